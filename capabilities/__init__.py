@@ -1,0 +1,1 @@
+"""Descriptors, the resolver and the neutral messages. No database, no network."""

@@ -1,0 +1,60 @@
+"""What an agent or a gateway client asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from capabilities.messages import Json
+from capabilities.verdicts import Obstacle
+
+
+@dataclass(frozen=True)
+class ToolChoice:
+    mode: Literal["auto", "none", "required", "named"] = "auto"
+    name: str = ""
+
+    @property
+    def forces(self) -> bool:
+        return self.mode in ("required", "named")
+
+
+AUTO = ToolChoice()
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """None means "not set"; zero is a value."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_output_tokens: int | None = None
+    stop: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Attached:
+    """Tools added by hand: an HTTP tool, an MCP server, a knowledge base, a client's function."""
+
+    key: str
+    label: str
+    tool_names: tuple[str, ...]
+    obstacle: Obstacle | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ask:
+    # None is the legacy agent: whatever the instance enables.
+    picks: tuple[str, ...] | None = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    configs: Mapping[str, Json] = field(default_factory=dict)
+    attached: tuple[Attached, ...] = ()
+    tool_choice: ToolChoice = AUTO
+    sampling: Sampling = field(default_factory=Sampling)
+    # What the conversation holds beyond text: "image", "pdf", "document".
+    inputs: frozenset[str] = frozenset()
+    # Whether another vendor's pick may become this vendor's, by function.
+    translate: bool = False
+    voice_call: bool = False
+    # For each capability that Turing itself can run here, the names of the tools it declares.
+    executors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    page: str = ""  # where an author edits it

@@ -1,0 +1,1 @@
+"""Every built-in capability. The registry finds each `Capability` declared in here."""

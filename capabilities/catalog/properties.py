@@ -1,0 +1,38 @@
+"""Config properties that mean the same to every vendor, and so survive translation."""
+
+from capabilities.messages import Json
+
+
+def text(title: str, description: str = "", **rules: object) -> Json:
+    return {"type": "string", "title": title, "description": description, **rules}
+
+
+def number(title: str, description: str = "", minimum: int = 1, **rules: object) -> Json:
+    return text(title, description) | {"type": "integer", "minimum": minimum, **rules}
+
+
+def names(title: str, description: str = "", **rules: object) -> Json:
+    items = {"type": "string", "minLength": 1}
+    return text(title, description) | {"type": "array", "items": items, "maxItems": 200, **rules}
+
+
+def _domains(title: str, description: str, narrow: str) -> Json:
+    entry = {"type": "string", "pattern": r"^\s*(https?://)?(\*\.)?[\w-]+(\.[\w-]+)*\.?(/\S*)?\s*$"}
+    return names(title, description) | {"items": entry, "format": "domains", "x-narrow": narrow}
+
+
+WEB_LIMITS = {
+    "maxUses": number("Most uses", "In one model call.") | {"x-narrow": "min"},
+    "allowedDomains": _domains("Allowed domains", "Only these, with their subdomains.", "domains"),
+    "blockedDomains": _domains("Blocked domains", "Never these, nor their subdomains.", "union"),
+}
+
+VECTOR_STORE_IDS = names("Store ids", "The provider's stores to search.") | {"x-narrow": "subset"}
+
+REMOTE_MCP = {
+    "serverUrl": text("Server URL", "The provider connects to it.", pattern=r"^https?://\S+$")
+    | {"x-operator": True, "x-destination": True},
+    "serverLabel": text("Server label", pattern=r"^[A-Za-z][A-Za-z0-9_-]*$") | {"x-operator": True},
+    "authToken": text("Auth token", writeOnly=True),
+    "allowedTools": names("Allowed tools", "Empty allows all.") | {"x-narrow": "subset"},
+}

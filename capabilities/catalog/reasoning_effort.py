@@ -1,0 +1,120 @@
+"""One reasoning dial for every wire that has any."""
+
+from collections.abc import Callable
+
+from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers
+from capabilities.messages import Json
+from capabilities.verdicts import Obstacle, Reason, conflict
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+BUDGETS = dict(zip(EFFORTS, (0, 1024, 2048, 8192, 16384, 24576, 24576), strict=True))
+CLAUDE_LEAST_BUDGET = 1024
+
+
+def _dial(spell: Callable[[str, Setting], Json]) -> Callable[[Setting], Fragment]:
+    """A builder that settles on an effort the model accepts, then has a wire spell it."""
+
+    def build(setting: Setting) -> Fragment:
+        asked, model = setting.config["value"], setting.target.model
+        if setting.abilities.reasoning == "none":
+            if asked == "none":
+                return Fragment(reasoning=False)
+            raise Obstacle(
+                Reason.MODEL_UNSUPPORTED,
+                f"{model} has no reasoning to steer.",
+                "Use a reasoning model, or correct the instance's model rules.",
+                on_instance=True,
+            )
+        effort, caveat = nearest_effort(asked, setting.abilities.efforts), None
+        if effort != asked:
+            caveat = Obstacle(
+                Reason.MODEL_UNSUPPORTED,
+                f"{model} has no effort “{asked}”, so it runs at “{effort}”.",
+                f"Choose one of: {', '.join(setting.abilities.efforts)}.",
+            )
+        return Fragment(spell(effort, setting), reasoning=effort != "none", caveat=caveat)
+
+    return build
+
+
+def nearest_effort(asked: str, accepted: tuple[str, ...]) -> str:
+    # A little reasoning never rounds down to none at all.
+    candidates = [effort for effort in accepted if effort != "none" or asked == "none"] or accepted
+    return min(candidates, key=lambda effort: abs(EFFORTS.index(effort) - EFFORTS.index(asked)))
+
+
+def claude_budget(wanted: int, setting: Setting) -> int:
+    """A thinking budget that fits below the caller's cap, which is never raised."""
+    cap = setting.ask.sampling.max_output_tokens
+    if cap is not None and cap <= CLAUDE_LEAST_BUDGET:
+        raise conflict(
+            f"Claude needs at least {CLAUDE_LEAST_BUDGET} tokens to think, but the output limit "
+            f"is {cap}, so thinking is off.",
+            f"Raise the output limit above {CLAUDE_LEAST_BUDGET}.",
+        )
+    cap = min(filter(None, (cap, setting.abilities.max_output_tokens)), default=None)
+    # Where the budget does not fit, half of the cap stays free for the answer.
+    return wanted if cap is None or wanted < cap else max(CLAUDE_LEAST_BUDGET, cap // 2)
+
+
+def _chat(effort: str, setting: Setting) -> Json:
+    if setting.abilities.reasoning == "toggle":
+        return {"thinking": {"type": "disabled" if effort == "none" else "enabled"}}
+    return {"reasoning_effort": effort}
+
+
+def _claude(effort: str, setting: Setting) -> Json:
+    if effort == "none":
+        return {"thinking": {"type": "disabled"}}
+    if setting.abilities.reasoning == "budget":
+        budget = claude_budget(BUDGETS[effort], setting)
+        return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+    return {
+        "thinking": {"type": "adaptive", "display": "summarized"},
+        "output_config": {"effort": effort},
+    }
+
+
+def _converse(effort: str, setting: Setting) -> Json:
+    if setting.target.family == "anthropic":
+        fields = _claude(effort, setting)
+    elif effort == "none":
+        return {}
+    else:
+        fields = {"reasoningConfig": {"type": "enabled", "maxReasoningEffort": effort}}
+    return {"additionalModelRequestFields": fields}
+
+
+def _gemini(effort: str, setting: Setting) -> Json:
+    config: Json = {"includeThoughts": effort != "none"}
+    if setting.abilities.reasoning == "budget" or effort == "none":
+        config["thinkingBudget"] = BUDGETS[effort]
+    else:
+        config["thinkingLevel"] = effort.upper()
+    return {"generationConfig": {"thinkingConfig": config}}
+
+
+def _ollama(effort: str, setting: Setting) -> Json:
+    graded = setting.abilities.reasoning == "effort" and effort != "none"
+    return {"think": effort if graded else effort != "none"}
+
+
+REASONING_EFFORT = Capability(
+    key="reasoning-effort",
+    label="Reasoning Effort",
+    description="How hard the model thinks before it answers.",
+    kind=Kind.REQUEST_OPTION,
+    provider=Provider.ANY,
+    category="Reasoning",
+    options=EFFORTS,
+    wires={
+        "openai-responses": _dial(lambda effort, _: {"reasoning": {"effort": effort}}),
+        "openai-chat": _dial(_chat),
+        "anthropic": _dial(_claude),
+        "bedrock-converse": _dial(_converse),
+        "gemini": _dial(_gemini),
+        "ollama": _dial(_ollama),
+    },
+    implies=("anthropic-extended-thinking",),
+    triggers=Triggers(fields=("reasoning.effort", "reasoning_effort", "output_config.effort")),
+)

@@ -1,0 +1,118 @@
+"""Constrained decoding: the answer is JSON that fits a schema."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from capabilities.catalog.properties import text
+from capabilities.descriptor import (
+    Capability,
+    Fragment,
+    Kind,
+    Mix,
+    Provider,
+    Setting,
+    Triggers,
+    schema,
+)
+from capabilities.messages import Json
+from capabilities.strict_schemas import closed, is_recursive, is_strict
+from capabilities.verdicts import Obstacle, Reason, conflict
+
+
+def _with_schema(spell: Callable[[Json], Json]) -> Callable[[Setting], Fragment]:
+    def build(setting: Setting) -> Fragment:
+        if not setting.config.get("schema"):
+            raise Obstacle(
+                Reason.CONFIG_MISSING,
+                "Structured Outputs needs a JSON Schema; a switch alone is not enough.",
+                'Set the option to {"schema": {…}} in the agent\'s Request Options.',
+            )
+        return Fragment(spell({"name": "answer"} | setting.config))
+
+    return build
+
+
+def _openai_format(config: Json) -> Json:
+    # Strict mode refuses optional properties; without it the reply is still validated here.
+    shut = closed(config["schema"])
+    strict = config.get("strict", True) and is_strict(shut)
+    return {
+        "name": config["name"],
+        "schema": shut if strict else config["schema"],
+        "strict": strict,
+    }
+
+
+def _claude_schema(config: Json) -> Json:
+    if is_recursive(config["schema"]):
+        raise Obstacle(
+            Reason.MODEL_UNSUPPORTED,
+            "Claude refuses a schema that refers to itself.",
+            "Unroll the recursion to a fixed depth.",
+        )
+    return closed(config["schema"], drop_bounds=True)
+
+
+def _converse(config: Json) -> Json:
+    definition = {
+        "name": config["name"],
+        "schema": msgspec.json.encode(_claude_schema(config)).decode(),
+    }
+    text_format = {"type": "json_schema", "structure": {"jsonSchema": definition}}
+    return {"outputConfig": {"textFormat": text_format}}
+
+
+def _gives_way(mix: Mix) -> None:
+    if (mix.own_tools or mix.native_tools) and not mix.abilities.schema_with_tools:
+        raise conflict(
+            f"{mix.target.model} cannot follow a schema while it has tools.",
+            "Remove the agent's tools, or use a model that can do both.",
+        )
+
+
+STRUCTURED_OUTPUTS = Capability(
+    key="structured-outputs",
+    label="Structured Outputs",
+    description="The answer is JSON that fits a schema, and Turing checks that it does.",
+    kind=Kind.REQUEST_OPTION,
+    provider=Provider.ANY,
+    category="Output",
+    config_schema=schema(
+        schema={"type": "object", "title": "JSON Schema", "x-json-schema": True},
+        name=text("Schema name", pattern=r"^[A-Za-z0-9_-]{1,64}$"),
+        strict={"type": "boolean", "title": "Strict", "description": "OpenAI's strict mode."},
+    ),
+    wires={
+        "openai-responses": _with_schema(
+            lambda config: {"text": {"format": {"type": "json_schema", **_openai_format(config)}}}
+        ),
+        "openai-chat": _with_schema(
+            lambda config: {
+                "response_format": {"type": "json_schema", "json_schema": _openai_format(config)}
+            }
+        ),
+        "anthropic": _with_schema(
+            lambda config: {
+                "output_config": {
+                    "format": {"type": "json_schema", "schema": _claude_schema(config)}
+                }
+            }
+        ),
+        "bedrock-converse": _with_schema(_converse),
+        "gemini": _with_schema(
+            lambda config: {
+                "generationConfig": {
+                    "responseMimeType": "application/json",
+                    "responseJsonSchema": config["schema"],
+                }
+            }
+        ),
+        "ollama": _with_schema(lambda config: {"format": config["schema"]}),
+    },
+    gives_way=_gives_way,
+    triggers=Triggers(
+        fields=("text.format", "response_format", "output_config.format", "output_format"),
+        betas=("structured-outputs",),
+    ),
+)

@@ -1,0 +1,64 @@
+"""What a model call yields, as it arrives and once it is over."""
+
+from decimal import Decimal
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+from capabilities.messages import Citation, File, Json, Message, ToolCall, ToolResult
+
+
+class TextDelta(Struct, tag="text", gc=False):
+    delta: str
+
+
+class ReasoningDelta(Struct, tag="reasoning", gc=False):
+    delta: str
+
+
+class ArgumentsDelta(Struct, gc=False):
+    """A piece of a declared function's arguments. The whole `ToolCall` follows."""
+
+    call_id: str
+    name: str
+    delta: str
+
+
+Event = TextDelta | ReasoningDelta | ArgumentsDelta | ToolCall | ToolResult | Citation | File
+
+
+class Finish(StrEnum):
+    STOP = "stop"
+    TOOL_CALLS = "tool_calls"
+    LENGTH = "length"
+    CONTENT_FILTER = "content_filter"
+    REFUSAL = "refusal"
+    PAUSE = "pause"  # the provider stopped midway: send the reply back and it goes on
+
+
+class Usage(Struct, rename="camel"):
+    input_tokens: int = 0  # includes cache reads and writes
+    output_tokens: int = 0  # includes reasoning
+    cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
+    long_cache_write_tokens: int = 0  # the part of the writes that lives for an hour
+    reasoning_tokens: int = 0
+    web_searches: int = 0
+    service_tier: str = ""  # as the reply reports it
+    cost_usd: Decimal | None = None  # a wire sets it only where the provider states a cost
+    estimated: bool = False
+
+
+class Reply(Struct):
+    """One model call's outcome. `finish` is None while, or if, the reply is incomplete."""
+
+    message: Message = field(default_factory=lambda: Message("assistant", []))
+    usage: Usage = field(default_factory=Usage)
+    finish: Finish | None = None
+    id: str = ""
+    model: str = ""
+    citations: list[Citation] = []
+    # In OpenAI's shape: {"token", "logprob", "top_logprobs"}.
+    logprobs: list[Json] = []
+    # Whatever else the client should see, by camelCase name: "tokenCount", "searchSuggestions".
+    details: Json = {}

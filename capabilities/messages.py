@@ -1,0 +1,129 @@
+"""The conversation in no vendor's words.
+
+Turns are stored in this form, so a field may be added but never renamed or removed.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Json = dict[str, Any]
+
+
+class Record(Struct, omit_defaults=True, rename="camel"):
+    pass
+
+
+class Source(Record):
+    """A page or passage that a tool found."""
+
+    url: str = ""
+    title: str = ""
+    text: str = ""
+
+
+class Citation(Record, tag="citation"):
+    """Backs `text[start:end]` of the reply, counted in code points."""
+
+    url: str = ""
+    title: str = ""
+    quote: str = ""
+    start: int | None = None
+    end: int | None = None
+    page: int | None = None
+
+
+class Text(Record, tag="text"):
+    text: str
+
+
+class Reasoning(Record, tag="reasoning"):
+    text: str
+
+
+class File(Record, tag="file"):
+    media_type: str
+    name: str = ""
+    data: bytes = b""
+    url: str = ""  # instead of data, for the provider to fetch
+    text: str = ""  # a document's extracted text, for models that cannot read the file
+    id: str = ""  # set once Turing has stored it
+
+
+class ToolCall(Record, tag="tool_call"):
+    id: str
+    name: str
+    arguments: Json = {}
+    # The abstract function of a native tool, such as "web_search". Empty for a declared function.
+    function: str = ""
+    by_provider: bool = False
+    # What the model wrote, when that was not a JSON object.
+    unparsed: str = ""
+    # Why the provider wants a person to approve this call.
+    caution: str = ""
+
+
+class ToolResult(Record, tag="tool_result"):
+    call_id: str
+    name: str
+    text: str = ""
+    files: list[File] = []
+    sources: list[Source] = []
+    is_error: bool = False
+    by_provider: bool = False
+
+
+class Approval(Record, tag="approval"):
+    """A person's answer about a call that the provider is waiting to run."""
+
+    call_id: str
+    approved: bool
+
+
+Part = Text | Reasoning | File | ToolCall | ToolResult | Approval
+
+
+class Echo(Record):
+    """What a provider needs back unchanged: signatures, encrypted reasoning, server tool blocks."""
+
+    origin: str  # `Target.origin` of its maker; no other provider is ever sent it
+    items: list[Any] = []
+    extra: Json = {}
+
+
+class Message(Record):
+    """A "tool" message answers the calls of the "assistant" message before it."""
+
+    role: Literal["user", "assistant", "tool"]
+    parts: list[Part]
+    echo: Echo | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join([part.text for part in self.parts if isinstance(part, Text)])
+
+    @property
+    def answer(self) -> str:
+        """The last stretch of text, without what was said before a provider's tool ran."""
+        return next((part.text for part in self.parts[::-1] if isinstance(part, Text)), "")
+
+    @property
+    def reasoning(self) -> str:
+        return "".join([part.text for part in self.parts if isinstance(part, Reasoning)])
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        """The calls that wait for an answer from our side."""
+        return [
+            part
+            for part in self.parts
+            if isinstance(part, ToolCall) and (part.caution or not part.by_provider)
+        ]
+
+
+class ToolSpec(Struct, frozen=True):
+    """A function that the model may call."""
+
+    name: str
+    description: str
+    parameters: Json

@@ -1,0 +1,26 @@
+"""Every capability that this install knows."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from capabilities.descriptor import Capability, Kind
+from capabilities.plugins import discover
+from capabilities.target import Target
+
+
+@cache
+def registry() -> Mapping[str, Capability]:
+    known: dict[str, Capability] = {}
+    for capability in discover(Capability, "capabilities.catalog", "turing.capabilities"):
+        if known.setdefault(capability.key, capability) is not capability:
+            raise ValueError(f"Two capabilities have the key {capability.key!r}.")
+    return known
+
+
+def of_kind(kind: Kind) -> list[Capability]:
+    return [capability for capability in registry().values() if capability.kind is kind]
+
+
+def rows_for(target: Target) -> list[Capability]:
+    """The capabilities that an operator can gate on this target."""
+    return [capability for capability in registry().values() if capability.fits(target)]

@@ -1,0 +1,40 @@
+"""The one function that decides what fires."""
+
+from capabilities.ask import Ask
+from capabilities.descriptor import Fragment, merge
+from capabilities.messages import Json
+from capabilities.plan import Plan
+from capabilities.resolver.admission import admit
+from capabilities.resolver.parameters import settle_inputs, settle_sampling, settle_tool_choice
+from capabilities.resolver.selection import Selection
+from capabilities.target import Target
+
+
+def resolve(ask: Ask, target: Target) -> Plan:
+    """What to send, and exactly one verdict for each thing that was asked for."""
+    selection = Selection(ask, target)
+    admit(selection)
+    selection.settle()
+    sampling = settle_sampling(selection)
+    tool_choice = settle_tool_choice(selection)
+    settle_inputs(selection)
+    return Plan(
+        target=target,
+        verdicts=tuple(selection.verdicts.values()),
+        active=selection.active,
+        fragment=_merged([entry.fragment for entry in selection.firing]),
+        reasoning=selection.reasoning,
+        tool_choice=tool_choice,
+        sampling=sampling,
+    )
+
+
+def _merged(fragments: list[Fragment]) -> Fragment:
+    body: Json = {}
+    for fragment in fragments:
+        body = merge(body, fragment.body)
+    return Fragment(
+        body=body,
+        betas=tuple(dict.fromkeys(beta for fragment in fragments for beta in fragment.betas)),
+        names=tuple(name for fragment in fragments for name in fragment.names),
+    )

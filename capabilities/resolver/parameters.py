@@ -1,0 +1,93 @@
+"""The resolver's last pass: sampling, tool choice and inputs, given what fires."""
+
+from dataclasses import replace
+
+from capabilities.ask import AUTO, Sampling, ToolChoice
+from capabilities.resolver.selection import Selection
+from capabilities.target import When
+from capabilities.verdicts import Obstacle, Reason, Status, conflict
+
+
+def settle_sampling(selection: Selection) -> Sampling:
+    sampling, abilities = selection.ask.sampling, selection.target.abilities
+    for key, value in (("temperature", sampling.temperature), ("top-p", sampling.top_p)):
+        if value is None:
+            continue
+        if obstacle := _refusal(selection, abilities.sampling, key):
+            selection.drop(key, obstacle)
+            sampling = replace(sampling, temperature=None, top_p=None)
+        else:
+            selection.accept(key, key.capitalize())
+    if sampling.max_output_tokens is not None:
+        most, caveat = abilities.max_output_tokens, None
+        if most and sampling.max_output_tokens > most:
+            caveat = Obstacle(
+                Reason.MODEL_UNSUPPORTED,
+                f"{selection.target.model} writes at most {most} tokens, so that is the limit.",
+                f"Lower the output limit to {most}.",
+            )
+            sampling = replace(sampling, max_output_tokens=most)
+        selection.accept("max-output-tokens", "The output limit", caveat)
+    return sampling
+
+
+def settle_tool_choice(selection: Selection) -> ToolChoice:
+    choice, abilities = selection.ask.tool_choice, selection.target.abilities
+    if choice == AUTO:
+        return choice
+    obstacle = None
+    if choice.forces:
+        names = selection.own_tool_names
+        named = choice.mode == "named"
+        if not (choice.name in names if named else names or selection.native_tools):
+            obstacle = conflict(
+                f"The tool choice needs {choice.name or 'a tool'}, which is not being sent.",
+                "Add the tool, or set the tool choice to “auto”.",
+            )
+        else:
+            when = abilities.named_tool_choice if named else abilities.required_tool_choice
+            obstacle = _refusal(selection, when, "a forced tool choice")
+    if obstacle:
+        selection.drop("tool-choice", obstacle)
+        return AUTO
+    selection.accept("tool-choice", "The tool choice")
+    return choice
+
+
+def settle_inputs(selection: Selection) -> None:
+    target, inputs = selection.target, selection.ask.inputs
+    if "image" in inputs:
+        if target.abilities.vision:
+            selection.accept("image-input", "Image input")
+        else:
+            message = f"{target.model} cannot see images, so they are left out."
+            fix = f"Give “{target.title}” a model with vision, or correct its model rules."
+            selection.drop(
+                "image-input", Obstacle(Reason.MODEL_UNSUPPORTED, message, fix, on_instance=True)
+            )
+    if "pdf" in inputs:
+        if target.abilities.pdf or any(entry.fragment.reads_pdf for entry in selection.firing):
+            selection.accept("pdf-input", "PDF input")
+        else:
+            extracted = Obstacle(
+                Reason.MODEL_UNSUPPORTED,
+                f"PDFs reach {target.model} as extracted text, without their images or layout.",
+                "Switch on Native PDF Grounding on Claude, or use a model that reads PDFs.",
+            )
+            selection.record("pdf-input", Status.REPLACED, extracted)
+
+
+def _refusal(selection: Selection, when: When, what: str) -> Obstacle | None:
+    model = selection.target.model
+    if when == "never":
+        return Obstacle(
+            Reason.MODEL_UNSUPPORTED,
+            f"{model} does not accept {what}, so it is left out.",
+            f"Remove {what}, or use a model that accepts it.",
+        )
+    if when == "unless_reasoning" and selection.reasoning:
+        return conflict(
+            f"{model} does not accept {what} while it reasons, so it is left out.",
+            f"Remove {what}, or switch reasoning off.",
+        )
+    return None

@@ -1,0 +1,169 @@
+"""The resolver's second pass: what is left once the admitted things meet each other."""
+
+from dataclasses import dataclass
+
+from capabilities.ask import Ask, Attached
+from capabilities.descriptor import Capability, Fragment, Mix, Provider
+from capabilities.messages import Json
+from capabilities.target import Target
+from capabilities.verdicts import Obstacle, Reason, Status, Verdict, conflict
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    key: str  # as asked for; differs from the capability's when the pick was translated
+    capability: Capability
+    config: Json
+    fragment: Fragment
+
+
+class Selection:
+    """The resolver's working state."""
+
+    def __init__(self, ask: Ask, target: Target) -> None:
+        self.ask = ask
+        self.target = target
+        self.entries: list[Entry] = []
+        self.attached: list[Attached] = []
+        self.verdicts: dict[str, Verdict] = {}
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        capability, caveat = entry.capability, entry.fragment.caveat
+        if entry.key == capability.key:
+            self.accept(entry.key, capability.label, caveat)
+            return
+        message = f"{capability.key} does this job on “{self.target.title}”."
+        translated = Obstacle(
+            Reason.VENDOR_UNSUPPORTED,
+            f"{message} {caveat.message}" if caveat else message,
+            caveat.fix if caveat else "",
+        )
+        self.record(entry.key, Status.REPLACED, translated, capability.key)
+
+    def attach(self, attached: Attached) -> None:
+        self.attached.append(attached)
+        self.accept(attached.key, attached.label)
+
+    def accept(self, key: str, label: str, caveat: Obstacle | None = None) -> None:
+        if caveat:
+            self.record(key, Status.ACTIVE, caveat)
+        else:
+            message = f"{label} is active on “{self.target.title}”."
+            self.verdicts[key] = Verdict(key, Status.ACTIVE, None, message)
+
+    def drop(self, key: str, obstacle: Obstacle) -> None:
+        self.entries = [entry for entry in self.entries if entry.key != key]
+        self.attached = [attached for attached in self.attached if attached.key != key]
+        self.record(key, Status.DROPPED, obstacle)
+
+    def record(self, key: str, status: Status, why: Obstacle, replaced_by: str = "") -> None:
+        page = self.target.page if why.on_instance else self.ask.page
+        self.verdicts[key] = Verdict(
+            key, status, why.reason, why.message, why.fix, page, replaced_by, why.by_design
+        )
+
+    def settle(self) -> None:
+        self._give_turn_to_owner()
+        # A drop can free a function for its fallback, which changes the mix: so start over.
+        while clash := self._next_clash():
+            self.drop(*clash)
+        for entry in self.entries:
+            if (claimant := self._claimant(entry)) is not entry:
+                self._stand_aside(entry, claimant.capability)
+        self._mention_aliases()
+
+    @property
+    def firing(self) -> list[Entry]:
+        return [entry for entry in self.entries if self._claimant(entry) is entry]
+
+    @property
+    def active(self) -> dict[str, Json]:
+        active = {entry.capability.key: entry.config for entry in self.firing}
+        return active | {attached.key: {} for attached in self.attached}
+
+    @property
+    def own_tool_names(self) -> list[str]:
+        groups = [e.key for e in self.firing if e.capability.provider is Provider.TURING]
+        return [name for key in groups for name in self.ask.executors[key]] + [
+            name for attached in self.attached for name in attached.tool_names
+        ]
+
+    @property
+    def native_tools(self) -> bool:
+        return any(entry.capability.is_native_tool for entry in self.entries)
+
+    @property
+    def reasoning(self) -> bool:
+        said = [e.fragment.reasoning for e in self.entries if e.fragment.reasoning is not None]
+        return any(said) if said else self.target.abilities.reasons_by_default
+
+    def _claimant(self, entry: Entry) -> Entry:
+        """Who does this entry's job: the vendor's own pick, a translated one, or the entry."""
+        function = entry.capability.function
+        natives = [
+            other
+            for other in self.entries
+            if other.capability.is_native_tool
+            and function
+            and other.capability.function == function
+        ]
+        return min(natives, key=lambda other: other.key != other.capability.key, default=entry)
+
+    def _give_turn_to_owner(self) -> None:
+        owners = [entry for entry in self.firing if entry.capability.owns_turn]
+        if not owners:
+            return
+        owner = max(owners, key=lambda entry: entry.capability.voice_only)
+        others = {
+            entry.key: entry.capability.label
+            for entry in self.entries
+            if entry.capability.kind is owner.capability.kind and entry is not owner
+        } | {attached.key: attached.label for attached in self.attached}
+        for key, label in others.items():
+            message = f"{owner.capability.label} takes the whole turn, so {label} is withheld."
+            fix = f"Unpick {owner.key}, or move it to an agent of its own."
+            self.drop(key, Obstacle(Reason.TURN_OWNED, message, fix))
+
+    def _next_clash(self) -> tuple[str, Obstacle] | None:
+        around = (self.active, bool(self.own_tool_names), self.native_tools, self.reasoning)
+        for entry in self.firing:
+            mix = Mix(entry.config, self.target, self.ask, *around)
+            try:
+                self._check_mixing(entry.capability, mix)
+                if entry.capability.gives_way:
+                    entry.capability.gives_way(mix)
+            except Obstacle as obstacle:
+                return entry.key, obstacle
+        return None
+
+    def _check_mixing(self, capability: Capability, mix: Mix) -> None:
+        # The native tool gives way, because what an author attached has no stand-in.
+        if (
+            capability.is_native_tool
+            and mix.own_tools
+            and not mix.abilities.mixes_native_and_own_tools
+        ):
+            raise conflict(
+                f"{self.target.model} on {self.target.vendor} cannot use {capability.label} "
+                f"beside the agent's own tools, so {capability.label} is withheld.",
+                "Remove the agent's own tools, or use a model that can mix them.",
+            )
+
+    def _stand_aside(self, entry: Entry, claimant: Capability) -> None:
+        message = f"{entry.capability.label} stands aside: {claimant.key} does this job here."
+        why = Obstacle(Reason.FUNCTION_CLAIMED, message, f"Unpick {claimant.key} to use it.")
+        why.by_design = True
+        self.record(entry.key, Status.REPLACED, why, claimant.key)
+
+    def _mention_aliases(self) -> None:
+        taken = {name for entry in self.firing for name in entry.fragment.names}
+        for attached in self.attached:
+            if clashing := sorted(taken.intersection(attached.tool_names)):
+                alias = conflict(
+                    f"A native tool is also called {clashing[0]}, so {attached.label} is offered "
+                    "to the model under an alias.",
+                    "Rename the tool if the model confuses the two.",
+                )
+                alias.by_design = True
+                self.accept(attached.key, attached.label, alias)

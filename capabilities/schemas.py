@@ -1,0 +1,41 @@
+"""JSON Schema checks that answer in one sentence and never fetch a remote `$ref`."""
+
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from capabilities.messages import Json
+
+MAX_MESSAGE = 300
+
+
+def schema_fault(schema: Any) -> str:
+    """What is wrong with a schema, or "" if nothing is."""
+    if not isinstance(schema, dict):
+        return "expected an object."
+    try:
+        validator_for(schema, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        return error.message[:MAX_MESSAGE]
+    return ""
+
+
+def first_violation(schema: Json, value: Any) -> str:
+    """How a value breaks a schema, or "" if it does not."""
+    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        error = best_match(validator.iter_errors(value))
+    except Unresolvable as unresolvable:
+        return f"the schema refers to {unresolvable.ref}, which it does not define."
+    except RecursionError:
+        return "the schema refers to itself without end."
+    if error is None:
+        return ""
+    where = ".".join(map(str, error.absolute_path))
+    secret = isinstance(error.schema, dict) and error.schema.get("writeOnly")
+    message = "is not valid" if secret else error.message[:MAX_MESSAGE]
+    return f"{where}: {message}" if where else message

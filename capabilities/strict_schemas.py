@@ -1,0 +1,88 @@
+"""Walk a JSON Schema, and reshape it for the vendors that accept only a subset."""
+
+from collections.abc import Callable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from capabilities.messages import Json
+
+# Only these keywords hold schemas, so a property called "pattern" is never taken for one.
+_MAPS = ("properties", "patternProperties", "$defs", "definitions")
+_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
+_SINGLES = ("items", "additionalProperties", "not", "if", "then", "else", "contains")
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
+)
+
+
+def rewrite(schema: Any, change: Callable[[Json], Json]) -> Any:
+    """A copy in which `change` has been applied to each subschema, innermost first."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in _MAPS and isinstance(value, dict):
+            copy[keyword] = {name: rewrite(inner, change) for name, inner in value.items()}
+        elif keyword in _LISTS and isinstance(value, list):
+            copy[keyword] = [rewrite(inner, change) for inner in value]
+        elif keyword in _SINGLES:
+            copy[keyword] = rewrite(value, change)
+    return change(copy)
+
+
+def subschemas(schema: Any) -> Iterator[Json]:
+    found: list[Json] = []
+
+    def collect(node: Json) -> Json:
+        found.append(node)
+        return node
+
+    rewrite(schema, collect)
+    return iter(found)
+
+
+def closed(schema: Json, *, drop_bounds: bool = False) -> Json:
+    """With unlisted properties forbidden, and bounds moved into descriptions if asked."""
+
+    def close(node: Json) -> Json:
+        if "properties" in node:
+            node.setdefault("additionalProperties", False)
+        if drop_bounds and (bounds := [f"{k}: {node.pop(k)}" for k in _BOUNDS if k in node]):
+            node["description"] = f"{node.get('description', '')} ({', '.join(bounds)})".strip()
+        return node
+
+    result: Json = rewrite(schema, close)
+    return result
+
+
+def is_strict(schema: Json) -> bool:
+    """Whether OpenAI's strict mode accepts it."""
+    return schema.get("type") == "object" and all(
+        node.keys().isdisjoint(("oneOf", "allOf", "not", "if", "uniqueItems"))
+        and (
+            ("properties" not in node and node.get("type") != "object")
+            or (
+                node.get("additionalProperties") is False
+                and set(node.get("required", ())) == set(node.get("properties", ()))
+            )
+        )
+        for node in subschemas(schema)
+    )
+
+
+def is_recursive(schema: Json) -> bool:
+    named = {"#": schema} | {
+        f"#/{section}/{name}": inner
+        for section in ("$defs", "definitions")
+        for name, inner in schema.get(section, {}).items()
+    }
+    graph = {
+        pointer: {node["$ref"] for node in subschemas(inner) if "$ref" in node}
+        for pointer, inner in named.items()
+    }
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError:
+        return True
+    return False

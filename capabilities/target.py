@@ -1,0 +1,76 @@
+"""A frozen description of where a request goes: the gates, and what vendor and model can do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
+
+from capabilities.messages import Json
+
+When = Literal["always", "unless_reasoning", "never"]
+
+
+class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    """One model's rules. Vendors supply them as data, and an operator can override each."""
+
+    # Keys of capabilities that this model refuses.
+    unsupported: frozenset[str] = frozenset()
+    # Dated tool types by capability key, where this model or host needs another than the usual.
+    tool_versions: dict[str, str] = {}
+
+    # "inline": the model refuses a tools field, so they are described in the prompt.
+    tools: Literal["native", "inline", "none"] = "native"
+    required_tool_choice: When = "always"
+    named_tool_choice: When = "always"
+    mixes_native_and_own_tools: bool = True
+    schema_with_tools: bool = True
+    call_id_pattern: str = r"[A-Za-z0-9_-]{1,40}"
+
+    # How reasoning is steered: by a named effort, a token budget, or only on and off.
+    reasoning: Literal["none", "effort", "budget", "toggle"] = "none"
+    efforts: tuple[str, ...] = ("low", "medium", "high")
+    reasons_by_default: bool = False
+    sampling: When = "always"
+
+    vision: bool = True
+    pdf: bool = False
+    context_window: int | None = None
+    max_output_tokens: int | None = None
+    max_tokens_field: str = "max_tokens"
+    retires_on: str = ""  # ISO date
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy in which `unsupported` and `tool_versions` grow, and all else is replaced."""
+        grown = {
+            "unsupported": self.unsupported.union(changes.get("unsupported", ())),
+            "tool_versions": self.tool_versions | changes.get("tool_versions", {}),
+        }
+        return replace(self, **{**changes, **grown})
+
+    def overridden(self, rules: Json) -> Self:
+        """A copy with an operator's rules, in camelCase. Raises `msgspec.ValidationError`."""
+        return convert(to_builtins(self) | rules, type(self))
+
+
+@dataclass(frozen=True)
+class Gate:
+    """An operator's row in the matrix."""
+
+    enabled: bool
+    config: Json = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    title: str
+    model: str
+    vendor: str  # its label, for sentences
+    wire: str
+    family: str  # whose native capabilities it speaks: "openai", "anthropic", "gemini", …
+    origin: str = ""  # who may be sent this provider's opaque state
+    lacks: frozenset[str] = frozenset()  # the family's keys that this host does not offer
+    abilities: Abilities = field(default_factory=Abilities)
+    gates: Mapping[str, Gate] = field(default_factory=dict)
+    page: str = ""  # where an operator edits it

@@ -1,0 +1,1 @@
+"""Model connections: their gates, vendors, wires and ledger."""

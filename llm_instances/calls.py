@@ -1,0 +1,130 @@
+"""One model call: its steps, its retries and its usage row. Chat, gateway and jobs all use it."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from capabilities.events import Event, Reply
+from capabilities.plan import Request
+from llm_instances import transport
+from llm_instances.connection import Connection
+from llm_instances.steps import steps_for
+from llm_instances.usage.meter import Meter, Outcome
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.framing import Framing
+from turing.core.masking import scrub
+
+Emit = Callable[[list[Event]], Awaitable[None]]
+
+FIRST_BACKOFF = 0.5
+# Past this the caller is better served by hearing of the wait than by sitting through it.
+LONGEST_BACKOFF = 5.0
+
+
+class ModelCall:
+    def __init__(self, connection: Connection, request: Request, emit: Emit, meter: Meter) -> None:
+        self.connection = connection
+        self.request = request
+        self.emit = emit
+        self.meter = meter
+        self.outgoing = connection.site.wire.encode(request)
+        self.decoder = connection.site.wire.decoder(request)
+        self.retries = connection.max_retries
+        self.has_output = False
+        # Whether the provider may have started work that it will charge for.
+        self.billable = False
+
+    @property
+    def reply(self) -> Reply:
+        """The reply so far; after a failure, whatever came before it."""
+        return self.decoder.result()
+
+    async def run(self) -> Reply:
+        """Raises `ProviderError`. However it ends, its usage is recorded once."""
+        proceed: Callable[[], Awaitable[None]] = self.generate
+        for step in reversed(steps_for(self.request.plan)):
+            proceed = partial(step.run, self, proceed)
+        started = time.monotonic()
+        status, failure = "error", None
+        try:
+            await proceed()
+            await self.flush()
+            status = "ok"
+        except asyncio.CancelledError:
+            status = "cancelled"
+            raise
+        except ProviderError as error:
+            failure = self._explained(error)
+            raise
+        finally:
+            seconds = time.monotonic() - started
+            outcome = Outcome(status, self.reply, self.billable, seconds, failure)
+            await self.meter.record(self.connection, self.request, outcome)
+        return self.reply
+
+    async def generate(self) -> None:
+        """Send `outgoing` until a whole reply comes, retrying only before the first output."""
+        for attempt in range(self.retries + 1):
+            try:
+                await self.exchange(self.outgoing)
+                self.require_finish()
+                return
+            except ProviderError as error:
+                wait = error.retry_after
+                if wait is None:
+                    wait = FIRST_BACKOFF * 2 ** min(attempt, 3) * random.uniform(0.5, 1)
+                last = attempt == self.retries or wait > LONGEST_BACKOFF
+                if last or self.has_output or not error.retryable:
+                    raise
+            details = self.reply.details
+            self.decoder = self.connection.site.wire.decoder(self.request)
+            self.reply.details = details
+            await asyncio.sleep(wait)
+
+    async def exchange(self, call: Call) -> None:
+        """Feed one HTTP response to the decoder, passing its events on as they come."""
+        decoder = self.decoder
+        was_billable, self.billable = self.billable, True
+        opened = False
+        try:
+            async with transport.send(self.connection, call) as response:
+                opened = True
+                # Some servers answer a request for a stream with one JSON body, or the reverse.
+                whole = response.content_type == "application/json" or not (
+                    call.stream or response.content_type.endswith(("stream", "ndjson"))
+                )
+                framing = Framing() if whole else self._framing()
+                async for chunk in response.chunks:
+                    decoder.read(framing.feed(chunk))
+                    if decoder.events:
+                        await self.flush()
+                decoder.read(framing.close(), whole=whole)
+                if not whole:
+                    decoder.on_end()
+        except ProviderError as error:
+            self.billable = opened or was_billable or error.code == "timeout"
+            await self.flush()
+            raise
+        await self.flush()
+
+    async def flush(self) -> None:
+        if events := self.decoder.drain():
+            self.has_output = True
+            await self.emit(events)
+
+    def require_finish(self) -> None:
+        if self.decoder.reply.finish is None:
+            raise ProviderError("The provider's reply ended before it was complete.", code="cut")
+
+    def _framing(self) -> Framing:
+        return self.connection.vendor.framing(self.connection.site)()
+
+    def _explained(self, error: ProviderError) -> ProviderError:
+        hint = self.connection.vendor.explain(self.connection.site, error)
+        error.message = scrub(f"{error.message} {hint}".strip(), self.connection.secrets)
+        error.code = scrub(error.code, self.connection.secrets)
+        error.args = (error.message,)
+        return error

@@ -1,0 +1,84 @@
+"""A frozen, database-free copy of an instance: all that a model call needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from capabilities.config import marked
+from capabilities.descriptor import Provider
+from capabilities.messages import Json
+from capabilities.registry import registry
+from capabilities.target import Gate, Target
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.wires.base import Call
+from turing.core.masking import scrub
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Connection:
+    vendor: Vendor
+    site: Site
+    id: str = ""
+    slug: str = ""
+    title: str = ""
+    enabled: bool = True
+    # Why it cannot be called at all, such as a key that no longer decrypts.
+    fault: str = ""
+    gates: Mapping[str, Gate] = field(default_factory=dict)
+    model_rules: Json = field(default_factory=dict)
+    learned: Mapping[str, Any] = field(default_factory=dict)
+    prices: Json = field(default_factory=dict)
+    timeout: float = 600
+    max_retries: int = 2
+    page: str = ""
+
+    @cached_property
+    def base_url(self) -> str:
+        return self.vendor.base(self.site)
+
+    @cached_property
+    def target(self) -> Target:
+        vendor, site = self.vendor, self.site
+        abilities = vendor.abilities(site).changed(self.learned)
+        return Target(
+            title=self.title or site.model,
+            model=site.model,
+            vendor=vendor.label,
+            wire=site.wire.id,
+            family=vendor.family(site),
+            origin=f"{vendor.id} {site.wire.id} {urlsplit(self.base_url).netloc}",
+            lacks=frozenset(
+                key
+                for key, capability in registry().items()
+                if capability.provider is not Provider.TURING and not vendor.hosts(site, key)
+            ),
+            abilities=abilities.overridden(self.model_rules) if self.model_rules else abilities,
+            gates=self.gates,
+            page=self.page,
+        )
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        held = [
+            gate.config.get(name)
+            for key, gate in self.gates.items()
+            if key in registry()
+            for name in marked(registry()[key], "writeOnly")
+        ]
+        return [secret for secret in (self.site.api_key, *held) if secret]
+
+    def address(self, call: Call) -> Http:
+        return self.vendor.address(self.site, self.base_url, call)
+
+    def preview(self, call: Call) -> Json:
+        """The request as it would be sent, with its secrets masked."""
+        http = self.address(call)
+        shown: Json = scrub(
+            {"url": http.url, "headers": http.headers, "body": http.body}, self.secrets
+        )
+        return shown
+
+    def knowing(self, abilities: Mapping[str, Any]) -> "Connection":
+        return replace(self, learned={**self.learned, **abilities})

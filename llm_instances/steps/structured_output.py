@@ -1,0 +1,31 @@
+"""An answer that was meant to fit a schema is checked against it."""
+
+import msgspec
+
+from capabilities.events import Finish
+from capabilities.schemas import first_violation
+from llm_instances.calls import ModelCall
+from llm_instances.steps import Proceed, Step
+from llm_instances.wires.errors import ProviderError
+
+
+async def validate(call: ModelCall, proceed: Proceed) -> None:
+    await proceed()
+    reply = call.reply
+    # A refusal or a cut reply says so through its finish reason.
+    if reply.finish is not Finish.STOP:
+        return
+    schema = call.request.plan.active["structured-outputs"]["schema"]
+    try:
+        output = msgspec.json.decode(reply.message.answer)
+    except ValueError as error:
+        fault = str(error)
+    else:
+        if not (fault := first_violation(schema, output)):
+            reply.details["output"] = output
+            return
+    message = f"The model's answer does not fit the schema: {fault}"
+    raise ProviderError(message, code="invalid_output", retryable=False)
+
+
+VALIDATE = Step("structured-outputs", 30, validate)

@@ -1,0 +1,1 @@
+"""The ledger: one row for each model call, and what it cost."""

@@ -1,0 +1,23 @@
+"""What a model call tells whoever records it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from capabilities.events import Reply
+from capabilities.plan import Request
+from llm_instances.connection import Connection
+from llm_instances.wires.errors import ProviderError
+
+
+@dataclass
+class Outcome:
+    status: str  # "ok", "error" or "cancelled"
+    reply: Reply
+    billable: bool
+    seconds: float
+    error: ProviderError | None
+
+
+class Meter(Protocol):
+    async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
+        """Returns once the row is durable, and writes it even if cancelled meanwhile."""

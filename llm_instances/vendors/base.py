@@ -1,0 +1,125 @@
+"""What every vendor provides. A compatible one is a `Vendor(...)` with no code at all."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from capabilities.descriptor import schema
+from capabilities.messages import Json
+from capabilities.target import Abilities
+from llm_instances.wires.base import Call, Wire
+from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.framing import Framing
+
+# A regular expression searched for in the model's name, and the abilities that it changes.
+ModelRule = tuple[str, Mapping[str, Any]]
+
+# People paste a whole endpoint where a base URL is wanted.
+_ENDPOINT = re.compile(r"/(chat/completions|responses|messages|models(/[^/]+:\w+)?|api/chat)$")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    """What an operator saved about one endpoint."""
+
+    model: str
+    wire: Wire
+    url: str = ""
+    api_key: str = field(default="", repr=False)
+    options: Json = field(default_factory=dict, repr=False)
+
+
+@dataclass
+class Http:
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: Json | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vendor:
+    id: str
+    label: str
+    wires: tuple[str, ...]  # the first is the default
+    base_url: str = ""  # empty: the operator must give one
+    # Where the API lives when a URL names only a host.
+    base_path: str = "/v1"
+    needs_key: bool = True
+    # A key in one of these becomes an instance of `default_model` on first start.
+    key_variables: tuple[str, ...] = ()
+    default_model: str = ""
+    # For `providerOptionsJson`, with the keywords of `capabilities.config`. It holds no secrets.
+    options_schema: Json = field(default_factory=schema)
+    # The family's keys that this host lacks or, if `offers` is set, the only ones that it has.
+    lacks: frozenset[str] = frozenset()
+    offers: frozenset[str] | None = None
+    # The newest model's rules, which any unknown model gets; then each rule that matches.
+    newest: Abilities = field(default_factory=Abilities)
+    model_rules: Sequence[ModelRule] = ()
+    # Its name in the price library. Empty: prices are unknown unless the operator gives them.
+    price_provider: str = ""
+    # Answers in process, with a content type and a body, instead of over the network.
+    script: Callable[[Json], tuple[str, bytes]] | None = None
+
+    def default_wire(self, model: str) -> str:
+        return self.wires[0]
+
+    def family(self, site: Site) -> str:
+        return site.wire.family
+
+    def hosts(self, site: Site, key: str) -> bool:
+        """Whether it offers a capability of its family's, or of any vendor's."""
+        return key not in self.lacks and (self.offers is None or key in self.offers)
+
+    def abilities(self, site: Site) -> Abilities:
+        return apply_rules(self.newest, self.model_rules, site.model)
+
+    def check(self, site: Site) -> None:
+        """Raise `ValueError`, with a sentence for the operator, if this cannot work."""
+        if not (site.url or self.default_url(site)):
+            raise ValueError(f"{self.label} needs a URL.")
+
+    def default_url(self, site: Site) -> str:
+        return self.base_url
+
+    def base(self, site: Site) -> str:
+        url = urlsplit(site.url.strip() or self.default_url(site))
+        path = _ENDPOINT.sub("", url.path.rstrip("/")) or self.base_path
+        return f"{url.scheme}://{url.netloc}{path}"
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        """Give a call its URL and headers, and whatever this host wants changed in its body."""
+        headers = {"authorization": f"Bearer {site.api_key}"} if site.api_key else {}
+        return Http(call.method, base + call.path, headers, call.body)
+
+    async def sign(self, site: Site, http: Http, payload: bytes) -> None:
+        """Add credentials that take I/O to get, or that cover the payload, to the headers."""
+
+    def framing(self, site: Site) -> type[Framing]:
+        return site.wire.framing
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        """A sentence to add to the provider's own, where we know the likely fix."""
+        if error.status == 401:
+            return "Check the instance's API key."
+        return "Check the instance's URL and model name." if error.status == 404 else ""
+
+    def learn(self, site: Site, error: ProviderError) -> Mapping[str, Any]:
+        """Abilities that a refusal reveals. The call is then planned again with them."""
+        return {}
+
+    def list_models(self, site: Site) -> Call | None:
+        return Call("/models", method="GET")
+
+    def read_models(self, site: Site, body: Json) -> list[str]:
+        return [model["id"] for model in body["data"]]
+
+
+def apply_rules(abilities: Abilities, rules: Sequence[ModelRule], model: str) -> Abilities:
+    for pattern, changes in rules:
+        if re.search(pattern, model, re.IGNORECASE):
+            abilities = abilities.changed(changes)
+    return abilities

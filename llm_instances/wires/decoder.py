@@ -1,0 +1,153 @@
+"""The half of reading a reply that is the same on every wire."""
+
+import secrets
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from capabilities.events import Event, Finish, ReasoningDelta, Reply, TextDelta
+from capabilities.messages import (
+    Citation,
+    Echo,
+    File,
+    Json,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+)
+from capabilities.plan import Request
+from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.names import alias
+
+decode_json = msgspec.json.Decoder().decode
+
+
+class Decoder(ABC):
+    """Turns payloads into events, and builds the `Reply` as it goes.
+
+    A subclass reads its protocol and reports through `text`, `reasoning`, `add` and `cite`. It
+    keeps `reply.usage` current, so that a cut stream is still billed, and calls `finish` last.
+    It raises `ProviderError` for an error event, and passes over whatever it does not know.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.reply = Reply()
+        self.events: list[Event] = []
+        self.text_length = 0  # so far, in code points: the base for citation offsets
+        self._run: list[str] = []
+        self._run_kind: type[Text] | type[Reasoning] = Text
+
+    @abstractmethod
+    def on_event(self, event: Json) -> None:
+        """Read one payload of a stream."""
+
+    @abstractmethod
+    def on_body(self, body: Json) -> None:
+        """Read a whole unstreamed reply."""
+
+    def on_end(self) -> None:  # noqa: B027
+        """The stream has closed. For protocols that have no last event of their own."""
+
+    def read(self, payloads: list[bytes], *, whole: bool = False) -> None:
+        handle = self.on_body if whole else self.on_event
+        try:
+            for payload in payloads:
+                if payload != b"[DONE]":
+                    handle(decode_json(payload))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise ProviderError(
+                f"The reply is not valid {self.request.plan.target.wire} "
+                f"({type(error).__name__}: {error}). Check the instance's URL and wire.",
+                code="unreadable_reply",
+            ) from error
+
+    def drain(self) -> list[Event]:
+        events, self.events = self.events, []
+        return events
+
+    def result(self) -> Reply:
+        """The reply so far."""
+        self._end_run()
+        return self.reply
+
+    def text(self, delta: str | None) -> None:
+        if delta:
+            if self._run_kind is not Text:
+                self._end_run(Text)
+            self._run.append(delta)
+            self.text_length += len(delta)
+            self.events.append(TextDelta(delta))
+
+    def reasoning(self, delta: str | None) -> None:
+        if delta:
+            if self._run_kind is not Reasoning:
+                self._end_run(Reasoning)
+            self._run.append(delta)
+            self.events.append(ReasoningDelta(delta))
+
+    def add(self, part: ToolCall | ToolResult | File) -> None:
+        self._end_run()
+        self.reply.message.parts.append(part)
+        self.events.append(part)
+
+    def cite(self, citation: Citation) -> None:
+        self.reply.citations.append(citation)
+        self.events.append(citation)
+
+    def function_call(self, call_id: str, name: str, arguments: Any) -> ToolCall:
+        """A declared function's call under its own name, from an object or from JSON text."""
+        name = self.own_name(name)
+        parsed = arguments or {}
+        if isinstance(parsed, str):
+            try:
+                parsed = decode_json(parsed) if parsed.strip() else {}
+            except (ValueError, RecursionError):
+                parsed = None
+        if isinstance(parsed, dict):
+            return ToolCall(call_id, name, parsed)
+        return ToolCall(call_id, name, unparsed=str(arguments))
+
+    def own_name(self, sent: str) -> str:
+        return self._own_names.get(sent, sent)
+
+    def call_id(self, given: str | None) -> str:
+        """The provider's id, or a new one if it gave none or one that was used before."""
+        if not given or given in self._used_ids:
+            given = f"call_{secrets.token_hex(12)}"
+        self._used_ids.add(given)
+        return given
+
+    def finish(self, reason: Finish, items: list[Any], extra: Json | None = None) -> None:
+        """End the reply, with what the provider needs echoed.
+
+        Calls in a reply that was cut short never run, so the wire must not have added them.
+        """
+        message = self.result().message
+        message.echo = Echo(self.request.plan.target.origin, items, extra or {})
+        if reason in (Finish.STOP, Finish.TOOL_CALLS):
+            reason = Finish.TOOL_CALLS if message.calls else Finish.STOP
+        self.reply.finish = reason
+
+    def _end_run(self, next_kind: type[Text] | type[Reasoning] | None = None) -> None:
+        if self._run:
+            self.reply.message.parts.append(self._run_kind("".join(self._run)))
+            self._run = []
+        self._run_kind = next_kind or self._run_kind
+
+    @cached_property
+    def _own_names(self) -> dict[str, str]:
+        taken = self.request.plan.fragment.names
+        return {alias(tool.name, taken): tool.name for tool in self.request.tools}
+
+    @cached_property
+    def _used_ids(self) -> set[str]:
+        return {
+            part.id
+            for message in self.request.messages
+            for part in message.parts
+            if isinstance(part, ToolCall)
+        }

@@ -1,0 +1,81 @@
+"""Cut a byte stream into JSON payloads, wherever the network cut it.
+
+All splitting is done on bytes, so a character is never halved and U+2028 is not a line end.
+"""
+
+from llm_instances.wires.errors import ProviderError
+
+MAX_EVENT_BYTES = 64 * 2**20
+
+
+class Framing:
+    """The whole body is one payload."""
+
+    def __init__(self) -> None:
+        self.pending = bytearray()
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        self.hold(chunk)
+        return []
+
+    def close(self) -> list[bytes]:
+        return [bytes(self.pending)]
+
+    def hold(self, chunk: bytes) -> None:
+        self.pending += chunk
+        self.check_size(len(self.pending))
+
+    def check_size(self, size: int) -> None:
+        if size > MAX_EVENT_BYTES:
+            raise ProviderError(
+                f"The provider sent an event of over {MAX_EVENT_BYTES >> 20} MB.", retryable=False
+            )
+
+
+class Lines(Framing):
+    """NDJSON: each line is a payload."""
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        return [line for line in self.lines(chunk) if line.strip()]
+
+    def close(self) -> list[bytes]:
+        return self.feed(b"\n\n")
+
+    def lines(self, chunk: bytes) -> list[bytes]:
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        if not end:
+            self.hold(chunk)
+            return []
+        whole = bytes(self.pending) + chunk[:end] if self.pending else chunk[:end]
+        self.pending[:] = chunk[end:]
+        return whole.splitlines()
+
+
+class ServerSentEvents(Lines):
+    """Each event's data is a payload. Event names are left out: the data repeats them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data = b""
+        self.after_cr = False
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        # A CRLF that was cut in two is one line end, not two.
+        halved, self.after_cr = self.after_cr, chunk.endswith(b"\r")
+        if halved:
+            chunk = chunk.removeprefix(b"\n")
+        payloads = []
+        data = self.data
+        for line in self.lines(chunk):
+            if line.startswith(b"data:"):
+                data += line[5:]
+            elif data and not line:
+                if data := data.strip():
+                    payloads.append(data)
+                data = b""
+        self.data = data
+        self.check_size(len(data))
+        return payloads
+
+    def close(self) -> list[bytes]:
+        return self.feed(b"\n\n\n")

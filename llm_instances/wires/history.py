@@ -1,0 +1,102 @@
+"""The outgoing copy of a conversation, made fit for one provider. The stored one never changes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from msgspec.structs import replace as amend
+
+from capabilities.messages import Approval, File, Message, Part, Text, ToolCall, ToolResult
+from capabilities.plan import Plan, Request
+from llm_instances.wires.names import alias, digest
+
+Carries = Callable[[File, Plan], bool]
+
+
+def adapt(request: Request, carries: Carries) -> Request:
+    """After this, a wire has two cases to write.
+
+    An assistant message with an `echo` is this provider's own, and is replayed from it. Any other
+    holds only text and calls of declared functions. Names and ids are legal, each result follows
+    its call, no message is empty, and each `File` left is one that the wire carries.
+    """
+    taken = request.plan.fragment.names
+    adapter = _Adapter(request.plan, carries)
+    choice = request.tool_choice
+    return replace(
+        request,
+        messages=[sent for message in request.messages if (sent := adapter.message(message))],
+        tools=[amend(tool, name=alias(tool.name, taken)) for tool in request.tools],
+        tool_choice=replace(choice, name=alias(choice.name, taken)) if choice.name else choice,
+    )
+
+
+def as_text(file: File) -> str:
+    name = file.name or file.media_type
+    if file.text:
+        return f"<document name={name!r}>\n{file.text}\n</document>"
+    return f"[The file {name!r} is not shown to you.]"
+
+
+class _Adapter:
+    def __init__(self, plan: Plan, carries: Carries) -> None:
+        self.plan = plan
+        self.carries = carries
+        self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
+        self.used_ids: set[str] = set()
+        # The latest assistant message's calls as they are sent, by their stored ids.
+        self.calls: dict[str, ToolCall] = {}
+
+    def message(self, message: Message) -> Message | None:
+        if message.role == "assistant":
+            return self.assistant(message)
+        parts = [sent for part in message.parts if (sent := self.part(part))]
+        return Message(message.role, parts) if parts else None
+
+    def assistant(self, message: Message) -> Message | None:
+        echo = message.echo
+        own = echo is not None and echo.origin == self.plan.target.origin
+        self.calls = {}
+        parts: list[Part] = []
+        for part in message.parts:
+            if isinstance(part, ToolCall):
+                if own or not part.by_provider:
+                    parts.append(self.call(part, own))
+            elif own or (isinstance(part, Text) and part.text.strip()):
+                parts.append(part)
+            elif isinstance(part, File):
+                parts.append(Text(f"[You made the file {part.name or part.media_type!r}.]"))
+        if own and echo and (parts or echo.items):
+            return Message("assistant", parts, echo)
+        return Message("assistant", parts) if parts else None
+
+    def call(self, call: ToolCall, own: bool) -> ToolCall:
+        sent = call
+        if not (own and call.function):
+            sent = amend(call, name=alias(call.name, self.plan.fragment.names), function="")
+        if not own and (call.id in self.used_ids or not self.legal_id(call.id)):
+            sent = amend(sent, id=digest(f"{len(self.used_ids)}:{call.id}"))
+        self.used_ids.add(sent.id)
+        self.calls[call.id] = sent
+        return sent
+
+    def part(self, part: Part) -> Part | None:
+        match part:
+            case File() if not self.carries(part, self.plan):
+                return Text(as_text(part))
+            case Text(text=""):
+                return None
+            case ToolResult() | Approval() if part.call_id not in self.calls:
+                return None
+            case ToolResult():
+                return self.result(part, self.calls[part.call_id])
+        return part
+
+    def result(self, result: ToolResult, call: ToolCall) -> ToolResult:
+        files, text = [], result.text
+        for file in result.files:
+            if file.media_type.startswith("image/") and self.carries(file, self.plan):
+                files.append(file)
+            else:
+                text += f"\n{as_text(file)}"
+        return amend(result, call_id=call.id, name=call.name, text=text, files=files)

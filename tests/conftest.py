@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from llm_instances import transport
+from tests.support.provider import Provider
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def servers():
+    """Starts as many mock servers as a test needs."""
+    started = []
+
+    def start():
+        started.append(Provider())
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+def provider(servers):
+    return servers()
+
+
+@pytest.fixture
+async def upstream(provider):
+    """The mock provider, for tests that make model calls on their own event loop."""
+    yield provider
+    await transport.close()

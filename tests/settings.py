@@ -1,0 +1,1 @@
+from turing.settings import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Turing: run LLM instances and agents, and always know what fired."""
