@@ -1,0 +1,82 @@
+"""What each Claude model accepts, whoever hosts it."""
+
+from capabilities.target import Abilities
+from llm_instances.vendors.base import ModelRule
+
+# Neither Bedrock nor Vertex offers these.
+CLOUD_LACKS = frozenset({"anthropic-web-fetch", "anthropic-code-execution", "anthropic-mcp"})
+
+NEWEST = Abilities(
+    required_tool_choice="never",
+    named_tool_choice="never",
+    call_id_pattern=r"[A-Za-z0-9_-]{1,64}",
+    reasoning="effort",
+    efforts=("low", "medium", "high", "xhigh", "max"),
+    reasons_by_default=True,
+    sampling="never",
+    context_window=1_000_000,
+    max_output_tokens=128_000,
+)
+
+# A version ends where a date, a host's suffix or nothing follows: "4-20250514" is 4.0.
+_END = r"(?![.-]?\d{1,2}(?!\d))"
+
+
+def _models(tiers: str, versions: str) -> str:
+    return rf"claude-(?:{tiers})-(?:{versions})(?!\d){_END}"
+
+
+_V3 = r"claude-3-"
+_TO_4_5 = rf"{_V3}|{_models('opus|sonnet|haiku', '4|4[.-][015]')}"
+_TO_4_6 = rf"{_TO_4_5}|{_models('opus|sonnet', '4[.-]6')}"
+_TO_4_7 = rf"{_TO_4_6}|{_models('opus', '4[.-]7')}"
+_TO_4_8 = rf"{_TO_4_7}|{_models('opus', '4[.-]8')}"
+_TO_5 = rf"{_TO_4_8}|{_models('opus|sonnet', '5')}|{_models('haiku', '5[.-]5')}"
+
+# From newer to older: each rule holds for its generation and all before it.
+RULES: tuple[ModelRule, ...] = (
+    (
+        rf"{_TO_5}|{_models('fable', '5')}",
+        {"required_tool_choice": "always", "named_tool_choice": "always"},
+    ),
+    (_TO_5, {"efforts": ("none", *NEWEST.efforts)}),
+    (_TO_4_8, {"reasons_by_default": False}),
+    (_TO_4_7, {"tool_versions": {"anthropic-computer-use": "computer_20251124"}}),
+    (
+        _TO_4_6,
+        {"efforts": ("none", "low", "medium", "high", "max"), "sampling": "unless_reasoning"},
+    ),
+    (_models("sonnet", "4[.-]6"), {"max_output_tokens": 64_000}),
+    (
+        _TO_4_5,
+        {
+            "reasoning": "budget",
+            "efforts": ("none", "minimal", *NEWEST.efforts),
+            "required_tool_choice": "unless_reasoning",
+            "named_tool_choice": "unless_reasoning",
+            "unsupported": {"compaction"},
+            "tool_versions": {
+                "anthropic-computer-use": "computer_20250124",
+                "anthropic-code-execution": "code_execution_20250825",
+            },
+            "context_window": 200_000,
+            "max_output_tokens": 64_000,
+        },
+    ),
+    (_models("opus", "4[.-]5"), {"tool_versions": {"anthropic-computer-use": "computer_20251124"}}),
+    (_models("opus", "4|4[.-][01]"), {"max_output_tokens": 32_000}),
+    (rf"{_V3}|{_models('opus|sonnet', '4|4[.-]0')}", {"unsupported": {"structured-outputs"}}),
+    (
+        _V3,
+        {"unsupported": {"anthropic-text-editor", "anthropic-memory", "context-editing"}},
+    ),
+    (
+        r"claude-3-(?!7)",
+        {
+            "reasoning": "none",
+            "unsupported": {"anthropic-extended-thinking", "anthropic-computer-use"},
+            "max_output_tokens": 8192,
+        },
+    ),
+    (r"claude-3-(?!\d)", {"max_output_tokens": 4096}),
+)
