@@ -1,0 +1,46 @@
+"""DeepSeek."""
+
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.vendors.chat_bodies import with_reasoning_content
+from llm_instances.wires.base import Call
+
+
+class DeepSeek(Vendor):
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        if http.body and "messages" in http.body:
+            body = http.body = with_reasoning_content(http.body, "")
+            if "reasoning_effort" in body:
+                thinks = body["reasoning_effort"] != "none"
+                body["thinking"] = {"type": "enabled" if thinks else "disabled"}
+                if not thinks:
+                    del body["reasoning_effort"]
+        return http
+
+
+DEEPSEEK = DeepSeek(
+    id="deepseek",
+    label="DeepSeek",
+    wires=("openai-chat",),
+    base_url="https://api.deepseek.com",
+    base_path="",
+    key_variables=("DEEPSEEK_API_KEY",),
+    default_model="deepseek-flash",
+    price_provider="deepseek",
+    offers=frozenset({"reasoning-effort", "logprobs", "prompt-caching"}),
+    newest=Abilities(
+        reasoning="effort",
+        efforts=("none", "low", "high", "max"),
+        reasons_by_default=True,
+        sampling="unless_reasoning",
+        required_tool_choice="unless_reasoning",
+        named_tool_choice="unless_reasoning",
+        context_window=1_000_000,
+    ),
+    model_rules=(
+        (r"^deepseek-(v[34]-|v3|chat|reasoner)", {"vision": False}),
+        (r"^deepseek-chat", {"reasons_by_default": False}),
+        (r"^deepseek-reasoner", {"retires_on": "2026-07-24"}),
+    ),
+)

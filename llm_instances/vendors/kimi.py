@@ -1,0 +1,79 @@
+"""Kimi, on either of Moonshot's two platforms. A key works on only one of them."""
+
+from capabilities.catalog.properties import text
+from capabilities.descriptor import schema
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.vendors.chat_bodies import with_reasoning_content
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+
+REGIONS = {"international": "https://api.moonshot.ai", "china": "https://api.moonshot.cn"}
+
+
+class Kimi(Vendor):
+    def default_url(self, site: Site) -> str:
+        return REGIONS[self._region(site)]
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        if http.body and "messages" in http.body:
+            http.body = with_reasoning_content(http.body, " ")
+        return http
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        if error.status != 401:
+            return super().explain(site, error)
+        other = next(region for region in REGIONS if region != self._region(site))
+        clear_url = " and clear its URL" if site.url else ""
+        return (
+            f"A Kimi key works in only one region. If this one is for {REGIONS[other]}, set "
+            f'{{"region": "{other}"}} in the instance\'s provider options{clear_url}.'
+        )
+
+    def _region(self, site: Site) -> str:
+        in_url = (region for region, url in REGIONS.items() if url in site.url)
+        return next(in_url, site.options.get("region") or "international")
+
+
+_BEFORE_K3 = {"unsupported": {"structured-outputs"}, "context_window": 262_144}
+
+KIMI = Kimi(
+    id="kimi",
+    label="Kimi",
+    wires=("openai-chat",),
+    base_url=REGIONS["international"],
+    key_variables=("KIMI_API_KEY", "MOONSHOT_API_KEY"),
+    default_model="kimi-k3",
+    price_provider="moonshotai",
+    options_schema=schema(
+        region=text(
+            "Region",
+            "Where the key was made: international (moonshot.ai, the default) or china "
+            "(moonshot.cn).",
+            enum=list(REGIONS),
+        )
+    ),
+    offers=frozenset({"reasoning-effort", "structured-outputs", "prompt-caching"}),
+    newest=Abilities(
+        reasoning="effort",
+        efforts=("low", "high", "max"),
+        reasons_by_default=True,
+        sampling="never",
+        named_tool_choice="unless_reasoning",
+        max_tokens_field="max_completion_tokens",
+        context_window=1_048_576,
+    ),
+    model_rules=(
+        (
+            r"^(kimi-k2|moonshot-v1)",
+            _BEFORE_K3 | {"reasoning": "none", "required_tool_choice": "unless_reasoning"},
+        ),
+        (r"^kimi-k2\.[56]", {"reasoning": "toggle", "efforts": ("none", "high")}),
+        (r"^(kimi-k2(-|$)|moonshot-v1(?!.*vision))", {"vision": False}),
+        (
+            r"^(kimi-k2(-(?!thinking)|$)|moonshot-v1)",
+            {"reasons_by_default": False, "sampling": "always", "context_window": None},
+        ),
+    ),
+)

@@ -1,0 +1,73 @@
+"""Mistral, which refuses any field that it does not know."""
+
+from collections.abc import Iterator
+
+from capabilities.messages import Json
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.wires.base import Call
+
+_RENAMED = {"max_completion_tokens": "max_tokens", "seed": "random_seed"}
+
+
+class Mistral(Vendor):
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        if http.body and "messages" in http.body:
+            body = {_RENAMED.get(name, name): value for name, value in http.body.items()}
+            body.pop("stream_options", None)  # usage always comes
+            http.body = body | {"messages": list(_messages(body["messages"]))}
+        return http
+
+    def read_models(self, site: Site, body: Json) -> list[str]:
+        return [
+            model["id"]
+            for model in body["data"]
+            if model.get("capabilities", {}).get("completion_chat", True)
+        ]
+
+
+def _messages(messages: list[Json]) -> Iterator[Json]:
+    previous = None
+    for message in messages:
+        # A user message straight after a tool's is refused.
+        if (previous, message.get("role")) == ("tool", "user"):
+            yield {"role": "assistant", "content": "OK"}
+        previous = message.get("role")
+        if isinstance(message.get("content"), list):
+            yield message | {"content": [_chunk(part) for part in message["content"]]}
+        else:
+            yield message
+
+
+def _chunk(part: Json) -> Json:
+    match part:
+        case {"type": "file", "file": {"file_data": url, "filename": name}}:
+            return {"type": "document_url", "document_url": url, "document_name": name}
+    return part
+
+
+MISTRAL = Mistral(
+    id="mistral",
+    label="Mistral",
+    wires=("openai-chat",),
+    base_url="https://api.mistral.ai/v1",
+    key_variables=("MISTRAL_API_KEY",),
+    default_model="mistral-medium-latest",
+    price_provider="mistral",
+    offers=frozenset(
+        {"reasoning-effort", "structured-outputs", "predicted-outputs", "prompt-caching"}
+    ),
+    newest=Abilities(
+        reasoning="effort", efforts=("none", "high"), pdf=True, call_id_pattern=r"[A-Za-z0-9]{9}"
+    ),
+    model_rules=(
+        (
+            r"^(open-|ministral|codestral|devstral|pixtral|voxtral|magistral)"
+            r"|^mistral-(large-2|(small|medium)-2[345]|nemo|saba|tiny)",
+            {"reasoning": "none"},
+        ),
+        (r"^magistral", {"reasons_by_default": True}),
+        (r"^(open-|codestral|voxtral|mistral-(large-24|nemo|saba|tiny))", {"vision": False}),
+    ),
+)

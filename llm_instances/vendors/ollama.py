@@ -1,0 +1,144 @@
+"""Ollama, on this machine or another."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from capabilities.catalog.properties import number, text
+from capabilities.descriptor import schema
+from capabilities.messages import Json
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+
+SMALLEST_CONTEXT = 8192
+ANSWER_TOKENS = 4096
+IMAGE_TOKENS = 2048
+
+# What a refusal says, and what that reveals.
+_LESSONS: Mapping[str, Mapping[str, Any]] = {
+    "does not support tools": {"tools": "inline"},
+    "does not support thinking": {"reasoning": "none", "reasons_by_default": False},
+    "missing data required for image input": {"vision": False},
+    "does not support multimodal": {"vision": False},
+}
+
+
+class Ollama(Vendor):
+    def base(self, site: Site) -> str:
+        root = super().base(site).removesuffix("/v1").removesuffix("/api")
+        return root if _native(site) else f"{root}/v1"
+
+    def abilities(self, site: Site) -> Abilities:
+        abilities = super().abilities(site)
+        if urlsplit(self.base(site)).hostname == "ollama.com":
+            abilities = abilities.changed({"unsupported": {"structured-outputs"}})
+        if _native(site):
+            return abilities.changed({"context_window": site.options.get("numCtx")})
+        if abilities.reasoning == "toggle":  # /v1 has only `reasoning_effort` to say it with
+            return abilities.changed({"reasoning": "effort"})
+        return abilities
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        if call.path == "/api/chat" and (body := http.body):
+            context = site.options.get("numCtx") or context_for(body)
+            http.body = body | {"options": {"num_ctx": context} | body.get("options", {})}
+            if keep_alive := site.options.get("keepAlive"):
+                http.body["keep_alive"] = keep_alive
+        elif http.body and http.body.get("tool_choice") == "none":  # which /v1 ignores
+            http.body = {k: v for k, v in http.body.items() if k not in ("tools", "tool_choice")}
+        return http
+
+    def learn(self, site: Site, error: ProviderError) -> Mapping[str, Any]:
+        return next((known for said, known in _LESSONS.items() if said in error.message), {})
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        if error.code == "unreachable":
+            return "Start Ollama with `ollama serve`, or correct the instance's URL."
+        if error.status == 404 and site.model in error.message:
+            return f"Fetch it with `ollama pull {site.model}`."
+        if "context length" in error.message:
+            return (
+                "Shorten the conversation, or raise numCtx in the instance's provider options "
+                "if the model can hold more."
+            )
+        return super().explain(site, error)
+
+    def list_models(self, site: Site) -> Call | None:
+        return Call("/api/tags", method="GET") if _native(site) else super().list_models(site)
+
+    def read_models(self, site: Site, body: Json) -> list[str]:
+        if _native(site):
+            return [model["name"] for model in body["models"]]
+        return [model["id"] for model in body["data"] or ()]
+
+
+def context_for(body: Json) -> int:
+    """Room for a prompt and its answer. It only doubles, because each change reloads the model."""
+    messages = body["messages"]
+    images = sum(len(message.get("images", ())) for message in messages)
+    written = msgspec.json.encode([body.get("tools"), *(m | {"images": 0} for m in messages)])
+    # On the high side: three bytes to a token, and a token for each digit.
+    others = len(written.translate(None, b"0123456789"))
+    prompt = others // 3 + len(written) - others + images * IMAGE_TOKENS
+    answer = body.get("options", {}).get("num_predict") or ANSWER_TOKENS
+    needed: int = prompt + answer
+    return max(SMALLEST_CONTEXT, 1 << (needed - 1).bit_length())
+
+
+def _native(site: Site) -> bool:
+    return site.wire.id == "ollama"
+
+
+OLLAMA = Ollama(
+    id="ollama",
+    label="Ollama",
+    wires=("ollama", "openai-chat"),
+    base_url="http://127.0.0.1:11434",
+    base_path="",
+    needs_key=False,
+    default_model="qwen3.5",
+    options_schema=schema(
+        numCtx=number(
+            "Context length",
+            f"In tokens. Left empty, it starts at {SMALLEST_CONTEXT} and doubles to fit the "
+            "prompt. For the ollama wire only.",
+            minimum=256,
+        ),
+        keepAlive=text(
+            "Keep loaded for",
+            "Such as 30m or 24h. For the ollama wire only.",
+            pattern=r"^-?\d+[smh]$",
+        ),
+    ),
+    offers=frozenset({"reasoning-effort", "structured-outputs", "logprobs"}),
+    newest=Abilities(
+        reasoning="toggle",
+        efforts=("none", "high"),
+        required_tool_choice="never",
+        named_tool_choice="never",
+        # The schema's grammar leaves the model no way to write a call.
+        schema_with_tools=False,
+    ),
+    model_rules=(
+        (
+            r"gpt-oss",
+            {
+                "reasoning": "effort",
+                "efforts": ("low", "medium", "high"),
+                "reasons_by_default": True,
+                "vision": False,
+            },
+        ),
+        (
+            r"(^|/)(llama(2|3(\.[123])?)|qwen(2(\.5)?|3)(-coder)?|deepseek-r1|gemma2?|phi[34]"
+            r"|mistral|smollm2?)(:|$)",
+            {"vision": False},
+        ),
+        (r"[:-]cloud$", {"unsupported": {"structured-outputs"}}),
+    ),
+)

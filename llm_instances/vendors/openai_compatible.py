@@ -1,0 +1,49 @@
+"""Any other server: llama.cpp, vLLM, LM Studio, or a proxy for one of the big vendors."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from capabilities.catalog.reasoning_effort import EFFORTS
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+
+# The version that every imitator knows, and the last that takes sampling fields.
+ANTHROPIC_VERSION = "2023-06-01"
+
+# What a server's refusal says, and what that reveals.
+_LESSONS: tuple[tuple[str, Mapping[str, Any]], ...] = (
+    (r"does not support tools|--enable-auto-tool-choice|requires --jinja", {"tools": "inline"}),
+    (r"use .max_completion_tokens", {"max_tokens_field": "max_completion_tokens"}),
+    (r"""["'`]store\\?["'`]""", {"unsupported": {"stored-completions"}}),
+)
+
+
+class Compatible(Vendor):
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        if site.wire.id == "anthropic":
+            http.headers["anthropic-version"] = ANTHROPIC_VERSION
+            if site.api_key:
+                http.headers["x-api-key"] = site.api_key
+            if call.betas:
+                http.headers["anthropic-beta"] = ",".join(call.betas)
+        return http
+
+    def learn(self, site: Site, error: ProviderError) -> Mapping[str, Any]:
+        if site.wire.id != "openai-chat" or error.status not in (400, 422, 500):
+            return {}
+        lessons = (known for said, known in _LESSONS if re.search(said, error.message, re.I))
+        return next(lessons, {})
+
+
+OPENAI_COMPATIBLE = Compatible(
+    id="openai-compatible",
+    label="OpenAI-compatible server",
+    wires=("openai-chat", "openai-responses", "anthropic"),
+    needs_key=False,
+    # Nothing is known of the model, so whatever is asked for is sent, and the server decides.
+    newest=Abilities(reasoning="effort", efforts=EFFORTS),
+)

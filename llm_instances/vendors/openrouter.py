@@ -1,0 +1,53 @@
+"""OpenRouter, which fits each request to whichever model it names."""
+
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.wires.base import Call
+
+
+class OpenRouter(Vendor):
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        if http.body and "reasoning_effort" in http.body:
+            body = http.body = dict(http.body)
+            body["reasoning"] = {"effort": body.pop("reasoning_effort")} | body.get("reasoning", {})
+        return http
+
+
+OPENROUTER = OpenRouter(
+    id="openrouter",
+    label="OpenRouter",
+    wires=("openai-chat",),
+    base_url="https://openrouter.ai/api/v1",
+    base_path="/api/v1",
+    key_variables=("OPENROUTER_API_KEY",),
+    default_model="anthropic/claude-sonnet-5.6",
+    price_provider="openrouter",
+    offers=frozenset(
+        {"reasoning-effort", "structured-outputs", "logprobs", "prompt-caching", "service-tier"}
+    ),
+    newest=Abilities(
+        reasoning="effort",
+        efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
+        pdf=True,
+    ),
+    # OpenRouter leaves out what a model refuses without saying so; these rules say it.
+    model_rules=(
+        (
+            r"^anthropic/",
+            {
+                "unsupported": {"logprobs"},
+                "sampling": "never",
+                "required_tool_choice": "never",
+                "named_tool_choice": "never",
+            },
+        ),
+        (
+            r"^anthropic/claude-(3|haiku|\w+-4|\w+-5(?!\.)|opus-5\.[0-4])",
+            {"required_tool_choice": "unless_reasoning", "named_tool_choice": "unless_reasoning"},
+        ),
+        (r"^anthropic/claude-(3|\w+-4(\.[0-6])?(?![.\d]))", {"sampling": "unless_reasoning"}),
+        (r"^openai/(o\d|gpt-[5-9])", {"reasons_by_default": True, "sampling": "unless_reasoning"}),
+        (r"^openai/gpt-[34]", {"reasoning": "none"}),
+    ),
+)

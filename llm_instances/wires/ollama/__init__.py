@@ -1,0 +1,8 @@
+"""Ollama's own chat API, which unlike its /v1 can set the context length."""
+
+from llm_instances.wires.base import Wire
+from llm_instances.wires.framing import Lines
+from llm_instances.wires.ollama.reply import OllamaDecoder
+from llm_instances.wires.ollama.request import build
+
+OLLAMA = Wire(id="ollama", family="ollama", build=build, decoder=OllamaDecoder, framing=Lines)

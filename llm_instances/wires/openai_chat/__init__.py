@@ -1,0 +1,7 @@
+"""OpenAI's Chat Completions, which most other hosts speak too."""
+
+from llm_instances.wires.base import Wire
+from llm_instances.wires.openai_chat.reply import ChatDecoder
+from llm_instances.wires.openai_chat.request import build
+
+OPENAI_CHAT = Wire(id="openai-chat", family="openai", build=build, decoder=ChatDecoder)

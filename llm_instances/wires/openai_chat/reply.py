@@ -1,0 +1,161 @@
+"""Read a Chat Completions reply. A whole message is read as one large delta."""
+
+from base64 import b64decode
+
+from msgspec.structs import replace
+
+from capabilities.events import ArgumentsDelta, Finish
+from capabilities.messages import File, Json, Source, ToolCall, ToolResult
+from capabilities.plan import Request
+from llm_instances.wires.errors import ProviderError, from_payload
+from llm_instances.wires.marked_text import MarkedTextDecoder, string
+from llm_instances.wires.names import alias
+from llm_instances.wires.openai_chat import sources
+from llm_instances.wires.openai_chat.fragments import CallJoiner
+from llm_instances.wires.openai_chat.request import tool_call
+from llm_instances.wires.openai_chat.thoughts import Thoughts
+from llm_instances.wires.openai_chat.usage import read_usage
+
+CUT_SHORT = {
+    "length": Finish.LENGTH,
+    "model_length": Finish.LENGTH,
+    "content_filter": Finish.CONTENT_FILTER,
+}
+FAILURES = {"error": 502, "aborted": 502, "insufficient_system_resource": 503}
+
+
+class ChatDecoder(MarkedTextDecoder):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.joiner = CallJoiner(self.call_id)
+        self.thoughts = Thoughts()
+        self.sources: list[Source] = []
+        self.finish_reason = ""
+        self.refused = False
+
+    def on_event(self, event: Json) -> None:
+        self._read(event, whole=False)
+
+    def on_body(self, body: Json) -> None:
+        self._read(body, whole=True)
+        if not body["choices"]:
+            raise ValueError("it has no choices")
+        self.finish_reason = self.finish_reason or "stop"
+        self.on_end()
+
+    def on_end(self) -> None:
+        # Usage, or an error, may follow the finish reason: so only now is the reply whole.
+        if not self.finish_reason:
+            return
+        reason = Finish.REFUSAL if self.refused else CUT_SHORT.get(self.finish_reason, Finish.STOP)
+        self.end_content(cut_short=reason is not Finish.STOP)
+        taken = self.request.plan.fragment.names
+        calls = [
+            tool_call(replace(inline, name=alias(inline.name, taken)))
+            for inline in self.reply.message.calls
+        ]
+        calls += self._add_calls(cut_short=reason is not Finish.STOP)
+        text = self.result().message.text
+        for citation in sources.numbered(self.sources, text) if self.sources else ():
+            self.cite(citation)
+        echo = {"role": "assistant"} | self.thoughts.echo(text)
+        if calls:
+            echo["tool_calls"] = calls
+        self.finish(reason, [echo] if text or calls else [])
+
+    def _read(self, payload: Json, *, whole: bool) -> None:
+        reply = self.reply
+        if not reply.id:
+            reply.id, reply.model = string(payload.get("id")), string(payload.get("model"))
+        if tier := payload.get("service_tier"):
+            reply.usage.service_tier = string(tier)
+        if usage := payload.get("usage"):
+            read_usage(usage, reply)
+        if payload.get("error") or payload.get("object") == "error":
+            raise _failure(payload)
+        if "citations" in payload or "search_results" in payload:
+            self._searched(sources.listed(payload))
+        if choices := payload.get("choices"):
+            self._choice(choices[0], whole)
+
+    def _choice(self, choice: Json, whole: bool) -> None:
+        delta = choice.get("message" if whole else "delta") or {}
+        content = delta.get("content")
+        if len(delta) == 1 and type(content) is str:
+            self.content(content)
+        else:
+            self._delta(delta, whole)
+        if logprobs := choice.get("logprobs"):
+            self.reply.logprobs += logprobs.get("content") or logprobs.get("refusal") or ()
+        if choice.get("error"):
+            raise _failure(choice)
+        if reason := choice.get("finish_reason"):
+            self.finish_reason = string(reason)
+            if usage := choice.get("usage"):  # Kimi's streams
+                read_usage(usage, self.reply)
+            if reason in FAILURES:
+                message = f"The provider gave up before the reply was complete ({reason})."
+                raise ProviderError(message, FAILURES[reason], code=reason)
+
+    def _delta(self, delta: Json, whole: bool) -> None:
+        self.reasoning(self.thoughts.read(delta, whole=whole))
+        content = delta.get("content")
+        if isinstance(content, list):
+            for chunk in content:
+                if chunk.get("type") == "thinking":
+                    self.reasoning(self.thoughts.read_chunk(chunk))
+                elif chunk.get("type") == "text":
+                    self.content(string(chunk.get("text")))
+        elif content:
+            self.content(string(content))
+        if refusal := delta.get("refusal"):
+            self.refused = True
+            self.text(string(refusal))
+        if audio := delta.get("audio"):
+            self.text(string(audio.get("transcript")))
+        for image in delta.get("images") or ():
+            self.add(_image(string(image["image_url"]["url"])))
+        for annotation in delta.get("annotations") or ():
+            if citation := sources.annotated(annotation):
+                self.cite(citation)
+        for piece in delta.get("tool_calls") or ():
+            call, arguments = self.joiner.add(piece, whole=whole)
+            if arguments and not whole:
+                self.events.append(ArgumentsDelta(call.id, self.own_name(call.name), arguments))
+
+    def _searched(self, found: list[Source]) -> None:
+        if found and not self.sources:
+            call_id, name = self.call_id(None), "web_search"
+            self.add(ToolCall(call_id, name, function=name, by_provider=True))
+            self.add(ToolResult(call_id, name, sources=found, by_provider=True))
+        self.sources = found or self.sources
+
+    def _add_calls(self, *, cut_short: bool) -> list[Json]:
+        """Add each complete call, and return their echoes."""
+        echoes = []
+        for partial in self.joiner.calls:
+            written = partial.arguments
+            call = self.function_call(partial.id, partial.name, written)
+            if cut_short and (call.unparsed or not written):
+                continue
+            self.add(call)
+            # Servers refuse a history whose arguments are not JSON.
+            valid = "{}" if call.unparsed else written
+            echoes.append(tool_call(replace(call, name=partial.name), valid) | partial.extra)
+        return echoes
+
+
+def _image(url: str) -> File:
+    if not url.startswith("data:"):
+        return File("image/png", url=url)
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return File(media_type, data=b64decode(data))
+
+
+def _failure(payload: Json) -> ProviderError:
+    error = from_payload(payload)
+    # OpenRouter's own message is only "Provider returned error".
+    match payload:
+        case {"error": {"metadata": {"raw": str(raw)}}}:
+            error.message += f": {raw[:500]}"
+    return error

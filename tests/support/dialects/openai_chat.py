@@ -1,0 +1,88 @@
+"""What a Chat Completions server accepts and says."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+
+from tests.support.provider import Answer, sse
+
+# What other hosts add to OpenAI's shape.
+BODY_EXTRAS = ("thinking", "reasoning", "cache_control")
+MESSAGE_EXTRAS = ("reasoning_content", "reasoning", "reasoning_details")
+
+
+@cache
+def _adapter(stream):
+    from openai.types.chat import completion_create_params as params
+    from pydantic import TypeAdapter
+
+    if stream:
+        return TypeAdapter(params.CompletionCreateParamsStreaming)
+    return TypeAdapter(params.CompletionCreateParamsNonStreaming)
+
+
+def _drain(value):
+    """The SDK's `Iterable` fields are validated only as they are read."""
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _drain(inner)
+
+
+def _without(fields, names):
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def check(body):
+    messages = [_without(message, MESSAGE_EXTRAS) for message in body["messages"]]
+    plain = _without(body, BODY_EXTRAS) | {"messages": messages}
+    _drain(_adapter(bool(body.get("stream"))).validate_python(plain, extra="forbid", strict=True))
+    waiting = set()
+    for message in messages:
+        if message["role"] == "tool":
+            waiting.remove(message["tool_call_id"])
+        else:
+            assert not waiting, f"no result follows {waiting}"
+            waiting = {call["id"] for call in message.get("tool_calls", ())}
+
+
+def chunk(delta=None, finish=None, **fields):
+    choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
+    return _envelope("chat.completion.chunk", choices) | fields
+
+
+def says(text, *, stream, usage=(10, 5)):
+    return _answer(text, [], stream, usage)
+
+
+def calls(*calls, stream, text="", searched=False):
+    made = [
+        {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(args)}}
+        for id, name, args in calls
+    ]
+    return _answer(text, made, stream, (10, 5))
+
+
+def tool_results(body):
+    return [message["content"] for message in body["messages"] if message["role"] == "tool"]
+
+
+def _envelope(kind, choices):
+    return {"id": "chatcmpl-1", "object": kind, "created": 1, "model": "mock", "choices": choices}
+
+
+def _answer(text, made, stream, usage):
+    finish = "tool_calls" if made else "stop"
+    counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+    if not stream:
+        message = {"role": "assistant", "content": text or None}
+        message |= {"tool_calls": made} if made else {}
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        return Answer(_envelope("chat.completion", [choice]) | {"usage": counts})
+    deltas = [{"role": "assistant", "content": ""}]
+    deltas += [{"content": text[start : start + 4]} for start in range(0, len(text), 4)]
+    for index, call in enumerate(made):
+        name, arguments = call["function"].values()
+        pieces = [call | {"function": {"name": name, "arguments": ""}}]
+        pieces += [{"function": {"arguments": half}} for half in (arguments[:5], arguments[5:])]
+        deltas += [{"tool_calls": [{"index": index} | piece]} for piece in pieces]
+    return sse(*map(chunk, deltas), chunk({}, finish), chunk(usage=counts), "data: [DONE]\n\n")
