@@ -5,7 +5,12 @@ from capabilities.descriptor import Fragment, merge
 from capabilities.messages import Json
 from capabilities.plan import Plan
 from capabilities.resolver.admission import admit
-from capabilities.resolver.parameters import settle_inputs, settle_sampling, settle_tool_choice
+from capabilities.resolver.parameters import (
+    settle_inputs,
+    settle_sampling,
+    settle_tool_calling,
+    settle_tool_choice,
+)
 from capabilities.resolver.selection import Selection
 from capabilities.target import Target
 
@@ -17,6 +22,7 @@ def resolve(ask: Ask, target: Target) -> Plan:
     selection.settle()
     sampling = settle_sampling(selection)
     tool_choice = settle_tool_choice(selection)
+    settle_tool_calling(selection)
     settle_inputs(selection)
     return Plan(
         target=target,

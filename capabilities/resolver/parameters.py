@@ -54,6 +54,19 @@ def settle_tool_choice(selection: Selection) -> ToolChoice:
     return choice
 
 
+def settle_tool_calling(selection: Selection) -> None:
+    if selection.target.abilities.tools == "inline" and selection.own_tool_names:
+        target = selection.target
+        inline = Obstacle(
+            Reason.MODEL_UNSUPPORTED,
+            f"{target.model} has no tool calling of its own, so the tools are described in its "
+            "prompt and calls are read from its text, which is less reliable.",
+            f"Give “{target.title}” a model that supports tools.",
+            on_instance=True,
+        )
+        selection.record("tool-calling", Status.REPLACED, inline)
+
+
 def settle_inputs(selection: Selection) -> None:
     target, inputs = selection.target, selection.ask.inputs
     if "image" in inputs:
