@@ -94,6 +94,8 @@ class Capability:
     function: str = ""
     owns_turn: bool = False
     voice_only: bool = False
+    # Picked like a tool, but on the wire a kind of output: it is never called.
+    output_only: bool = False
     # A request option's dropdown; the choice arrives as `config["value"]`.
     options: tuple[str, ...] = ()
     # See `capabilities.config` for the keywords that Turing adds to JSON Schema.

@@ -24,6 +24,7 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     tools: Literal["native", "inline", "none"] = "native"
     required_tool_choice: When = "always"
     named_tool_choice: When = "always"
+    forces_native_tools: bool = True  # whether "required" holds with no declared function
     mixes_native_and_own_tools: bool = True
     schema_with_tools: bool = True
     call_id_pattern: str = r"[A-Za-z0-9_-]{1,40}"
