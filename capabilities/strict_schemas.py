@@ -1,8 +1,9 @@
 """Walk a JSON Schema, and reshape it for the vendors that accept only a subset."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
+from urllib.parse import unquote
 
 from capabilities.messages import Json
 
@@ -24,7 +25,7 @@ def rewrite(schema: Any, change: Callable[[Json], Json]) -> Any:
     for keyword, value in schema.items():
         if keyword in _MAPS and isinstance(value, dict):
             copy[keyword] = {name: rewrite(inner, change) for name, inner in value.items()}
-        elif keyword in _LISTS and isinstance(value, list):
+        elif keyword in (*_LISTS, "items") and isinstance(value, list):
             copy[keyword] = [rewrite(inner, change) for inner in value]
         elif keyword in _SINGLES:
             copy[keyword] = rewrite(value, change)
@@ -42,14 +43,33 @@ def subschemas(schema: Any) -> Iterator[Json]:
     return iter(found)
 
 
+def referent(root: Json, pointer: str) -> Json:
+    """What a local `$ref` points to; the schema that allows anything, if it points nowhere."""
+    anchor, *steps = unquote(pointer).split("/")
+    node: Any = root
+    try:
+        for step in steps:
+            name = step.replace("~1", "/").replace("~0", "~")
+            node = node[int(name) if isinstance(node, list) else name]
+    except (LookupError, TypeError, ValueError):
+        return {}
+    return node if anchor == "#" and isinstance(node, dict) else {}
+
+
+def describe(node: Json, keywords: Iterable[str]) -> None:
+    """Move keywords that a vendor refuses into the description, where the model still sees them."""
+    if notes := [f"{keyword}: {node.pop(keyword)}" for keyword in keywords if keyword in node]:
+        node["description"] = f"{node.get('description', '')} ({', '.join(notes)})".strip()
+
+
 def closed(schema: Json, *, drop_bounds: bool = False) -> Json:
     """With unlisted properties forbidden, and bounds moved into descriptions if asked."""
 
     def close(node: Json) -> Json:
         if "properties" in node:
             node.setdefault("additionalProperties", False)
-        if drop_bounds and (bounds := [f"{k}: {node.pop(k)}" for k in _BOUNDS if k in node]):
-            node["description"] = f"{node.get('description', '')} ({', '.join(bounds)})".strip()
+        if drop_bounds:
+            describe(node, _BOUNDS)
         return node
 
     result: Json = rewrite(schema, close)

@@ -1,0 +1,43 @@
+"""Google's Gemini API."""
+
+from capabilities.messages import Json
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.vendors.gemini_models import NEWEST, RULES
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+
+
+class Gemini(Vendor):
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        headers = {"x-goog-api-key": site.api_key} if site.api_key else {}
+        return Http(call.method, base + call.path, headers, call.body)
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        # Google answers a wrong key with 400.
+        if "API key" in error.message:
+            return "Check the instance's API key."
+        return super().explain(site, error)
+
+    def list_models(self, site: Site) -> Call | None:
+        return Call("/models?pageSize=1000", method="GET")
+
+    def read_models(self, site: Site, body: Json) -> list[str]:
+        return [
+            model["name"].removeprefix("models/")
+            for model in body["models"]
+            if "generateContent" in model.get("supportedGenerationMethods", ["generateContent"])
+        ]
+
+
+GEMINI = Gemini(
+    id="gemini",
+    label="Google Gemini",
+    wires=("gemini",),
+    base_url="https://generativelanguage.googleapis.com",
+    base_path="/v1beta",
+    key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    default_model="gemini-3.8-flash",
+    newest=NEWEST,
+    model_rules=RULES,
+    price_provider="google",
+)

@@ -1,0 +1,59 @@
+"""What each Gemini model can do, on whichever host."""
+
+from capabilities.target import Abilities
+from llm_instances.vendors.base import ModelRule
+
+_IMAGE = "image|nano-banana"
+_BUILT_INS = ("gemini-url-context", "gemini-code-execution", "gemini-file-search")
+_EVERY_LEVEL = ("minimal", "low", "medium", "high")
+
+NEWEST = Abilities(
+    reasoning="effort",
+    reasons_by_default=True,
+    # Since 3.5 the models ignore temperature and top-p.
+    sampling="never",
+    forces_native_tools=False,
+    pdf=True,
+    context_window=1_048_576,
+)
+
+RULES: tuple[ModelRule, ...] = (
+    (rf"^(?!.*({_IMAGE}))", {"unsupported": {"gemini-image-generation"}}),
+    (r"gemini-(2\.5|3)", {"max_output_tokens": 65_536}),
+    (r"gemini-3(\.[1-6])?-flash", {"efforts": _EVERY_LEVEL}),
+    (r"gemini-3-pro", {"efforts": ("low", "high")}),
+    (r"gemini-4-hydrogen", {"efforts": ("low", "medium", "high", "xhigh")}),
+    (r"flash-lite", {"reasons_by_default": False}),
+    (r"gemini-([12]\.|3-|3\.1-)|gemma", {"sampling": "always"}),
+    (
+        r"gemini-[12]\.|gemma",
+        {"mixes_native_and_own_tools": False, "schema_with_tools": False},
+    ),
+    (
+        r"gemini-([12]\.(?!.*computer-use)|3-pro|3\.1-)|gemma",
+        {"unsupported": {"gemini-computer-use"}},
+    ),
+    (r"gemini-2\.5", {"reasoning": "budget", "efforts": _EVERY_LEVEL}),
+    (r"gemini-2\.5-flash", {"efforts": ("none", *_EVERY_LEVEL)}),
+    (
+        r"gemini-(1\.|2\.0|2\.5-flash-image)|gemma-[1-3]",
+        {"reasoning": "none", "reasons_by_default": False, "max_output_tokens": 8192},
+    ),
+    (r"gemma", {"unsupported": {*_BUILT_INS, "gemini-context-cache"}, "context_window": None}),
+    (r"gemma-[1-3]", {"tools": "none", "unsupported": {"gemini-google-search"}}),
+    (
+        _IMAGE,
+        {
+            "tools": "none",
+            "mixes_native_and_own_tools": False,
+            "unsupported": {
+                *_BUILT_INS,
+                *("gemini-computer-use", "gemini-context-cache", "structured-outputs"),
+            },
+            "context_window": None,
+            "max_output_tokens": None,
+        },
+    ),
+    (r"flash(-lite)?-image|nano-banana", {"efforts": ("minimal", "high")}),
+    (r"gemini-2\.5-flash-image", {"unsupported": {"gemini-google-search"}}),
+)

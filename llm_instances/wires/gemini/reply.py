@@ -1,0 +1,179 @@
+"""Read Gemini's replies. A stream is a series of partial replies, with no last event."""
+
+from itertools import groupby
+
+import msgspec
+
+from capabilities.events import ArgumentsDelta, Finish
+from capabilities.messages import File, Json
+from capabilities.plan import Request
+from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.errors import ProviderError, from_payload
+from llm_instances.wires.gemini.built_ins import BuiltIns
+from llm_instances.wires.gemini.grounding import Grounding
+
+_FILTERS = (
+    *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
+    *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"),
+    *("ESCALATION", "PUP_LIMITED_DISABLED", "MODEL_ARMOR"),
+)
+_FINISHES = {
+    "STOP": Finish.STOP,
+    "MAX_TOKENS": Finish.LENGTH,
+    "CONTINUATION": Finish.PAUSE,
+} | dict.fromkeys(_FILTERS, Finish.CONTENT_FILTER)
+# Endings that leave no usable reply, with the HTTP status that each stands for.
+_FAILURES = {
+    "MALFORMED_FUNCTION_CALL": 502,
+    "MALFORMED_RESPONSE": 502,
+    "UNEXPECTED_TOOL_CALL": 502,
+    "TOO_MANY_TOOL_CALLS": 502,
+    "MISSING_THOUGHT_SIGNATURE": 400,
+}
+_VERTEX_TIERS = {"ON_DEMAND": "standard", "PROVISIONED_THROUGHPUT": "provisioned"}
+
+
+class GeminiDecoder(Decoder):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.parts: list[Json] = []
+        self.grounding = Grounding()
+        self.built_ins = BuiltIns(self.call_id)
+        self.ending: Finish | None = None
+        self.continuation = ""
+
+    def on_event(self, event: Json) -> None:
+        if "error" in event:
+            raise from_payload(event)
+        if not self.reply.id:
+            self.reply.id = event.get("responseId", "")
+            self.reply.model = event.get("modelVersion", self.reply.model)
+        if usage := event.get("usageMetadata"):
+            self._count(usage)
+        if candidates := event.get("candidates"):
+            self._candidate(candidates[0])
+        elif blocked := event.get("promptFeedback", {}).get("blockReason"):
+            self.ending = Finish.CONTENT_FILTER
+            self.reply.details["blockReason"] = blocked
+
+    def on_body(self, body: Json) -> None:
+        self.on_event(body)
+        if self.ending:
+            self._conclude(self.ending)
+
+    def on_end(self) -> None:
+        # By way of `read`, which reports malformed metadata as the provider's error.
+        self.read([b"{}"], whole=True)
+
+    def _candidate(self, candidate: Json) -> None:
+        for part in candidate.get("content", {}).get("parts", ()):
+            self._part(part)
+        self.grounding.read(candidate)
+        if self.grounding.queries:
+            self.reply.usage.web_searches = len(self.grounding.queries)
+        if logprobs := candidate.get("logprobsResult"):
+            self.reply.logprobs += _logprobs(logprobs)
+        self.continuation = candidate.get("continuationToken", self.continuation)
+        if reason := candidate.get("finishReason"):
+            if reason in _FAILURES:
+                message = f"Gemini stopped with {reason}. {candidate.get('finishMessage', '')}"
+                raise ProviderError(message.strip(), _FAILURES[reason], code=reason.lower())
+            self.ending = _FINISHES.get(reason, Finish.STOP)
+            if reason not in _FINISHES or reason in _FILTERS:
+                self.reply.details["stopReason"] = reason
+
+    def _part(self, part: Json) -> None:
+        self.parts.append(part)
+        if "text" in part:
+            if not isinstance(text := part["text"], str):
+                raise TypeError("a part's text is not a string")
+            if part.get("thought"):
+                self.reasoning(text)
+            else:
+                self.text(text)
+        elif "functionCall" in part:
+            self._function_call(part["functionCall"])
+        elif "inlineData" in part:
+            # An image among the thoughts is a draft.
+            if not part.get("thought"):
+                blob = part["inlineData"]
+                self.add(File(blob["mimeType"], data=msgspec.convert(blob["data"], bytes)))
+        elif step := self.built_ins.read(part):
+            self.add(step)
+
+    def _function_call(self, given: Json) -> None:
+        call = self.function_call(self.call_id(given.get("id")), given["name"], given.get("args"))
+        if "id" in given:
+            given["id"] = call.id
+        if "gemini-computer-use" in self.request.plan.active:
+            call.function = "computer_use"
+            if decision := call.arguments.get("safety_decision"):
+                call.caution = decision.get("explanation") or "Gemini asks for confirmation."
+        elif self.request.stream:
+            arguments = msgspec.json.encode(call.arguments).decode()
+            self.events.append(ArgumentsDelta(call.id, call.name, arguments))
+        self.add(call)
+
+    def _count(self, metadata: Json) -> None:
+        usage, count = self.reply.usage, metadata.get
+        if traffic := count("trafficType"):
+            tier = _VERTEX_TIERS.get(traffic) or traffic.removeprefix("ON_DEMAND_").lower()
+            usage.service_tier = tier
+        usage.service_tier = count("serviceTier", usage.service_tier)
+        if "totalTokenCount" not in metadata and "promptTokenCount" not in metadata:
+            return
+        usage.reasoning_tokens = int(count("thoughtsTokenCount", 0))
+        usage.output_tokens = int(count("candidatesTokenCount", 0)) + usage.reasoning_tokens
+        usage.cached_input_tokens = int(count("cachedContentTokenCount", 0))
+        if "promptTokenCount" in metadata:
+            read = int(metadata["promptTokenCount"]) + int(count("toolUsePromptTokenCount", 0))
+        else:  # as when the prompt holds a file by URL
+            read = max(0, int(metadata["totalTokenCount"]) - usage.output_tokens)
+        usage.input_tokens = read
+
+    def _conclude(self, ending: Finish) -> None:
+        echo = _joined(self.parts)
+        for step in self.built_ins.settle(self.grounding):
+            self.add(step)
+        for citation in self.grounding.citations(echo if self.request.stream else self.parts):
+            self.cite(citation)
+        if self.grounding.suggestions:
+            self.reply.details["searchSuggestions"] = self.grounding.suggestions
+        if ending is not Finish.PAUSE:
+            self.finish(ending, echo)
+        elif self.result().message.calls:
+            self.finish(Finish.TOOL_CALLS, echo)
+        elif self.continuation:
+            # The empty item keeps a pause in the history even if it has said nothing yet.
+            self.finish(ending, echo or [{}], {"continuationToken": self.continuation})
+        else:
+            self.finish(Finish.LENGTH, echo)
+
+
+def _joined(parts: list[Json]) -> list[Json]:
+    """With runs of unsigned text made one part. A signature must stay on its own part."""
+
+    def kind(part: Json) -> str:
+        if len(part) == 1 and "text" in part:
+            return "text"
+        return "thought" if len(part) == 2 and "text" in part and part.get("thought") else ""
+
+    joined: list[Json] = []
+    for plain, group in groupby(parts, kind):
+        run = list(group)
+        if not plain:
+            joined += run
+        elif text := "".join([part["text"] for part in run]):
+            joined.append(run[0] | {"text": text})
+    return joined
+
+
+def _logprobs(result: Json) -> list[Json]:
+    def entry(token: Json) -> Json:
+        return {"token": token.get("token", ""), "logprob": token.get("logProbability", 0.0)}
+
+    rivals = iter(result.get("topCandidates", ()))
+    return [
+        entry(token) | {"top_logprobs": list(map(entry, next(rivals, {}).get("candidates", ())))}
+        for token in result.get("chosenCandidates", ())
+    ]

@@ -1,0 +1,80 @@
+"""A tool's JSON Schema in the subset that Gemini accepts.
+
+The result may allow more than the original, against which the arguments are still checked.
+"""
+
+from functools import partial
+from typing import Any
+
+from capabilities.messages import Json
+from capabilities.strict_schemas import describe, referent, rewrite
+
+# References are written out in place. Past these limits, or in a cycle, only the type is kept.
+MAX_REFERENCES = 1000
+MAX_REFERENCE_DEPTH = 12
+
+_KEPT = frozenset(
+    {
+        *("type", "description", "enum", "default", "nullable", "anyOf"),
+        *("properties", "required", "additionalProperties", "propertyOrdering"),
+        *("items", "prefixItems", "minItems", "maxItems"),
+        *("minimum", "maximum", "minLength", "maxLength", "pattern"),
+    }
+)
+_DESCRIBED = ("exclusiveMinimum", "exclusiveMaximum", "multipleOf", "uniqueItems", "format")
+_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+
+
+def accepted(schema: Json) -> Json:
+    return {"type": "object"} | _Converter(schema).convert(schema, ("#",))
+
+
+class _Converter:
+    def __init__(self, root: Json) -> None:
+        self.root = root
+        self.references_left = MAX_REFERENCES
+
+    def convert(self, schema: Json, trail: tuple[str, ...]) -> Json:
+        used = {name: item for name, item in schema.items() if name not in ("$defs", "definitions")}
+        converted: Json = rewrite(used, partial(self.node, trail=trail))
+        return converted
+
+    def node(self, node: Json, trail: tuple[str, ...]) -> Json:
+        for member in node.get("allOf", ()):
+            node = _joined(member, node)
+        if "$ref" in node:
+            node = _joined(self.follow(node["$ref"], trail), node)
+        if "const" in node:
+            node["enum"] = [node["const"]]
+            if kind := _TYPES.get(type(node["const"])):
+                node.setdefault("type", kind)
+        if "oneOf" in node:
+            node.setdefault("anyOf", node["oneOf"])
+        if isinstance(node.get("items"), list):
+            node["prefixItems"] = node.pop("items")
+        if node.get("type") == "array":
+            node.setdefault("items", {})
+        required = node.pop("required", None)
+        if isinstance(required, list):
+            defined = node.get("properties", ())
+            if present := [name for name in dict.fromkeys(required) if name in defined]:
+                node["required"] = present
+        describe(node, _DESCRIBED)
+        return {name: item for name, item in node.items() if name in _KEPT}
+
+    def follow(self, pointer: str, trail: tuple[str, ...]) -> Json:
+        target = referent(self.root, pointer)
+        self.references_left -= 1
+        if pointer in trail or len(trail) > MAX_REFERENCE_DEPTH or self.references_left < 0:
+            target = {name: target[name] for name in ("type", "description") if name in target}
+        return self.convert(target, (*trail, pointer))
+
+
+def _joined(base: Any, node: Json) -> Json:
+    if not isinstance(base, dict):
+        return node
+    joined = base | node
+    if "properties" in base:
+        joined["properties"] = base["properties"] | node.get("properties", {})
+        joined["required"] = [*base.get("required", ()), *node.get("required", ())]
+    return joined
