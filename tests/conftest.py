@@ -4,6 +4,8 @@ from hypothesis import HealthCheck, settings
 from llm_instances import transport
 from tests.support.provider import Provider
 
+pytest_plugins = ["tests.support.model_servers"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
