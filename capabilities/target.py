@@ -34,6 +34,8 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     efforts: tuple[str, ...] = ("low", "medium", "high")
     reasons_by_default: bool = False
     sampling: When = "always"
+    stop_sequences: bool = True
+    tools_while_reasoning: bool = True
 
     vision: bool = True
     pdf: bool = False

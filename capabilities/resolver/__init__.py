@@ -11,6 +11,7 @@ from capabilities.resolver.parameters import (
     settle_tool_calling,
     settle_tool_choice,
 )
+from capabilities.resolver.reasoning import part_tools_from_reasoning
 from capabilities.resolver.selection import Selection
 from capabilities.target import Target
 
@@ -19,6 +20,7 @@ def resolve(ask: Ask, target: Target) -> Plan:
     """What to send, and exactly one verdict for each thing that was asked for."""
     selection = Selection(ask, target)
     admit(selection)
+    part_tools_from_reasoning(selection)
     selection.settle()
     sampling = settle_sampling(selection)
     tool_choice = settle_tool_choice(selection)

@@ -18,6 +18,11 @@ def settle_sampling(selection: Selection) -> Sampling:
             sampling = replace(sampling, temperature=None, top_p=None)
         else:
             selection.accept(key, key.capitalize())
+    if sampling.stop and not abilities.stop_sequences:
+        message = f"{selection.target.model} takes no stop sequences on this wire."
+        fix = "Remove the stop sequences, or use a model and a wire that take them."
+        selection.drop("stop-sequences", Obstacle(Reason.MODEL_UNSUPPORTED, message, fix))
+        sampling = replace(sampling, stop=())
     if sampling.max_output_tokens is not None:
         most, caveat = abilities.max_output_tokens, None
         if most and sampling.max_output_tokens > most:
