@@ -1,0 +1,1 @@
+"""OpenAI's tools and request options."""

@@ -1,0 +1,119 @@
+"""Options that change what comes back with an answer, or how fast."""
+
+from collections.abc import Callable
+
+from capabilities.catalog.openai.shared import CHAT, RESPONSES, spelled
+from capabilities.catalog.properties import number, text
+from capabilities.descriptor import (
+    Capability,
+    Fragment,
+    Kind,
+    Mix,
+    Provider,
+    Setting,
+    Triggers,
+    schema,
+)
+from capabilities.verdicts import Obstacle, Reason, conflict
+
+
+def _summary(setting: Setting) -> Fragment:
+    if setting.abilities.reasoning == "none":
+        raise Obstacle(
+            Reason.MODEL_UNSUPPORTED,
+            f"{setting.target.model} has no reasoning to summarise.",
+            "Use a reasoning model, or correct the instance's model rules.",
+            on_instance=True,
+        )
+    return Fragment({"reasoning": {"summary": setting.config["value"]}})
+
+
+def _needs_reasoning(mix: Mix) -> None:
+    if not mix.reasoning:
+        raise conflict(
+            "Reasoning is off, so there is nothing to summarise.",
+            "Set Reasoning Effort to “low” or higher.",
+        )
+
+
+def _logprobs(**switch: object) -> Callable[[Setting], Fragment]:
+    return lambda setting: Fragment(switch | spelled(setting.config, top_logprobs="topLogprobs"))
+
+
+def _not_while_reasoning(mix: Mix) -> None:
+    if mix.reasoning:
+        can_stop = "none" in mix.abilities.efforts
+        raise conflict(
+            f"{mix.target.model} gives no log probabilities while it reasons.",
+            "Set Reasoning Effort to “none”." if can_stop else "Use a model that does not reason.",
+        )
+
+
+def _prediction(setting: Setting) -> Fragment:
+    if "content" not in setting.config:
+        raise Obstacle(
+            Reason.CONFIG_MISSING,
+            "Predicted Outputs needs the expected text; a switch alone is not enough.",
+            'Set the option to {"content": "…"} in the agent\'s Request Options.',
+        )
+    return Fragment({"prediction": {"type": "content", "content": setting.config["content"]}})
+
+
+def _prediction_gives_way(mix: Mix) -> None:
+    capped = mix.ask.sampling.max_output_tokens is not None
+    clashes = {
+        "tools": mix.own_tools or mix.native_tools,
+        "log probabilities": "logprobs" in mix.active,
+        "an output limit": capped and mix.abilities.max_tokens_field == "max_completion_tokens",
+    }
+    if found := " and ".join(name for name, present in clashes.items() if present):
+        raise conflict(
+            f"{mix.target.vendor} refuses a prediction beside {found}.",
+            f"Use it in an agent without {found}.",
+        )
+
+
+REASONING_SUMMARY = Capability(
+    key="reasoning-summary",
+    label="Reasoning Summary",
+    description="Shows a summary of the model's reasoning. Every reasoning model takes “auto”.",
+    kind=Kind.REQUEST_OPTION,
+    provider=Provider.OPENAI,
+    category="Reasoning",
+    options=("auto", "concise", "detailed"),
+    wires={RESPONSES: _summary},
+    gives_way=_needs_reasoning,
+    triggers=Triggers(fields=("reasoning.summary", "reasoning.generate_summary")),
+)
+
+LOGPROBS = Capability(
+    key="logprobs",
+    label="Log Probabilities",
+    description="Returns how likely each token of the answer was.",
+    kind=Kind.REQUEST_OPTION,
+    provider=Provider.OPENAI,
+    category="Output",
+    config_schema=schema(
+        topLogprobs=number("Alternatives", "For each token.", minimum=0, maximum=20)
+        | {"x-narrow": "min"}
+    ),
+    wires={
+        RESPONSES: _logprobs(include=["message.output_text.logprobs"]),
+        CHAT: _logprobs(logprobs=True),
+    },
+    gives_way=_not_while_reasoning,
+    triggers=Triggers(fields=("logprobs", "top_logprobs")),
+)
+
+PREDICTED_OUTPUTS = Capability(
+    key="predicted-outputs",
+    label="Predicted Outputs",
+    description="Speeds up an answer that is mostly known. Tokens predicted wrongly are billed.",
+    kind=Kind.REQUEST_OPTION,
+    provider=Provider.OPENAI,
+    category="Output",
+    config_schema=schema(content=text("Expected text", "Such as the file being edited.")),
+    wires={CHAT: _prediction},
+    gives_way=_prediction_gives_way,
+    triggers=Triggers(fields=("prediction",)),
+)

@@ -1,0 +1,49 @@
+"""Azure OpenAI's v1 API, on which the model's name is a deployment's."""
+
+import re
+from urllib.parse import urlsplit
+
+from capabilities.catalog.properties import text
+from capabilities.descriptor import schema
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.vendors.gpt_models import gpt_abilities
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+
+# The portal shows the dated API's URLs: "…/openai/deployments/NAME/chat/completions".
+_DATED_PATH = re.compile(r"/openai(/deployments/[^/]+)?$")
+
+
+class AzureOpenAi(Vendor):
+    def abilities(self, site: Site) -> Abilities:
+        return gpt_abilities(site.options.get("baseModel") or site.model, site.wire.id)
+
+    def base(self, site: Site) -> str:
+        url = urlsplit(super().base(site))
+        return url._replace(path=_DATED_PATH.sub(self.base_path, url.path)).geturl()
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        return Http(call.method, base + call.path, {"api-key": site.api_key}, call.body)
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        if error.status == 404:
+            return "Check the instance's URL, and that its model name is a deployment's name."
+        return super().explain(site, error)
+
+    def list_models(self, site: Site) -> None:
+        """Its list holds the models that could be deployed, and not the deployments."""
+
+
+AZURE_OPENAI = AzureOpenAi(
+    id="azure-openai",
+    label="Azure OpenAI",
+    wires=("openai-responses", "openai-chat"),
+    base_path="/openai/v1",
+    default_model="gpt-6-luna",
+    options_schema=schema(
+        baseModel=text("Base model", "The deployment's model, if its name does not say.")
+    ),
+    lacks=frozenset({"moderation"}),
+    price_provider="azure",
+)

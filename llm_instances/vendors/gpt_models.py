@@ -1,0 +1,69 @@
+"""What OpenAI's models accept, whoever hosts them."""
+
+from capabilities.target import Abilities
+from llm_instances.vendors.base import ModelRule, apply_rules
+
+NEWEST = Abilities(
+    reasoning="effort",
+    efforts=("low", "medium", "high", "xhigh", "max"),
+    reasons_by_default=True,
+    sampling="unless_reasoning",
+    pdf=True,
+    context_window=1_050_000,
+    max_output_tokens=128_000,
+    max_tokens_field="max_completion_tokens",
+)
+
+_GRADES = ("low", "medium", "high")
+_PLAIN = {"reasoning": "none", "reasons_by_default": False, "sampling": "always"}
+_HOSTED_TOOLS = {
+    *("openai-web-search", "openai-code-interpreter", "openai-image-generation"),
+    *("openai-file-search", "openai-mcp"),
+}
+_BEFORE_5_4 = r"gpt-[34]|gpt-5(\.[1-3])?(?![.\d])|\bo[134]\b"
+
+RULES: tuple[ModelRule, ...] = (
+    (r"gpt-(6-(sol|luna)|6\.1-terra|5\.6)", {"efforts": ("none", *_GRADES, "xhigh", "max")}),
+    (r"gpt-5\.[2-5]", {"efforts": ("none", *_GRADES, "xhigh")}),
+    (r"gpt-5\.1", {"efforts": ("none", *_GRADES)}),
+    (r"gpt-5\.[1-4]", {"reasons_by_default": False}),
+    (r"gpt-5(?![.\d])", {"efforts": ("minimal", *_GRADES)}),
+    (r"gpt-5(\.[1-3])?(?![.\d])|gpt-5\.4-(mini|nano)", {"context_window": 400_000}),
+    (r"gpt-5\.5", {"context_window": 1_000_000}),
+    (r"gpt-5(\.1)?-codex", {"efforts": _GRADES, "reasons_by_default": True}),
+    (r"gpt-5\.\d-pro", {"efforts": ("medium", "high", "xhigh"), "reasons_by_default": True}),
+    (r"gpt-5-pro", {"efforts": ("high",)}),
+    (r"gpt-5\.\d-chat", {"efforts": ("medium",), "reasons_by_default": True}),
+    (r"\bo[134]\b", {"efforts": _GRADES, "context_window": 200_000, "max_output_tokens": 100_000}),
+    (r"gpt-[34]|gpt-5-chat|-search-", _PLAIN),
+    (r"gpt-4|gpt-5[.\d]*-chat", {"context_window": 128_000, "max_output_tokens": 16_384}),
+    (r"gpt-4\.1", {"context_window": 1_047_576, "max_output_tokens": 32_768}),
+    (r"gpt-3|gpt-4(-|$)", {"max_output_tokens": 4096, "pdf": False}),
+    (r"gpt-3|gpt-4(-|$)", {"unsupported": {"structured-outputs", *_HOSTED_TOOLS}}),
+    (r"gpt-3|gpt-4(-0|$)|\bo[13]-mini", {"vision": False, "pdf": False}),
+    (r"gpt-4\.1-nano", {"unsupported": {"openai-web-search"}}),
+    (r"-search-", {"tools": "none", "sampling": "never"}),
+    (r"-search-", {"tool_versions": {"openai-web-search": "web_search_options"}}),
+    (rf"{_BEFORE_5_4}|gpt-5\.4-nano", {"unsupported": {"openai-computer-use"}}),
+    (r"^(?!.*gpt-4(o|\.1))", {"unsupported": {"predicted-outputs"}}),
+)
+
+RETIREMENTS: tuple[ModelRule, ...] = (
+    (r"^gpt-5\.1|^gpt-5\.4-nano", {"retires_on": "2027-04-01"}),
+    (r"^gpt-4(o|\.1)", {"retires_on": "2027-01-14"}),
+    (r"^(gpt-5(-mini|-nano)?|o3)(-2025.*)?$", {"retires_on": "2026-12-11"}),
+    (r"^(gpt-3|gpt-4(-|$)|gpt-4\.1-nano|o[34]-mini$|o1$)", {"retires_on": "2026-10-23"}),
+)
+
+_CHAT_RULES: tuple[ModelRule, ...] = (
+    (rf"^(?!.*({_BEFORE_5_4}))", {"tools_while_reasoning": False}),
+    (r"^(?!.*gpt-[34])", {"stop_sequences": False}),
+)
+
+
+def gpt_abilities(model: str, wire: str) -> Abilities:
+    abilities = apply_rules(NEWEST, RULES, model)
+    if wire != "openai-chat":
+        return abilities.changed({"stop_sequences": False})
+    efforts = tuple(effort for effort in abilities.efforts if effort != "max")
+    return apply_rules(abilities.changed({"efforts": efforts}), _CHAT_RULES, model)

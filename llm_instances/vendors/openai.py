@@ -1,0 +1,38 @@
+"""OpenAI's own API."""
+
+from capabilities.catalog.properties import text
+from capabilities.descriptor import schema
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor, apply_rules
+from llm_instances.vendors.gpt_models import RETIREMENTS, gpt_abilities
+from llm_instances.wires.base import Call
+
+
+class OpenAi(Vendor):
+    def default_wire(self, model: str) -> str:
+        return "openai-chat" if "-search-" in model else "openai-responses"
+
+    def abilities(self, site: Site) -> Abilities:
+        return apply_rules(gpt_abilities(site.model, site.wire.id), RETIREMENTS, site.model)
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        http = super().address(site, base, call)
+        for name in ("organization", "project"):
+            if site.options.get(name):
+                http.headers[f"openai-{name}"] = site.options[name]
+        return http
+
+
+OPENAI = OpenAi(
+    id="openai",
+    label="OpenAI",
+    wires=("openai-responses", "openai-chat"),
+    base_url="https://api.openai.com/v1",
+    key_variables=("OPENAI_API_KEY",),
+    default_model="gpt-6-luna",
+    options_schema=schema(
+        organization=text("Organization id", "If the key has several.", pattern=r"^[\w-]*$"),
+        project=text("Project id", "If the key has several.", pattern=r"^[\w-]*$"),
+    ),
+    price_provider="openai",
+)

@@ -1,0 +1,113 @@
+"""Perplexity: its Agent API, shaped like Responses, and Sonar on Chat Completions."""
+
+from dataclasses import replace
+
+from capabilities.catalog.openai import web_search
+from capabilities.messages import Json
+from capabilities.target import Abilities
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.wires.base import Call
+
+HOST = "https://api.perplexity.ai"
+_ECHOED = ("reasoning", "function_call", "function_call_output")
+
+
+class Perplexity(Vendor):
+    def default_wire(self, model: str) -> str:
+        return "openai-chat" if model.startswith("sonar-") else "openai-responses"
+
+    def hosts(self, site: Site, key: str) -> bool:
+        if site.wire.id == "openai-chat":
+            return key in ("openai-web-search", "structured-outputs", "reasoning-effort")
+        return super().hosts(site, key)
+
+    def abilities(self, site: Site) -> Abilities:
+        chat = site.wire.id == "openai-chat"
+        changes = {"tools": "none"} if chat else {"stop_sequences": False}
+        return super().abilities(site).changed(changes)
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        if call.body and call.path == "/responses":
+            call = replace(call, body=_agent_body(call.body))
+        elif call.body and call.path == "/chat/completions":
+            call = replace(call, body=_sonar_body(call.body))
+            base = HOST if base == self.base_url else base
+        return super().address(site, base, call)
+
+
+def _agent_body(openai_body: Json) -> Json:
+    body = {name: value for name, value in openai_body.items() if name not in ("include", "text")}
+    if body.get("model") == "sonar":
+        body["model"] = "perplexity/sonar"
+    if isinstance(body.get("input"), list):
+        body["input"] = [sent for item in body["input"] if (sent := _input_item(item))]
+    if "tools" in body:
+        body["tools"] = [_search(t) if t["type"] == "web_search" else t for t in body["tools"]]
+    if schema := dict(openai_body.get("text", {}).get("format", {})):
+        body["response_format"] = {"type": schema.pop("type"), "json_schema": schema}
+    return body
+
+
+def _input_item(item: Json) -> Json | None:
+    """It takes back less than it gave: no search results, and no `output_text` parts."""
+    if item.get("type") in _ECHOED:
+        return item
+    if "role" not in item:
+        return None
+    content = item["content"]
+    if item["role"] == "assistant" and isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    return {"type": "message", "role": item["role"], "content": content}
+
+
+def _search(tool: Json) -> Json:
+    tool = dict(tool)
+    if filters := _domain_filter(tool.get("filters", {})):
+        tool["filters"] = filters
+    if "user_location" in tool:
+        tool["user_location"] = _location(tool["user_location"])
+    return tool
+
+
+def _sonar_body(openai_body: Json) -> Json:
+    body = {name: value for name, value in openai_body.items() if name != "stream_options"}
+    if "web_search_options" not in body:
+        # Sonar searches unless it is told not to, which would be a way round the gates.
+        return body | {"disable_search": True}
+    options = body["web_search_options"] = dict(body["web_search_options"])
+    if "user_location" in options:
+        options["user_location"] = _location(options["user_location"])
+    return body | _domain_filter(options.pop("filters", {}))
+
+
+def _domain_filter(filters: Json) -> Json:
+    blocked = [f"-{entry}" for entry in filters.get("blocked_domains", ())]
+    entries = filters.get("allowed_domains", []) + blocked
+    return {"search_domain_filter": entries} if entries else {}
+
+
+def _location(location: Json) -> Json:
+    return {k: v for k, v in location.get("approximate", location).items() if k != "type"}
+
+
+PERPLEXITY = Perplexity(
+    id="perplexity",
+    label="Perplexity",
+    wires=("openai-responses", "openai-chat"),
+    base_url=f"{HOST}/v1",
+    key_variables=("PERPLEXITY_API_KEY",),
+    default_model="perplexity/sonar",
+    offers=frozenset(
+        {
+            *("openai-web-search", "structured-outputs", "reasoning-effort"),
+            *("prompt-caching", "stored-completions", "service-tier"),
+        }
+    ),
+    newest=Abilities(
+        reasoning="effort",
+        efforts=("low", "medium", "high", "xhigh"),
+        tool_versions={web_search.KEY: web_search.SONAR},
+    ),
+    model_rules=((r"sonar(-pro)?$", {"reasoning": "none"}),),
+    price_provider="perplexity",
+)

@@ -1,0 +1,9 @@
+"""OpenAI's Responses protocol."""
+
+from llm_instances.wires.base import Wire
+from llm_instances.wires.openai_responses.reply import ResponsesDecoder
+from llm_instances.wires.openai_responses.request import build
+
+OPENAI_RESPONSES = Wire(
+    id="openai-responses", family="openai", build=build, decoder=ResponsesDecoder
+)

@@ -1,0 +1,143 @@
+"""A conversation as Responses input items."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+
+import msgspec
+
+from capabilities.messages import Approval, File, Json, Message, Text, ToolCall, ToolResult
+from capabilities.plan import Request
+from llm_instances.wires.chat_shapes import result_text
+from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
+
+
+def input_items(request: Request) -> list[Json]:
+    history = _History(request)
+    return [item for message in request.messages for item in history.items(message)]
+
+
+def file_url(file: File) -> str:
+    if not file.data:
+        return file.url
+    return f"data:{file.media_type};base64,{b64encode(file.data).decode()}"
+
+
+class _History:
+    def __init__(self, request: Request) -> None:
+        # A computer call can only be answered with a screenshot, and while its tool is declared.
+        self.screenshots = {
+            part.call_id
+            for message in request.messages
+            if "openai-computer-use" in request.plan.active
+            for part in message.parts
+            if isinstance(part, ToolResult) and part.files
+        }
+        # Replayed items that are answered in a form of their own, by call id.
+        self.waiting: dict[str, Json] = {}
+
+    def items(self, message: Message) -> Iterator[Json]:
+        if message.echo:
+            yield from self.replay(message.echo.items)
+            return
+        content: list[Text | File] = []
+        calls = []
+        for part in message.parts:
+            if isinstance(part, Text | File):
+                content.append(part)
+            elif isinstance(part, ToolCall):
+                calls.append(_function_call(part))
+            elif isinstance(part, ToolResult | Approval):
+                yield from self.answer(part)
+        if content and message.role == "assistant":
+            yield {"role": "assistant", "content": message.text}
+        elif content:
+            yield {"role": "user", "content": _content(content)}
+        yield from calls
+
+    def replay(self, echo: list[Json]) -> list[Json]:
+        items: list[Json] = []
+        orphaned = False
+        for item in echo:
+            kind = item["type"]
+            if kind == "reasoning":
+                # A bare id names something that the provider was told not to store.
+                orphaned = not (item.get("encrypted_content") or item.get("content"))
+                if not orphaned:
+                    items.append(item)
+            elif stand_in := self.stand_in(item):
+                # Reasoning is refused without the very item that followed it.
+                while items and items[-1].get("type") == "reasoning":
+                    items.pop()
+                items.append(stand_in)
+            elif orphaned and kind == "function_call":
+                # With its id, a call is refused without the reasoning that led to it.
+                items.append({name: value for name, value in item.items() if name != "id"})
+            else:
+                items.append(item)
+                if kind in ("computer_call", "mcp_approval_request"):
+                    self.waiting[item.get("call_id") or item["id"]] = item
+        return items
+
+    def stand_in(self, item: Json) -> Json | None:
+        """What to send for an item that the provider would not take back."""
+        kind = item["type"]
+        if kind == "image_generation_call":
+            # The provider looks this item up by its id, and has not stored it.
+            if not item.get("result"):
+                return {"role": "assistant", "content": "[Making an image failed.]"}
+            url = f"data:{image_type(item)};base64,{item['result']}"
+            image = File(image_type(item), url=url)
+            return {"role": "user", "content": _content([Text("[You made this image.]"), image])}
+        if kind in CLIENT_TOOLS and item["call_id"] not in self.screenshots:
+            return _function_call(client_call(item))
+        return None
+
+    def answer(self, part: ToolResult | Approval) -> Iterator[Json]:
+        item = self.waiting.get(part.call_id)
+        if item and item["type"] == "mcp_approval_request":
+            yield {
+                "type": "mcp_approval_response",
+                "approval_request_id": part.call_id,
+                # A result in place of an approval says why nobody gave one.
+                "approve": isinstance(part, Approval) and part.approved,
+            }
+        elif isinstance(part, ToolResult):
+            yield _screenshot(part, item) if item else _function_output(part)
+
+
+def _content(parts: list[Text | File]) -> str | list[Json]:
+    if len(parts) == 1 and isinstance(parts[0], Text):
+        return parts[0].text
+    return [_block(part) for part in parts]
+
+
+def _block(part: Text | File) -> Json:
+    if isinstance(part, Text):
+        return {"type": "input_text", "text": part.text}
+    if part.media_type.startswith("image/"):
+        return {"type": "input_image", "image_url": file_url(part), "detail": "auto"}
+    if not part.data:
+        return {"type": "input_file", "file_url": part.url}
+    name = part.name or "document.pdf"
+    return {"type": "input_file", "filename": name, "file_data": file_url(part)}
+
+
+def _function_call(call: ToolCall) -> Json:
+    arguments = msgspec.json.encode(call.arguments).decode()
+    return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+
+
+def _function_output(result: ToolResult) -> Json:
+    text = result_text(result)
+    parts: list[Text | File] = [Text(text)] if text or not result.files else []
+    output = _content([*parts, *result.files])
+    return {"type": "function_call_output", "call_id": result.call_id, "output": output}
+
+
+def _screenshot(result: ToolResult, call: Json) -> Json:
+    return {
+        "type": "computer_call_output",
+        "call_id": result.call_id,
+        "output": {"type": "computer_screenshot", "image_url": file_url(result.files[-1])},
+        "acknowledged_safety_checks": call.get("pending_safety_checks") or [],
+    }

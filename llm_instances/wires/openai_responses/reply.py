@@ -1,0 +1,193 @@
+"""Read a Responses reply. A stream only brings forward what its finished items say."""
+
+from typing import Any
+
+from capabilities.events import ArgumentsDelta, Finish
+from capabilities.messages import Json, ToolCall
+from capabilities.plan import Request
+from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.errors import ProviderError, from_payload
+from llm_instances.wires.openai_responses import citations
+from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, PROVIDER_TOOLS, client_call
+from llm_instances.wires.openai_responses.usage import is_billed_search, read_usage
+
+RUNNING = ("queued", "in_progress")
+ENDINGS = ("completed", "incomplete", "failed", "cancelled")
+
+
+class ResponsesDecoder(Decoder):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        # For resuming a background response: how far the stream got, and what not to read twice.
+        self.sequence_number: int | None = None
+        self.resumed_after: int | None = None
+        self.failed = False
+        self.refused = False
+        self.items: dict[int, Json] = {}  # the finished ones, by their place in the output
+        self.places: dict[str, int] = {}
+        self.streaming_calls: dict[int, tuple[str, str]] = {}
+        # Calls that may have been cut off; only the reply's ending tells.
+        self.doubtful: dict[int, ToolCall] = {}
+        # How much of the text and of the logprobs belongs to finished messages.
+        self.settled_text = 0
+        self.settled_logprobs = 0
+        self.paragraph: object = None  # the one that reasoning last went to
+        self.reasoning_streamed = False
+
+    def on_event(self, event: Json) -> None:
+        number = event.get("sequence_number")
+        if self.resumed_after is not None and number is not None and number <= self.resumed_after:
+            return
+        match event.get("type"):
+            case "response.output_text.delta":
+                self.text(_string(event["delta"]))
+                if logprobs := event.get("logprobs"):
+                    self.reply.logprobs += logprobs
+            case "response.function_call_arguments.delta":
+                if call := self.streaming_calls.get(self.place(event, event.get("item_id"))):
+                    self.events.append(ArgumentsDelta(*call, _string(event["delta"])))
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                self.reasoning_streamed = True
+                self.think(event["delta"], (len(self.items), event.get("summary_index")))
+            case "response.refusal.delta":
+                self.refused = True
+                self.text(_string(event["delta"]))
+            case "response.output_item.added":
+                item = event["item"]
+                place = self.place(event, _identity(item))
+                if item["type"] == "function_call":
+                    call_id = self.call_id(item.get("call_id"))
+                    self.streaming_calls[place] = call_id, self.own_name(item["name"])
+            case "response.output_item.done":
+                self.on_item(self.place(event, _identity(event["item"])), event["item"])
+            case kind if kind == "error" or event.get("error"):
+                raise from_payload(event)
+            case str(kind) if event.get("response"):
+                stage = kind.removeprefix("response.")
+                self.on_response(event["response"], stage if stage in ENDINGS else RUNNING[0])
+        self.sequence_number = number
+
+    def on_body(self, body: Json) -> None:
+        if not body.get("error") and "output" not in body:
+            raise LookupError("it has no output")
+        self.on_response(body, "completed")
+
+    def on_response(self, response: Json, stage: str) -> None:
+        self.reply.id = _string(response.get("id") or self.reply.id)
+        self.reply.model = _string(response.get("model") or self.reply.model)
+        read_usage(response, self.reply.usage)
+        status = response.get("status") or stage
+        if response.get("error") or status in ("failed", "cancelled"):
+            self.failed = True
+            if response.get("error"):
+                raise from_payload(response)
+            message = f"The provider ended the response as {status}, and gave no reason."
+            raise ProviderError(message, code=status, retryable=status == "failed")
+        if stage in ENDINGS and status not in RUNNING and self.reply.finish is None:
+            self.conclude(response, status)
+
+    def conclude(self, response: Json, status: str) -> None:
+        # A stream does not announce the end of every item.
+        for index, item in enumerate(response.get("output") or ()):
+            place = self.places.get(_identity(item), index)
+            if place in self.items and self.items[place]["type"] != item["type"]:
+                place = max(self.items) + 1
+            self.on_item(place, item)
+        reason = Finish.REFUSAL if self.refused else Finish.STOP
+        if status == "incomplete":
+            why = (response.get("incomplete_details") or {}).get("reason")
+            reason = Finish.CONTENT_FILTER if why == "content_filter" else Finish.LENGTH
+            self.reply.details["incompleteReason"] = why
+        for place, call in self.doubtful.items():
+            if status == "incomplete" or self.items[place].get("status") == "incomplete":
+                del self.items[place]
+            else:
+                self.add(call)
+        items = [self.items[place] for place in sorted(self.items)]
+        # Reasoning is refused when it is sent back with nothing after it.
+        while items and items[-1]["type"] == "reasoning":
+            items.pop()
+        if not self.reply.citations:
+            for citation in citations.numbered(self.result().message.text, items):
+                self.cite(citation)
+        self.finish(reason, items)
+
+    def place(self, event: Json, identity: str | None) -> int:
+        """An item's place in the output. Some servers give only its id."""
+        place = event.get("output_index")
+        if place is None:
+            place = self.places.get(identity or "", len(self.places))
+        if identity:
+            self.places[identity] = place
+        return int(place)
+
+    def on_item(self, place: int, item: Json) -> None:
+        if place in self.items:
+            return
+        kind = item["type"]
+        if kind == "message":
+            self.on_message(item)
+        elif kind == "reasoning":
+            self.on_reasoning(item)
+        elif kind == "function_call" or kind in CLIENT_TOOLS:
+            self.on_call(place, item)
+        elif read := PROVIDER_TOOLS.get(kind):
+            self.reply.usage.web_searches += is_billed_search(item)
+            for part in read(item, self.call_id(item.get("id"))):
+                self.add(part)
+        self.items[place] = item
+
+    def on_message(self, item: Json) -> None:
+        offset = self.settled_text
+        logprobs: list[Json] = []
+        for part in item.get("content") or ():
+            self.refused |= part.get("type") == "refusal"
+            text = _string(part.get("text") or part.get("refusal") or "")
+            self.text(text[max(0, self.text_length - offset) :])
+            for citation in citations.annotated(part, offset):
+                self.cite(citation)
+            logprobs += part.get("logprobs") or ()
+            offset += len(text)
+        self.settled_text = min(offset, self.text_length)
+        if logprobs:
+            self.reply.logprobs[self.settled_logprobs :] = logprobs
+        self.settled_logprobs = len(self.reply.logprobs)
+
+    def on_reasoning(self, item: Json) -> None:
+        if not self.reasoning_streamed:
+            for index, part in enumerate(item.get("content") or item.get("summary") or ()):
+                self.think(part["text"], (len(self.items), index))
+        self.reasoning_streamed = False
+
+    def think(self, delta: str, paragraph: object) -> None:
+        if delta:
+            if self.paragraph not in (None, paragraph):
+                self.reasoning("\n\n")
+            self.paragraph = paragraph
+            self.reasoning(_string(delta))
+
+    def on_call(self, place: int, item: Json) -> None:
+        streamed = self.streaming_calls.get(place)
+        item["call_id"] = streamed[0] if streamed else self.call_id(item.get("call_id"))
+        whole = item.get("status") != "incomplete"
+        if item["type"] == "function_call":
+            arguments = item.get("arguments") or ""
+            call = self.function_call(item["call_id"], item["name"], arguments)
+            whole = whole and bool(arguments.strip()) and not call.unparsed
+            item["arguments"] = arguments if arguments.strip() else "{}"
+        else:
+            call = client_call(item)
+        if whole:
+            self.add(call)
+        else:
+            self.doubtful[place] = call
+
+
+def _identity(item: Json) -> str:
+    return _string(item.get("id") or item.get("call_id") or "")
+
+
+def _string(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"expected text, not {type(value).__name__}")
+    return value
