@@ -61,6 +61,10 @@ async def send(connection: Connection, call: Call) -> AsyncIterator[Response]:
             allow_redirects=False,
             timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=connection.timeout),
         ) as raw:
+            # llama.cpp promises to keep the socket alive, and then closes it after a stream.
+            held = raw.connection and raw.connection.protocol
+            if held and call.stream and raw.headers.get("server") == "llama.cpp":
+                held.force_close()
             content_type = raw.headers.get("content-type", "").partition(";")[0]
             response = Response(content_type, raw.content.iter_any())
             if raw.status >= 300:
