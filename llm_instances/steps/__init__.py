@@ -24,7 +24,7 @@ class Step:
 
 
 def steps_for(plan: Plan) -> list[Step]:
-    return [step for step in _steps() if step.key in plan.active]
+    return [step for step in _steps() if step.key in plan.active or plan.fires(step.key)]
 
 
 @cache
