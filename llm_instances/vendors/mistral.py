@@ -31,7 +31,7 @@ def _messages(messages: list[Json]) -> Iterator[Json]:
     previous = None
     for message in messages:
         # A user message straight after a tool's is refused.
-        if (previous, message.get("role")) == ("tool", "user"):
+        if previous == "tool" and message.get("role") == "user":
             yield {"role": "assistant", "content": "OK"}
         previous = message.get("role")
         if isinstance(message.get("content"), list):
@@ -56,7 +56,13 @@ MISTRAL = Mistral(
     default_model="mistral-medium-latest",
     price_provider="mistral",
     offers=frozenset(
-        {"reasoning-effort", "structured-outputs", "predicted-outputs", "prompt-caching"}
+        {
+            "reasoning-effort",
+            "structured-outputs",
+            "predicted-outputs",
+            "logprobs",
+            "prompt-caching",
+        }
     ),
     newest=Abilities(
         reasoning="effort", efforts=("none", "high"), pdf=True, call_id_pattern=r"[A-Za-z0-9]{9}"

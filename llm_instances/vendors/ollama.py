@@ -18,12 +18,16 @@ SMALLEST_CONTEXT = 8192
 ANSWER_TOKENS = 4096
 IMAGE_TOKENS = 2048
 
+# Models that surely have vision. The server is asked about any other before it is sent an image.
+SEEING_MODELS = r"vl\b|vision|llava|gemma4|qwen3\.[5-9]|llama4"
+NO_VISION = "does not support images"
+
 # What a refusal says, and what that reveals.
 _LESSONS: Mapping[str, Mapping[str, Any]] = {
     "does not support tools": {"tools": "inline"},
     "does not support thinking": {"reasoning": "none", "reasons_by_default": False},
     "missing data required for image input": {"vision": False},
-    "does not support multimodal": {"vision": False},
+    NO_VISION: {"vision": False},
 }
 
 
@@ -136,7 +140,7 @@ OLLAMA = Ollama(
         ),
         (
             r"(^|/)(llama(2|3(\.[123])?)|qwen(2(\.5)?|3)(-coder)?|deepseek-r1|gemma2?|phi[34]"
-            r"|mistral|smollm2?)(:|$)",
+            r"|mistral)(:|$)",
             {"vision": False},
         ),
         (r"[:-]cloud$", {"unsupported": {"structured-outputs"}}),

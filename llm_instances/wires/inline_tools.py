@@ -118,9 +118,12 @@ class CallFinder:
             value, end = _read_json(text, _skip(_BEFORE_JSON, text, start))
         except (ValueError, RecursionError):
             inside, closer, _ = text[start:].partition(CLOSE)
-            name = _NAME.search(inside)
-            broken = Written(name[1] if name else "unnamed", inside.removeprefix(OPEN), True)
-            return [broken], start + len(inside + closer)
+            end = start + len(inside + closer)
+            name = named[1] if (named := _NAME.search(inside)) else "unnamed"
+            has_arguments = any(f'"{key}"' in inside for key in _ARGUMENT_KEYS)
+            if tagged or (name in self.names and has_arguments):
+                return [Written(name, inside.removeprefix(OPEN), broken=True)], end
+            return [text[start:end]], end
         end = _skip(_AFTER_JSON, text, end)
         calls = [self._call(item, tagged) for item in (value if type(value) is list else [value])]
         if calls and all(calls):
@@ -131,7 +134,7 @@ class CallFinder:
         if not isinstance(value, dict):
             return None
         name = next((value[key] for key in _NAME_KEYS if key in value), None)
-        arguments = next((value[key] for key in _ARGUMENT_KEYS if key in value), {})
+        arguments: Any = next((value[key] for key in _ARGUMENT_KEYS if key in value), {})
         # Untagged JSON with other keys is an answer that happens to mention a tool.
         bare_call = value.keys() <= {*_NAME_KEYS, *_ARGUMENT_KEYS, "id", "type"}
         if isinstance(name, str) and (tagged or (bare_call and name in self.names)):

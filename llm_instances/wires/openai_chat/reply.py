@@ -58,7 +58,7 @@ class ChatDecoder(MarkedTextDecoder):
         text = self.result().message.text
         for citation in sources.numbered(self.sources, text) if self.sources else ():
             self.cite(citation)
-        echo = {"role": "assistant"} | self.thoughts.echo(text)
+        echo: Json = {"role": "assistant", **self.thoughts.echo(text)}
         if calls:
             echo["tool_calls"] = calls
         self.finish(reason, [echo] if text or calls else [])
