@@ -36,7 +36,7 @@ _TO_5 = rf"{_TO_4_8}|{_models('opus|sonnet', '5')}|{_models('haiku', '5[.-]5')}"
 # From newer to older: each rule holds for its generation and all before it.
 RULES: tuple[ModelRule, ...] = (
     (
-        rf"{_TO_5}|{_models('fable', '5')}",
+        rf"{_TO_5}|{_models('fable|mythos', '5')}",
         {"required_tool_choice": "always", "named_tool_choice": "always"},
     ),
     (_TO_5, {"efforts": ("none", *NEWEST.efforts)}),

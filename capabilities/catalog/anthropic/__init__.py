@@ -1,0 +1,1 @@
+"""Claude's native tools and request options."""

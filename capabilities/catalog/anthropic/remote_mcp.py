@@ -1,0 +1,40 @@
+"""The MCP connector: Anthropic calls a remote server itself."""
+
+from capabilities.catalog.properties import REMOTE_MCP
+from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers, schema
+from capabilities.messages import Json
+from capabilities.verdicts import Obstacle, Reason
+
+
+def _build(setting: Setting) -> Fragment:
+    config = setting.config
+    if "serverUrl" not in config:
+        raise Obstacle(
+            Reason.CONFIG_MISSING,
+            "Remote MCP has no server URL.",
+            f"An operator can set it in the Capabilities section of “{setting.target.title}”.",
+            on_instance=True,
+        )
+    name = config.get("serverLabel", "remote")
+    server = {"type": "url", "name": name, "url": config["serverUrl"]}
+    if token := config.get("authToken"):
+        server["authorization_token"] = token
+    toolset: Json = {"type": "mcp_toolset", "mcp_server_name": name}
+    if allowed := config.get("allowedTools"):
+        toolset["default_config"] = {"enabled": False}
+        toolset["configs"] = {tool: {"enabled": True} for tool in allowed}
+    return Fragment({"mcp_servers": [server], "tools": [toolset]}, betas=("mcp-client-2025-11-20",))
+
+
+MCP = Capability(
+    key="anthropic-mcp",
+    label="Remote MCP",
+    description="Anthropic calls the tools of a public MCP server, without asking for approval.",
+    kind=Kind.TOOL,
+    provider=Provider.ANTHROPIC,
+    category="Integrations",
+    function="remote_mcp",
+    config_schema=schema(**REMOTE_MCP),
+    wires={"anthropic": _build},
+    triggers=Triggers(tool_types=("mcp_toolset",), fields=("mcp_servers",), betas=("mcp-",)),
+)

@@ -1,0 +1,32 @@
+"""Anthropic's own API, or any server that speaks Messages."""
+
+from llm_instances.vendors.base import Http, Site, Vendor
+from llm_instances.vendors.claude_models import NEWEST, RULES
+from llm_instances.wires.anthropic.request import api_version
+from llm_instances.wires.base import Call
+
+
+class Anthropic(Vendor):
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        headers = {"anthropic-version": api_version(call.body)}
+        if site.api_key:
+            headers["x-api-key"] = site.api_key
+        if call.betas:
+            headers["anthropic-beta"] = ",".join(call.betas)
+        return Http(call.method, base + call.path, headers, call.body)
+
+    def list_models(self, site: Site) -> Call:
+        return Call("/models?limit=1000", method="GET")
+
+
+ANTHROPIC = Anthropic(
+    id="anthropic",
+    label="Anthropic",
+    wires=("anthropic",),
+    base_url="https://api.anthropic.com/v1",
+    key_variables=("ANTHROPIC_API_KEY",),
+    default_model="claude-sonnet-5-6",
+    newest=NEWEST,
+    model_rules=RULES,
+    price_provider="anthropic",
+)

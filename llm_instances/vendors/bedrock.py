@@ -1,0 +1,159 @@
+"""Amazon Bedrock: Claude through Invoke, and any model through Converse."""
+
+import asyncio
+import os
+import re
+from base64 import b64encode
+from urllib.parse import quote
+
+import msgspec
+
+from capabilities.ask import Ask
+from capabilities.catalog.properties import text
+from capabilities.descriptor import Setting, merge, schema
+from capabilities.messages import Json
+from capabilities.registry import registry
+from capabilities.target import Abilities, Target
+from llm_instances.vendors import aws_signing, bedrock_models, claude_models
+from llm_instances.vendors.base import Http, Site, Vendor, apply_rules
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.event_stream import EventStream
+from llm_instances.wires.framing import Framing
+
+# Bedrock answers 400 to a beta that it does not know.
+KNOWN_BETAS = (
+    "compact-2026-01-12",
+    "computer-use-2025-01-24",
+    "computer-use-2025-11-24",
+    "context-1m-2025-08-07",
+    "context-management-2025-06-27",
+    "dev-full-thinking-2025-05-14",
+    "fine-grained-tool-streaming-2025-05-14",
+    "interleaved-thinking-2025-05-14",
+    "output-128k-2025-02-19",
+    "token-efficient-tools-2025-02-19",
+)
+_NEED_A_BETA = ("anthropic-computer-use", "compaction", "context-editing")
+_REGION_IN_URL = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.")
+_PROFILE_PREFIX = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
+
+
+def allowed_betas() -> frozenset[str]:
+    listed = os.environ.get("AWS_ALLOWED_ANTHROPIC_BETA")
+    return frozenset(KNOWN_BETAS if listed is None else listed.replace(",", " ").split())
+
+
+class Bedrock(Vendor):
+    def default_wire(self, model: str) -> str:
+        return "anthropic" if "claude" in model.lower() else "bedrock-converse"
+
+    def family(self, site: Site) -> str:
+        # An inference profile's ARN does not name its model, but the choice of wire does.
+        return "anthropic" if "claude" in site.model.lower() else site.wire.family
+
+    def abilities(self, site: Site) -> Abilities:
+        models = claude_models if self.family(site) == "anthropic" else bedrock_models
+        return apply_rules(models.NEWEST, models.RULES, site.model)
+
+    def hosts(self, site: Site, key: str) -> bool:
+        if key in _NEED_A_BETA and not allowed_betas().issuperset(self._betas_of(site, key)):
+            return False
+        return super().hosts(site, key)
+
+    def check(self, site: Site) -> None:
+        if site.wire.id == "anthropic" and not re.search(r"claude|^arn:", site.model, re.I):
+            raise ValueError(f"{site.model} is not Claude, so its wire must be bedrock-converse.")
+
+    def region(self, site: Site) -> str:
+        in_url = _REGION_IN_URL.search(site.url)
+        in_environment = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+        return site.options.get("region") or (in_url and in_url[1]) or in_environment or "us-east-1"
+
+    def default_url(self, site: Site) -> str:
+        return f"https://bedrock-runtime.{self.region(site)}.amazonaws.com"
+
+    def base(self, site: Site) -> str:
+        return re.sub(r"/model/.+/(invoke|converse)[\w-]*$", "", super().base(site))
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        path, body = call.path, call.body
+        betas = [beta for beta in call.betas if beta in allowed_betas()]
+        extra = {"anthropic_beta": betas} if betas else {}
+        if body is None:
+            # Listing belongs to the control plane, which has a host of its own.
+            base = base.replace("//bedrock-runtime", "//bedrock", 1)
+        elif path.startswith("/messages"):
+            path, body = _as_invoke(site.model, call, body | extra)
+        elif extra:
+            body = merge(body, {"additionalModelRequestFields": extra})
+        if path == "/count-tokens":
+            # It takes a model's own id, and not an inference profile's.
+            path = _model_path(_PROFILE_PREFIX.sub("", site.model), "count-tokens")
+        return super().address(site, base, Call(path, body, call.method))
+
+    async def sign(self, site: Site, http: Http, payload: bytes) -> None:
+        if not site.api_key:
+            await asyncio.to_thread(aws_signing.sign, http, payload, self.region(site))
+
+    def framing(self, site: Site) -> type[Framing]:
+        return EventStream
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        if error.status in (401, 403):
+            return (
+                "Check the instance's API key or the server's AWS credentials, and that they may "
+                f"use this model in {self.region(site)}."
+            )
+        if "on-demand throughput" in error.message:
+            return f"Name an inference profile as the model, such as global.{site.model}."
+        return super().explain(site, error)
+
+    def list_models(self, site: Site) -> Call:
+        return Call("/inference-profiles?maxResults=1000", method="GET")
+
+    def read_models(self, site: Site, body: Json) -> list[str]:
+        return [profile["inferenceProfileId"] for profile in body["inferenceProfileSummaries"]]
+
+    def _betas_of(self, site: Site, key: str) -> tuple[str, ...]:
+        target = Target(
+            title="",
+            model=site.model,
+            vendor=self.label,
+            wire="anthropic",
+            family="anthropic",
+            abilities=self.abilities(site),
+        )
+        return registry()[key].wires["anthropic"](Setting({}, target, Ask())).betas
+
+
+def _model_path(model: str, action: str) -> str:
+    return f"/model/{quote(model, safe='')}/{action}"
+
+
+def _as_invoke(model: str, call: Call, messages_body: Json) -> tuple[str, Json]:
+    body = {name: value for name, value in messages_body.items() if name not in ("model", "stream")}
+    body["anthropic_version"] = "bedrock-2023-05-31"
+    if call.path.startswith("/messages/count_tokens"):
+        # Bedrock counts a whole Invoke body, which must have a valid limit.
+        body["max_tokens"] = (body.get("thinking") or {}).get("budget_tokens", 0) + 1
+        counted = b64encode(msgspec.json.encode(body)).decode()
+        return "/count-tokens", {"input": {"invokeModel": {"body": counted}}}
+    return _model_path(model, "invoke-with-response-stream" if call.stream else "invoke"), body
+
+
+BEDROCK = Bedrock(
+    id="bedrock",
+    label="Amazon Bedrock",
+    wires=("anthropic", "bedrock-converse"),
+    base_path="",
+    needs_key=False,
+    key_variables=("AWS_BEARER_TOKEN_BEDROCK",),
+    default_model="global.anthropic.claude-sonnet-5-6",
+    options_schema=schema(
+        region=text("Region", "If empty: AWS_REGION, or us-east-1.", pattern=r"^[a-z0-9-]+$")
+        | {"x-destination": True}
+    ),
+    lacks=claude_models.CLOUD_LACKS | {"anthropic-web-search"},
+    price_provider="aws",
+)

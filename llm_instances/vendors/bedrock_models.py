@@ -1,0 +1,24 @@
+"""What Bedrock's models other than Claude accept through Converse."""
+
+from capabilities.target import Abilities
+from llm_instances.vendors.base import ModelRule
+
+NEWEST = Abilities(call_id_pattern=r"[A-Za-z0-9_-]{1,64}")
+
+RULES: tuple[ModelRule, ...] = (
+    (r"^(?!.*amazon\.nova)", {"unsupported": {"prompt-caching"}}),
+    (r"amazon\.nova-(?!micro)", {"pdf": True}),
+    (r"amazon\.nova-(micro|lite|pro|premier)", {"unsupported": {"structured-outputs"}}),
+    (
+        r"amazon\.nova-2",
+        {
+            "reasoning": "effort",
+            "efforts": ("none", "low", "medium", "high"),
+            "sampling": "unless_reasoning",
+        },
+    ),
+    (r"nova-micro|titan|deepseek|gpt-oss|cohere|ai21|llama3(?!-2-(11|90)b)", {"vision": False}),
+    (r"llama|cohere|ai21", {"required_tool_choice": "never", "named_tool_choice": "never"}),
+    (r"titan|deepseek\.r1|mistral-7b|mixtral", {"tools": "none"}),
+    (r"mistral", {"call_id_pattern": r"[A-Za-z0-9]{9}"}),
+)

@@ -1,0 +1,128 @@
+"""A conversation as Messages content blocks."""
+
+from base64 import b64encode
+
+from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
+from capabilities.plan import Request
+from llm_instances.wires.anthropic.documents import goes_as_pdf, is_image, passages, result_text
+from llm_instances.wires.anthropic.thinking import Binding, turn_start
+
+# Blocks that are refused without the beta of the capability that made them.
+_NEEDS = {
+    "compaction": "compaction",
+    "mcp_tool_use": "anthropic-mcp",
+    "mcp_tool_result": "anthropic-mcp",
+    "mcp_tool_listing": "anthropic-mcp",
+}
+
+
+def write_messages(request: Request) -> list[Json]:
+    writer = _Writer(request)
+    messages: list[Json] = []
+    for index, message in enumerate(request.messages):
+        role = "assistant" if message.role == "assistant" else "user"
+        blocks = writer.blocks(message, index)
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += blocks
+        elif blocks:
+            messages.append({"role": role, "content": blocks})
+    return messages
+
+
+class _Writer:
+    def __init__(self, request: Request) -> None:
+        self.plan = request.plan
+        self.binding = Binding(request)
+        self.turn_start = turn_start(request.messages)
+        self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
+        self.has_documents = bool(self.citable) or "anthropic-web-fetch" in self.plan.active
+        echoed = [block for m in request.messages if m.echo for block in m.echo.items]
+        self.answered = {block["tool_use_id"] for block in echoed if "tool_use_id" in block}
+        self.toolsets = {b["id"]: b["toolset_name"] for b in echoed if b.get("toolset_name")}
+
+    def blocks(self, message: Message, index: int) -> list[Json]:
+        if message.echo:
+            return self.replay(message.echo, is_over=index < self.turn_start)
+        return [block for part in message.parts if (block := self.block(part))]
+
+    def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
+        """The echo unchanged, less whatever Claude would now refuse."""
+        blocks = []
+        for block in self.binding.replayable(echo):
+            kind = block["type"]
+            if kind in _NEEDS and _NEEDS[kind] not in self.plan.active:
+                continue
+            # A paused turn that was never resumed leaves a call that nothing will answer.
+            if is_over and kind.endswith("_tool_use") and block["id"] not in self.answered:
+                continue
+            blocks.append(self.cited(block) if kind == "text" and block.get("citations") else block)
+        return blocks
+
+    def cited(self, block: Json) -> Json:
+        # Replies carry a `file_id` that requests may not.
+        citations = [
+            {name: value for name, value in citation.items() if name != "file_id"}
+            for citation in block["citations"]
+            if self.has_documents or citation.get("type") == "web_search_result_location"
+        ]
+        return block | {"citations": citations} if citations else _text(block["text"])
+
+    def block(self, part: Part) -> Json | None:
+        match part:
+            case Text() if part.text.strip():
+                return _text(part.text)
+            case File():
+                return self.file(part)
+            case ToolCall():
+                return {
+                    "type": "tool_use",
+                    "id": part.id,
+                    "name": part.name,
+                    "input": part.arguments,
+                }
+            case ToolResult():
+                return self.result(part)
+        return None
+
+    def file(self, file: File) -> Json:
+        if is_image(file):
+            return {"type": "image", "source": _source(file)}
+        if goes_as_pdf(file, self.plan):
+            source = _source(file)
+        else:
+            source = {"type": "text", "media_type": "text/plain", "data": file.text}
+        title = {"title": file.name} if file.name else {}
+        return {"type": "document", "source": source, **title, **self.citable}
+
+    def result(self, result: ToolResult) -> Json:
+        content: list[Json] = [
+            {
+                "type": "search_result",
+                "source": passage.url,
+                "title": passage.title,
+                "content": [_text(passage.text)],
+                **self.citable,
+            }
+            for passage in passages(result, self.plan)
+        ]
+        if not content:
+            text = result_text(result) or ("The tool failed." if result.is_error else "")
+            content = ([_text(text)] if text else []) + [self.file(file) for file in result.files]
+        block: Json = {"type": "tool_result", "tool_use_id": result.call_id}
+        if content:
+            block["content"] = content
+        if result.is_error:
+            block["is_error"] = True
+        if toolset := self.toolsets.get(result.call_id):
+            block["toolset_name"] = toolset
+        return block
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _source(file: File) -> Json:
+    if file.url and not file.data:
+        return {"type": "url", "url": file.url}
+    return {"type": "base64", "media_type": file.media_type, "data": b64encode(file.data).decode()}

@@ -1,0 +1,202 @@
+"""Read a Messages reply. An unstreamed one is read as blocks that open and close at once."""
+
+from dataclasses import dataclass, field
+
+from capabilities.events import ArgumentsDelta, Finish
+from capabilities.messages import Citation, Json, ToolCall
+from capabilities.plan import Request
+from llm_instances.wires.anthropic.native_tools import RUN_BY_TURING, provider_function, read_result
+from llm_instances.wires.anthropic.thinking import Binding
+from llm_instances.wires.anthropic.usage import read_usage
+from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.errors import ProviderError, from_payload
+
+_FINISHES = {
+    "max_tokens": Finish.LENGTH,
+    "model_context_window_exceeded": Finish.LENGTH,
+    "refusal": Finish.REFUSAL,
+    "pause_turn": Finish.PAUSE,
+    "compaction": Finish.PAUSE,
+}
+_FAILURES = {
+    "schema_enforcement_failed": "Claude could not keep to the schema, so its reply is discarded.",
+    "server_timeout": "The provider ran out of time before the reply was complete.",
+}
+
+
+@dataclass(slots=True)
+class _Open:
+    block: Json
+    start: int  # in the reply's text
+    pieces: list[str] = field(default_factory=list)
+
+
+class MessagesDecoder(Decoder):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.binding = Binding(request)
+        self.reply.details.update(self.binding.notes())
+        self.blocks: list[Json] = []
+        self.open: dict[int, _Open] = {}
+        # Only what follows a call shows that the token limit did not cut it.
+        self.held: tuple[Json, ToolCall] | None = None
+        self.counts: Json = {}
+        self.extra: Json = {}
+        self.stop_reason = ""
+        self.tool_names: dict[str, str] = {}
+        self.urls_by_title: dict[str, str] = {}
+
+    def on_event(self, event: Json) -> None:
+        match event.get("type"):
+            case "content_block_delta":
+                self.grow(self.open[event["index"]], event["delta"])
+            case "content_block_start":
+                self.open[event["index"]] = self.begin(event["content_block"])
+            case "content_block_stop":
+                opened = self.open.pop(event["index"])
+                if not event.get("incomplete"):
+                    self.end(opened)
+            case "message_start":
+                self.read_message(event["message"])
+            case "message_delta":
+                self.note(event | event["delta"])
+            case "message_stop":
+                self.on_end()
+            case "error":
+                raise from_payload(event)
+
+    def on_body(self, body: Json) -> None:
+        if body.get("error"):
+            raise from_payload(body)
+        self.read_message(body)
+        for block in body.get("incomplete_content") or ():
+            self.reasoning(block.get("partial_thinking") or block.get("thinking"))
+            self.text(block.get("partial_text") or block.get("text"))
+        self.on_end()
+
+    def on_end(self) -> None:
+        if self.reply.finish or not self.stop_reason:
+            return
+        if failure := _FAILURES.get(self.stop_reason):
+            raise ProviderError(failure, code=self.stop_reason, retryable=False)
+        reason = _FINISHES.get(self.stop_reason, Finish.STOP)
+        while self.open:
+            self.end(self.open.pop(min(self.open)))
+        if reason in (Finish.LENGTH, Finish.REFUSAL):
+            # Thinking that was cut has no signature, and cannot be sent back.
+            self.blocks = [b for b in self.blocks if b["type"] != "thinking" or b.get("signature")]
+        else:
+            self.release()
+        self.finish(reason, self.blocks, self.extra | self.binding.stamp(self.blocks))
+
+    def read_message(self, message: Json) -> None:
+        self.reply.id, self.reply.model = message.get("id", ""), message.get("model", "")
+        self.note(message)
+        for block in message.get("content") or ():
+            self.end(self.begin(block))
+
+    def note(self, fields: Json) -> None:
+        """Read what is said about the message as a whole."""
+        if usage := fields.get("usage"):
+            self.counts |= {name: value for name, value in usage.items() if value is not None}
+            self.reply.usage = read_usage(self.counts)
+        self.stop_reason = fields.get("stop_reason") or self.stop_reason
+        if container := fields.get("container"):
+            self.extra["container"] = container
+        found = {
+            "stopSequence": fields.get("stop_sequence"),
+            "refusal": (fields.get("stop_details") or {}).get("explanation"),
+            "contextEdits": (fields.get("context_management") or {}).get("applied_edits"),
+            "inputTransformations": fields.get("input_transformations"),
+        }
+        self.reply.details.update({name: value for name, value in found.items() if value})
+
+    def begin(self, block: Json) -> _Open:
+        self.release()
+        opened = _Open(block, self.text_length)
+        match block["type"]:
+            case "text":
+                self.text(block.get("text"))
+            case "thinking":
+                self.reasoning(block.get("thinking"))
+            case "tool_use":
+                block["id"] = self.call_id(block.get("id"))
+        return opened
+
+    def grow(self, opened: _Open, delta: Json) -> None:
+        block = opened.block
+        match delta["type"]:
+            case "text_delta":
+                opened.pieces.append(delta["text"])
+                self.text(delta["text"])
+            case "thinking_delta":
+                opened.pieces.append(delta["thinking"])
+                self.reasoning(delta["thinking"])
+            case "input_json_delta" if piece := delta["partial_json"]:
+                opened.pieces.append(piece)
+                if block["type"] == "tool_use" and not self.native_function(block):
+                    name = self.own_name(block["name"])
+                    self.events.append(ArgumentsDelta(block["id"], name, piece))
+            case "signature_delta":
+                block["signature"] = (block.get("signature") or "") + delta["signature"]
+            case "citations_delta":
+                block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
+            case "compaction_delta":
+                block |= {name: value for name, value in delta.items() if name != "type"}
+
+    def end(self, opened: _Open) -> None:
+        block, streamed = opened.block, "".join(opened.pieces)
+        kind = block["type"]
+        if kind.endswith("tool_use"):
+            self.end_call(block, streamed)
+            return
+        if kind in ("text", "thinking"):
+            block[kind] = (block.get(kind) or "") + streamed
+            for citation in block.get("citations") or ():
+                self.cite(self.citation(citation, opened.start))
+        elif kind.endswith("_tool_result"):
+            name = self.tool_names.get(block["tool_use_id"], kind.removesuffix("_tool_result"))
+            result = read_result(block, name)
+            self.urls_by_title |= {source.title: source.url for source in result.sources}
+            self.add(result)
+        elif kind == "compaction":
+            self.reply.details["compacted"] = True
+        # Claude writes empty text blocks, but refuses to read them.
+        if kind != "text" or block["text"]:
+            self.blocks.append(block)
+
+    def end_call(self, block: Json, streamed: str) -> None:
+        self.release()
+        call = self.function_call(block["id"], block["name"], streamed or block.get("input"))
+        block["input"] = call.arguments
+        call.by_provider = block["type"] != "tool_use"
+        call.function = (
+            provider_function(block) if call.by_provider else self.native_function(block)
+        )
+        if call.function:
+            call.name = self.tool_names[call.id] = block["name"]
+        self.held = block, call
+        # The provider's tool may take a while, and the user should see it start.
+        if call.by_provider and streamed and not call.unparsed:
+            self.release()
+
+    def release(self) -> None:
+        if self.held:
+            (block, call), self.held = self.held, None
+            self.blocks.append(block)
+            self.add(call)
+
+    def native_function(self, block: Json) -> str:
+        name = block.get("toolset_name") or block["name"]
+        return RUN_BY_TURING.get(name, "") if name in self.request.plan.fragment.names else ""
+
+    def citation(self, cited: Json, start: int) -> Citation:
+        title = cited.get("title") or cited.get("document_title") or ""
+        return Citation(
+            url=cited.get("url") or cited.get("source") or self.urls_by_title.get(title, ""),
+            title=title,
+            quote=cited.get("cited_text") or "",
+            start=start,
+            end=self.text_length,
+            page=cited.get("start_page_number"),
+        )

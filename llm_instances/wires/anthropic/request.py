@@ -1,0 +1,65 @@
+"""The body of a Messages request."""
+
+from datetime import UTC, datetime
+
+from capabilities.messages import Json
+from capabilities.plan import Request
+from llm_instances.wires.anthropic.conversation import write_messages
+from llm_instances.wires.anthropic.thinking import max_tokens
+from llm_instances.wires.base import Call
+
+_CHOICES = {"none": "none", "required": "any", "named": "tool"}
+
+
+def build(request: Request) -> Call:
+    plan, sampling = request.plan, request.plan.sampling
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": {"type": "object", **tool.parameters},
+        }
+        for tool in request.tools
+    ]
+    body = {
+        "model": plan.target.model,
+        "max_tokens": max_tokens(plan),
+        "messages": write_messages(request),
+        "system": [{"type": "text", "text": request.system}] if request.system.strip() else None,
+        "tools": tools or None,
+        "tool_choice": _tool_choice(request),
+        "temperature": sampling.temperature,
+        "top_p": sampling.top_p,
+        "stop_sequences": list(sampling.stop) or None,
+        "container": _container(request),
+        "stream": request.stream or None,
+    }
+    return Call("/messages", {name: value for name, value in body.items() if value is not None})
+
+
+def api_version(body: Json | None) -> str:
+    """The current version refuses sampling fields, even for the models that accept them."""
+    samples = body and not body.keys().isdisjoint(("temperature", "top_p", "top_k"))
+    return "2023-06-01" if samples else "2026-10-21"
+
+
+def _tool_choice(request: Request) -> Json | None:
+    choice = request.tool_choice
+    if choice.mode == "auto" or not (request.tools or "tools" in request.plan.fragment.body):
+        return None
+    return {"type": _CHOICES[choice.mode]} | ({"name": choice.name} if choice.name else {})
+
+
+def _container(request: Request) -> str | None:
+    """The sandbox that holds this conversation's files, for as long as it lives."""
+    if "anthropic-code-execution" not in request.plan.active:
+        return None
+    for message in reversed(request.messages):
+        if message.echo and (container := message.echo.extra.get("container")):
+            expiry = container.get("expires_at")
+            # A turn in progress may have a call pending in it, and has kept it alive.
+            in_use = request.messages[-1].role != "user"
+            if in_use or not expiry or datetime.fromisoformat(expiry) > datetime.now(UTC):
+                return str(container["id"])
+            break
+    return None

@@ -1,0 +1,115 @@
+"""Claude's rules for replayed thinking, on either of the protocols that reach it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from capabilities.messages import Echo, Json, Message
+from capabilities.plan import Plan, Request
+from llm_instances.wires.names import alias, digest
+
+ANSWER_TOKENS = 16_384
+# Switching one of these changes how earlier messages are written.
+_RESHAPE_HISTORY = ("citations", "native-pdf", "compaction")
+
+
+def is_thinking(block: Json) -> bool:
+    return block.get("type") in ("thinking", "redacted_thinking") or "reasoningContent" in block
+
+
+def budget(plan: Plan) -> int:
+    fields = plan.fragment.body.get("additionalModelRequestFields", plan.fragment.body)
+    return int(fields.get("thinking", {}).get("budget_tokens", 0))
+
+
+def max_tokens(plan: Plan) -> int:
+    """The caller's cap, or else room for the thinking and an answer."""
+    if plan.sampling.max_output_tokens is not None:
+        return plan.sampling.max_output_tokens
+    wanted = ANSWER_TOKENS + (budget(plan) or (ANSWER_TOKENS if plan.reasoning else 0))
+    return min(wanted, plan.target.abilities.max_output_tokens or wanted)
+
+
+def turn_start(messages: Sequence[Message]) -> int:
+    """The index after the last user message that does not ride along with tool results."""
+    start, answering = 0, False
+    for index, message in enumerate(messages):
+        if message.role != "user":
+            answering = message.role == "tool"
+        elif not answering:
+            start = index + 1
+    return start
+
+
+def must_skip_thinking(request: Request) -> bool:
+    """With a budget, Claude refuses to go on with a turn that it did not open by thinking."""
+    if not budget(request.plan):
+        return False
+    turn = request.messages[turn_start(request.messages) :]
+    opening = next((message for message in turn if message.role == "assistant"), None)
+    if opening is None:
+        return False
+    echo = _own_echo(opening, request.plan)
+    return not (echo and any(map(is_thinking, echo.items)))
+
+
+class Binding:
+    """The newest models refuse thinking that was signed under another system prompt or tools.
+
+    So each echo notes what it was made under, and stale thinking is left out of the outgoing copy.
+    Unlike the beta that has the provider drop it, this works on every host.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        target = request.plan.target
+        self.applies = target.family == "anthropic" and target.abilities.reasons_by_default
+
+    @cached_property
+    def prefix(self) -> str:
+        request, plan = self.request, self.request.plan
+        made_of = (
+            plan.target.model,
+            request.system,
+            [
+                (alias(t.name, plan.fragment.names), t.description, t.parameters)
+                for t in request.tools
+            ],
+            plan.fragment.body.get("tools"),
+            [key in plan.active for key in _RESHAPE_HISTORY],
+            # Converse can only say "none" by leaving the tools out.
+            plan.target.wire != "anthropic" and request.tool_choice.mode == "none",
+        )
+        return digest(msgspec.json.encode(made_of, order="sorted").decode())
+
+    def stamp(self, items: list[Any]) -> Json:
+        return {"prefix": self.prefix} if any(map(is_thinking, items)) else {}
+
+    def is_stale(self, echo: Echo) -> bool:
+        return self.applies and "prefix" in echo.extra and echo.extra["prefix"] != self.prefix
+
+    def replayable(self, echo: Echo) -> list[Json]:
+        if self.is_stale(echo):
+            return [block for block in echo.items if not is_thinking(block)]
+        return echo.items
+
+    def notes(self) -> Json:
+        """What the client is told about thinking that could not be sent as asked."""
+        if must_skip_thinking(self.request):
+            return {
+                "thinkingSkipped": "This turn began without Claude's signed thinking, so thinking "
+                "is off until the next message."
+            }
+        echoes = (_own_echo(message, self.request.plan) for message in self.request.messages)
+        if self.applies and any(echo and self.is_stale(echo) for echo in echoes):
+            return {
+                "thinkingDropped": "The model, system prompt or tools changed during this "
+                "conversation, so Claude's earlier thinking was not sent back."
+            }
+        return {}
+
+
+def _own_echo(message: Message, plan: Plan) -> Echo | None:
+    return message.echo if message.echo and message.echo.origin == plan.target.origin else None

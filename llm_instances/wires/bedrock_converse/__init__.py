@@ -1,0 +1,34 @@
+"""Bedrock's Converse protocol, which reaches every model that AWS hosts."""
+
+from capabilities.messages import File
+from capabilities.plan import Plan, Request
+from llm_instances.wires.anthropic.documents import is_citable
+from llm_instances.wires.anthropic.thinking import must_skip_thinking
+from llm_instances.wires.base import Call, Wire
+from llm_instances.wires.bedrock_converse.reply import ConverseDecoder
+from llm_instances.wires.bedrock_converse.request import build
+from llm_instances.wires.event_stream import EventStream
+
+
+class Converse(Wire):
+    def encode(self, request: Request) -> Call:
+        call = super().encode(request)
+        if call.body and must_skip_thinking(request):
+            fields = call.body["additionalModelRequestFields"]
+            call.body["additionalModelRequestFields"] = {
+                name: value for name, value in fields.items() if name != "thinking"
+            }
+        return call
+
+    def carries(self, file: File, plan: Plan) -> bool:
+        # Bedrock fetches no URL.
+        return (bool(file.data) and super().carries(file, plan)) or is_citable(file, plan)
+
+
+CONVERSE = Converse(
+    id="bedrock-converse",
+    family="bedrock",
+    build=build,
+    decoder=ConverseDecoder,
+    framing=EventStream,
+)

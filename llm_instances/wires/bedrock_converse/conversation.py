@@ -1,0 +1,98 @@
+"""A conversation as Converse content blocks."""
+
+import re
+from base64 import b64encode
+from collections import Counter
+
+from capabilities.messages import Echo, File, Json, Part, Text, ToolCall, ToolResult
+from capabilities.plan import Request
+from llm_instances.wires.anthropic.documents import goes_as_pdf, is_image, passages, result_text
+from llm_instances.wires.anthropic.thinking import Binding, turn_start
+
+
+def write_messages(request: Request) -> list[Json]:
+    writer, start = _Writer(request), turn_start(request.messages)
+    messages: list[Json] = []
+    for index, message in enumerate(request.messages):
+        role = "assistant" if message.role == "assistant" else "user"
+        if message.echo:
+            blocks = writer.replay(message.echo, is_over=index < start)
+        else:
+            blocks = [block for part in message.parts if (block := writer.block(part))]
+        if any("document" in b for b in blocks) and not any("text" in b for b in blocks):
+            blocks.append({"text": "(attached)"})  # a document alone is refused
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += blocks
+        elif blocks:
+            messages.append({"role": role, "content": blocks})
+    return messages
+
+
+class _Writer:
+    def __init__(self, request: Request) -> None:
+        self.plan = request.plan
+        self.binding = Binding(request)
+        self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
+        self.names: Counter[str] = Counter()
+
+    def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
+        """The echo unchanged, less whatever the model would now refuse."""
+        blocks: list[Json] = []
+        for block in self.binding.replayable(echo):
+            thought = block.get("reasoningContent", {}).get("reasoningText")
+            if is_over and thought and not thought.get("signature"):
+                continue
+            if "citationsContent" in block and not self.citable:
+                blocks += block["citationsContent"]["content"]
+            else:
+                blocks.append(block)
+        return [block for block in blocks if "text" not in block or block["text"].strip()]
+
+    def block(self, part: Part) -> Json | None:
+        match part:
+            case Text() if part.text.strip():
+                return {"text": part.text}
+            case File():
+                return self.file(part)
+            case ToolCall():
+                return {
+                    "toolUse": {"toolUseId": part.id, "name": part.name, "input": part.arguments}
+                }
+            case ToolResult():
+                return {"toolResult": self.result(part)}
+        return None
+
+    def file(self, file: File) -> Json:
+        if is_image(file):
+            return {"image": {"format": file.media_type.partition("/")[2], "source": _bytes(file)}}
+        if file.data and goes_as_pdf(file, self.plan):
+            content = {"format": "pdf", "source": _bytes(file)}
+        else:
+            content = {"format": "txt", "source": {"text": file.text}}
+        return {"document": {"name": self.document_name(file), **content, **self.citable}}
+
+    def document_name(self, file: File) -> str:
+        """Names must differ, and hold only letters, digits, hyphens and single spaces."""
+        name = " ".join(re.findall(r"[A-Za-z0-9-]+", file.name[:150])) or "document"
+        self.names[name] += 1
+        return name if self.names[name] == 1 else f"{name} ({self.names[name]})"
+
+    def result(self, result: ToolResult) -> Json:
+        block: Json = {"toolUseId": result.call_id}
+        text = result_text(result)
+        if result.is_error and self.plan.target.family == "anthropic":
+            block["status"] = "error"
+        elif result.is_error:
+            text = f"Error: {text}"  # most other models refuse `status`
+        found = [
+            {"source": p.url, "title": p.title, "content": [{"text": p.text}], **self.citable}
+            for p in passages(result, self.plan)
+        ]
+        content = [{"text": text}] if text else []
+        content += [self.file(file) for file in result.files]
+        block["content"] = [{"searchResult": f} for f in found] or content or [{"text": "(empty)"}]
+        return block
+
+
+def _bytes(file: File) -> Json:
+    return {"bytes": b64encode(file.data).decode()}

@@ -1,0 +1,176 @@
+"""Read a Converse reply. An unstreamed one is read as blocks of one delta each."""
+
+from base64 import b64decode, b64encode
+from dataclasses import dataclass, field
+from typing import Any
+
+from capabilities.events import ArgumentsDelta, Finish, Usage
+from capabilities.messages import Citation, Json, ToolCall
+from capabilities.plan import Request
+from llm_instances.wires.anthropic.thinking import Binding
+from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.errors import ProviderError, from_payload
+
+_FINISHES = {
+    "max_tokens": Finish.LENGTH,
+    "model_context_window_exceeded": Finish.LENGTH,
+    "guardrail_intervened": Finish.CONTENT_FILTER,
+    "content_filtered": Finish.CONTENT_FILTER,
+    "refusal": Finish.REFUSAL,
+}
+
+
+@dataclass(slots=True)
+class _Block:
+    start: int  # in the reply's text
+    pieces: list[str] = field(default_factory=list)
+    tool: Json | None = None
+    is_thought: bool = False
+    signature: str = ""
+    redacted: bytes = b""
+    citations: list[Json] = field(default_factory=list)
+
+
+class ConverseDecoder(Decoder):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.binding = Binding(request)
+        self.reply.model = request.plan.target.model
+        self.reply.details.update(self.binding.notes())
+        self.items: list[Json] = []
+        self.open: dict[int, _Block] = {}
+        # Only what follows a call shows that the token limit did not cut it.
+        self.held: tuple[Json, ToolCall] | None = None
+        self.stop_reason = ""
+
+    def on_event(self, event: Json) -> None:
+        if found := event.get("contentBlockDelta"):
+            self.grow(self.block(found["contentBlockIndex"]), found["delta"])
+        elif found := event.get("contentBlockStart"):
+            self.begin(self.block(found["contentBlockIndex"]), found["start"])
+        elif found := event.get("contentBlockStop"):
+            self.end(found["contentBlockIndex"])
+        elif found := event.get("messageStop"):
+            self.stop_reason = found["stopReason"]
+        elif found := event.get("metadata"):
+            self.read_usage(found)
+        elif "error" in event:
+            raise from_payload(event)
+
+    def on_body(self, body: Json) -> None:
+        if "output" not in body:
+            raise from_payload(body)
+        self.read_usage(body)
+        for index, content in enumerate(body["output"]["message"]["content"]):
+            block = self.block(index)
+            self.begin(block, content)
+            for delta in _as_deltas(content):
+                self.grow(block, delta)
+            self.end(index)
+        self.stop_reason = body["stopReason"]
+        self.on_end()
+
+    def on_end(self) -> None:
+        if not self.stop_reason:
+            return
+        if str(self.stop_reason).startswith("malformed"):
+            message = f"Bedrock could not read the model's output ({self.stop_reason})."
+            raise ProviderError(message, code=self.stop_reason)
+        reason = _FINISHES.get(self.stop_reason, Finish.STOP)
+        if reason is Finish.STOP:
+            for index in list(self.open):
+                self.end(index)
+            self.release()
+        self.finish(reason, self.items, self.binding.stamp(self.items))
+
+    def block(self, index: int) -> _Block:
+        if index not in self.open:
+            self.release()
+            self.open[index] = _Block(self.text_length)
+        return self.open[index]
+
+    def begin(self, block: _Block, start: Json) -> None:
+        if tool := start.get("toolUse"):
+            block.tool = tool | {"toolUseId": self.call_id(tool.get("toolUseId"))}
+
+    def grow(self, block: _Block, delta: Json) -> None:
+        if text := delta.get("text"):
+            block.pieces.append(text)
+            self.text(text)
+        elif thought := delta.get("reasoningContent"):
+            block.is_thought = True
+            block.pieces.append(thought.get("text") or "")
+            block.signature += thought.get("signature") or ""
+            block.redacted += b64decode(thought.get("redactedContent") or "")
+            self.reasoning(thought.get("text"))
+        elif citation := delta.get("citation"):
+            block.citations.append(citation)
+        elif block.tool and (piece := delta.get("toolUse", {}).get("input")):
+            block.pieces.append(piece)
+            name = self.own_name(block.tool["name"])
+            self.events.append(ArgumentsDelta(block.tool["toolUseId"], name, piece))
+
+    def end(self, index: int) -> None:
+        if (block := self.open.pop(index, None)) is None:
+            return
+        self.release()
+        text = "".join(block.pieces)
+        if tool := block.tool:
+            call = self.function_call(tool["toolUseId"], tool["name"], text or tool.get("input"))
+            self.held = {"toolUse": tool | {"input": call.arguments}}, call
+        elif block.is_thought:
+            self.items.append({"reasoningContent": _thought(block, text)})
+        elif block.citations:
+            for cited in block.citations:
+                self.cite(_citation(cited, block.start, self.text_length))
+            content = {"content": [{"text": text}], "citations": block.citations}
+            self.items.append({"citationsContent": content})
+        elif text:
+            self.items.append({"text": text})
+
+    def release(self) -> None:
+        if self.held:
+            (item, call), self.held = self.held, None
+            self.items.append(item)
+            self.add(call)
+
+    def read_usage(self, fields: Json) -> None:
+        counts = fields.get("usage") or {}
+        read = counts.get("cacheReadInputTokens") or 0
+        written = counts.get("cacheWriteInputTokens") or 0
+        writes = counts.get("cacheDetails") or ()
+        self.reply.usage = Usage(
+            input_tokens=counts.get("inputTokens", 0) + read + written,
+            output_tokens=int(counts.get("outputTokens", 0)),
+            cached_input_tokens=read,
+            cache_write_tokens=written,
+            long_cache_write_tokens=sum(w["inputTokens"] for w in writes if w["ttl"] == "1h"),
+            service_tier=(fields.get("serviceTier") or {}).get("type", ""),
+        )
+
+
+def _as_deltas(content: Json) -> list[Json]:
+    if cited := content.get("citationsContent"):
+        return [{"citation": c} for c in cited.get("citations", ())] + list(cited["content"])
+    if thought := content.get("reasoningContent"):
+        return [{"reasoningContent": thought.get("reasoningText") or thought}]
+    return [] if "toolUse" in content else [content]
+
+
+def _thought(block: _Block, text: str) -> Json:
+    if block.redacted:
+        return {"redactedContent": b64encode(block.redacted).decode()}
+    signed = {"signature": block.signature} if block.signature else {}
+    return {"reasoningText": {"text": text, **signed}}
+
+
+def _citation(cited: Json, start: int, end: int) -> Citation:
+    place: dict[str, Any] = cited.get("location") or {}
+    return Citation(
+        url=place.get("web", {}).get("url") or cited.get("source") or "",
+        title=cited.get("title") or "",
+        quote="".join(piece.get("text", "") for piece in cited.get("sourceContent", ())),
+        start=start,
+        end=end,
+        page=place.get("documentPage", {}).get("start"),
+    )
