@@ -11,7 +11,7 @@ from capabilities.target import Target
 from capabilities.verdicts import Status, Verdict
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
     target: Target
     verdicts: tuple[Verdict, ...]

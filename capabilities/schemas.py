@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from referencing import Registry
@@ -11,6 +11,7 @@ from referencing.exceptions import Unresolvable
 from capabilities.messages import Json
 
 MAX_MESSAGE = 300
+_FORMATS = FormatChecker(["regex"])
 
 
 def schema_fault(schema: Any) -> str:
@@ -26,7 +27,8 @@ def schema_fault(schema: Any) -> str:
 
 def first_violation(schema: Json, value: Any) -> str:
     """How a value breaks a schema, or "" if it does not."""
-    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    dialect = validator_for(schema, Draft202012Validator)
+    validator = dialect(schema, registry=Registry(), format_checker=_FORMATS)
     try:
         error = best_match(validator.iter_errors(value))
     except Unresolvable as unresolvable:

@@ -6,6 +6,8 @@ from tests.support.provider import Provider
 
 pytest_plugins = ["tests.support.model_servers"]
 
+pytest_plugins = ["tests.support.live"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,0 +1,152 @@
+"""A frozen, database-free copy of an agent, and the Plans compiled from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from agents.chat.toolbox import Toolbox
+from agents.models import Agent
+from agents.tools import executors, http
+from agents.tools.base import Attachment
+from capabilities.ask import Ask, Sampling, ToolChoice
+from capabilities.messages import Json, Message, Text
+from capabilities.plan import Plan, Request
+from capabilities.resolver import resolve
+from capabilities.verdicts import conflict
+from llm_instances.connection import Connection
+from llm_instances.wires.names import digest
+from turing.core import config_cache
+from turing.core.problems import Problem, invalid, not_found
+
+NO_INPUTS: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Outfit:
+    """An agent on one instance."""
+
+    connection: Connection
+    plan: Plan
+    toolbox: Toolbox
+
+
+class Blueprint:
+    def __init__(self, agent: Agent, connections: Sequence[Connection] | None = None) -> None:
+        """It takes the agent as it is in memory, so a form can ask about unsaved choices."""
+        if connections is None:
+            connections = [instance.connection() for instance in agent.bound_instances()]
+        self.agent = agent
+        self.id = str(agent.pk)
+        self.connections = list(connections)
+        self.attachments = list(_without_twins(map(http.attachment, agent.custom_tools.all())))
+        self.ask = self._ask()
+        self._outfits: dict[tuple[Connection, frozenset[str]], Outfit] = {}
+
+    @staticmethod
+    def agents() -> QuerySet[Agent]:
+        """Agents with all that a blueprint reads."""
+        return Agent.objects.prefetch_related("bindings__instance__gates", "custom_tools")
+
+    @classmethod
+    async def load(cls, **lookup: str) -> Self:
+        def read() -> Self:
+            try:
+                return cls(cls.agents().get(**lookup))
+            except (Agent.DoesNotExist, ValidationError):
+                raise not_found("agent") from None
+
+        return await config_cache.cached(("agent", *lookup.items()), read)
+
+    def bound(self, instance_id: str) -> Connection:
+        for connection in self.connections:
+            if connection.id == instance_id:
+                return connection
+        raise invalid({"llmInstanceId": ["The agent is not bound to this instance."]})
+
+    def candidates(self, instance_id: str | None) -> list[Connection]:
+        """Who may answer, in order. Naming an instance rules out the others."""
+        chosen = [self.bound(instance_id)] if instance_id else self.connections
+        if enabled := [connection for connection in chosen if connection.enabled]:
+            return enabled
+        names = ", ".join(f"“{connection.title}”" for connection in chosen)
+        detail = f"Disabled: {names}. An operator can enable it." if names else "Bind one to it."
+        raise Problem(409, "no_instance", f"The agent has no instance to answer with. {detail}")
+
+    def outfit(self, connection: Connection, inputs: frozenset[str] = NO_INPUTS) -> Outfit:
+        if (connection, inputs) not in self._outfits:
+            plan = resolve(replace(self.ask, inputs=inputs), connection.target)
+            toolbox = Toolbox(plan, self.attachments)
+            self._outfits[connection, inputs] = Outfit(connection, plan, toolbox)
+        return self._outfits[connection, inputs]
+
+    def learn(self, connection: Connection, abilities: Mapping[str, Any]) -> Connection:
+        """Remember what a refusal taught us, so that later turns do not meet it again."""
+        wiser = connection.knowing(abilities)
+        self.connections = [wiser if c.id == wiser.id else c for c in self.connections]
+        return wiser
+
+    def request(self, outfit: Outfit, messages: Sequence[Message], user: str) -> Request:
+        return Request(
+            plan=outfit.plan,
+            messages=messages,
+            system=self.agent.system_prompt,
+            tools=outfit.toolbox.specs,
+            tool_choice=outfit.plan.tool_choice,
+            user=user,
+            cache_key=f"turing-{digest(self.id)}",
+        )
+
+    def preview(self, instance_id: str | None = None, message: str = "Hello") -> Json:
+        """The Plan, and the request that a first message would make. It calls no model."""
+        connection = self.bound(instance_id) if instance_id else self.candidates(None)[0]
+        outfit = self.outfit(connection)
+        request = self.request(outfit, [Message("user", [Text(message)])], "hash-of-the-end-user")
+        return {
+            "llmInstanceId": connection.id,
+            "capabilities": outfit.plan.verdicts,
+            "tools": [*outfit.plan.fragment.names, *(spec.name for spec in request.tools)],
+            "request": connection.preview(connection.site.wire.encode(request)),
+        }
+
+    def _ask(self) -> Ask:
+        agent = self.agent
+        picks = agent.native_capabilities
+        return Ask(
+            picks=None if picks is None else tuple(picks),
+            options=agent.request_options_json,
+            configs=agent.capability_config_json,
+            attached=tuple(attachment.attached for attachment in self.attachments),
+            tool_choice=_tool_choice(agent.tool_choice),
+            sampling=Sampling(agent.temperature, agent.top_p, agent.max_output_tokens),
+            translate=len({(c.vendor.id, c.target.family) for c in self.connections}) > 1,
+            executors={
+                key: tuple(tool.spec.name for tool in executor.tools)
+                for key, executor in executors().items()
+            },
+            page=f"/capabilities?agent={agent.pk}",
+        )
+
+
+def _tool_choice(text: str) -> ToolChoice:
+    match text:
+        case "auto" | "none" | "required":
+            return ToolChoice(text)
+    return ToolChoice("named", text)
+
+
+def _without_twins(attachments: Iterator[Attachment]) -> Iterator[Attachment]:
+    """A model can tell tools apart only by name, so a second tool of one name is withheld."""
+    taken = {tool.spec.name for executor in executors().values() for tool in executor.tools}
+    for number, attachment in enumerate(attachments):
+        attached = attachment.attached
+        if twins := taken.intersection(attached.tool_names):
+            clash = conflict(
+                f"{attached.label} is withheld: another tool is already called {min(twins)}.",
+                "Rename one of the two.",
+            )
+            attached = replace(attached, key=f"{attached.key}:{number}", obstacle=clash)
+        taken.update(attached.tool_names)
+        yield replace(attachment, attached=attached)

@@ -1,0 +1,94 @@
+"""Attachments on the way in, and stored files on the way back to a model."""
+
+import mimetypes
+import uuid
+from collections.abc import Iterable, Iterator
+
+from django.core.files.base import ContentFile
+
+from agents.documents import UnreadableDocument, extract_text
+from agents.models import StoredFile
+from capabilities.messages import File, Message, ToolResult
+from turing.core.problems import Problem, invalid
+
+MAX_FILE_BYTES = 32 * 2**20
+
+# Providers refuse a file whose bytes disagree with its type, and browsers go by the name alone.
+_SIGNATURES = {
+    b"\x89PNG\r\n": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"%PDF-": "application/pdf",
+}
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+def read_upload(name: str, media_type: str, data: bytes) -> File:
+    """An upload with its true type and its text. Raises a `Problem` that names the file."""
+    if len(data) > MAX_FILE_BYTES:
+        raise Problem(413, "too_large", f"{name} is over {MAX_FILE_BYTES >> 20} MB.")
+    if not data:
+        raise invalid({"attachments": [f"{name} is empty."]})
+    media_type = _media_type(name, media_type, data)
+    try:
+        text = "" if media_type in IMAGE_TYPES else extract_text(media_type, data)
+    except UnreadableDocument as error:
+        hint = "Attach PNG, JPEG, GIF, WebP, PDF or text."
+        raise invalid({"attachments": [f"{name}: {error} {hint}"]}) from None
+    return File(media_type, name, data, text=text)
+
+
+def store(
+    file: File, user_id: int | str, end_user_id: str = "", conversation_id: str | None = None
+) -> StoredFile:
+    """Write a file's content and its row, and give it its id."""
+    name = file.name or f"file{mimetypes.guess_extension(file.media_type) or ''}"
+    row = StoredFile(
+        id=uuid.uuid4(),
+        user_id=user_id or None,
+        end_user_id=end_user_id,
+        conversation_id=conversation_id,
+        name="".join(filter(str.isprintable, name))[-255:],
+        media_type=file.media_type[:255],
+        size=len(file.data),
+        text=file.text,
+    )
+    row.content.save(row.name, ContentFile(file.data), save=False)
+    row.save(force_insert=True)
+    file.id, file.name = str(row.pk), row.name
+    return row
+
+
+def files_in(messages: Iterable[Message]) -> Iterator[File]:
+    for message in messages:
+        for part in message.parts:
+            if isinstance(part, File):
+                yield part
+            elif isinstance(part, ToolResult):
+                yield from part.files
+
+
+def load(messages: Iterable[Message]) -> None:
+    """Read in the content of stored files. One that was deleted becomes a note that says so."""
+    wanted = [file for file in files_in(m for m in messages if m.role != "assistant") if file.id]
+    rows = StoredFile.objects.in_bulk([file.id for file in wanted]) if wanted else {}
+    for file in wanted:
+        if row := rows.get(uuid.UUID(file.id)):
+            with row.content.open("rb") as content:
+                file.data, file.text = content.read(), row.text
+        else:
+            file.media_type, file.text = "text/plain", "[This file has been deleted.]"
+
+
+def _media_type(name: str, claimed: str, data: bytes) -> str:
+    for signature, media_type in _SIGNATURES.items():
+        if data.startswith(signature):
+            return media_type
+    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
+        return "image/webp"
+    claimed = claimed.partition(";")[0].strip().lower()
+    # Windows calls every CSV file an Excel workbook, so the name outranks the claim.
+    media_type = mimetypes.guess_type(name)[0] or claimed
+    if media_type in IMAGE_TYPES:
+        raise invalid({"attachments": [f"{name} does not hold a PNG, JPEG, GIF or WebP image."]})
+    return "text/plain" if media_type in ("", "application/octet-stream") else media_type

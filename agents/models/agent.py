@@ -1,0 +1,119 @@
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models, transaction
+from django.urls import reverse
+
+from agents.models.custom_tool import CustomTool
+from capabilities.config import InvalidConfig
+from capabilities.picks import check_configs, check_options, check_picks
+from llm_instances.models import LlmInstance
+from turing.core import config_cache
+from turing.core.models.base import Titled
+
+
+class Agent(Titled):
+    description = models.TextField(blank=True)
+    system_prompt = models.TextField(blank=True)
+    instances = models.ManyToManyField(LlmInstance, through="Binding", related_name="agents")
+    custom_tools = models.ManyToManyField(
+        CustomTool, through="CustomToolUse", related_name="agents", blank=True
+    )
+
+    native_capabilities = models.JSONField(
+        null=True, blank=True, help_text="The picker's keys. Null: all that the instance enables."
+    )
+    request_options_json = models.JSONField("request options", default=dict, blank=True)
+    capability_config_json = models.JSONField(
+        "capability config",
+        default=dict,
+        blank=True,
+        help_text="By capability key. It can only narrow the instance's config.",
+    )
+    tool_choice = models.CharField(
+        max_length=200,
+        default="auto",
+        help_text="auto, none, required, or a tool's name. Forcing holds for a turn's first call.",
+    )
+    strict = models.BooleanField(
+        default=False, help_text="Refuse a message instead of answering it without a capability."
+    )
+
+    temperature = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)]
+    )
+    top_p = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1)]
+    )
+    max_output_tokens = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+    max_iterations = models.PositiveSmallIntegerField(
+        default=10,
+        validators=[MinValueValidator(1), MaxValueValidator(200)],
+        help_text="The most model calls in one turn.",
+    )
+
+    class Meta(Titled.Meta):
+        permissions = [("chat_with_agent", "Can chat with agents")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:agents_agent_change", args=[self.pk])
+
+    def clean(self) -> None:
+        self.request_options_json = self.request_options_json or {}
+        self.capability_config_json = self.capability_config_json or {}
+        errors = {}
+        for name, check in (
+            ("native_capabilities", check_picks),
+            ("request_options_json", check_options),
+            ("capability_config_json", check_configs),
+        ):
+            try:
+                check(getattr(self, name))
+            except InvalidConfig as error:
+                errors[name] = str(error)
+        if errors:
+            raise ValidationError(errors)
+
+    def bound_instances(self) -> list[LlmInstance]:
+        """In fallback order. Reads `bindings`, so prefetch `bindings__instance` for a list."""
+        return [binding.instance for binding in self.bindings.all()]
+
+    @transaction.atomic
+    def bind(self, instances: Sequence[LlmInstance]) -> None:
+        self.bindings.all().delete()
+        Binding.objects.bulk_create(
+            Binding(agent=self, instance=instance, position=position)
+            for position, instance in enumerate(dict.fromkeys(instances))
+        )
+        config_cache.changed()
+
+
+class Binding(models.Model):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="bindings")
+    instance = models.ForeignKey(LlmInstance, models.PROTECT, related_name="bindings")
+    position = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ("position", "id")
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["agent", "instance"], name="bound_once")]
+
+    def __str__(self) -> str:
+        return f"the agent “{self.agent}”"
+
+
+class CustomToolUse(models.Model):
+    """A table of our own, so that a tool in use cannot be deleted."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE)
+    tool = models.ForeignKey(CustomTool, models.PROTECT)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["agent", "tool"], name="attached_once")]
+
+    def __str__(self) -> str:
+        return f"the agent “{self.agent}”"

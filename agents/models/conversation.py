@@ -1,0 +1,90 @@
+import uuid
+
+import msgspec
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from agents.models.agent import Agent
+from capabilities.messages import Json, Message
+
+decode_messages = msgspec.json.Decoder(list[Message]).decode
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def visible_to(self, user: User) -> "ConversationQuerySet":
+        return self if user.is_superuser else self.filter(user=user)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # History outlives its agent and its user.
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="conversations")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="conversations")
+    end_user_id = models.CharField(max_length=200, blank=True)
+    title = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False, db_index=True)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("-created_at",)
+
+    def __str__(self) -> str:
+        return self.title or str(self.pk)
+
+
+class Turn(models.Model):
+    """A user's message and all that followed from it."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        WAITING = "waiting", "Waiting for approval"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="turns", db_index=False
+    )
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    # JSON as text: it is written whole, and PostgreSQL's jsonb refuses NUL and reorders keys.
+    messages_json = models.TextField()
+    reply_json = models.TextField(blank=True)
+    # A hash of the caller, the agent and the Idempotency-Key header; then one of the request.
+    idempotency_key = models.CharField(max_length=64, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True)
+    # A running turn whose lease has ended was lost with its process.
+    lease_until = models.DateTimeField()
+    cancel_requested = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ("number",)
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "number"], name="one_turn_at_a_time"),
+            models.UniqueConstraint(
+                fields=["idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="one_turn_a_key",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Turn {self.number}"
+
+    @property
+    def messages(self) -> list[Message]:
+        return decode_messages(self.messages_json)
+
+    @property
+    def reply(self) -> Json | None:
+        """What the chat endpoint answered, with an `error` if it failed."""
+        return msgspec.json.decode(self.reply_json or "null", type=Json | None)
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == self.Status.RUNNING and self.lease_until > timezone.now()

@@ -1,0 +1,42 @@
+import uuid
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from agents.models.conversation import Conversation
+
+
+def location(file: "StoredFile", name: str) -> str:
+    # Never the given name, which is the user's or the model's text.
+    return f"{file.pk.hex[:2]}/{file.pk.hex}"
+
+
+class StoredFile(models.Model):
+    """An upload, or a file that a model or a tool made."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="files")
+    end_user_id = models.CharField(max_length=200, blank=True)
+    # Null for an upload, which any of its owner's conversations may use.
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="files")
+    name = models.CharField(max_length=255)
+    media_type = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    content = models.FileField(upload_to=location)
+    text = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "file"
+        ordering = ("-created_at",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@receiver(post_delete, sender=StoredFile)
+def remove_content(instance: StoredFile, **kwargs: Any) -> None:
+    transaction.on_commit(lambda: instance.content.delete(save=False))

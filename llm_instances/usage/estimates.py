@@ -1,0 +1,41 @@
+"""Token counts for calls whose provider never reported them."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from capabilities.events import Reply
+from capabilities.messages import File, Part, Reasoning, Text, ToolCall, ToolResult
+from capabilities.plan import Request
+
+CHARACTERS_PER_TOKEN = 4
+TOKENS_PER_IMAGE = 1000
+
+
+def fill_in(reply: Reply, request: Request) -> None:
+    usage = reply.usage
+    if not usage.input_tokens:
+        usage.input_tokens, usage.estimated = prompt_tokens(request), True
+    if reply.finish is None or (usage.estimated and not usage.output_tokens):
+        usage.output_tokens = max(usage.output_tokens, _tokens(reply.message.parts))
+        usage.estimated = True
+
+
+def prompt_tokens(request: Request) -> int:
+    preamble = Text(request.system + msgspec.json.encode(request.tools).decode())
+    return _tokens([preamble, *(part for message in request.messages for part in message.parts)])
+
+
+def _tokens(parts: Iterable[Part]) -> int:
+    return -(-sum(map(_characters, parts)) // CHARACTERS_PER_TOKEN)
+
+
+def _characters(part: Part) -> int:
+    match part:
+        case Text() | Reasoning() | ToolResult():
+            return len(part.text)
+        case ToolCall():
+            return len(msgspec.json.encode(part.arguments))
+        case File():
+            return len(part.text) or TOKENS_PER_IMAGE * CHARACTERS_PER_TOKEN
+    return 0

@@ -1,0 +1,81 @@
+"""The one place where usage is written."""
+
+import hashlib
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from capabilities.plan import Plan, Request
+from llm_instances.connection import Connection
+from llm_instances.usage.estimates import fill_in
+from llm_instances.usage.meter import Outcome
+from llm_instances.usage.models import PlanRecord, UsageRecord
+from llm_instances.usage.prices import cost
+from turing.core import db
+
+_stored_plans: WeakKeyDictionary[Plan, str] = WeakKeyDictionary()
+
+
+@dataclass(kw_only=True)
+class Payer:
+    """Whom a call is charged to. It is the `Meter` of every call that is not a test's."""
+
+    source: str
+    agent_id: str = ""
+    key_id: str = ""
+    user_id: str = ""
+    end_user_id: str = ""
+    conversation_id: str = ""
+    turn_id: str = ""
+
+    async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
+        reply, plan = outcome.reply, request.plan
+        usage, model = reply.usage, reply.model or connection.site.model
+        if outcome.billable:
+            fill_in(reply, request)
+            usage.cost_usd = cost(connection, model, usage)
+        else:
+            usage.cost_usd = Decimal(0)
+        new_plan = None if plan in _stored_plans else _plan_record(plan)
+        row = UsageRecord(
+            **vars(self),
+            llm_instance_id=connection.id,
+            plan_id=new_plan.digest if new_plan else _stored_plans[plan],
+            vendor=connection.vendor.id,
+            model=_plain(model)[:300],
+            status=outcome.status,
+            error=_plain(outcome.error.message) if outcome.error else "",
+            finish_reason=reply.finish or "",
+            latency_ms=round(outcome.seconds * 1000),
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cached_input_tokens=usage.cached_input_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            reasoning_tokens=usage.reasoning_tokens,
+            web_searches=usage.web_searches,
+            service_tier=_plain(usage.service_tier)[:30],
+            estimated=usage.estimated,
+            cost_usd=usage.cost_usd,
+        )
+        await db.commit(partial(_insert, row, new_plan))
+        _stored_plans[plan] = row.plan_id
+
+
+def _insert(row: UsageRecord, plan: PlanRecord | None) -> None:
+    if plan:
+        PlanRecord.objects.bulk_create([plan], ignore_conflicts=True)
+    row.pk = None
+    row.save(force_insert=True)
+
+
+def _plan_record(plan: Plan) -> PlanRecord:
+    digest = hashlib.sha256(msgspec.json.encode(plan.verdicts)).hexdigest()[:32]
+    return PlanRecord(digest, msgspec.to_builtins(plan.verdicts))
+
+
+def _plain(text: str) -> str:
+    # PostgreSQL refuses NUL, and a provider's text must not cost us the row.
+    return text.replace("\0", "")

@@ -1,0 +1,67 @@
+from django.db import models
+from django.utils import timezone
+
+
+class PlanRecord(models.Model):
+    """A Plan's verdicts, stored once however many calls ran under it."""
+
+    digest = models.CharField(primary_key=True, max_length=32)
+    verdicts = models.JSONField()
+
+    class Meta:
+        default_permissions = ("view",)
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class UsageRecord(models.Model):
+    """One model call. Its ids are plain values, so it outlives whatever they name."""
+
+    class Status(models.TextChoices):
+        OK = "ok"
+        ERROR = "error"
+        CANCELLED = "cancelled"
+
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    source = models.CharField(max_length=20)
+    llm_instance_id = models.CharField(max_length=36)
+    agent_id = models.CharField(max_length=36, blank=True)
+    key_id = models.CharField(max_length=36, blank=True)
+    user_id = models.CharField(max_length=36, blank=True)
+    end_user_id = models.CharField(max_length=200, blank=True)
+    conversation_id = models.CharField(max_length=36, blank=True)
+    turn_id = models.CharField(max_length=36, blank=True)
+    plan = models.ForeignKey(PlanRecord, models.DO_NOTHING, db_index=False, db_constraint=False)
+
+    vendor = models.CharField(max_length=50)
+    model = models.CharField(max_length=300)
+    status = models.CharField(max_length=10, choices=Status)
+    error = models.TextField(blank=True)
+    finish_reason = models.CharField(max_length=20, blank=True)
+    latency_ms = models.PositiveIntegerField()
+
+    input_tokens = models.PositiveBigIntegerField(help_text="Includes cache reads and writes.")
+    output_tokens = models.PositiveBigIntegerField(help_text="Includes reasoning.")
+    cached_input_tokens = models.PositiveBigIntegerField(default=0)
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    reasoning_tokens = models.PositiveBigIntegerField(default=0)
+    web_searches = models.PositiveIntegerField(default=0)
+    service_tier = models.CharField(max_length=30, blank=True)
+    estimated = models.BooleanField(default=False, help_text="The provider sent no final count.")
+    cost_usd = models.DecimalField(
+        "cost (USD)", max_digits=18, decimal_places=10, null=True, help_text="Null if unknown."
+    )
+
+    class Meta:
+        verbose_name = "model call"
+        default_permissions = ("view",)
+        ordering = ("-id",)
+        indexes = [
+            models.Index(fields=["llm_instance_id", "id"]),
+            models.Index(fields=["agent_id", "id"]),
+            models.Index(fields=["conversation_id"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model} at {self.created_at:%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class CoreConfig(AppConfig):
+    name = "turing.core"
+    verbose_name = "Platform"
+
+    def ready(self) -> None:
+        from django.contrib.auth.models import Group, User
+
+        from turing.core import config_cache, roles
+        from turing.core.models import Token
+
+        config_cache.watch(User, Group, Token)
+        post_migrate.connect(roles.create_roles)

@@ -1,0 +1,87 @@
+"""Configuration held in memory, so that a chat turn reads none from the database.
+
+A change is seen at once in the process that made it, and within a second in any other.
+"""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import Model
+from django.db.models.signals import m2m_changed, post_delete, post_save
+
+from turing.core import db
+from turing.core.models import Revision
+
+T = TypeVar("T")
+
+FRESH_SECONDS = 0.5
+
+
+class _Cache:
+    def __init__(self) -> None:
+        self.loads: dict[Hashable, Future[Any]] = {}
+        self.stamp: uuid.UUID | None = None
+        self.fresh_until = 0.0
+        self.checking: Future[None] | None = None
+
+    def check(self) -> None:
+        started = time.monotonic()
+        stamp = Revision.objects.values_list("stamp", flat=True).first()
+        if stamp != self.stamp:
+            self.stamp, self.loads = stamp, {}
+        self.fresh_until = started + FRESH_SECONDS
+
+
+_cache = _Cache()
+
+
+async def cached(key: Hashable, load: Callable[[], T]) -> T:
+    """`load` runs on the database pool. Its failures are not kept, so raise for "not found"."""
+    if time.monotonic() > _cache.fresh_until:
+        if _cache.checking is None or _cache.checking.done():
+            _cache.checking = db.submit(_cache.check)
+        await _shared(_cache.checking)
+    loads = _cache.loads
+    if key not in loads:
+        loads[key] = db.submit(load)
+        loads[key].add_done_callback(lambda done: done.exception() and loads.pop(key, None))
+    loading: Future[T] = loads.get(key) or db.submit(load)
+    return loading.result() if loading.done() else await _shared(loading)
+
+
+def watch(*models: type[Model]) -> None:
+    """Treat these models as configuration. After a bulk update, call `changed` yourself."""
+    for model in models:
+        post_save.connect(_on_change, model)
+        post_delete.connect(_on_change, model)
+        for field in model._meta.many_to_many:
+            m2m_changed.connect(_on_change, field.remote_field.through)
+
+
+def changed() -> None:
+    Revision.objects.bulk_create(
+        [Revision(pk=1, stamp=uuid.uuid4())],
+        update_conflicts=True,
+        unique_fields=["pk"],
+        update_fields=["stamp"],
+    )
+    transaction.on_commit(clear)
+
+
+def clear() -> None:
+    _cache.loads = {}
+
+
+def _on_change(update_fields: frozenset[str] | None = None, action: str = "", **_: Any) -> None:
+    if update_fields != {"last_login"} and not action.startswith("pre_"):
+        changed()
+
+
+async def _shared(future: "Future[T]") -> T:
+    # One waiter's cancellation must not cancel the load for the others.
+    return await asyncio.shield(asyncio.wrap_future(future))

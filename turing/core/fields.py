@@ -1,0 +1,75 @@
+"""Model fields for secrets, and for the URLs that they are sent to."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from cryptography.fernet import InvalidToken
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models.query_utils import DeferredAttribute
+
+from turing.core.encryption import KeyMissing, keyring
+from turing.core.masking import is_mask
+
+
+class Stored(str):
+    """A secret that came from the database, as opposed to one that was just entered."""
+
+
+class Unreadable(Stored):
+    """Ciphertext that no key opens. It is saved back as it is, in case the key turns up."""
+
+
+class KeepIfMasked(DeferredAttribute):
+    def __set__(self, instance: models.Model, value: Any) -> None:
+        if is_mask(value):
+            instance.__dict__.setdefault(self.field.attname, "")
+        else:
+            instance.__dict__[self.field.attname] = value
+
+
+class SecretField(models.TextField[str, str]):
+    """Encrypted at rest. Assigning the mask to it keeps the stored value."""
+
+    encrypted = True
+    descriptor_class = KeepIfMasked
+
+    def from_db_value(self, value: str, *args: Any) -> str:
+        if not value:
+            return value
+        try:
+            return Stored(keyring().decrypt(value).decode())
+        except (InvalidToken, KeyMissing):
+            return Unreadable(value)
+
+    def get_prep_value(self, value: Any) -> Any:
+        if not value or isinstance(value, Unreadable):
+            return value and str.__str__(value)
+        return keyring().encrypt(value.encode()).decode()
+
+
+def validate_endpoint(value: str) -> None:
+    """Unlike Django's URL validator, this allows a bare host such as `http://ollama:11434`."""
+    try:
+        url = urlsplit(value.strip())
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid or any(char.isspace() or not char.isprintable() for char in value.strip()):
+        raise ValidationError("Enter a URL that starts with http:// or https:// and has no spaces.")
+    if url.username or url.password:
+        raise ValidationError("Leave the credentials out of the URL, where they would be shown.")
+
+
+def validate_header_value(value: str) -> None:
+    if not (value.isascii() and value.isprintable()):
+        raise ValidationError("It holds a line break or a character that is not ASCII.")
+
+
+def require_secret_again(instance: models.Model, secret: str, *destination: str) -> None:
+    """Refuse to send a stored secret somewhere new: whoever moves it must know it."""
+    if instance._state.adding or not isinstance(getattr(instance, secret), Stored):
+        return
+    saved = type(instance)._base_manager.values(*destination).get(pk=instance.pk)
+    if any(saved[name] != getattr(instance, name) for name in destination):
+        raise ValidationError({secret: "Where this secret is sent has changed, so enter it again."})

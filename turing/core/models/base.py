@@ -1,0 +1,42 @@
+"""What the things that people configure have in common."""
+
+import uuid
+from itertools import count
+from typing import Any
+
+from django.db import models
+from django.utils.text import slugify
+
+
+class Entity(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        abstract = True
+
+
+class Titled(Entity):
+    title = models.CharField(max_length=200)
+    slug = models.SlugField(
+        max_length=100, unique=True, blank=True, help_text="Made from the title if left empty."
+    )
+
+    class Meta:
+        abstract = True
+        ordering = ("title", "slug")
+
+    def __str__(self) -> str:
+        return self.title
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.slug = self.slug or self._free_slug()
+        super().save(*args, **kwargs)
+
+    def _free_slug(self) -> str:
+        stem = slugify(self.title)[:90] or str(self._meta.model_name)
+        similar = type(self)._default_manager.filter(slug__startswith=stem).exclude(pk=self.pk)
+        taken = set(similar.values_list("slug", flat=True))
+        slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        return next(slug for slug in slugs if slug not in taken)

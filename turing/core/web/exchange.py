@@ -1,0 +1,93 @@
+"""One request and its response."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from typing import Any, TypeVar
+
+import msgspec
+from django.conf import settings
+
+from turing.core.problems import Problem, invalid
+
+T = TypeVar("T")
+Scope = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
+Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
+
+STREAM_HEADERS = {
+    "content-type": "text/event-stream",
+    "cache-control": "no-cache, no-transform",
+    "x-accel-buffering": "no",
+}
+
+
+class ClientLeft(Exception):
+    pass
+
+
+class Exchange:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.scope = scope
+        self.receive = receive
+        self.send = send
+        self.headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
+        self.started = False
+        self.ended = False
+
+    async def body(self) -> bytes:
+        self._check_size(int(self.headers.get("content-length", 0)))
+        chunks, size = [], 0
+        while True:
+            message = await self.receive()
+            if message["type"] == "http.disconnect":
+                raise ClientLeft
+            chunks.append(message["body"])
+            size += len(message["body"])
+            self._check_size(size)
+            if not message.get("more_body"):
+                return b"".join(chunks)
+
+    async def respond(
+        self,
+        status: int,
+        body: bytes,
+        content_type: str = "application/json",
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        own = {"content-type": content_type, "content-length": str(len(body))}
+        await self._start(status, {**own, **(headers or {})})
+        await self.end(body)
+
+    async def open_stream(self, headers: Mapping[str, str] | None = None) -> None:
+        await self._start(200, {**STREAM_HEADERS, **(headers or {})})
+
+    async def write(self, data: bytes) -> None:
+        await self.send({"type": "http.response.body", "body": data, "more_body": True})
+
+    async def end(self, data: bytes = b"") -> None:
+        self.ended = True
+        await self.send({"type": "http.response.body", "body": data})
+
+    async def _start(self, status: int, headers: Mapping[str, str]) -> None:
+        self.started = True
+        raw = [(name.encode(), value.encode()) for name, value in headers.items()]
+        raw.append((b"x-content-type-options", b"nosniff"))
+        await self.send({"type": "http.response.start", "status": status, "headers": raw})
+
+    def _check_size(self, size: int) -> None:
+        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if size > most:
+            raise Problem(413, "too_large", f"The request body is over {most >> 20} MB.")
+
+
+def parse(body: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
+    """Decode a JSON body, or raise a problem that names the field."""
+    try:
+        return decoder.decode(body)
+    except msgspec.ValidationError as error:
+        cause, _, path = str(error).partition(" - at ")
+        named = re.search(r"field `(.*)`", cause)
+        field = ".".join(filter(None, [path.strip("`$."), named and named[1]]))
+        raise invalid({field or "body": [f"{cause}."]}) from None
+    except (ValueError, RecursionError) as error:
+        raise Problem(400, "parse_error", f"The body is not valid JSON: {error}") from None

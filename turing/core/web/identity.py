@@ -1,0 +1,51 @@
+"""The caller of an ASGI endpoint: a bearer token, or the admin's session with CSRF."""
+
+from functools import partial
+from importlib import import_module
+from io import BytesIO
+
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.auth.models import User
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpResponse
+from django.middleware.csrf import CsrfViewMiddleware
+
+from turing.core import auth, config_cache, db
+from turing.core.models.token import digest
+from turing.core.problems import Problem
+from turing.core.web.exchange import Exchange, Scope
+
+
+async def authenticate(exchange: Exchange, permission: str) -> User:
+    if token := auth.bearer(exchange.headers.get("authorization", "")):
+        hashed = digest(token)
+        user = await config_cache.cached(
+            ("token", hashed), lambda: _with_permissions(auth.token_user(hashed))
+        )
+    else:
+        user = await db.run(partial(_session_user, exchange.scope))
+    auth.require(user, permission)
+    return user
+
+
+def _session_user(scope: Scope) -> User:
+    request = ASGIRequest(scope, BytesIO())
+    sessions = import_module(settings.SESSION_ENGINE)
+    request.session = sessions.SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    user = get_user(request)
+    if not isinstance(user, User):
+        raise auth.unauthenticated("Send `Authorization: Bearer TOKEN`, or log in.")
+
+    def view(request: object) -> HttpResponse:
+        return HttpResponse()
+
+    if CsrfViewMiddleware(view).process_view(request, view, (), {}):
+        raise Problem(403, "permission_denied", "CSRF check failed. Reload the page.")
+    return _with_permissions(user)
+
+
+def _with_permissions(user: User) -> User:
+    # Django keeps them on the object, so `has_perm` needs no query on the event loop.
+    user.get_all_permissions()
+    return user

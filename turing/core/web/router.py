@@ -1,0 +1,125 @@
+"""Send a few paths to async handlers, and all the rest to Django."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from django.http.request import split_domain_port, validate_host
+
+from turing.core.problems import CONTENT_TYPE, Problem
+from turing.core.web.exchange import ClientLeft, Exchange, Receive, Scope, Send
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 15.0
+
+App = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+
+async def send_problem(exchange: Exchange, problem: Problem) -> None:
+    body = msgspec.json.encode(problem.document)
+    await exchange.respond(problem.status, body, CONTENT_TYPE, problem.headers)
+
+
+@dataclass(frozen=True)
+class Route:
+    """The handler is given the exchange and the pattern's groups."""
+
+    method: str
+    pattern: str
+    handler: Callable[..., Awaitable[None]]
+    on_problem: Callable[[Exchange, Problem], Awaitable[None]] = send_problem
+
+
+class Router:
+    def __init__(
+        self,
+        routes: Sequence[Route],
+        fallback: App,
+        on_shutdown: Sequence[Callable[[], Awaitable[None]]] = (),
+    ) -> None:
+        self.routes = [(re.compile(f"{route.pattern}/?").fullmatch, route) for route in routes]
+        self.fallback = fallback
+        self.on_shutdown = on_shutdown
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._lifespan(receive, send)
+        for match, route in self.routes:
+            if scope.get("method") == route.method and (found := match(scope["path"])):
+                return await self._serve(route, Exchange(scope, receive, send), found.groups())
+        return await self.fallback(scope, receive, send)
+
+    async def _serve(self, route: Route, exchange: Exchange, arguments: Sequence[str]) -> None:
+        try:
+            _check_host(exchange.headers.get("host", ""))
+            await route.handler(exchange, *arguments)
+        except ClientLeft:
+            pass
+        except Exception as error:
+            problem = as_problem(error)
+            if not exchange.started:
+                await route.on_problem(exchange, problem)
+
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        for close in self.on_shutdown:
+            await close()
+        await send({"type": "lifespan.shutdown.complete"})
+
+
+def as_problem(error: Exception) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    logger.error("A request failed.", exc_info=error)
+    if isinstance(error, OperationalError | InterfaceError):
+        return Problem(503, "database_unavailable", "The database is not answering. Try again.")
+    return Problem(500, "server_error", "Turing failed unexpectedly. The cause is in its log.")
+
+
+async def while_connected(exchange: Exchange, work: Coroutine[Any, Any, None]) -> None:
+    """Do `work`, cancel it if the client leaves, and keep a quiet stream alive meanwhile.
+
+    Call it once the body has been read.
+    """
+    worker = asyncio.current_task()
+    assert worker is not None
+
+    async def watch() -> None:
+        while True:
+            try:
+                async with asyncio.timeout(HEARTBEAT_SECONDS):
+                    await exchange.receive()
+            except TimeoutError:
+                if exchange.started and not exchange.ended:
+                    await exchange.write(b": ping\n\n")
+            else:
+                if not exchange.ended:
+                    worker.cancel()
+                return
+
+    watcher = asyncio.create_task(watch())
+    try:
+        await work
+    except asyncio.CancelledError:
+        if not watcher.done():
+            raise
+        worker.uncancel()
+    finally:
+        watcher.cancel()
+
+
+@lru_cache(maxsize=64)
+def _check_host(host: str) -> None:
+    domain, _ = split_domain_port(host)
+    if not (domain and validate_host(domain, settings.ALLOWED_HOSTS)):
+        raise Problem(400, "host_not_allowed", "Add this host to TURING_ALLOWED_HOSTS.")
