@@ -61,10 +61,6 @@ async def send(connection: Connection, call: Call) -> AsyncIterator[Response]:
             allow_redirects=False,
             timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=connection.timeout),
         ) as raw:
-            # llama.cpp promises to keep the socket alive, and then closes it after a stream.
-            held = raw.connection and raw.connection.protocol
-            if held and call.stream and raw.headers.get("server") == "llama.cpp":
-                held.force_close()
             content_type = raw.headers.get("content-type", "").partition(";")[0]
             response = Response(content_type, raw.content.iter_any())
             if raw.status >= 300:
@@ -106,8 +102,21 @@ def _session() -> aiohttp.ClientSession:
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"user-agent": "turing"},
+            middlewares=(_resend_if_unsent,),
         )
     return _sessions[loop]
+
+
+async def _resend_if_unsent(
+    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """A kept-alive socket may be closed under us, as llama.cpp's is after every stream."""
+    try:
+        return await handler(request)
+    except aiohttp.ClientOSError as error:
+        if not isinstance(error.__cause__, aiohttp.ClientConnectionResetError):
+            raise
+    return await handler(request)
 
 
 @lru_cache(maxsize=1024)
