@@ -1,0 +1,1 @@
+"""What every REST endpoint shares: camelCase, problem documents, login and paging."""

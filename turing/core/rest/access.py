@@ -1,0 +1,38 @@
+"""Who is calling, and whether they may."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+
+from turing.core import auth
+from turing.core.models.token import digest
+
+_VERBS = {"POST": "add", "PUT": "change", "PATCH": "change", "DELETE": "delete"}
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        token = auth.bearer(request.headers.get("authorization", ""))
+        return (auth.token_user(digest(token)), None) if token else None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class ModelPermissions(BasePermission):
+    """Django's permission for the method, on the model of the view's `queryset`.
+
+    A view's `permissions` names another one, by action.
+    """
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not isinstance(request.user, User):
+            return False
+        if request.method in view.allowed_methods:
+            meta = view.queryset.model._meta
+            usual = f"{meta.app_label}.{_VERBS.get(str(request.method), 'view')}_{meta.model_name}"
+            auth.require(request.user, getattr(view, "permissions", {}).get(view.action, usual))
+        return True

@@ -1,0 +1,76 @@
+"""Every failure under /api becomes a problem document."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.core import exceptions as django
+from django.db import IntegrityError
+from django.db.models import ProtectedError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework import exceptions as drf
+from rest_framework.serializers import as_serializer_error
+
+from turing.core import auth
+from turing.core.problems import CONTENT_TYPE, Problem, invalid, not_found
+from turing.core.rest.formats import encode, too_large
+from turing.core.rest.naming import camel
+from turing.core.web.router import as_problem
+
+
+def respond(problem: Problem) -> HttpResponse:
+    body = encode(problem.document)
+    return HttpResponse(body, CONTENT_TYPE, problem.status, headers=problem.headers)
+
+
+def handle(error: Exception, context: Mapping[str, Any]) -> HttpResponse:
+    return respond(_problem(error, context["view"]))
+
+
+@csrf_exempt
+def no_such_path(request: HttpRequest) -> HttpResponse:
+    return respond(Problem(404, "not_found", "There is no such path. /api/docs lists them all."))
+
+
+def _problem(error: Exception, view: Any) -> Problem:
+    match error:
+        case drf.ValidationError():
+            return invalid(dict(_by_field(as_serializer_error(error))))
+        case django.ValidationError():
+            causes = error.update_error_dict({})
+            return invalid(
+                {
+                    "body" if name == django.NON_FIELD_ERRORS else camel(name): [
+                        message for cause in causes[name] for message in cause
+                    ]
+                    for name in causes
+                }
+            )
+        case ProtectedError():
+            names = sorted({str(dependant) for dependant in error.protected_objects})
+            return Problem(409, "in_use", f"It is used by {', '.join(names)}.", dependants=names)
+        case IntegrityError():
+            return Problem(409, "conflict", "Another change got there first. Try again.")
+        case Http404():
+            queryset = getattr(view, "queryset", None)
+            return not_found("thing" if queryset is None else queryset.model._meta.verbose_name)
+        case drf.NotAuthenticated():
+            return auth.unauthenticated("Send `Authorization: Bearer TOKEN`, or log in.")
+        case drf.UnsupportedMediaType():
+            detail = f"{error.detail} Send {view.parser_classes[0].media_type}."
+            return Problem(415, error.default_code, detail)
+        case drf.APIException():
+            return Problem(error.status_code, error.default_code, str(error.detail))
+        case django.RequestDataTooBig():
+            return too_large()
+        case django.SuspiciousOperation():
+            return Problem(400, "bad_request", str(error))
+    return as_problem(error)
+
+
+def _by_field(detail: Any, path: str = "") -> Iterator[tuple[str, list[str]]]:
+    if isinstance(detail, list) and all(isinstance(cause, str) for cause in detail):
+        yield path, [str.__str__(cause) for cause in detail]
+        return
+    for name, inner in detail.items() if isinstance(detail, dict) else enumerate(detail):
+        yield from _by_field(inner, f"{path}.{name}" if path else str(name))

@@ -1,0 +1,91 @@
+"""JSON in and out, within limits."""
+
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+import msgspec
+from django.conf import settings
+from rest_framework import negotiation, parsers, renderers
+from rest_framework.request import Request
+
+from turing.core.problems import Problem
+
+MAX_DEPTH = 64
+
+
+def decode(text: str | bytes) -> Any:
+    """Raises `ValueError`."""
+    too_deep = ValueError(f"it is nested more than {MAX_DEPTH} levels deep.")
+    try:
+        value = msgspec.json.decode(text)
+    except RecursionError:
+        raise too_deep from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            inner
+            for item in level
+            if isinstance(item, dict | list)
+            for inner in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return value
+    raise too_deep
+
+
+def too_large() -> Problem:
+    most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    return Problem(413, "too_large", f"The request body is over {most >> 20} MB.")
+
+
+class JsonParser(parsers.BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> Any:
+        body = stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise too_large()
+        try:
+            value = decode(body)
+        except ValueError as error:
+            raise Problem(400, "parse_error", f"The body is not valid JSON: {error}") from None
+        if not isinstance(value, dict):
+            raise Problem(400, "parse_error", "The body must be a JSON object.")
+        return value
+
+
+def _plain(value: object) -> str:
+    # msgspec takes no subclass of str, and DRF's messages are one.
+    if isinstance(value, str):
+        return str.__str__(value)
+    raise NotImplementedError(f"{type(value).__name__} has no JSON form.")
+
+
+encode = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number").encode
+
+
+class JsonRenderer(renderers.BaseRenderer):
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(
+        self,
+        data: Any,
+        accepted_media_type: str | None = None,
+        renderer_context: Mapping[str, Any] | None = None,
+    ) -> bytes:
+        return b"" if data is None else encode(data)
+
+
+class FirstRenderer(negotiation.DefaultContentNegotiation):
+    """Each endpoint has one format, so no Accept header is refused."""
+
+    def select_renderer(
+        self,
+        request: Request,
+        renderers: Iterable[renderers.BaseRenderer],
+        format_suffix: str | None = None,
+    ) -> tuple[renderers.BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

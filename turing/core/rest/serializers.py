@@ -1,0 +1,99 @@
+"""Serializers are declared in snake_case and speak camelCase."""
+
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from rest_framework import serializers
+
+from turing.core.fields import SecretField
+from turing.core.rest.fields import IdField, JsonField
+from turing.core.rest.naming import camel, meant
+
+M = TypeVar("M", bound=models.Model)
+Fields = dict[str, "serializers.Field[Any, Any, Any, Any]"]
+
+MOST_UNKNOWN_NAMED = 20
+
+
+class Serializer(serializers.Serializer[Any]):
+    """It refuses unknown fields, and ignores read-only ones so that a reply can be sent back."""
+
+    def get_fields(self) -> Fields:
+        fields = super().get_fields()
+        for name, field in fields.items():
+            if isinstance(field, serializers.SerializerMethodField):
+                field.method_name = field.method_name or f"get_{name}"
+            if camel(name) != name:
+                field.source = field.source or name
+        return {camel(name): field for name, field in fields.items()}
+
+    def to_internal_value(self, data: Any) -> Any:
+        unknown = (name for name in data if name not in self.fields)
+        if isinstance(data, dict) and (names := list(islice(unknown, MOST_UNKNOWN_NAMED))):
+            raise serializers.ValidationError({name[:100]: self._unknown(name) for name in names})
+        return super().to_internal_value(data)
+
+    def _unknown(self, name: str) -> list[str]:
+        hint = meant(name, self.fields)
+        return [
+            f"There is no such field. Did you mean {hint}?" if hint else "There is no such field."
+        ]
+
+
+class ModelSerializer(Serializer, serializers.ModelSerializer[M]):
+    """It validates with the model's `full_clean`, so pages and REST share one set of rules.
+
+    Input that is not one of the model's columns is left for `save_related`.
+    """
+
+    serializer_related_field = IdField
+    serializer_field_mapping = serializers.ModelSerializer.serializer_field_mapping | {
+        models.JSONField: JsonField
+    }
+
+    def build_standard_field(self, field_name: str, model_field: Any) -> Any:
+        field_class, options = super().build_standard_field(field_name, model_field)
+        if isinstance(model_field, SecretField):
+            # The mask is no valid secret, and the model checks whatever else is sent.
+            options |= {"write_only": True, "validators": []}
+        elif isinstance(model_field, models.TextField):
+            options["trim_whitespace"] = False
+        return field_class, options
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        self._row: M = self.instance or self.Meta.model()  # type: ignore[assignment]
+        self._assign(attrs)
+        written = {field.source for field in self._writable_fields}
+        try:
+            self._row.full_clean(exclude=self._columns() - written)
+        except ValidationError as error:
+            names = {field.source: name for name, field in self.fields.items()}
+            raise serializers.ValidationError(
+                {names.get(name, "body"): causes for name, causes in error.message_dict.items()}
+            ) from None
+        self._validated = attrs.keys()
+        return attrs
+
+    def create(self, validated_data: dict[str, Any]) -> M:
+        # What the view passed to `save`, such as the owner. The rest is on the row, cleaned.
+        self._assign({n: value for n, value in validated_data.items() if n not in self._validated})
+        self._row.save()
+        self.save_related(self._row, validated_data)
+        return self._row
+
+    def update(self, instance: M, validated_data: dict[str, Any]) -> M:
+        return self.create(validated_data)
+
+    def save_related(self, row: M, data: dict[str, Any]) -> None:
+        for field in row._meta.many_to_many:
+            if field.name in data:
+                getattr(row, field.name).set(data[field.name])
+
+    def _columns(self) -> set[str]:
+        return {field.name for field in self._row._meta.concrete_fields}
+
+    def _assign(self, attrs: dict[str, Any]) -> None:
+        for name in attrs.keys() & self._columns():
+            setattr(self._row, name, attrs[name])

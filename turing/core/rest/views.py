@@ -1,0 +1,63 @@
+"""Base views, and the router that they are registered with."""
+
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models, transaction
+from rest_framework import mixins, routers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from turing.core.rest.formats import too_large
+
+M = TypeVar("M", bound=models.Model)
+
+
+class Router(routers.SimpleRouter):
+    def __init__(self) -> None:
+        super().__init__()
+        self.trailing_slash = "/?"
+
+
+class ViewSet(viewsets.GenericViewSet[M]):
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+    # By action, where the model's own permission for the method is not the right one.
+    permissions: dict[str, str] = {}
+
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        size = request.headers.get("content-length", "")
+        if size.isdecimal() and int(size) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise too_large()
+        super().initial(request, *args, **kwargs)
+
+    def read(self, serializer_class: type[Any]) -> Any:
+        """The body, validated, for an action that has a serializer of its own."""
+        serializer = serializer_class(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+
+class ReadOnlyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[M]):
+    pass
+
+
+class ModelViewSet(
+    mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, ReadOnlyViewSet[M]
+):
+    """Each write is one transaction."""
+
+    def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        with transaction.atomic():
+            return super().create(request, *args, **kwargs)
+
+    def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        with transaction.atomic():
+            # Locked, or of two changes to different fields the later would undo the earlier.
+            self.queryset = self.get_queryset().select_for_update(of=["self"])
+            return super().update(request, *args, **kwargs)
