@@ -2,10 +2,13 @@
 
 import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
 import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 
 from turing.core.keyfiles import read_or_create
 from turing.settings_admin import UNFOLD as UNFOLD
@@ -14,6 +17,11 @@ from turing.settings_api import SPECTACULAR_SETTINGS as SPECTACULAR_SETTINGS
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
+
+
+def env_list(name: str) -> list[str]:
+    return env.str(name, "").replace(",", " ").split()
+
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -26,10 +34,29 @@ DEBUG = env.bool("TURING_DEBUG", False)
 SECRET_KEY = env.str("TURING_SECRET_KEY", "") or read_or_create(
     DATA_DIR / "secret.key", lambda: secrets.token_urlsafe(50)
 )
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TURING_ALLOWED_HOSTS", default=[])]
-ENCRYPTION_KEYS = env.list("TURING_ENCRYPTION_KEYS", default=[])
-ALLOWED_PRIVATE_HOSTS = env.list("TURING_ALLOWED_PRIVATE_HOSTS", default=[])
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env_list("TURING_ALLOWED_HOSTS")]
+ENCRYPTION_KEYS = env_list("TURING_ENCRYPTION_KEYS")
+ALLOWED_PRIVATE_HOSTS = env_list("TURING_ALLOWED_PRIVATE_HOSTS")
+
+# The address that people use, when a proxy stands in front.
+PUBLIC_URL = env.str("TURING_PUBLIC_URL", "").strip().rstrip("/").lower()
+if PUBLIC_URL:
+    public = urlsplit(PUBLIC_URL)
+    if public.scheme not in ("http", "https") or not public.hostname or public.path:
+        raise ImproperlyConfigured(
+            "TURING_PUBLIC_URL must look like https://turing.example.com, with no path."
+        )
+    ALLOWED_HOSTS.append(split_domain_port(public.netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    if public.scheme == "https":
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
 REDIS_URL = env.str("REDIS_URL", "")
+# By name, so that Celery is imported only when a job is sent to it.
+JOB_DISPATCHER = "turing.celery.dispatch" if REDIS_URL else ""
+JOB_CONCURRENCY = env.int("TURING_JOB_CONCURRENCY", 4)
+JOB_LEASE_SECONDS = env.float("TURING_JOB_LEASE_SECONDS", 30.0)
 
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL")}
@@ -43,6 +70,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

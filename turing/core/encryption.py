@@ -6,13 +6,23 @@ from functools import cache
 from cryptography.fernet import Fernet, MultiFernet
 from django.apps import apps
 from django.conf import settings
-from django.db.models import Field, Model
+from django.db.models import Field, Model, QuerySet
 
 from turing.core.keyfiles import read_or_create
+from turing.core.problems import Problem
+
+KEY_FILE = "encryption.key"
 
 
-class KeyMissing(Exception):
-    pass
+class KeyMissing(Problem):
+    def __init__(self) -> None:
+        super().__init__(
+            409,
+            "encryption_key_missing",
+            f"No secret can be saved: the database holds secrets, but {KEY_FILE} is gone from "
+            "the data folder. Restore it, or set TURING_ENCRYPTION_KEYS to the old key. If that "
+            "is lost, set it to a new key (`turing newkey` prints one) and enter the secrets again.",
+        )
 
 
 @cache
@@ -22,9 +32,6 @@ def keyring() -> MultiFernet:
     return MultiFernet([Fernet(key.strip()) for key in keys])
 
 
-KEY_FILE = "encryption.key"
-
-
 def encrypted_fields() -> Iterator[tuple[type[Model], "Field[str, str]"]]:
     for model in apps.get_models():
         for field in model._meta.fields:
@@ -32,14 +39,23 @@ def encrypted_fields() -> Iterator[tuple[type[Model], "Field[str, str]"]]:
                 yield model, field
 
 
+def holding_secrets(model: type[Model], field: "Field[str, str]") -> QuerySet[Model]:
+    return model._base_manager.exclude(**{field.name: ""})
+
+
+def unreadable_secrets() -> list[Model]:
+    """The rows that hold a secret which no key opens."""
+    from turing.core.fields import Unreadable  # that module needs this one's keyring
+
+    rows: list[Model] = []
+    for model, field in encrypted_fields():
+        secrets = holding_secrets(model, field).values_list("pk", field.name)
+        locked = [pk for pk, secret in secrets if isinstance(secret, Unreadable)]
+        rows += model._base_manager.filter(pk__in=locked)
+    return list(dict.fromkeys(rows))
+
+
 def _first_key() -> str:
-    if any(
-        model._base_manager.exclude(**{field.name: ""}).exists()
-        for model, field in encrypted_fields()
-    ):
-        raise KeyMissing(
-            f"The database holds secrets, but {settings.DATA_DIR / KEY_FILE} is gone. Restore "
-            "it, or set TURING_ENCRYPTION_KEYS to the old key, or to a new one and enter the "
-            "secrets again."
-        )
+    if any(holding_secrets(model, field).exists() for model, field in encrypted_fields()):
+        raise KeyMissing
     return Fernet.generate_key().decode()

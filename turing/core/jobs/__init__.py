@@ -1,0 +1,18 @@
+"""Background work: declare a kind with `job`, and start one with `enqueue`."""
+
+from turing.core.jobs import housekeeping
+from turing.core.jobs.kinds import job
+from turing.core.jobs.queue import cancel, enqueue, retry
+from turing.core.jobs.run import Cancelled, JobFailed, Later, Run
+
+__all__ = [
+    "Cancelled",
+    "JobFailed",
+    "Later",
+    "Run",
+    "cancel",
+    "enqueue",
+    "housekeeping",
+    "job",
+    "retry",
+]
