@@ -106,6 +106,8 @@ PERPLEXITY = Perplexity(
     newest=Abilities(
         reasoning="effort",
         efforts=("low", "medium", "high", "xhigh"),
+        # It takes `store: false`, but has no labelled store to switch on.
+        unsupported=frozenset({"stored-completions"}),
         tool_versions={web_search.KEY: web_search.SONAR},
     ),
     model_rules=((r"sonar(-pro)?$", {"reasoning": "none"}),),

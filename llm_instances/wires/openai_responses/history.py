@@ -34,6 +34,7 @@ class _History:
         }
         # Replayed items that are answered in a form of their own, by call id.
         self.waiting: dict[str, Json] = {}
+        self.decided: set[str] = set()
 
     def items(self, message: Message) -> Iterator[Json]:
         if message.echo:
@@ -71,7 +72,11 @@ class _History:
                 items.append(stand_in)
             elif orphaned and kind == "function_call":
                 # With its id, a call is refused without the reasoning that led to it.
-                items.append({name: value for name, value in item.items() if name != "id"})
+                items.append(_without(item, "id"))
+            elif kind == "file_search_call" and item.get("results"):
+                # The request's type lacks this field of the reply's.
+                results = [_without(found, "vector_store_id") for found in item["results"]]
+                items.append(item | {"results": results})
             else:
                 items.append(item)
                 if kind in ("computer_call", "mcp_approval_request"):
@@ -95,6 +100,9 @@ class _History:
     def answer(self, part: ToolResult | Approval) -> Iterator[Json]:
         item = self.waiting.get(part.call_id)
         if item and item["type"] == "mcp_approval_request":
+            if part.call_id in self.decided:
+                return
+            self.decided.add(part.call_id)
             yield {
                 "type": "mcp_approval_response",
                 "approval_request_id": part.call_id,
@@ -103,6 +111,10 @@ class _History:
             }
         elif isinstance(part, ToolResult):
             yield _screenshot(part, item) if item else _function_output(part)
+
+
+def _without(item: Json, field: str) -> Json:
+    return {name: value for name, value in item.items() if name != field}
 
 
 def _content(parts: list[Text | File]) -> str | list[Json]:
