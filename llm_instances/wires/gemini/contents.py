@@ -67,17 +67,17 @@ def _responses(parts: list[Part], calls: list[ToolCall], said: list[Json]) -> li
     """In the order of the calls, because those without an id are paired by name and place."""
     results = {part.call_id: part for part in parts if isinstance(part, ToolResult)}
     refused = {part.call_id for part in parts if isinstance(part, Approval) and not part.approved}
-    known_ids = {part["functionCall"].get("id") for part in said if "functionCall" in part}
+    made = [part["functionCall"] for part in said if "functionCall" in part]
     responses = []
-    for call in calls:
+    for call, as_made in zip(calls, made, strict=False):
         if call.id in results:
             response = _response(call, results[call.id], approved=call.id not in refused)
         elif call.id in refused:
             response = {"response": {"error": "A person declined this action."}}
         else:
             continue
-        identity = {"id": call.id} if call.id in known_ids else {}
-        responses.append({"functionResponse": {**identity, "name": call.name, **response}})
+        identity = {name: as_made[name] for name in ("id", "name") if name in as_made}
+        responses.append({"functionResponse": identity | response})
     return responses
 
 

@@ -1,0 +1,157 @@
+"""Gemini's context cache: the system prompt and tools are stored once, then named in each call.
+
+Workers share nothing but the provider, where a cache's display name is a hash of its content.
+"""
+
+import asyncio
+import hashlib
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from urllib.parse import quote
+from weakref import WeakValueDictionary
+
+import msgspec
+
+from capabilities.messages import Json
+from llm_instances import transport
+from llm_instances.calls import ModelCall
+from llm_instances.connection import Connection
+from llm_instances.steps import Proceed, Step
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+from turing.core.masking import scrub
+
+KEY = "gemini-context-cache"
+# A request that names a cache may hold none of these.
+PREFIX = ("systemInstruction", "tools", "toolConfig")
+DEFAULT_TTL = 3600
+SECONDS_AFTER_FAILURE = 60
+MAX_REMEMBERED = 1024
+MAX_PAGES = 10
+
+
+@dataclass(frozen=True)
+class Known:
+    """A cache or, if it has no name, why there is none."""
+
+    until: float
+    name: str = ""
+    message: str = ""
+    fix: str = ""
+
+
+_known: dict[tuple[str, ...], Known] = {}
+_locks: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+
+
+async def use_cache(call: ModelCall, proceed: Proceed) -> None:
+    plain = call.outgoing
+    body = plain.body or {}
+    prefix = {name: body[name] for name in PREFIX if name in body}
+    rest = {name: value for name, value in body.items() if name not in PREFIX}
+    cache = _Cache(call.connection, prefix, call.request.plan.active[KEY])
+
+    async def attach(gone: str = "") -> str:
+        status, known = await cache.obtain(gone)
+        told = {"status": status, "name": known.name, "message": known.message, "fix": known.fix}
+        call.reply.details["contextCache"] = {name: text for name, text in told.items() if text}
+        cached = replace(plain, body=rest | {"cachedContent": known.name})
+        call.outgoing = cached if known.name else plain
+        return known.name
+
+    name = await attach()
+    try:
+        await proceed()
+    except ProviderError as error:
+        refused = error.status in (400, 403, 404) and "cache" in error.message.lower()
+        if not (name and refused) or call.has_output:
+            raise
+        await attach(gone=name)
+        await proceed()
+
+
+class _Cache:
+    def __init__(self, connection: Connection, prefix: Json, config: Json) -> None:
+        site = connection.site
+        self.connection = connection
+        self.prefix = prefix
+        self.ttl: int = config.get("ttlSeconds", DEFAULT_TTL)
+        self.content = {"model": f"models/{site.model.removeprefix('models/')}", **prefix}
+        digest = hashlib.sha256(msgspec.json.encode(self.content, order="sorted"))
+        self.label = f"turing-{digest.hexdigest()}"
+        self.key = (connection.base_url, site.api_key, repr(site.options), self.label)
+
+    async def obtain(self, gone: str) -> tuple[str, Known]:
+        if not self.prefix:
+            message = "There is no system prompt and no tool to cache."
+            return "uncached", Known(0, "", message, "Switch Context Caching off.")
+        # Calls that arrive together would each make, and pay for, a cache of their own.
+        async with _locks.setdefault((asyncio.get_running_loop(), self.key), asyncio.Lock()):
+            status, known = await self._settle(_known.get(self.key), gone)
+            _known.pop(self.key, None)
+            _known[self.key] = known
+            if len(_known) > MAX_REMEMBERED:
+                del _known[next(iter(_known))]
+        return status, known
+
+    async def _settle(self, known: Known | None, gone: str) -> tuple[str, Known]:
+        if known is None or known.until <= time.time() or (gone and known.name == gone):
+            known = await self._find(gone)
+        if known and not known.name:
+            return "uncached", known
+        if known and known.until - time.time() > self.ttl / 2:
+            return "reused", known
+        lifetime = {"ttl": f"{self.ttl}s"}
+        if known:
+            try:
+                path = f"/cachedContents/{quote(known.name.rpartition('/')[2])}"
+                return "renewed", await self._write(Call(path, lifetime, "PATCH"), known.name)
+            except ProviderError as error:
+                if error.retryable:
+                    return "reused", known
+        try:
+            body = self.content | lifetime | {"displayName": self.label}
+            return "created", await self._write(Call("/cachedContents", body))
+        except ProviderError as error:
+            return "uncached", self._refusal(error)
+
+    async def _find(self, gone: str) -> Known | None:
+        """One that another worker made. Failing to list them only costs a second cache."""
+        path = first = "/cachedContents?pageSize=1000"
+        with suppress(ProviderError):
+            for _ in range(MAX_PAGES):
+                page = await transport.fetch(self.connection, Call(path, method="GET"))
+                for cache in page.get("cachedContents", ()):
+                    if cache.get("displayName") == self.label and cache["name"] != gone:
+                        return self._read(cache, cache["name"])
+                if not (token := page.get("nextPageToken")):
+                    break
+                path = f"{first}&pageToken={quote(token, safe='')}"
+        return None
+
+    async def _write(self, call: Call, name: str = "") -> Known:
+        cache = await transport.fetch(self.connection, call)
+        if not (name := cache.get("name", name)):
+            raise ProviderError("The reply names no cache.")
+        return self._read(cache, name)
+
+    def _read(self, cache: Json, name: str) -> Known:
+        try:
+            return Known(datetime.fromisoformat(cache["expireTime"]).timestamp(), name)
+        except (KeyError, ValueError):
+            return Known(time.time() + self.ttl, name)
+
+    def _refusal(self, error: ProviderError) -> Known:
+        said = scrub(error.message, self.connection.secrets)
+        if error.status == 400 and ("too small" in said or "minimum" in said):
+            message = f"The system prompt and tools are too small to cache. Google says: {said}"
+            fix = "Switch Context Caching off, or move more shared text into the system prompt."
+            return Known(time.time() + DEFAULT_TTL, "", message, fix)
+        message = f"Google did not create the cache: {said}"
+        fix = "Check that this key and model may use context caching."
+        return Known(time.time() + SECONDS_AFTER_FAILURE, "", message, fix)
+
+
+CONTEXT_CACHE = Step(KEY, 50, use_cache)

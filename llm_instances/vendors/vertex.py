@@ -1,0 +1,150 @@
+"""Google Cloud's Vertex AI: Gemini and Claude."""
+
+import re
+from urllib.parse import quote, urlsplit
+
+from capabilities.catalog.gemini.web import GOOGLE_SEARCH, SEARCH_WITH_EXCLUSIONS
+from capabilities.catalog.properties import text
+from capabilities.descriptor import schema
+from capabilities.messages import Json
+from capabilities.target import Abilities
+from llm_instances.vendors import claude_models, gemini_models
+from llm_instances.vendors.base import Http, Site, Vendor, apply_rules
+from llm_instances.vendors.google_credentials import standard_credentials
+from llm_instances.wires.anthropic.request import api_version
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+
+# Any other key is taken for an OAuth access token.
+API_KEY_PREFIXES = ("AIza", "AQ.")
+
+_PLACE_IN_URL = re.compile(r"/projects/(?P<project>[^/]+)/locations/(?P<region>[a-z0-9-]+)")
+_PAST_THE_BASE = re.compile(r"/(projects|publishers)/.*")
+_VERSION_NAMES = {"2023-06-01": "vertex-2023-10-16"}
+_CLAUDE_HERE = {"tool_versions": {"anthropic-web-search": "web_search_20250305"}}
+_GEMINI_HERE = {
+    "mixes_native_and_own_tools": False,
+    "tool_versions": {GOOGLE_SEARCH.key: SEARCH_WITH_EXCLUSIONS},
+}
+
+
+class Vertex(Vendor):
+    def default_wire(self, model: str) -> str:
+        return "anthropic" if "claude" in model.lower() else "gemini"
+
+    def abilities(self, site: Site) -> Abilities:
+        models, here = (
+            (claude_models, _CLAUDE_HERE) if _is_claude(site) else (gemini_models, _GEMINI_HERE)
+        )
+        return apply_rules(models.NEWEST, models.RULES, site.model).changed(here)
+
+    def check(self, site: Site) -> None:
+        # In express mode an API key alone reaches Gemini.
+        express = site.api_key.startswith(API_KEY_PREFIXES) and not _is_claude(site)
+        if not (_setting(site, "project") or express or site.url):
+            raise ValueError('Vertex AI needs a Google Cloud project: set the option "project".')
+
+    def default_url(self, site: Site) -> str:
+        region = _region(site)
+        if region == "global":
+            return "https://aiplatform.googleapis.com"
+        if region in ("us", "eu"):
+            return f"https://aiplatform.{region}.rep.googleapis.com"
+        return f"https://{region}-aiplatform.googleapis.com"
+
+    def base(self, site: Site) -> str:
+        url = urlsplit(site.url.strip() or self.default_url(site))
+        path = _PAST_THE_BASE.sub("", url.path).rstrip("/")
+        return f"{url.scheme}://{url.netloc}{path or ('/v1' if _is_claude(site) else '/v1beta1')}"
+
+    def address(self, site: Site, base: str, call: Call) -> Http:
+        headers = {}
+        if site.api_key.startswith(API_KEY_PREFIXES):
+            headers["x-goog-api-key"] = site.api_key
+        elif site.api_key:
+            headers["authorization"] = f"Bearer {site.api_key}"
+        if call.betas:
+            headers["anthropic-beta"] = ",".join(dict.fromkeys(call.betas))
+        if call.path.startswith("/publishers/"):
+            return Http(call.method, base + call.path, headers, call.body)
+        path, body = _for_claude(site, call) if _is_claude(site) else _for_gemini(site, call)
+        return Http(call.method, base + _place(site) + path, headers, body)
+
+    async def sign(self, site: Site, http: Http, payload: bytes) -> None:
+        if not site.api_key:
+            http.headers |= await standard_credentials().headers()
+
+    def explain(self, site: Site, error: ProviderError) -> str:
+        if error.status == 401 and site.api_key:
+            return "Check the instance's key. An access token lasts only an hour."
+        if error.status == 403:
+            return "Check that the project has Vertex AI enabled, and the account's role in it."
+        if error.status == 404:
+            return f"Check that the project has this model in the region {_region(site)}."
+        return ""
+
+    def list_models(self, site: Site) -> Call | None:
+        # Only v1beta1 lists a publisher's models, and Claude is called through v1.
+        if _is_claude(site):
+            return None
+        return Call("/publishers/google/models?pageSize=300", method="GET")
+
+    def read_models(self, site: Site, body: Json) -> list[str]:
+        listed = [model["name"].rpartition("/")[2] for model in body["publisherModels"]]
+        return [name for name in listed if name.startswith("gemini")]
+
+
+def _is_claude(site: Site) -> bool:
+    return site.wire.id == "anthropic"
+
+
+def _setting(site: Site, name: str) -> str:
+    """An option, or else what a pasted endpoint says."""
+    pasted = _PLACE_IN_URL.search(site.url)
+    return site.options.get(name) or (pasted[name] if pasted else "")
+
+
+def _region(site: Site) -> str:
+    return _setting(site, "region") or "global"
+
+
+def _place(site: Site) -> str:
+    project = _setting(site, "project")
+    return f"/projects/{project}/locations/{_region(site)}" if project else ""
+
+
+def _for_claude(site: Site, call: Call) -> tuple[str, Json]:
+    version = api_version(call.body)
+    body = {**(call.body or {}), "anthropic_version": _VERSION_NAMES.get(version, version)}
+    if call.path.startswith("/messages/count_tokens"):
+        return "/publishers/anthropic/models/count-tokens:rawPredict", body
+    model = quote(body.pop("model", site.model), safe="@")
+    method = "streamRawPredict" if call.stream else "rawPredict"
+    return f"/publishers/anthropic/models/{model}:{method}", body
+
+
+def _for_gemini(site: Site, call: Call) -> tuple[str, Json | None]:
+    if call.path.startswith("/models/"):
+        return f"/publishers/google{call.path}", call.body
+    if call.body and "model" in call.body:
+        # A cache names its model in full.
+        model = f"{_place(site)}/publishers/google/{call.body['model']}".removeprefix("/")
+        return call.path, call.body | {"model": model}
+    return call.path, call.body
+
+
+VERTEX = Vertex(
+    id="vertex",
+    label="Vertex AI",
+    wires=("gemini", "anthropic"),
+    needs_key=False,
+    default_model="gemini-3.8-flash",
+    options_schema=schema(
+        project=text(
+            "Project", "The Google Cloud project's id.", pattern=r"^[a-z0-9][a-z0-9.:-]*$"
+        ),
+        region=text("Region", "Such as us-east5; global if empty.", pattern=r"^[a-z][a-z0-9-]*$"),
+    ),
+    lacks=claude_models.CLOUD_LACKS | {"gemini-file-search"},
+    price_provider="google",
+)
