@@ -41,7 +41,7 @@ class Connection:
     @cached_property
     def target(self) -> Target:
         vendor, site = self.vendor, self.site
-        abilities = vendor.abilities(site).changed(self.learned)
+        abilities = vendor.abilities(site).changed(site.wire.limits).changed(self.learned)
         return Target(
             title=self.title or site.model,
             model=site.model,

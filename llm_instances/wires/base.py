@@ -1,7 +1,7 @@
 """What every protocol provides."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from capabilities.descriptor import merge
 from capabilities.messages import File, Json
@@ -30,6 +30,8 @@ class Wire:
     build: Callable[[Request], Call]
     decoder: Callable[[Request], Decoder]
     framing: type[Framing] = ServerSentEvents
+    # Abilities that the protocol itself fixes, whatever the host and model.
+    limits: Json = field(default_factory=dict, compare=False)
 
     def encode(self, request: Request) -> Call:
         call = self.build(adapt(request, self.carries))
