@@ -1,3 +1,57 @@
 """The admin's theme and navigation."""
 
-UNFOLD = {"SITE_TITLE": "Turing", "SITE_HEADER": "Turing"}
+from typing import Any
+
+from django.http import HttpRequest
+from django.templatetags.static import static
+from django.urls import reverse_lazy
+
+
+def _link(title: str, icon: str, link: Any, permission: str = "") -> dict[str, Any]:
+    def permitted(request: HttpRequest) -> bool:
+        return not permission or request.user.has_perm(permission)
+
+    return {"title": title, "icon": icon, "link": link, "permission": permitted}
+
+
+def _list(title: str, icon: str, app: str, model: str) -> dict[str, Any]:
+    return _link(title, icon, f"/admin/{app}/{model}/", f"{app}.view_{model}")
+
+
+_NAVIGATION = {
+    "": [_link("Home", "home", reverse_lazy("admin:index"))],
+    "Models": [
+        _list("LLM instances", "dns", "llm_instances", "llminstance"),
+        _list("Usage", "monitoring", "usage", "usagerecord"),
+    ],
+    "Agents": [
+        _list("Agents", "smart_toy", "agents", "agent"),
+        _link("Tools & Capabilities", "tune", "/capabilities", "agents.view_agent"),
+        _link("Playground", "chat", "/playground", "agents.chat_with_agent"),
+        _list("Conversations", "forum", "agents", "conversation"),
+        _list("HTTP tools", "webhook", "agents", "customtool"),
+    ],
+    "Platform": [
+        _list("Jobs", "work_history", "core", "job"),
+        _link("API tokens", "key", "/admin/core/token/"),
+        _link("API reference", "api", "/api/docs"),
+        _list("Users", "person", "auth", "user"),
+        _list("Roles", "group", "auth", "group"),
+    ],
+}
+
+UNFOLD = {
+    "SITE_TITLE": "Turing",
+    "SITE_HEADER": "Turing",
+    "SITE_URL": None,
+    "SITE_ICON": lambda request: static("turing/icon.svg"),
+    "SITE_FAVICONS": [
+        {"rel": "icon", "type": "image/svg+xml", "href": lambda request: static("turing/icon.svg")}
+    ],
+    "SHOW_VIEW_ON_SITE": False,
+    "STYLES": [lambda request: static("turing/base.css")],
+    "SCRIPTS": [lambda request: static("turing/base.js")],
+    "SIDEBAR": {
+        "navigation": [{"title": title, "items": items} for title, items in _NAVIGATION.items()]
+    },
+}

@@ -1,0 +1,117 @@
+"""Forms made from a config's JSON Schema. Draw one with `admin/includes/form_fields.html`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.utils.html import escape
+from unfold import widgets
+
+from capabilities.config import InvalidConfig, check_config
+from capabilities.descriptor import Capability
+from capabilities.messages import Json
+from capabilities.schemas import first_violation
+from turing.core.admin.fields import JsonFormField, ListFormField, SecretFormField
+from turing.core.masking import is_mask
+
+
+class SchemaForm(forms.Form):
+    """One optional field for each property. Once it is valid, `config` holds what was set."""
+
+    config: Json
+
+    def __init__(
+        self, properties: Json, config: Json, data: Mapping[str, Any] | None, prefix: str | None
+    ) -> None:
+        super().__init__(data, initial=config, prefix=prefix)
+        self.properties = properties
+        self.fields = {name: _field(name, rules) for name, rules in properties.items()}
+
+    def clean(self) -> None:
+        self.config = {}
+        for name, value in list(self.cleaned_data.items()):
+            rules = self.properties[name]
+            if value in (None, "", []):
+                # A secret that is left out would be kept.
+                if rules.get("writeOnly") and self.initial.get(name):
+                    self.config[name] = ""
+            elif not is_mask(value) and (fault := _fault(rules, value)):
+                self.add_error(name, fault)
+            else:
+                self.config[name] = value
+
+
+class ConfigForm(SchemaForm):
+    capability: Capability
+    by_operator: bool
+
+    def clean(self) -> None:
+        super().clean()
+        try:
+            check_config(self.capability, self.config, by_operator=self.by_operator)
+        except InvalidConfig as error:
+            self.add_error(None, str(error))
+
+
+def config_form(
+    capability: Capability,
+    *,
+    by_operator: bool,
+    config: Json,
+    data: Mapping[str, Any] | None = None,
+    prefix: str | None = None,
+) -> ConfigForm:
+    """In its `config`, a secret that is to be kept is the mask, and one to be removed is ""."""
+    properties = {
+        name: rules
+        for name, rules in capability.config_schema["properties"].items()
+        if by_operator or not (rules.get("x-operator") or rules.get("writeOnly"))
+    }
+    form = ConfigForm(properties, config, data, prefix)
+    form.capability, form.by_operator = capability, by_operator
+    return form
+
+
+def _field(name: str, rules: Json) -> forms.Field:
+    common: dict[str, Any] = {
+        "label": rules.get("title", name),
+        "help_text": escape(rules.get("description", "")),
+        "required": False,
+    }
+    hint = {"placeholder": rules.get("default", "")}
+    match rules:
+        case {"writeOnly": True}:
+            return SecretFormField(**common)
+        case {"enum": values}:
+            return _dropdown({value: str(value) for value in values}, common)
+        case {"type": "boolean"}:
+            return _dropdown({True: "Yes", False: "No"}, common)
+        case {"type": "integer"}:
+            return forms.IntegerField(widget=widgets.UnfoldAdminIntegerFieldWidget(hint), **common)
+        case {"type": "number"}:
+            return forms.FloatField(widget=widgets.UnfoldAdminIntegerFieldWidget(hint), **common)
+        case {"type": "string"}:
+            return forms.CharField(widget=widgets.UnfoldAdminTextInputWidget(hint), **common)
+        case {"type": "array", "items": {"type": "string"}}:
+            return ListFormField(**common)
+    return JsonFormField(**common)
+
+
+def _dropdown(labels: Mapping[Any, str], common: dict[str, Any]) -> forms.Field:
+    return forms.TypedChoiceField(
+        choices=[("", "Not set"), *labels.items()],
+        coerce={str(value): value for value in labels}.__getitem__,
+        widget=widgets.UnfoldAdminSelectWidget(),
+        **common,
+    )
+
+
+def _fault(rules: Json, value: Any) -> str:
+    if isinstance(value, list) and "items" in rules:
+        faults = (_fault(rules["items"], item) for item in value)
+        return next(filter(None, faults), "")
+    fault = first_violation(rules, value)
+    # A regular expression explains nothing to the person who fills in the form.
+    if " does not match " in fault and isinstance(value, str):
+        return f"“{value}” is not written as this field expects."
+    return fault
