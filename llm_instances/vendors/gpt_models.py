@@ -64,6 +64,6 @@ _CHAT_RULES: tuple[ModelRule, ...] = (
 def gpt_abilities(model: str, wire: str) -> Abilities:
     abilities = apply_rules(NEWEST, RULES, model)
     if wire != "openai-chat":
-        return abilities.changed({"stop_sequences": False})
+        return abilities
     efforts = tuple(effort for effort in abilities.efforts if effort != "max")
     return apply_rules(abilities.changed({"efforts": efforts}), _CHAT_RULES, model)

@@ -22,9 +22,8 @@ class Perplexity(Vendor):
         return super().hosts(site, key)
 
     def abilities(self, site: Site) -> Abilities:
-        chat = site.wire.id == "openai-chat"
-        changes = {"tools": "none"} if chat else {"stop_sequences": False}
-        return super().abilities(site).changed(changes)
+        abilities = super().abilities(site)
+        return abilities.changed({"tools": "none"}) if site.wire.id == "openai-chat" else abilities
 
     def address(self, site: Site, base: str, call: Call) -> Http:
         if call.body and call.path == "/responses":

@@ -5,5 +5,9 @@ from llm_instances.wires.openai_responses.reply import ResponsesDecoder
 from llm_instances.wires.openai_responses.request import build
 
 OPENAI_RESPONSES = Wire(
-    id="openai-responses", family="openai", build=build, decoder=ResponsesDecoder
+    id="openai-responses",
+    family="openai",
+    build=build,
+    decoder=ResponsesDecoder,
+    limits={"stop_sequences": False},
 )

@@ -1,12 +1,11 @@
 """Read a Responses reply. A stream only brings forward what its finished items say."""
 
-from typing import Any
-
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import Json, ToolCall
 from capabilities.plan import Request
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.errors import ProviderError, from_payload
+from llm_instances.wires.marked_text import string
 from llm_instances.wires.openai_responses import citations
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, PROVIDER_TOOLS, client_call
 from llm_instances.wires.openai_responses.usage import is_billed_search, read_usage
@@ -40,18 +39,18 @@ class ResponsesDecoder(Decoder):
             return
         match event.get("type"):
             case "response.output_text.delta":
-                self.text(_string(event["delta"]))
+                self.text(string(event["delta"]))
                 if logprobs := event.get("logprobs"):
                     self.reply.logprobs += logprobs
             case "response.function_call_arguments.delta":
                 if call := self.streaming_calls.get(self.place(event, event.get("item_id"))):
-                    self.events.append(ArgumentsDelta(*call, _string(event["delta"])))
+                    self.events.append(ArgumentsDelta(*call, string(event["delta"])))
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                 self.reasoning_streamed = True
                 self.think(event["delta"], (len(self.items), event.get("summary_index")))
             case "response.refusal.delta":
                 self.refused = True
-                self.text(_string(event["delta"]))
+                self.text(string(event["delta"]))
             case "response.output_item.added":
                 item = event["item"]
                 place = self.place(event, _identity(item))
@@ -73,8 +72,8 @@ class ResponsesDecoder(Decoder):
         self.on_response(body, "completed")
 
     def on_response(self, response: Json, stage: str) -> None:
-        self.reply.id = _string(response.get("id") or self.reply.id)
-        self.reply.model = _string(response.get("model") or self.reply.model)
+        self.reply.id = string(response.get("id") or self.reply.id)
+        self.reply.model = string(response.get("model") or self.reply.model)
         read_usage(response, self.reply.usage)
         status = response.get("status") or stage
         if response.get("error") or status in ("failed", "cancelled"):
@@ -142,7 +141,7 @@ class ResponsesDecoder(Decoder):
         logprobs: list[Json] = []
         for part in item.get("content") or ():
             self.refused |= part.get("type") == "refusal"
-            text = _string(part.get("text") or part.get("refusal") or "")
+            text = string(part.get("text") or part.get("refusal"))
             self.text(text[max(0, self.text_length - offset) :])
             for citation in citations.annotated(part, offset):
                 self.cite(citation)
@@ -164,7 +163,7 @@ class ResponsesDecoder(Decoder):
             if self.paragraph not in (None, paragraph):
                 self.reasoning("\n\n")
             self.paragraph = paragraph
-            self.reasoning(_string(delta))
+            self.reasoning(string(delta))
 
     def on_call(self, place: int, item: Json) -> None:
         streamed = self.streaming_calls.get(place)
@@ -184,10 +183,4 @@ class ResponsesDecoder(Decoder):
 
 
 def _identity(item: Json) -> str:
-    return _string(item.get("id") or item.get("call_id") or "")
-
-
-def _string(value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"expected text, not {type(value).__name__}")
-    return value
+    return string(item.get("id") or item.get("call_id"))
