@@ -48,6 +48,22 @@ class Usage(Struct, rename="camel"):
     cost_usd: Decimal | None = None  # a wire sets it only where the provider states a cost
     estimated: bool = False
 
+    def __add__(self, other: "Usage") -> "Usage":
+        """A sum's cost is unknown if either part's is."""
+        mine, theirs = self.cost_usd, other.cost_usd
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_input_tokens + other.cached_input_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            self.long_cache_write_tokens + other.long_cache_write_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+            self.web_searches + other.web_searches,
+            other.service_tier or self.service_tier,
+            None if mine is None or theirs is None else mine + theirs,
+            self.estimated or other.estimated,
+        )
+
 
 class Reply(Struct):
     """One model call's outcome. `finish` is None while, or if, the reply is incomplete."""

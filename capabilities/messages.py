@@ -22,7 +22,7 @@ class Source(Record):
     text: str = ""
 
 
-class Citation(Record, tag="citation"):
+class Citation(Record, tag="citation", omit_defaults=False):
     """Backs `text[start:end]` of the reply, counted in code points."""
 
     url: str = ""

@@ -11,8 +11,8 @@ os.environ["REDIS_URL"] = ""
 # Playwright's synchronous API keeps an event loop in the test's thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
-from turing.settings import *  # noqa: F403
-from turing.settings import DATA_DIR, DATABASES
+from turing.settings import *  # noqa: E402, F403
+from turing.settings import DATA_DIR, DATABASES  # noqa: E402
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, because the server's threads each open their own connection.

@@ -7,8 +7,11 @@ from django.core.asgi import get_asgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turing.settings")
 django_application = get_asgi_application()
 
+from agents.chat import endpoint  # noqa: E402
 from llm_instances import transport  # noqa: E402
 from turing.core import outbound  # noqa: E402
 from turing.core.web.router import Router  # noqa: E402
 
-application = Router([], django_application, on_shutdown=[transport.close, outbound.close])
+application = Router(
+    [endpoint.ROUTE], django_application, on_shutdown=[transport.close, outbound.close]
+)

@@ -1,12 +1,14 @@
 """The one place where usage is written."""
 
 import hashlib
+import hmac
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from weakref import WeakKeyDictionary
 
 import msgspec
+from django.conf import settings
 
 from capabilities.plan import Plan, Request
 from llm_instances.connection import Connection
@@ -30,6 +32,12 @@ class Payer:
     end_user_id: str = ""
     conversation_id: str = ""
     turn_id: str = ""
+
+    @property
+    def pseudonym(self) -> str:
+        """Stands for the person, to a provider that must not learn who that is."""
+        person = f"{self.user_id}:{self.key_id}:{self.end_user_id}"
+        return hmac.digest(settings.SECRET_KEY.encode(), person.encode(), "sha256").hex()[:32]
 
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
         reply, plan = outcome.reply, request.plan

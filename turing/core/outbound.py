@@ -156,7 +156,7 @@ async def _open(request: httpx.Request, *, guarded: bool) -> httpx.Response:
     clients = _clients.setdefault(asyncio.get_running_loop(), {})
     if guarded not in clients:
         clients[guarded] = httpx.AsyncClient(
-            # Pinned connections are pooled by address, so one host's TLS session could serve another.
+            # Pinned connections pool by address, so one host's TLS session could serve another.
             limits=httpx.Limits(max_keepalive_connections=0 if guarded else 20),
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             timeout=None,

@@ -1,0 +1,119 @@
+"""The chat endpoint's request and reply. The OpenAPI schema is made from these."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from capabilities.events import Usage
+from capabilities.messages import Citation, File, Json, Source
+from capabilities.verdicts import Verdict
+
+MAX_ATTACHMENTS = 20
+
+Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Body(Struct, rename="camel", forbid_unknown_fields=True):
+    pass
+
+
+class Upload(Body):
+    """A file's content in base64, or the id that `POST /api/file` gave it."""
+
+    id: str = ""
+    name: Name = ""
+    media_type: Name = ""
+    data: bytes = b""
+
+
+class Decision(Body):
+    call_id: str
+    approved: bool
+
+
+class ChatRequest(Body):
+    """Send a `message`; or, to go on with a conversation's last turn, `approvals` or `retry`."""
+
+    message: str = ""
+    conversation_id: str | None = None
+    llm_instance_id: str | None = None
+    attachments: Annotated[list[Upload | str], Meta(max_length=MAX_ATTACHMENTS)] | None = None
+    end_user_id: Name | None = None
+    stream: bool = False
+    approvals: list[Decision] = []
+    retry: bool = False
+
+    @property
+    def resumes(self) -> bool:
+        return self.retry or bool(self.approvals)
+
+
+class View(Struct, rename="camel"):
+    pass
+
+
+class CallView(View):
+    """`function` names a native tool's job. `result` is null until there is one."""
+
+    id: str
+    name: str
+    arguments: Json
+    function: str
+    by_provider: bool
+    result: str | None = None
+    is_error: bool = False
+    sources: list[Source] = []
+
+
+class FileView(View, tag="file"):
+    id: str
+    name: str
+    media_type: str
+    url: str
+
+    @classmethod
+    def of(cls, file: File) -> "FileView":
+        url = f"/api/file/{file.id}/content" if file.id else file.url
+        return cls(file.id, file.name, file.media_type, url)
+
+
+class ApprovalNeeded(View, tag="approval"):
+    call_id: str
+    name: str
+    arguments: Json
+    reason: str
+
+
+class Degraded(View, tag="degraded"):
+    llm_instance_id: str
+    degraded: list[Verdict]
+
+
+class Fallback(View):
+    """An instance that was passed over, and why."""
+
+    llm_instance_id: str
+    code: str
+    detail: str
+
+
+class ChatReply(View):
+    """`finishReason` is stop, length, content_filter, refusal, approval, max_iterations,
+    cancelled or error. `llmInstanceId` and `model` are those of the last model call."""
+
+    conversation_id: str = ""
+    turn_id: str = ""
+    llm_instance_id: str = ""
+    model: str = ""
+    text: str = ""
+    reasoning: str = ""
+    citations: list[Citation] = []
+    tool_calls: list[CallView] = []
+    files: list[FileView] = []
+    approvals: list[ApprovalNeeded] = []
+    degraded: list[Verdict] = []
+    fallbacks: list[Fallback] = []
+    logprobs: list[Json] = []
+    details: Json = {}
+    usage: Usage = field(default_factory=Usage)
+    finish_reason: str = ""

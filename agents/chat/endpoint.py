@@ -1,0 +1,65 @@
+"""POST /api/agent/{id}/chat"""
+
+import msgspec
+
+from agents.chat import sse
+from agents.chat.blueprint import Blueprint
+from agents.chat.contract import ChatReply, ChatRequest
+from agents.chat.report import Told
+from agents.chat.store import encode
+from agents.chat.turns import Chat
+from turing.core.web.exchange import Exchange, parse
+from turing.core.web.identity import authenticate
+from turing.core.web.router import Route, as_problem, while_connected
+
+_decoder = msgspec.json.Decoder(ChatRequest)
+
+
+async def serve(exchange: Exchange, agent_id: str) -> None:
+    user = await authenticate(exchange, "agents.chat_with_agent")
+    blueprint = await Blueprint.load(pk=agent_id)
+    request = parse(await exchange.body(), _decoder)
+    chat = Chat(blueprint, user.pk, request, exchange.headers.get("idempotency-key", ""))
+    if reply := await chat.open():
+        await _repeat(exchange, reply, stream=request.stream)
+    else:
+        await while_connected(exchange, (_stream if request.stream else _answer)(exchange, chat))
+
+
+async def _answer(exchange: Exchange, chat: Chat) -> None:
+    await exchange.respond(200, encode(await chat.run()))
+
+
+async def _stream(exchange: Exchange, chat: Chat) -> None:
+    async def write(events: list[Told]) -> None:
+        if data := sse.frames(events):
+            await exchange.write(data)
+
+    await exchange.open_stream()
+    turn = chat.turn
+    await exchange.write(_start(turn.conversation_id, turn.pk, chat.lineup.connections[0].id))
+    try:
+        last = sse.ending(await chat.run(write))
+    except Exception as error:
+        problem = as_problem(error).document
+        last = sse.frame("error", problem | {"type": "error"})
+    await exchange.end(last)
+
+
+async def _repeat(exchange: Exchange, reply: ChatReply, *, stream: bool) -> None:
+    headers = {"idempotent-replayed": "true"}
+    if not stream:
+        return await exchange.respond(200, encode(reply), headers=headers)
+    await exchange.open_stream(headers)
+    start = _start(reply.conversation_id, reply.turn_id, reply.llm_instance_id)
+    return await exchange.end(start + sse.frames(sse.retold(reply)) + sse.ending(reply))
+
+
+def _start(conversation_id: object, turn_id: object, instance_id: str) -> bytes:
+    return sse.frame(
+        "start",
+        {"conversationId": conversation_id, "turnId": turn_id, "llmInstanceId": instance_id},
+    )
+
+
+ROUTE = Route("POST", r"/api/agent/([^/]+)/chat", serve)

@@ -1,0 +1,83 @@
+"""Keep this process's running turns leased, and stop those that someone asked to cancel."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import Error
+from django.utils import timezone
+
+from agents.models import Turn
+from turing.core import db
+
+logger = logging.getLogger(__name__)
+
+LEASE_SECONDS = 30
+RENEW_SECONDS = 10
+POLL_SECONDS = 0.5
+
+
+@dataclass
+class Lease:
+    task: "asyncio.Task[Any]"
+    # Cancelled on request, and not because the client left or the server is stopping.
+    revoked: bool = False
+
+
+_held: dict[UUID, Lease] = {}
+_keepers: set["asyncio.Task[None]"] = set()
+
+
+def deadline() -> datetime:
+    return timezone.now() + timedelta(seconds=LEASE_SECONDS)
+
+
+@contextmanager
+def hold(turn_id: UUID) -> Iterator[Lease]:
+    task = asyncio.current_task()
+    assert task is not None
+    lease = _held[turn_id] = Lease(task)
+    if not _keepers:
+        _keepers.add(asyncio.create_task(_keep()))
+    try:
+        yield lease
+    finally:
+        del _held[turn_id]
+
+
+def is_held(turn_id: UUID) -> Lease | None:
+    return _held.get(turn_id)
+
+
+async def _keep() -> None:
+    renewed = time.monotonic()
+    try:
+        while _held:
+            await asyncio.sleep(POLL_SECONDS)
+            try:
+                if time.monotonic() - renewed > RENEW_SECONDS:
+                    await db.commit(partial(_renew, list(_held)))
+                    renewed = time.monotonic()
+                for turn_id in await db.run(partial(_to_cancel, list(_held))):
+                    if (lease := _held.get(turn_id)) and not lease.task.cancelling():
+                        lease.revoked = True
+                        lease.task.cancel()
+            except Error as error:
+                logger.warning("Could not keep the turns' leases: %s", error)
+    finally:
+        _keepers.clear()
+
+
+def _renew(ids: list[UUID]) -> None:
+    Turn.objects.filter(pk__in=ids).update(lease_until=deadline())
+
+
+def _to_cancel(ids: list[UUID]) -> list[UUID]:
+    return list(Turn.objects.filter(pk__in=ids, cancel_requested=True).values_list("pk", flat=True))

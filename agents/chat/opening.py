@@ -1,0 +1,107 @@
+"""Open a turn: a new one, or the last one again. Each method here runs in a transaction."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from msgspec.structs import replace
+
+from agents.chat import leases
+from agents.chat.contract import ChatRequest
+from agents.chat.store import dump, encode
+from agents.chat.transcript import Transcript
+from agents.models import Conversation, Turn
+from capabilities.messages import Message
+from turing.core.problems import Problem, invalid, not_found
+
+
+class Busy(Problem):
+    def __init__(self, turn: Turn) -> None:
+        detail = "This conversation is still answering. Wait for that turn, or cancel it."
+        super().__init__(409, "turn_running", detail, conversationId=str(turn.conversation_id))
+        self.turn = turn
+
+
+@dataclass
+class Opening:
+    agent_id: str
+    user_id: int
+    request: ChatRequest
+    idempotency_key: str
+
+    def repeated(self) -> Turn | None:
+        """The turn that this Idempotency-Key started, if it has been used."""
+        turn = Turn.objects.filter(idempotency_key=self._key).exclude(idempotency_key="").first()
+        if turn and turn.request_digest != self._request_digest:
+            detail = "This Idempotency-Key was used with a different request."
+            raise Problem(422, "idempotency_key_reused", detail)
+        return turn
+
+    def begin(self, message: Message) -> Turn:
+        if self.request.conversation_id:
+            last = self._last_turn(self.request.conversation_id)
+            conversation_id, number = last.conversation_id, last.number + 1
+        else:
+            conversation_id, number = self._new_conversation(message), 1
+        return Turn.objects.create(
+            conversation_id=conversation_id,
+            number=number,
+            messages_json=dump([message]),
+            idempotency_key=self._key,
+            request_digest=self._request_digest,
+            lease_until=leases.deadline(),
+        )
+
+    def resume(self, repeated: Turn | None) -> Turn:
+        """Go on from what the last turn saved, so that no tool runs twice."""
+        wanted = repeated.conversation_id if repeated else self.request.conversation_id
+        turn = self._last_turn(str(wanted))
+        if turn.status == Turn.Status.DONE or (repeated and repeated != turn):
+            raise Problem(409, "turn_over", "That turn is over. Send a new message.")
+        awaiting = {call.id for call in Transcript(turn.messages).awaiting}
+        unknown = {decision.call_id for decision in self.request.approvals} - awaiting
+        if unknown and not repeated:
+            raise invalid({"approvals": [f"No call {min(unknown)!r} is waiting for approval."]})
+        turn.status, turn.cancel_requested = Turn.Status.RUNNING, False
+        turn.lease_until = leases.deadline()
+        turn.save(update_fields=["status", "cancel_requested", "lease_until"])
+        return turn
+
+    def _last_turn(self, conversation_id: str) -> Turn:
+        try:
+            conversation = self._conversations().select_for_update().get(pk=conversation_id)
+        except (Conversation.DoesNotExist, ValidationError):
+            raise not_found("conversation for this agent and end user") from None
+        turn = conversation.turns.latest("number")
+        if turn.is_running:
+            raise Busy(turn)
+        return turn
+
+    def _conversations(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(
+            agent_id=self.agent_id, user_id=self.user_id, end_user_id=self.request.end_user_id or ""
+        )
+
+    def _new_conversation(self, message: Message) -> uuid.UUID:
+        return Conversation.objects.create(
+            agent_id=self.agent_id,
+            user_id=self.user_id,
+            end_user_id=self.request.end_user_id or "",
+            title=" ".join(message.text[:200].replace("\0", "").split())[:80],
+        ).pk
+
+    @cached_property
+    def _key(self) -> str:
+        owner = (self.user_id, self.agent_id, self.request.end_user_id or "")
+        return _digest((*owner, self.idempotency_key)) if self.idempotency_key else ""
+
+    @cached_property
+    def _request_digest(self) -> str:
+        return _digest(replace(self.request, stream=False)) if self.idempotency_key else ""
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(encode(value)).hexdigest()

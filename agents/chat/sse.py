@@ -1,0 +1,82 @@
+"""A turn's events as server-sent events."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from agents.chat.contract import ApprovalNeeded, ChatReply, Degraded, FileView
+from agents.chat.report import Told
+from agents.chat.store import encode
+from capabilities.events import ReasoningDelta, TextDelta
+from capabilities.messages import Citation, File, ToolCall, ToolResult
+
+
+def frame(name: str, fields: Any) -> bytes:
+    data = encode({"type": name, **msgspec.to_builtins(fields, builtin_types=(Decimal,))})
+    # JSON allows these raw, but many clients' line splitters take them for line ends.
+    for raw, escaped in _LINE_ENDS:
+        data = data.replace(raw, escaped)
+    return b"event: %b\ndata: %b\n\n" % (name.encode(), data)
+
+
+_LINE_ENDS = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028, 0x2029)]
+
+
+def frames(events: Iterable[Told]) -> bytes:
+    """Deltas that arrived in one read leave as one event."""
+    out = []
+    for kind, run in groupby(events, type):
+        if kind in (TextDelta, ReasoningDelta):
+            delta = "".join([event.delta for event in run])  # type: ignore[union-attr]
+            out.append(frame("text" if kind is TextDelta else "reasoning", {"delta": delta}))
+        else:
+            out += map(_frame, run)
+    return b"".join(out)
+
+
+def ending(reply: ChatReply) -> bytes:
+    return frame("usage", reply.usage) + frame("done", reply)
+
+
+def retold(reply: ChatReply) -> Iterator[Told]:
+    """A finished turn's events, for a client that repeats its request."""
+    if reply.degraded:
+        yield Degraded(reply.llm_instance_id, reply.degraded)
+    for call in reply.tool_calls:
+        yield ToolCall(call.id, call.name, call.arguments, call.function, call.by_provider)
+        if call.result is not None:
+            yield ToolResult(
+                call.id, call.name, call.result, [], call.sources, call.is_error, call.by_provider
+            )
+    if reply.reasoning:
+        yield ReasoningDelta(reply.reasoning)
+    if reply.text:
+        yield TextDelta(reply.text)
+    yield from reply.citations
+    yield from (File(file.media_type, file.name, url=file.url, id=file.id) for file in reply.files)
+    yield from reply.approvals
+
+
+def _frame(event: Told) -> bytes:
+    match event:
+        case ToolCall():
+            call = {"id": event.id, "name": event.name, "arguments": event.arguments}
+            return frame(
+                "tool_call", call | {"function": event.function, "byProvider": event.by_provider}
+            )
+        case ToolResult():
+            result = {"callId": event.call_id, "name": event.name, "text": event.text}
+            rest = {"isError": event.is_error, "byProvider": event.by_provider}
+            return frame("tool_result", result | rest | {"sources": event.sources})
+        case File():
+            return frame("file", FileView.of(event))
+        case Citation():
+            return frame("citation", event)
+        case ApprovalNeeded():
+            return frame("approval", event)
+        case Degraded():
+            return frame("degraded", event)
+    return b""

@@ -1,0 +1,61 @@
+"""A turn as it is saved: its row, its messages and its files."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from agents import files
+from agents.chat.contract import ChatReply
+from agents.chat.transcript import Transcript
+from agents.models import Turn
+from capabilities.messages import File, Json, Message, Part, ToolResult
+from llm_instances.usage.ledger import Payer
+from turing.core import db
+
+encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+class StoredTranscript(Transcript):
+    def __init__(
+        self, turn: Turn, payer: Payer, messages: list[Message], past: Sequence[Message]
+    ) -> None:
+        super().__init__(messages, past)
+        self.turn = turn
+        self.payer = payer
+
+    async def save(self) -> None:
+        await self._update()
+
+    async def keep(self, file: File) -> None:
+        if file.data and not file.id:
+            payer = self.payer
+            await db.run(
+                partial(files.store, file, payer.user_id, payer.end_user_id, payer.conversation_id)
+            )
+
+    def close(self, status: str, reply: ChatReply, error: Json | None) -> "asyncio.Future[int]":
+        outcome = msgspec.json.decode(encode(reply)) | {"error": error} if error else reply
+        return self._update(status=status, reply_json=encode(outcome).decode())
+
+    def _update(self, **fields: str) -> "asyncio.Future[int]":
+        row = Turn.objects.filter(pk=self.turn.pk)
+        return db.commit(partial(row.update, messages_json=dump(self.messages), **fields))
+
+
+def dump(messages: Sequence[Message]) -> str:
+    """As JSON, with a stored file's content left where it is."""
+    slim = [replace(message, parts=[_slim(part) for part in message.parts]) for message in messages]
+    return encode(slim).decode()
+
+
+def _slim(part: Part) -> Part:
+    if isinstance(part, ToolResult) and part.files:
+        return replace(part, files=[_reference(file) for file in part.files])
+    return _reference(part) if isinstance(part, File) else part
+
+
+def _reference(file: File) -> File:
+    return replace(file, data=b"", text="") if file.id else file

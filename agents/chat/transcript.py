@@ -1,0 +1,81 @@
+"""The messages of a turn, and the history that goes before them."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from agents.files import files_in
+from capabilities.messages import Approval, File, Message, Part, ToolCall, ToolResult
+
+UNKNOWN = "The turn was interrupted, so the outcome of this call is unknown. It may have run."
+DECLINED = "A person did not approve this call, so it was not run."
+
+
+class Transcript:
+    """Held in memory only. `agents.chat.store` has the one that is saved."""
+
+    def __init__(self, messages: list[Message], past: Sequence[Message] = ()) -> None:
+        self.past = list(past)
+        self.messages = messages
+
+    async def save(self) -> None:
+        """Make the messages so far survive this process."""
+
+    async def keep(self, file: File) -> None:
+        """Give a file that the turn made a home, and an id."""
+
+    def answer(self, part: ToolResult | Approval) -> None:
+        if self.messages[-1].role != "tool":
+            self.messages.append(Message("tool", []))
+        self.messages[-1].parts.append(part)
+
+    @property
+    def awaiting(self) -> list[ToolCall]:
+        """The latest calls that a person has yet to decide on."""
+        answers = list(takewhile(lambda message: message.role == "tool", reversed(self.messages)))
+        answered = {_call_id(part) for message in answers for part in message.parts}
+        calls = self.messages[-len(answers) - 1].calls
+        return [call for call in calls if call.caution and call.id not in answered]
+
+    @property
+    def inputs(self) -> frozenset[str]:
+        return inputs_of(self.past + self.messages)
+
+    def outgoing(self) -> list[Message]:
+        """The whole conversation, with one answer for each call, in the order of the calls."""
+        mended: list[Message] = []
+        calls: list[ToolCall] = []
+        answers: list[Part] = []
+        for message in (*self.past, *self.messages, None):
+            if message and message.role == "tool":
+                answers += message.parts
+                continue
+            if calls:
+                # A result is stored after its approval, so it is the one that stays.
+                by_id = {_call_id(part): part for part in answers}
+                mended.append(Message("tool", [_answer(c, by_id.get(c.id)) for c in calls]))
+            if message:
+                mended.append(message)
+                calls, answers = message.calls, []
+        return mended
+
+
+def inputs_of(messages: Sequence[Message]) -> frozenset[str]:
+    return frozenset(
+        "image" if file.media_type.startswith("image/") else "pdf"
+        for file in files_in(message for message in messages if message.role == "user")
+        if file.media_type.startswith(("image/", "application/pdf"))
+    )
+
+
+def _answer(call: ToolCall, stored: Part | None) -> Part:
+    approved = isinstance(stored, Approval) and stored.approved
+    if call.by_provider:
+        return Approval(call.id, approved)
+    if isinstance(stored, ToolResult):
+        return stored
+    why = DECLINED if call.caution and not approved else UNKNOWN
+    return ToolResult(call.id, call.name, why, is_error=True)
+
+
+def _call_id(part: Part) -> str:
+    return part.call_id if isinstance(part, ToolResult | Approval) else ""

@@ -1,0 +1,177 @@
+"""One stored turn, from its request to its saved reply."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+from django.db import IntegrityError
+
+from agents import files
+from agents.chat import leases
+from agents.chat.attachments import read_attachments, user_message
+from agents.chat.blueprint import Blueprint
+from agents.chat.contract import ChatReply, ChatRequest
+from agents.chat.lineup import Lineup
+from agents.chat.loop import Loop
+from agents.chat.opening import Busy, Opening
+from agents.chat.report import Listener, Report
+from agents.chat.store import StoredTranscript
+from agents.chat.transcript import inputs_of
+from agents.models import Turn
+from agents.models.conversation import decode_messages
+from capabilities.messages import Message
+from llm_instances.problems import provider_problem
+from llm_instances.usage.ledger import Payer
+from llm_instances.wires.errors import ProviderError
+from turing.core import db
+from turing.core.problems import Problem, invalid
+from turing.core.web.router import as_problem
+
+# How long a new message waits for a turn that has been told to stop.
+STOPPING_SECONDS = 3.0
+_STATUS = {"approval": Turn.Status.WAITING, "cancelled": Turn.Status.CANCELLED}
+
+
+class Chat:
+    """`open`, and then `run` unless it returned the reply that this request already had."""
+
+    turn: Turn
+
+    def __init__(
+        self, blueprint: Blueprint, user_id: int, request: ChatRequest, idempotency_key: str = ""
+    ) -> None:
+        _check(request)
+        self.request = request
+        self.opening = Opening(blueprint.id, user_id, request, idempotency_key)
+        self.lineup = Lineup(blueprint, request.llm_instance_id)
+        self.message: Message | None = None
+
+    async def open(self) -> ChatReply | None:
+        repeated = await db.run(self.opening.repeated) if self.opening.idempotency_key else None
+        if repeated and repeated.status in (Turn.Status.DONE, Turn.Status.WAITING):
+            return _saved_reply(repeated)
+        if repeated or self.request.resumes:
+            self.turn = await _when_free(partial(self.opening.resume, repeated))
+            return None
+        attached = []
+        if self.request.attachments:
+            attached = await db.run(partial(read_attachments, self.request, self.opening.user_id))
+        self.message = user_message(self.request, attached)
+        self.lineup.current(inputs_of([self.message]))  # a strict agent refuses before storing
+        self.turn = await _when_free(partial(self.opening.begin, self.message))
+        return None
+
+    async def run(self, listener: Listener | None = None) -> ChatReply:
+        """Raises a `Problem`. However the turn ends, it is saved before this returns."""
+        turn, request = self.turn, self.request
+        payer = Payer(
+            source="chat",
+            agent_id=self.opening.agent_id,
+            user_id=str(self.opening.user_id),
+            end_user_id=request.end_user_id or "",
+            conversation_id=str(turn.conversation_id),
+            turn_id=str(turn.pk),
+        )
+        messages = [self.message] if self.message else _resumable(turn.messages)
+        transcript = StoredTranscript(turn, payer, messages, ())
+        report = Report(transcript, _carried_over(turn), listener)
+        problem = None
+        finish = "cancelled"
+        try:
+            with leases.hold(turn.pk) as lease:
+                await self._fill(transcript)
+                loop = Loop(self.lineup, report, payer, stream=request.stream)
+                finish = await loop.run({d.call_id: d.approved for d in request.approvals})
+        except asyncio.CancelledError:
+            if not lease.revoked:
+                raise
+            lease.task.uncancel()
+        except Exception as error:
+            finish, problem = "error", _problem(error, report.reply)
+            raise problem from None
+        finally:
+            report.reply.finish_reason = finish
+            status = Turn.Status.FAILED if problem else _STATUS.get(finish, Turn.Status.DONE)
+            await transcript.close(status, report.reply, problem and problem.document)
+        return report.reply
+
+    async def _fill(self, transcript: StoredTranscript) -> None:
+        if self.turn.number > 1:
+            transcript.past = await db.run(partial(_history, self.turn))
+        if self.message is None:
+            await db.run(partial(files.load, transcript.messages))
+        for file in files.files_in(transcript.messages):
+            await transcript.keep(file)
+
+
+def _check(request: ChatRequest) -> None:
+    says = request.message.strip() or request.attachments
+    if not request.resumes and not says:
+        raise invalid({"message": ["It is empty."]})
+    if request.resumes and says:
+        raise invalid({"message": ["Leave it out when you send approvals or retry."]})
+    if request.resumes and not request.conversation_id:
+        raise invalid({"conversationId": ["Approvals and retries need it."]})
+
+
+async def _when_free(open_turn: Callable[[], Turn]) -> Turn:
+    give_up = time.monotonic() + STOPPING_SECONDS
+    while True:
+        try:
+            return await db.commit(open_turn)
+        except IntegrityError:
+            detail = "The same request is already being answered, or the agent was just deleted."
+            raise Problem(409, "turn_running", detail) from None
+        except Busy as busy:
+            lease = leases.is_held(busy.turn.pk)
+            stopping = busy.turn.cancel_requested or (lease and lease.task.cancelling())
+            if not stopping or time.monotonic() > give_up:
+                raise
+        await asyncio.sleep(0.05)
+
+
+def _history(turn: Turn) -> list[Message]:
+    earlier = Turn.objects.filter(conversation_id=turn.conversation_id, number__lt=turn.number)
+    turns = map(decode_messages, earlier.values_list("messages_json", flat=True))
+    # A message that got no answer stays out: one that was refused would be refused for ever.
+    past = [message for messages in turns if len(messages) > 1 for message in messages]
+    files.load(past)
+    return past
+
+
+def _resumable(messages: list[Message]) -> list[Message]:
+    """Without a last answer that failed, which the model has to give again."""
+    last = messages[-1]
+    return messages[:-1] if last.role == "assistant" and not last.calls else messages
+
+
+def _saved_reply(turn: Turn) -> ChatReply:
+    return msgspec.json.decode(turn.reply_json or "{}", type=ChatReply)
+
+
+def _carried_over(turn: Turn) -> ChatReply:
+    """What a resumed turn has already done and spent stays in its reply."""
+    saved = _saved_reply(turn)
+    return ChatReply(
+        str(turn.conversation_id),
+        str(turn.pk),
+        tool_calls=[
+            call for call in saved.tool_calls if call.result is not None or saved.approvals
+        ],
+        files=saved.files,
+        usage=saved.usage,
+    )
+
+
+def _problem(error: Exception, reply: ChatReply) -> Problem:
+    problem = provider_problem(error) if isinstance(error, ProviderError) else as_problem(error)
+    about = {
+        "conversationId": reply.conversation_id,
+        "llmInstanceId": reply.llm_instance_id,
+        "degraded": reply.degraded,
+        "fallbacks": reply.fallbacks,
+    }
+    problem.members = about | problem.members
+    return problem

@@ -1,0 +1,39 @@
+"""Warn when the start of a prompt changes so often that caching it only costs money."""
+
+import time
+from collections import OrderedDict, deque
+
+import msgspec
+
+from llm_instances.calls import ModelCall
+from llm_instances.steps import Proceed, Step
+
+CHANGES = 3
+WINDOW_SECONDS = 3600
+MOST_WATCHED = 10_000
+
+# By cache key and instance: the last prefix's hash, and when it last changed. Each process has
+# its own, which is enough for a warning.
+_seen: OrderedDict[tuple[str, str], tuple[int, deque[float]]] = OrderedDict()
+
+
+async def watch(call: ModelCall, proceed: Proceed) -> None:
+    request, now = call.request, time.monotonic()
+    key = request.cache_key, call.connection.id
+    prefix = hash((request.system, msgspec.json.encode(request.tools)))
+    last, changes = _seen.pop(key, (prefix, deque(maxlen=CHANGES)))
+    _seen[key] = prefix, changes
+    if len(_seen) > MOST_WATCHED:
+        _seen.popitem(last=False)
+    if prefix != last:
+        changes.append(now)
+        if len(changes) == CHANGES and now - changes[0] < WINDOW_SECONDS:
+            call.reply.details["promptCache"] = {
+                "warning": f"The system prompt or the tools changed {CHANGES} times within an "
+                "hour, so the cache is written again instead of being read.",
+                "fix": "Move whatever varies into the user's message.",
+            }
+    await proceed()
+
+
+WATCH = Step("prompt-caching", 50, watch)
