@@ -78,7 +78,7 @@ class Decoder(ABC):
         if delta:
             if self._run_kind is not Text:
                 self._end_run(Text)
-            self._run.append(delta)
+            self._run.append("" + delta)  # what is not text fails here, and not in `result`
             self.text_length += len(delta)
             self.events.append(TextDelta(delta))
 
@@ -86,7 +86,7 @@ class Decoder(ABC):
         if delta:
             if self._run_kind is not Reasoning:
                 self._end_run(Reasoning)
-            self._run.append(delta)
+            self._run.append("" + delta)  # what is not text fails here, and not in `result`
             self.events.append(ReasoningDelta(delta))
 
     def add(self, part: ToolCall | ToolResult | File) -> None:
