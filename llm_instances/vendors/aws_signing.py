@@ -20,8 +20,8 @@ def sign(http: Http, payload: bytes, region: str) -> None:
     except (BotoCoreError, ClientError) as error:
         message = f"AWS gave no credentials to sign with: {error}."
         raise ProviderError(message, 401, code="no_credentials") from None
-    request = AWSRequest(http.method, http.url, http.headers, payload)
-    SigV4Auth(frozen, "bedrock", region).add_auth(request)
+    request = AWSRequest(http.method, http.url, http.headers, payload)  # type: ignore[no-untyped-call]
+    SigV4Auth(frozen, "bedrock", region).add_auth(request)  # type: ignore[no-untyped-call]
     http.headers.update(request.headers.items())
 
 
@@ -29,4 +29,4 @@ def sign(http: Http, payload: bytes, region: str) -> None:
 def session() -> Any:
     from botocore.session import Session
 
-    return Session()
+    return Session()  # type: ignore[no-untyped-call]

@@ -26,12 +26,12 @@ class EventStream(Framing):
     def __init__(self) -> None:
         from botocore.eventstream import EventStreamBuffer, ParserError
 
-        self.buffer = EventStreamBuffer()
+        self.buffer = EventStreamBuffer()  # type: ignore[no-untyped-call]
         self.faults = (ParserError, struct.error, ValueError, KeyError)
         self.unread = 0
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        self.buffer.add_data(chunk)
+        self.buffer.add_data(chunk)  # type: ignore[no-untyped-call]
         self.unread += len(chunk)
         payloads = []
         try:

@@ -54,7 +54,7 @@ class MessagesDecoder(Decoder):
                 self.open[event["index"]] = self.begin(event["content_block"])
             case "content_block_stop":
                 opened = self.open.pop(event["index"])
-                if not event.get("incomplete"):
+                if not event.get("incomplete") or opened.block["type"] == "text":
                     self.end(opened)
             case "message_start":
                 self.read_message(event["message"])
@@ -70,8 +70,11 @@ class MessagesDecoder(Decoder):
             raise from_payload(body)
         self.read_message(body)
         for block in body.get("incomplete_content") or ():
-            self.reasoning(block.get("partial_thinking") or block.get("thinking"))
-            self.text(block.get("partial_text") or block.get("text"))
+            # The last call in `content` is whole, since this block came after it.
+            self.release()
+            self.reasoning(block.get("thinking"))
+            if block["type"] == "incomplete_text":
+                self.end(self.begin(block | {"type": "text"}))
         self.on_end()
 
     def on_end(self) -> None:
