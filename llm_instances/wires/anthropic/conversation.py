@@ -5,7 +5,8 @@ from base64 import b64encode
 from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.anthropic.documents import goes_as_pdf, is_image, passages, result_text
-from llm_instances.wires.anthropic.thinking import Binding, turn_start
+from llm_instances.wires.anthropic.thinking import Binding
+from llm_instances.wires.anthropic.turns import alternating
 
 # Blocks that are refused without the beta of the capability that made them.
 _NEEDS = {
@@ -17,32 +18,22 @@ _NEEDS = {
 
 
 def write_messages(request: Request) -> list[Json]:
-    writer = _Writer(request)
-    messages: list[Json] = []
-    for index, message in enumerate(request.messages):
-        role = "assistant" if message.role == "assistant" else "user"
-        blocks = writer.blocks(message, index)
-        if messages and messages[-1]["role"] == role:
-            messages[-1]["content"] += blocks
-        elif blocks:
-            messages.append({"role": role, "content": blocks})
-    return messages
+    return alternating(request.messages, _Writer(request).blocks)
 
 
 class _Writer:
     def __init__(self, request: Request) -> None:
         self.plan = request.plan
         self.binding = Binding(request)
-        self.turn_start = turn_start(request.messages)
         self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
         self.has_documents = bool(self.citable) or "anthropic-web-fetch" in self.plan.active
         echoed = [block for m in request.messages if m.echo for block in m.echo.items]
         self.answered = {block["tool_use_id"] for block in echoed if "tool_use_id" in block}
         self.toolsets = {b["id"]: b["toolset_name"] for b in echoed if b.get("toolset_name")}
 
-    def blocks(self, message: Message, index: int) -> list[Json]:
+    def blocks(self, message: Message, is_over: bool) -> list[Json]:
         if message.echo:
-            return self.replay(message.echo, is_over=index < self.turn_start)
+            return self.replay(message.echo, is_over=is_over)
         return [block for part in message.parts if (block := self.block(part))]
 
     def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:

@@ -4,28 +4,15 @@ import re
 from base64 import b64encode
 from collections import Counter
 
-from capabilities.messages import Echo, File, Json, Part, Text, ToolCall, ToolResult
+from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.anthropic.documents import goes_as_pdf, is_image, passages, result_text
-from llm_instances.wires.anthropic.thinking import Binding, turn_start
+from llm_instances.wires.anthropic.thinking import Binding
+from llm_instances.wires.anthropic.turns import alternating
 
 
 def write_messages(request: Request) -> list[Json]:
-    writer, start = _Writer(request), turn_start(request.messages)
-    messages: list[Json] = []
-    for index, message in enumerate(request.messages):
-        role = "assistant" if message.role == "assistant" else "user"
-        if message.echo:
-            blocks = writer.replay(message.echo, is_over=index < start)
-        else:
-            blocks = [block for part in message.parts if (block := writer.block(part))]
-        if any("document" in b for b in blocks) and not any("text" in b for b in blocks):
-            blocks.append({"text": "(attached)"})  # a document alone is refused
-        if messages and messages[-1]["role"] == role:
-            messages[-1]["content"] += blocks
-        elif blocks:
-            messages.append({"role": role, "content": blocks})
-    return messages
+    return alternating(request.messages, _Writer(request).blocks)
 
 
 class _Writer:
@@ -34,6 +21,14 @@ class _Writer:
         self.binding = Binding(request)
         self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
         self.names: Counter[str] = Counter()
+
+    def blocks(self, message: Message, is_over: bool) -> list[Json]:
+        if message.echo:
+            return self.replay(message.echo, is_over=is_over)
+        blocks = [block for part in message.parts if (block := self.block(part))]
+        if any("document" in b for b in blocks) and not any("text" in b for b in blocks):
+            blocks.append({"text": "(attached)"})  # a document alone is refused
+        return blocks
 
     def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
         """The echo unchanged, less whatever the model would now refuse."""
