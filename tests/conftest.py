@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, settings
 from llm_instances import transport
 from tests.support.provider import Provider
 
-pytest_plugins = ["tests.support.live", "tests.support.model_servers"]
+pytest_plugins = ["tests.support.ci", "tests.support.live", "tests.support.model_servers"]
 
 settings.register_profile(
     "seeded",

@@ -2,10 +2,31 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 from django.core.management import execute_from_command_line
+
+USAGE = """\
+turing up [--host HOST] [--port PORT] [--workers N] [--demo]
+                    Migrate, serve, and without Redis run jobs too.
+turing token USER   Print a new REST token.
+turing newkey       Print a new key for TURING_ENCRYPTION_KEYS.
+turing worker       Run jobs, for a deployment with Redis.
+turing beat         Start scheduled jobs and recover lost ones, for a deployment with Redis.
+
+Any Django command works too: `turing help` lists them."""
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turing.settings")
-    execute_from_command_line(sys.argv)
+    match sys.argv[1:]:
+        case [] | ["-h" | "--help"]:
+            print(USAGE)
+        case ["--version" | "version"]:
+            print(version("turing"))
+        case _:
+            execute_from_command_line(sys.argv)
+
+
+if __name__ == "__main__":
+    main()

@@ -57,6 +57,7 @@ REDIS_URL = env.str("REDIS_URL", "")
 JOB_DISPATCHER = "turing.celery.dispatch" if REDIS_URL else ""
 JOB_CONCURRENCY = env.int("TURING_JOB_CONCURRENCY", 4)
 JOB_LEASE_SECONDS = env.float("TURING_JOB_LEASE_SECONDS", 30.0)
+JOB_SWEEP_SECONDS = min(2.0, JOB_LEASE_SECONDS / 2)
 
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL")}
@@ -97,6 +98,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "turing.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -145,5 +147,5 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.str("TURING_LOG_LEVEL", "WARNING")},
+    "root": {"handlers": ["stderr"], "level": env.str("TURING_LOG_LEVEL", "WARNING").upper()},
 }

@@ -21,7 +21,7 @@ class KeyMissing(Problem):
             "encryption_key_missing",
             f"No secret can be saved: the database holds secrets, but {KEY_FILE} is gone from "
             "the data folder. Restore it, or set TURING_ENCRYPTION_KEYS to the old key. If that "
-            "is lost, set it to a new key (`turing newkey` prints one) and enter the secrets again.",
+            "is lost, set it to a new one from `turing newkey` and enter the secrets again.",
         )
 
 

@@ -10,7 +10,7 @@ from django.db import Error, connection
 from turing.core.jobs.queue import due
 from turing.core.jobs.run import Run
 from turing.core.jobs.runner import claim, perform, release
-from turing.core.jobs.sweeper import SWEEP_SECONDS, sweep
+from turing.core.jobs.sweeper import sweep
 
 logger = logging.getLogger(__name__)
 
@@ -31,13 +31,13 @@ class Poller:
             self.slot_freed.clear()
             try:
                 if time.monotonic() >= next_sweep:
-                    next_sweep = time.monotonic() + SWEEP_SECONDS
+                    next_sweep = time.monotonic() + settings.JOB_SWEEP_SECONDS
                     sweep()
                 self._fill_slots()
             except Error as error:
                 logger.warning("Jobs are waiting for the database: %s", error)
                 connection.close()
-                time.sleep(SWEEP_SECONDS)
+                time.sleep(settings.JOB_SWEEP_SECONDS)
             self.slot_freed.wait(POLL_SECONDS)
         self._hand_back()
 

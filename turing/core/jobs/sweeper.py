@@ -11,7 +11,6 @@ from turing.core.jobs.queue import dispatch, due, enqueue
 from turing.core.jobs.run import logged
 from turing.core.models import Job
 
-SWEEP_SECONDS = 2.0
 MOST_STALLS = 3
 # Only the head of a backlog is announced again, or copies would pile up in the broker.
 HEAD_OF_QUEUE = 50

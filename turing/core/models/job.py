@@ -17,7 +17,7 @@ class Job(Entity):
     kind = models.CharField(max_length=100, db_index=True)
     params = models.JSONField(default=dict, blank=True)
     key = models.CharField(
-        max_length=200, null=True, unique=True, help_text="Only one job is made for each key."
+        max_length=200, null=True, blank=True, unique=True, help_text="One job is made for a key."
     )
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
 

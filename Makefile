@@ -1,0 +1,43 @@
+# Needs Python 3.11+ and make. Options go in ARGS: make run ARGS="--port 8001"
+
+BIN := .venv/bin
+PYTHONS := $(or $(PYTHON),python3 python3.11 python3.12 python3.13 python3.14 python)
+
+.PHONY: run test check pins
+
+run: .venv/installed
+	$(BIN)/turing up --demo $(ARGS)
+
+test: .venv/installed
+	$(BIN)/pytest $(ARGS)
+
+check: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Refresh requirements.txt after editing pyproject.toml. Needs uv. To move every package to its
+# newest release: make pins ARGS=--upgrade
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make pins" -o requirements.txt $(ARGS)
+
+.venv/installed: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing the pinned packages into .venv."
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	@touch $@
+
+$(BIN)/pip:
+	@for python in $(PYTHONS); do \
+		if $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then \
+			exec $$python -m venv --clear .venv; \
+		fi; \
+	done; \
+	echo "Turing needs Python 3.11 or later, and found none among: $(PYTHONS)"; \
+	echo "  macOS:           brew install python@3.13"; \
+	echo "  Debian, Ubuntu:  sudo apt install python3 python3-venv (Debian 12+, Ubuntu 24.04+)"; \
+	echo "  Anywhere:        https://www.python.org/downloads/ or: uv python install 3.13"; \
+	echo "To use one that is not on PATH: make $(MAKECMDGOALS) PYTHON=/path/to/python"; \
+	exit 1

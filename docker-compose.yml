@@ -1,0 +1,93 @@
+# echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" >> .env
+# docker compose up --build
+# The first start prints the admin's password. See docs/deployment.md.
+name: turing
+
+x-turing: &turing
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 20s
+  volumes:
+    - data:/data
+  environment:
+    DATABASE_URL: postgres://turing@postgres/turing
+    PGPASSWORD: &password ${POSTGRES_PASSWORD:?put a password of your own in .env}
+    REDIS_URL: redis://redis:6379/0
+    # Passed on from .env or your shell, if they are set there.
+    TURING_ADMIN_PASSWORD:
+    TURING_ALLOWED_HOSTS:
+    TURING_ALLOWED_PRIVATE_HOSTS:
+    TURING_ENCRYPTION_KEYS:
+    TURING_JOB_CONCURRENCY:
+    TURING_LOG_LEVEL:
+    TURING_PUBLIC_URL:
+    TURING_SECRET_KEY:
+    TURING_TIME_ZONE:
+    ANTHROPIC_API_KEY:
+    GEMINI_API_KEY:
+    OPENAI_API_KEY:
+
+services:
+  web:
+    <<: *turing
+    command: turing up --host 0.0.0.0 --workers ${TURING_WORKERS:-2}
+    ports:
+      - ${TURING_PUBLISH:-127.0.0.1:8000}:8000
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+    healthcheck:
+      # It answers once the database is migrated, which is what the worker waits for.
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as http; http.urlopen("http://127.0.0.1:8000/healthz")
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
+
+  worker:
+    <<: *turing
+    command: turing worker
+    depends_on:
+      web: { condition: service_healthy }
+    healthcheck:
+      test: celery --broker $$REDIS_URL inspect ping --timeout 5 --destination celery@$$(hostname)
+      interval: 60s
+      timeout: 20s
+      start_period: 30s
+
+  beat:
+    <<: *turing
+    command: turing beat
+    depends_on:
+      web: { condition: service_healthy }
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: turing
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: pg_isready --host 127.0.0.1 --username turing
+      interval: 3s
+      retries: 20
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # Jobs live in PostgreSQL, so Redis has nothing to keep.
+    command: ["redis-server", "--save", ""]
+    healthcheck:
+      test: redis-cli ping
+      interval: 3s
+      retries: 20
+
+volumes:
+  data:
+  postgres:

@@ -1,0 +1,5 @@
+"""Admin pages that live outside an app's own `admin` module."""
+
+from turing.core.jobs import admin as jobs
+
+__all__ = ["jobs"]

@@ -1,0 +1,46 @@
+"""The assembly app: commands, pages that span apps, and checks of the installation."""
+
+from importlib import metadata
+from typing import Any
+
+from cryptography.fernet import Fernet
+from django.apps import AppConfig
+from django.conf import settings
+from django.core import checks
+
+
+class TuringConfig(AppConfig):
+    name = "turing"
+
+    def ready(self) -> None:
+        checks.register(check_agents_package)
+        checks.register(check_encryption_keys)
+
+
+def check_agents_package(**kwargs: Any) -> list[checks.Error]:
+    if not any(metadata.distributions(name="openai-agents")):
+        return []
+    return [
+        checks.Error(
+            "openai-agents is installed here. Its package is named `agents`, as one of Turing's "
+            "is, so each breaks the other.",
+            hint="Install Turing in an environment of its own. Clients reach it over HTTP.",
+            id="turing.E001",
+        )
+    ]
+
+
+def check_encryption_keys(**kwargs: Any) -> list[checks.Error]:
+    errors = []
+    for number, key in enumerate(settings.ENCRYPTION_KEYS, 1):
+        try:
+            Fernet(key)
+        except ValueError:
+            errors.append(
+                checks.Error(
+                    f"Key {number} of TURING_ENCRYPTION_KEYS is not 32 bytes in URL-safe base64.",
+                    hint="`turing newkey` prints a valid key.",
+                    id="turing.E002",
+                )
+            )
+    return errors

@@ -1,0 +1,80 @@
+"""`/healthz` says that the process answers, and `/readyz` that it can do its work."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from turing.core.encryption import KeyMissing, unreadable_secrets
+
+logger = logging.getLogger(__name__)
+
+
+class HealthMiddleware(MiddlewareMixin):
+    """Not views: a load balancer probes by address, which the check of Host would refuse."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        match request.path.removesuffix("/"):
+            case "/healthz":
+                return JsonResponse({"status": "ok"})
+            case "/readyz":
+                return readiness()
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """Whichever page was saving a secret, say why it could not."""
+        if isinstance(error, KeyMissing):
+            return HttpResponse(error.detail, "text/plain; charset=utf-8", error.status)
+        return None
+
+
+def readiness() -> JsonResponse:
+    checks = {"database": _ask(_database, "The database is not answering.")}
+    if checks["database"] == "ok":
+        checks["migrations"] = _ask(_migrated, "Migrations are waiting. Run `turing migrate`.")
+    if checks.get("migrations") == "ok":
+        checks["secrets"] = _ask(
+            lambda: not unreadable_secrets(),
+            "No encryption key opens some stored secrets. The admin's home page lists them.",
+        )
+    if settings.REDIS_URL:
+        checks["redis"] = _ask(_redis, "Redis is not answering.")
+    ready = set(checks.values()) == {"ok"}
+    body = {"status": "ok" if ready else "unavailable", "checks": checks}
+    return JsonResponse(body, status=200 if ready else 503)
+
+
+def _ask(check: Callable[[], bool], complaint: str) -> str:
+    try:
+        return "ok" if check() else complaint
+    except Exception as error:
+        # Anyone may read the reply, so addresses and names go to the log alone.
+        logger.warning("%s %s", complaint, error)
+        return complaint
+
+
+def _database() -> bool:
+    connection.ensure_connection()
+    return connection.is_usable()
+
+
+@cache
+def _migrations() -> set[tuple[str, str]]:
+    return set(MigrationLoader(None).graph.nodes)
+
+
+def _migrated() -> bool:
+    return _migrations() <= set(MigrationRecorder(connection).applied_migrations())
+
+
+def _redis() -> bool:
+    from redis import Redis
+
+    with Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=2) as redis:
+        return bool(redis.ping())

@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import connection
+
+from turing.core.models import Token
+from turing.management.database import require_database
+
+
+class Command(BaseCommand):
+    help = "Print a new REST token for a user."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("user")
+
+    def handle(self, *args: Any, user: str, **options: Any) -> str:
+        require_database()
+        migrated = Token._meta.db_table in connection.introspection.table_names()
+        if not (migrated and User.objects.exists()):
+            raise CommandError(
+                f"The database {connection.settings_dict['NAME']} has no users yet. Run "
+                "`turing up` once, or set TURING_DATA_DIR or DATABASE_URL as the server has them."
+            )
+        owner = User.objects.filter(username=user, is_active=True).first()
+        if owner is None:
+            raise CommandError(f"No active user is named {user}.")
+        return Token(user=owner, title="From the command line").mint()

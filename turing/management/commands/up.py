@@ -1,0 +1,81 @@
+import os
+import secrets
+from contextlib import nullcontext
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.db import transaction
+
+from turing import first_start, server
+from turing.core.encryption import unreadable_secrets
+from turing.core.jobs.supervisor import polling_child
+from turing.management.database import sole_starter
+
+
+class Command(BaseCommand):
+    help = "Migrate, serve, and without Redis run jobs too."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="Default: 127.0.0.1.")
+        parser.add_argument("--port", type=int, default=8000, help="Default: 8000.")
+        parser.add_argument("--workers", type=int, default=1, help="Serving processes. Default: 1.")
+        parser.add_argument("--demo", action="store_true", help="Add a scripted sample agent.")
+
+    def handle(
+        self, *args: Any, host: str, port: int, workers: int, demo: bool, **options: Any
+    ) -> None:
+        if workers < 1:
+            raise CommandError("--workers must be 1 or more.")
+        with server.listen(host, port) as listener:
+            with sole_starter():
+                self.check()
+                call_command("migrate", verbosity=0, interactive=False)
+                self.say(*self.set_up(demo))
+                if locked := unreadable_secrets():
+                    self.say(
+                        f"No encryption key opens {len(locked)} of the stored secrets. Restore "
+                        "the key, or enter them again: the admin's home page lists them."
+                    )
+            self.announce(*listener.getsockname()[:2])
+            with nullcontext() if settings.REDIS_URL else polling_child():
+                server.serve(listener, workers)
+
+    @transaction.atomic
+    def set_up(self, demo: bool) -> list[str]:
+        """One transaction, so that no admin is left with a password that was never printed."""
+        first = not User.objects.exists()
+        lines = first_start.seed(demo=demo, first=first)
+        if first:
+            given = os.environ.get("TURING_ADMIN_PASSWORD")
+            password = given or secrets.token_urlsafe(15)
+            User.objects.create_superuser("admin", password=password)
+            shown = "in TURING_ADMIN_PASSWORD." if given else f"{password}"
+            lines.append(f"Log in as admin, with the password {shown}")
+            if not given:
+                lines.append(
+                    "It is shown only this once. `turing changepassword admin` sets another."
+                )
+        return lines
+
+    def announce(self, host: str, port: int) -> None:
+        address = ip_address(host)
+        if not address.is_loopback:
+            self.say(
+                f"Listening on {host}, for the host names {', '.join(settings.ALLOWED_HOSTS)}. "
+                "Put any other name or address that people will type in TURING_ALLOWED_HOSTS, "
+                "separated by commas and without ports."
+            )
+        if address.is_unspecified:
+            host = "::1" if address.version == 6 else "127.0.0.1"
+        local = f"http://[{host}]:{port}" if address.version == 6 else f"http://{host}:{port}"
+        self.say(f"Data folder: {settings.DATA_DIR}")
+        self.say(f"Turing is at {settings.PUBLIC_URL or local}/admin/")
+
+    def say(self, *lines: str) -> None:
+        for line in lines:
+            self.stdout.write(line)
+        self.stdout.flush()

@@ -1,0 +1,35 @@
+"""What commands need of the database before they start."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import DatabaseError, connection
+
+START_LOCK = int.from_bytes(b"turing")
+
+
+def require_database() -> None:
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        fix = "TURING_DATA_DIR" if connection.vendor == "sqlite" else "DATABASE_URL and its server"
+        name = connection.settings_dict["NAME"]
+        raise CommandError(f"Cannot open the database {name}. Check {fix}.\n{error}") from error
+
+
+@contextmanager
+def sole_starter() -> Iterator[None]:
+    """Hold off the other servers that are starting on this database."""
+    with (settings.DATA_DIR / "start.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        require_database()
+        try:
+            if connection.vendor == "postgresql":
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT pg_advisory_lock(%s)", [START_LOCK])
+            yield
+        finally:
+            connection.close()  # which also frees PostgreSQL's lock

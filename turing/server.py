@@ -1,0 +1,79 @@
+"""Serve the application on uvicorn."""
+
+import asyncio
+import errno
+import logging
+import signal
+import socket
+from contextlib import suppress
+
+import uvicorn
+from django.conf import settings
+from django.core.management import CommandError
+from uvicorn.lifespan.on import LifespanOn
+from uvicorn.supervisors import Multiprocess
+
+BACKLOG = 2048
+GRACE_SECONDS = 5
+RECORDING_SECONDS = 3
+# Longer than proxies keep an idle connection, so that they are the ones to close it.
+KEEP_ALIVE_SECONDS = 75
+
+
+class DrainingLifespan(LifespanOn):
+    async def shutdown(self) -> None:
+        """uvicorn cancels late requests but does not wait while they record their usage."""
+        if cancelled := [task for task in asyncio.all_tasks() if task.cancelling()]:
+            logging.getLogger("uvicorn.error").addFilter(_is_not_cancellation)
+            await asyncio.wait(cancelled, timeout=RECORDING_SECONDS)
+        await super().shutdown()
+
+
+class Config(uvicorn.Config):
+    def load(self) -> None:
+        super().load()
+        self.lifespan_class = DrainingLifespan
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except (OSError, OverflowError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise CommandError(
+                f"Port {port} is in use. Stop what is using it, or choose another with --port."
+            ) from error
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error}") from error
+    # Connections inherit it. Without it, a stream's small writes wait for acknowledgements.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(listener: socket.socket, workers: int) -> None:
+    config = Config(
+        "turing.asgi:application",
+        loop="asyncio",  # uvloop starves new requests when a thousand streams are open
+        http="httptools",
+        ws="none",
+        lifespan="on",
+        workers=workers,
+        backlog=BACKLOG,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=bool(settings.PUBLIC_URL),
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    # uvicorn raises the signal again once it has stopped, and our caller has to clean up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
+
+
+def _is_not_cancellation(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
