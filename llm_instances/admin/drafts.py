@@ -1,0 +1,77 @@
+"""Try the instance form as it stands, without saving it."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+from urllib.parse import urlsplit
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from capabilities.messages import Json
+from llm_instances import checks
+from llm_instances.connection import Connection
+from llm_instances.wires.errors import ProviderError
+from turing.core.fields import Stored
+
+if TYPE_CHECKING:
+    from llm_instances.admin.instances import LlmInstanceAdmin
+
+
+@require_POST
+def show_url(request: HttpRequest, pages: "LlmInstanceAdmin") -> HttpResponse:
+    try:
+        # The URL does not depend on the key, and the form may not have one yet.
+        context = {"url": checks.chat_url(_draft(request, pages, api_key="unused"))}
+    except ValidationError as error:
+        context = {"problem": " ".join(error.messages)}
+    return render(request, "llm_instances/final_url.html", context)
+
+
+@require_POST
+def list_models(request: HttpRequest, pages: "LlmInstanceAdmin") -> HttpResponse:
+    context: Json
+    try:
+        model = request.POST.get("model_name") or "unchosen"
+        context = {"models": checks.list_models(_draft(request, pages, model_name=model))}
+    except ValidationError as error:
+        context = {"problem": " ".join(error.messages)}
+    except ProviderError as error:
+        context = {"problem": error.message}
+    return render(request, "llm_instances/models.html", context)
+
+
+@require_POST
+def try_connection(request: HttpRequest, pages: "LlmInstanceAdmin") -> HttpResponse:
+    try:
+        result = checks.test_connection(_draft(request, pages), cast(User, request.user))
+    except ValidationError as error:
+        result = {"ok": False, "message": " ".join(error.messages)}
+    return render(request, "llm_instances/test_result.html", result)
+
+
+def _draft(request: HttpRequest, pages: "LlmInstanceAdmin", **instead: str) -> Connection:
+    """What saving the form would make. Raises `ValidationError`."""
+    pk = request.POST.get("instance", "")
+    if not (pages.has_change_permission if pk else pages.has_add_permission)(request):
+        raise PermissionDenied
+    instance = pages.get_object(request, pk) if pk else None
+    if pk and instance is None:
+        raise Http404
+    saved = instance and instance.connection()
+    data = request.POST.dict() | {"slug": ""} | instead
+    form = pages.get_form(request, instance)(data, instance=instance)
+    if not form.is_valid():
+        fields = (*form, *form.options)
+        named = [f"{field.label}: {error}" for field in fields for error in field.errors]
+        raise ValidationError(named or list(form.non_field_errors()))
+    connection: Connection = form.instance.connection()
+    if saved is None:
+        return replace(connection, id="")
+    # A region or a wire can change the host while the URL field stays the same.
+    moved = urlsplit(saved.base_url)[:2] != urlsplit(connection.base_url)[:2]
+    if moved and isinstance(form.instance.api_key, Stored):
+        raise ValidationError("API key: where it is sent has changed, so enter it again.")
+    return connection

@@ -1,0 +1,86 @@
+"""What the Capabilities section shows for an instance."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from capabilities.ask import Ask
+from capabilities.descriptor import Capability, Kind
+from capabilities.messages import Json
+from capabilities.registry import rows_for
+from capabilities.resolver import resolve
+from capabilities.target import Gate, Target
+from capabilities.verdicts import Reason, Status, Verdict
+from llm_instances.config_forms import ConfigForm, config_form
+from llm_instances.models import LlmInstance
+
+_SECTIONS = {
+    "Provider tools": "Off until you switch them on. An agent must also pick them.",
+    "Turing's tools": "Allowed unless you switch them off. An agent must also pick them.",
+    "Request options": "Allowed unless you switch them off. An agent must also set them.",
+}
+
+
+@dataclass
+class Row:
+    capability: Capability
+    enabled: bool
+    config: Json  # with its secrets masked
+    form: ConfigForm
+    # Why it would not fire even with this gate open.
+    obstacle: Verdict | None
+
+    @property
+    def summary(self) -> str:
+        """The settings that are made, in a few words."""
+        properties = self.capability.config_schema["properties"]
+        return "; ".join(
+            f"{properties.get(name, {}).get('title', name)}: "
+            f"{', '.join(map(str, value)) if isinstance(value, list) else value}"
+            for name, value in self.config.items()
+        )
+
+
+def row_for(instance: LlmInstance, capability: Capability, target: Target) -> Row:
+    stored = next((gate for gate in instance.gates.all() if gate.key == capability.key), None)
+    config = stored.shown_config() if stored else {}
+    form = config_form(capability, by_operator=True, config=config, prefix=capability.key)
+    return Row(capability, capability.allowed(target), config, form, _obstacle(capability, target))
+
+
+def sections(instance: LlmInstance) -> list[Json]:
+    """The instance's rows, by kind and then by category."""
+    target = instance.connection().target
+    grouped: dict[str, dict[str, list[Row]]] = {title: defaultdict(list) for title in _SECTIONS}
+    native, own, options = grouped.values()
+    for capability in sorted(rows_for(target), key=_order):
+        tools = native if capability.is_native_tool else own
+        section = tools if capability.kind is Kind.TOOL else options
+        section[capability.category].append(row_for(instance, capability, target))
+    return [
+        {"title": title, "about": _SECTIONS[title], "categories": list(categories.items())}
+        for title, categories in grouped.items()
+    ]
+
+
+def _order(capability: Capability) -> tuple[bool, str, bool, str]:
+    # Web search is what most people come for.
+    web, search = capability.category == "Web", capability.function == "web_search"
+    return not web, capability.category, not search, capability.label
+
+
+def _obstacle(capability: Capability, target: Target) -> Verdict | None:
+    """Ask the resolver about an agent that wants only this, with the gate open."""
+    key = capability.key
+    config = target.gates[key].config if key in target.gates else {}
+    opened = replace(target, gates={**target.gates, key: Gate(True, config)})
+    base = Ask(executors={key: ()}, voice_call=capability.voice_only)
+    if capability.kind is Kind.TOOL:
+        asks = [replace(base, picks=(key,))]
+    else:
+        asks = [replace(base, options={key: value}) for value in capability.options or (True,)]
+    for ask in asks:
+        verdict = next(found for found in resolve(ask, opened).verdicts if found.key == key)
+        if verdict.status is not Status.DROPPED:
+            return None
+    agents_to_fix = verdict.reason in (Reason.CONFIG_MISSING, Reason.CONFLICT)
+    return None if agents_to_fix and verdict.fix_url != target.page else verdict

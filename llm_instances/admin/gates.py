@@ -1,0 +1,69 @@
+"""Save one row of the Capabilities section, and draw it again."""
+
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+
+from capabilities.descriptor import Capability
+from llm_instances.admin.gate_rows import Row, row_for
+from llm_instances.config_forms import config_form
+from llm_instances.models import InstanceCapability, LlmInstance
+from llm_instances.models.gate import gateable
+
+if TYPE_CHECKING:
+    from llm_instances.admin.instances import LlmInstanceAdmin
+
+
+@require_POST
+def toggle(request: HttpRequest, pages: "LlmInstanceAdmin", pk: UUID, key: str) -> HttpResponse:
+    instance, capability = _find(request, pages, pk, key)
+    enabled = "enabled" in request.POST
+    InstanceCapability.put(instance, key, enabled)
+    state = "on" if enabled else "off"
+    pages.log_change(request, instance, f"Switched {state} {capability.label} ({key}).")
+    return _draw(request, instance, _row(instance, capability), saved=True)
+
+
+@require_POST
+def configure(request: HttpRequest, pages: "LlmInstanceAdmin", pk: UUID, key: str) -> HttpResponse:
+    instance, capability = _find(request, pages, pk, key)
+    row = _row(instance, capability)
+    row.form = config_form(
+        capability, by_operator=True, config=row.config, data=request.POST, prefix=key
+    )
+    if row.form.is_valid():
+        try:
+            InstanceCapability.put(instance, key, row.enabled, row.form.config)
+        except ValidationError as error:
+            row.form.add_error(None, " ".join(error.messages))
+        else:
+            if changed := ", ".join(row.form.changed_data):
+                message = f"Changed {changed} of {capability.label} ({key})."
+                pages.log_change(request, instance, message)
+            return _draw(request, instance, _row(instance, capability), saved=True)
+    return _draw(request, instance, row, saved=False)
+
+
+def _find(
+    request: HttpRequest, pages: "LlmInstanceAdmin", pk: UUID, key: str
+) -> tuple[LlmInstance, Capability]:
+    if not pages.has_change_permission(request):
+        raise PermissionDenied
+    instance = get_object_or_404(LlmInstance, pk=pk)
+    try:
+        return instance, gateable(instance, key)
+    except ValidationError:
+        raise Http404 from None
+
+
+def _row(instance: LlmInstance, capability: Capability) -> Row:
+    return row_for(instance, capability, instance.connection().target)
+
+
+def _draw(request: HttpRequest, instance: LlmInstance, row: Row, *, saved: bool) -> HttpResponse:
+    context = {"original": instance, "row": row, "has_change_permission": True, "saved": saved}
+    return render(request, "llm_instances/gate.html", context | {"open": True})

@@ -1,0 +1,26 @@
+// An instance's page.
+
+// A switch that was not saved goes back, so that it never shows a state that is not stored.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const { elt, successful } = detail;
+  if (!successful && elt.matches(".t-switch")) elt.checked = elt.defaultChecked;
+});
+
+document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  if (detail.target.id === "test-result") detail.target.textContent = "Asking the model…";
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id !== "model-choice" || !target.value) return;
+  const model = document.getElementById("id_model_name");
+  model.value = target.value;
+  model.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+// A result describes the form as it was.
+document.addEventListener("input", ({ target }) => {
+  if (target.closest("#vendor-fields")) document.getElementById("test-result").replaceChildren();
+});
+
+// Unfold hides the page until Alpine has started, which is after the browser's own jump.
+addEventListener("load", () => document.getElementById(location.hash.slice(1))?.scrollIntoView());
