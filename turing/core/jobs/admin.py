@@ -8,9 +8,9 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
-from unfold.admin import ModelAdmin
 from unfold.decorators import display
 
+from turing.core.admin.base import ModelAdmin
 from turing.core.jobs import queue
 from turing.core.models import Job
 from turing.core.problems import Problem

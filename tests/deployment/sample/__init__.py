@@ -1,0 +1,1 @@
+"""An app whose job the real processes run."""

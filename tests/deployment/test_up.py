@@ -1,0 +1,85 @@
+import re
+import signal
+import socket
+
+import httpx
+import pytest
+
+from tests.support.services import free_port
+
+
+def logs_in(url, password, **headers):
+    with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60) as browser:
+        csrf = browser.get("/admin/login/").cookies["csrftoken"]
+        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": csrf}
+        reply = browser.post("/admin/login/", data=form, headers={"cookie": f"csrftoken={csrf}"})
+        return reply if reply.status_code == 302 else None
+
+
+def test_the_first_start_alone_prints_a_password_and_it_logs_in(turing):
+    first = turing.up()
+    password = re.search(r"with the password (\S+)", first.said())[1]
+    assert turing.api.get("/api/job").status_code == 200
+    assert turing.api.get("/static/admin/css/base.css").status_code == 200
+    first.send_signal(signal.SIGINT)
+    assert first.wait() == 0
+    assert "Traceback" not in first.said()
+
+    second = turing.up(TURING_ADMIN_PASSWORD="too late to matter")
+    assert "password" not in second.said()
+    assert logs_in(turing.api.base_url, password)
+    unknown = turing.run("token", "nobody")
+    assert (unknown.returncode, unknown.stdout) == (1, "")
+    assert "No active user is named nobody" in unknown.stderr
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_servers_that_start_together_make_one_admin(turing, request, database):
+    folders = [turing.folder / "data"] * 2
+    if database == "postgres":
+        request.getfixturevalue("postgres")
+        folders = [turing.folder / "one", turing.folder / "other"]
+    servers = [turing.start("up", "--port", "0", TURING_DATA_DIR=str(f)) for f in folders]
+    for server in servers:
+        assert turing.api.get(f"{turing.url_of(server)}/readyz").status_code == 200
+    assert sorted("with the password" in server.said() for server in servers) == [False, True]
+
+
+def test_behind_a_tls_proxy_login_works_and_cookies_are_secure(turing):
+    port, public = free_port(), "https://turing.example"
+    server = turing.start(
+        "up", "--port", str(port), TURING_PUBLIC_URL=f"{public}/", TURING_ADMIN_PASSWORD="$given"
+    )
+    assert turing.url_of(server) == public
+    assert "$given" not in server.said()
+    proxied = {"host": "turing.example", "origin": public, "x-forwarded-proto": "https"}
+    reply = logs_in(f"http://127.0.0.1:{port}", "$given", **proxied)
+    assert all("Secure" in cookie for cookie in reply.headers.get_list("set-cookie"))
+
+
+def test_a_port_in_use_is_named(turing):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = turing.run("up", "--port", str(port))
+    assert done.returncode == 1
+    assert f"Port {port} is in use" in done.stderr
+
+
+def test_an_unreachable_database_is_named_without_its_password(turing):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"postgres://turing:hunter2@127.0.0.1:{deaf.getsockname()[1]}/turing"
+        done = turing.run("up", "--port", "0", DATABASE_URL=url)
+    assert done.returncode == 1
+    assert "Check DATABASE_URL" in done.stderr
+    assert "hunter2" not in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_worker_without_redis_says_what_to_do(turing):
+    assert "needs REDIS_URL" in turing.run("worker").stderr
+
+
+def test_serving_imports_no_heavy_library(turing):
+    code = "import sys, turing.asgi, turing.urls, turing.server; print(*sys.modules)"
+    heavy = {"botocore", "celery", "genai_prices", "pypdf", "redis", "trafilatura"}
+    assert not heavy & set(turing.python(code).split())
