@@ -1,0 +1,121 @@
+"""The list of agents and an agent's Settings tab."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.html import format_html
+
+from agents.admin.agent_form import AgentForm
+from agents.admin.board import Board
+from agents.admin.choosing import OptionsView, PickerView
+from agents.admin.outcomes import label
+from agents.admin.playground import PlaygroundView, render_markdown
+from agents.admin.tabs import tab_url, tabs
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent
+from capabilities.descriptor import Kind
+from llm_instances.models import LlmInstance
+from turing.core.admin.base import ModelAdmin
+
+
+@admin.register(Agent)
+class AgentAdmin(ModelAdmin):
+    form = AgentForm
+    change_form_template = "agents/settings.html"
+    change_list_template = "agents/list.html"
+    list_display = ("title", "fallback_order", "picks", "health", "try_it")
+    list_per_page = 25
+    search_fields = ("title", "slug", "description")
+    fieldsets = (
+        (None, {"fields": ("title", "fallback_order", "system_prompt", "strict")}),
+        ("Tools", {"fields": ("http_tools", "tool_choice", "max_iterations")}),
+        (
+            "Sampling",
+            {
+                "fields": ("temperature", "top_p", "max_output_tokens"),
+                "description": "What you leave empty is left to the model.",
+            },
+        ),
+        ("About", {"fields": ("slug", "description")}),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
+        return Blueprint.agents()
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        pages = [
+            path(f"<uuid:agent_id>/{v.tab}/", guard(v.as_view()), name=f"agents_agent_{v.tab}")
+            for v in (PickerView, OptionsView, PlaygroundView)
+        ]
+        markdown = path("markdown/", guard(render_markdown), name="agents_agent_markdown")
+        return [*pages, markdown, *super().get_urls()]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        """With one instance there is nothing to choose."""
+        ids = list(LlmInstance.objects.filter(enabled=True).values_list("pk", flat=True)[:2])
+        initial: dict[str, Any] = super().get_changeform_initial_data(request)
+        return initial | {"fallback_order": ids if len(ids) == 1 else []}
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if agent := context["original"]:
+            context["agent_tabs"] = tabs(agent, "change")
+        context["no_instances"] = not LlmInstance.objects.exists()
+        response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
+        return response
+
+    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+        if change:
+            # Not the whole row: a pick may have been saved since it was read.
+            columns = {field.name for field in Agent._meta.concrete_fields}
+            obj.save(update_fields=[*columns.intersection(form.fields), "updated_at"])
+        else:
+            obj.native_capabilities = []
+            obj.save()
+        obj.bind(form.cleaned_data["fallback_order"])
+        obj.custom_tools.set(form.cleaned_data["http_tools"])
+
+    def response_post_save_add(self, request: HttpRequest, obj: Agent) -> HttpResponse:
+        return redirect(tab_url("capabilities", obj.pk))
+
+    @admin.display(description="Instances")
+    def fallback_order(self, agent: Agent) -> str:
+        return " → ".join(instance.title for instance in agent.bound_instances()) or "None"
+
+    @admin.display(description="HTTP tools")
+    def http_tools(self, agent: Agent) -> str:
+        return ", ".join(tool.name for tool in agent.custom_tools.all()) or "None"
+
+    @admin.display(description="Tools")
+    def picks(self, agent: Agent) -> str:
+        if agent.native_capabilities is None:
+            return "All that the instance enables"
+        attached = [tool.name for tool in agent.custom_tools.all()]
+        return ", ".join([*map(label, agent.native_capabilities), *attached]) or "None"
+
+    @admin.display(description="Verdict")
+    def health(self, agent: Agent) -> str:
+        blueprint = Blueprint(agent)
+        if not any(connection.enabled for connection in blueprint.connections):
+            tab, tone, text = "change", "t-dropped", "No instance can answer"
+        elif problems := Board(blueprint, Kind.TOOL).problems:
+            tone = (
+                "t-dropped"
+                if any(problem.tone == "t-dropped" for problem in problems)
+                else "t-caution"
+            )
+            tab, text = "capabilities", f"{len(problems)} not as asked"
+        else:
+            tab, tone, text = "capabilities", "t-active", "All as asked"
+        url = tab_url(tab, agent.pk)
+        return format_html('<a class="t-badge {}" href="{}">{}</a>', tone, url, text)
+
+    @admin.display(description="Playground")
+    def try_it(self, agent: Agent) -> str:
+        return format_html('<a class="t-link" href="{}">Chat</a>', tab_url("playground", agent.pk))

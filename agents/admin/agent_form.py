@@ -1,0 +1,76 @@
+"""The Settings tab's form. Picks and options are not in it: their own pages save them."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from agents.models import Agent, CustomTool
+from llm_instances.models import LlmInstance
+
+
+class OrderedSelects(forms.SelectMultiple):
+    """A dropdown for each place in the order, and an empty one for the next."""
+
+    class Media:
+        js = (forms.Script("turing/fallback-order.js", type="module"),)
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        context = {
+            "name": name,
+            "id": attrs["id"],
+            "places": [*map(str, value or ()), ""],
+            "choices": [(str(key), title) for key, title in self.choices],
+        }
+        return render_to_string("agents/ordered_selects.html", context)
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        return list(filter(None, super().value_from_datadict(data, files, name)))
+
+
+class InstancesField(forms.ModelMultipleChoiceField[LlmInstance]):
+    widget = OrderedSelects
+
+    def label_from_instance(self, obj: LlmInstance) -> str:
+        return f"{obj.title} ({obj.model_name}{'' if obj.enabled else ', disabled'})"
+
+    def clean(self, value: Any) -> Any:
+        places = [key.lower() for key in value or ()]
+        return sorted(super().clean(value), key=lambda row: places.index(str(row.pk)))
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return [str(key) for key in initial or ()] != list(data or ())
+
+
+class AgentForm(forms.ModelForm[Agent]):
+    fallback_order = InstancesField(
+        LlmInstance.objects.only("title", "model_name", "enabled"),
+        label="Instances",
+        help_text="The first answers. The next takes over on an outage or a rate limit.",
+        error_messages={"required": "Choose the instance that answers."},
+    )
+    http_tools = forms.ModelMultipleChoiceField(
+        CustomTool.objects.only("name"),
+        label="HTTP tools",
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="Endpoints that an operator has added under HTTP tools.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance._state.adding:
+            self.initial["fallback_order"] = [row.pk for row in self.instance.bound_instances()]
+            self.initial["http_tools"] = list(self.instance.custom_tools.all())
+        for name, rows in (("description", 2), ("system_prompt", 8)):
+            if name in self.fields:
+                self.fields[name].widget.attrs["rows"] = rows
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        """The model also checks picks and options, which have no field here."""
+        if getattr(error, "error_dict", {}).keys() - self.fields.keys():
+            error = ValidationError([*error.messages, "Correct it under Tools & Capabilities."])
+        super().add_error(field, error)

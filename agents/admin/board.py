@@ -1,0 +1,133 @@
+"""Every choice of one kind, grouped for a page, with the resolver's verdict on each instance."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from agents.admin import edits
+from agents.admin.outcomes import Outcome, label
+from agents.chat.blueprint import Blueprint
+from capabilities.ask import Ask
+from capabilities.config import marked, switched_off
+from capabilities.descriptor import Capability, Kind, Provider
+from capabilities.registry import of_kind, registry
+from capabilities.resolver import resolve
+from llm_instances.connection import Connection
+
+# The categories that most authors come for. The rest follow by name.
+LEADING = ("Web", "Code", "Reasoning", "Output", "Knowledge", "Utility")
+_PROVIDERS = {Provider.OPENAI: "OpenAI", Provider.ANY: "Any vendor"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    capability: Capability
+    on: bool
+    value: str  # a dropdown's
+    offered: bool  # by any bound instance
+    settings: list[str]  # the names of those that are set
+    outcomes: list[Outcome]
+
+    @property
+    def provider(self) -> str:
+        provider = self.capability.provider
+        return _PROVIDERS.get(provider, provider.capitalize())
+
+    @property
+    def configurable(self) -> bool:
+        capability = self.capability
+        reserved = {*marked(capability, "x-operator"), *marked(capability, "writeOnly")}
+        return bool(capability.config_schema["properties"].keys() - reserved)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The choices for one function: at most one native pick, and any of the others."""
+
+    function: str
+    natives: list[Choice]
+    others: list[Choice]
+
+    @property
+    def title(self) -> str:
+        return self.function.replace("_", " ").capitalize().replace("mcp", "MCP")
+
+    @property
+    def has_native(self) -> bool:
+        return any(choice.on for choice in self.natives)
+
+
+class Board:
+    def __init__(self, blueprint: Blueprint, kind: Kind) -> None:
+        self.blueprint = blueprint
+        self.id = blueprint.agent.pk
+        self.kind = kind
+        self.plans = {c: blueprint.outfit(c).plan for c in blueprint.connections}
+        self.picks = edits.explicit_picks(blueprint)
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        choices = map(self._choice, of_kind(self.kind))
+        return sorted(choices, key=lambda choice: not choice.offered)
+
+    @property
+    def categories(self) -> list[tuple[str, list[Group]]]:
+        found: dict[str, dict[str, Group]] = {}
+        for choice in self.choices:
+            capability = choice.capability
+            function = capability.function if self.kind is Kind.TOOL else ""
+            groups = found.setdefault(capability.category, {})
+            group = groups.setdefault(function, Group(function, [], []))
+            (group.natives if capability.is_native_tool else group.others).append(choice)
+        names = [name for name in LEADING if name in found] + sorted(found.keys() - LEADING)
+        return [(name, list(found[name].values())) for name in names]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """Of all that the agent asks for, on any of its pages."""
+        return [
+            Outcome(self.id, c, verdict)
+            for c, plan in self.plans.items()
+            for verdict in plan.verdicts
+        ]
+
+    @property
+    def problems(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.is_problem]
+
+    @property
+    def from_settings(self) -> list[tuple[str, list[Outcome]]]:
+        """Attached tools, sampling and the tool choice, by label."""
+        found: dict[str, list[Outcome]] = {}
+        for outcome in self.outcomes:
+            if outcome.verdict.key not in registry():
+                found.setdefault(outcome.label, []).append(outcome)
+        return list(found.items())
+
+    def _choice(self, capability: Capability) -> Choice:
+        value = self.blueprint.ask.options.get(capability.key)
+        wish = self._asking_for(capability)
+        return Choice(
+            capability,
+            on=capability.key in self.picks or not switched_off(value),
+            value=str(value).strip().lower(),
+            offered=not self.plans or any(capability.fits(c.target) for c in self.plans),
+            settings=list(edits.config_of(self.blueprint.agent, capability)),
+            outcomes=[self._outcome(capability.key, wish, c) for c in self.plans],
+        )
+
+    def _asking_for(self, capability: Capability) -> Ask:
+        ask = self.blueprint.ask
+        if capability.kind is Kind.TOOL:
+            return replace(ask, picks=tuple(edits.with_tool(self.picks, capability)))
+        values = capability.options or ("true",)
+        usual = next((value for value in ("medium", "auto") if value in values), values[0])
+        return replace(ask, options=edits.with_option(ask.options, capability, usual))
+
+    def _outcome(self, key: str, wish: Ask, connection: Connection) -> Outcome:
+        now = self.plans[connection]
+        if verdict := next((v for v in now.verdicts if v.key == key), None):
+            return Outcome(self.id, connection, verdict)
+        then = resolve(wish, connection.target)
+        verdict = next(v for v in then.verdicts if v.key == key)
+        displaced = tuple(label(v.key) for v in then.dropped if now.fires(v.key))
+        return Outcome(self.id, connection, verdict, asked=False, displaces=displaced)

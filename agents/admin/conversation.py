@@ -1,0 +1,67 @@
+"""Conversations, as read-only transcripts."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, cast
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from agents import markdown
+from agents.models import Conversation, Turn
+from capabilities.messages import Json, Text, ToolCall
+from turing.core.admin.base import ModelAdmin
+
+
+@admin.register(Conversation)
+class ConversationAdmin(ModelAdmin):
+    change_form_template = "agents/transcript.html"
+    change_list_template = "agents/conversation_list.html"
+    list_display = ("__str__", "agent", "user", "end_user_id", "created_at")
+    list_select_related = ("agent", "user")
+    search_fields = ("title", "agent__title", "end_user_id")
+    fields = ("agent", "user", "end_user_id", "created_at")
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
+        return Conversation.objects.visible_to(cast(User, request.user))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context["turns"] = [_shown(turn) for turn in context["original"].turns.all()]
+        response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
+        return response
+
+
+def _shown(turn: Turn) -> Json:
+    reply = turn.reply or {}
+    cited = {(c.get("url", ""), c.get("title", "")): None for c in reply.get("citations", ())}
+    lost = turn.status == Turn.Status.RUNNING and not turn.is_running
+    return {
+        "status": "Interrupted" if lost else turn.get_status_display(),
+        "created_at": turn.created_at,
+        "parts": list(_parts(turn)),
+        "sources": [(markdown.web_url(url), title or url) for url, title in cited],
+        "reply": reply,
+    }
+
+
+def _parts(turn: Turn) -> Iterator[Json]:
+    """Parts only: a message's echo is the provider's opaque state, and is never shown."""
+    for message in turn.messages:
+        for part in message.parts:
+            shown: Json = {"kind": part.__struct_config__.tag, "role": message.role, "part": part}
+            if isinstance(part, Text) and message.role == "assistant":
+                shown["html"] = markdown.render(part.text)
+            elif isinstance(part, ToolCall):
+                shown["arguments"] = json.dumps(part.arguments, indent=2, ensure_ascii=False)
+            yield shown

@@ -1,0 +1,29 @@
+"""HTTP tools: operators edit them, and authors read them."""
+
+from django.contrib import admin
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest
+
+from agents.models import CustomTool
+from turing.core.admin.base import ModelAdmin
+
+
+@admin.register(CustomTool)
+class CustomToolAdmin(ModelAdmin):
+    change_list_template = "agents/tool_list.html"
+    list_display = ("name", "method", "host", "agent_count")
+    search_fields = ("name", "description", "url")
+    fieldsets = (
+        ("What the model sees", {"fields": ("name", "description", "parameters_json")}),
+        (
+            "What Turing calls",
+            {"fields": ("method", "url", "auth_header", "auth_token", "timeout_seconds")},
+        ),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[CustomTool]:
+        return CustomTool.objects.annotate(agent_count=Count("agents")).order_by("name", "id")
+
+    @admin.display(description="Agents", ordering="agent_count")
+    def agent_count(self, tool: CustomTool) -> int:
+        return int(getattr(tool, "agent_count", 0))

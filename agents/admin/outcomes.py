@@ -1,0 +1,80 @@
+"""A verdict as a page shows it."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from agents.admin.tabs import TABS, tab_url
+from capabilities.descriptor import Kind
+from capabilities.registry import registry
+from capabilities.verdicts import Reason, Status, Verdict
+from llm_instances.connection import Connection
+
+_OBSTACLES = {
+    Reason.INSTANCE_GATE_OFF: "Gate closed",
+    Reason.VENDOR_UNSUPPORTED: "Not offered",
+    Reason.MODEL_UNSUPPORTED: "Not on this model",
+    Reason.CONFIG_MISSING: "Needs settings",
+    Reason.EXECUTOR_UNAVAILABLE: "Cannot run here",
+}
+
+
+def label(key: str) -> str:
+    if capability := registry().get(key):
+        return capability.label
+    return key if ":" in key else key.replace("-", " ").capitalize()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What becomes of one thing on one instance, or what would if it were asked for."""
+
+    agent_id: UUID
+    connection: Connection
+    verdict: Verdict
+    asked: bool = True
+    # The labels of what asking for it would stop.
+    displaces: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return label(self.verdict.key)
+
+    @property
+    def is_problem(self) -> bool:
+        return self.asked and bool(self.verdict.reason) and not self.verdict.by_design
+
+    @property
+    def is_quiet(self) -> bool:
+        """Another vendor's choice, which nobody asked for."""
+        return not self.asked and self.verdict.reason is Reason.VENDOR_UNSUPPORTED
+
+    @property
+    def word(self) -> str:
+        verdict = self.verdict
+        if verdict.status is Status.ACTIVE:
+            word = "Fires" if self.asked else "Would fire"
+            return f"{word} in part" if verdict.reason and not verdict.by_design else word
+        if verdict.by_design:
+            return "Stands by" if self.asked else "Would stand by"
+        if verdict.status is Status.REPLACED:
+            return "Replaced" if self.asked else "Would be replaced"
+        if self.asked:
+            return "Dropped"
+        return _OBSTACLES.get(verdict.reason or Reason.CONFLICT, "Would clash")
+
+    @property
+    def tone(self) -> str:
+        if self.is_problem:
+            return "t-dropped" if self.verdict.status is Status.DROPPED else "t-caution"
+        return "t-active" if self.asked and self.verdict.status is Status.ACTIVE else ""
+
+    @property
+    def fix_link(self) -> dict[str, str]:
+        """The instance's page, or else the very control on the agent's pages."""
+        key, url = self.verdict.key, self.verdict.fix_url
+        if url == self.connection.page:
+            return {"url": url, "text": "Open the instance"}
+        tab = "change"
+        if capability := registry().get(key):
+            tab = "capabilities" if capability.kind is Kind.TOOL else "options"
+        return {"url": f"{tab_url(tab, self.agent_id)}#choice-{key}", "text": f"Open {TABS[tab]}"}

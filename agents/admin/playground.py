@@ -1,0 +1,59 @@
+"""The playground's page, its request preview, and Markdown for its finished answers."""
+
+import json
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST
+
+from agents import markdown
+from agents.admin.outcomes import Outcome
+from agents.admin.tabs import AgentView
+from agents.chat.blueprint import Blueprint
+from agents.files import MAX_FILE_BYTES
+from capabilities.messages import Json
+from capabilities.registry import registry
+from turing.core.problems import Problem
+
+
+class PlaygroundView(AgentView):
+    tab = "playground"
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        blueprint = Blueprint(self.agent)
+        return self.page(
+            "agents/playground.html",
+            connections=blueprint.connections,
+            can_chat=request.user.has_perm("agents.chat_with_agent"),
+            setup={
+                "labels": {key: capability.label for key, capability in registry().items()},
+                "instances": {c.id: c.title for c in blueprint.connections},
+                "maxFileBytes": MAX_FILE_BYTES,
+            },
+            **_preview(blueprint),
+        )
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        instance_id, message = (request.POST.get(name, "") for name in ("instance", "message"))
+        return self.fragment(
+            "agents/preview.html", **_preview(Blueprint(self.agent), instance_id, message)
+        )
+
+
+@require_POST
+def render_markdown(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"html": [markdown.render(text) for text in request.POST.getlist("text")]})
+
+
+def _preview(blueprint: Blueprint, instance_id: str = "", message: str = "") -> Json:
+    try:
+        preview = blueprint.preview(instance_id, message or "Hello")
+    except Problem as problem:
+        return {"refusal": problem.detail}
+    connection = blueprint.bound(preview["llmInstanceId"])
+    return {
+        "outcomes": [
+            Outcome(blueprint.agent.pk, connection, verdict) for verdict in preview["capabilities"]
+        ],
+        "sent": preview["request"],
+        "body": json.dumps(preview["request"]["body"], indent=2, ensure_ascii=False),
+    }

@@ -1,0 +1,77 @@
+"""What an agent's pages share: the tabs, the permission check, and the short URLs to them."""
+
+from typing import Any, ClassVar
+from uuid import UUID
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views import View
+
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent
+
+TABS = {
+    "change": "Settings",
+    "capabilities": "Tools & Capabilities",
+    "options": "Request Options",
+    "playground": "Playground",
+}
+
+
+def tab_url(tab: str, agent_id: UUID) -> str:
+    return reverse(f"admin:agents_agent_{tab}", args=[agent_id])
+
+
+def tabs(agent: Agent, current: str) -> list[tuple[str, str, bool]]:
+    return [(title, tab_url(tab, agent.pk), tab == current) for tab, title in TABS.items()]
+
+
+def require_view(request: HttpRequest) -> None:
+    if not admin.site.get_model_admin(Agent).has_view_or_change_permission(request):
+        raise PermissionDenied
+
+
+class AgentView(View):
+    tab: ClassVar[str]
+    agent: Agent
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        require_view(request)
+        self.agent = get_object_or_404(Blueprint.agents(), pk=kwargs.pop("agent_id"))
+        return super().dispatch(request, *args, **kwargs)
+
+    def page(self, template: str, **context: Any) -> HttpResponse:
+        shared = {
+            "title": f"{TABS[self.tab]}: {self.agent}",
+            "opts": Agent._meta,
+            "original": self.agent,
+            "agent_tabs": tabs(self.agent, self.tab),
+        }
+        return self.fragment(template, **admin.site.each_context(self.request) | shared | context)
+
+    def fragment(self, template: str, **context: Any) -> HttpResponse:
+        return TemplateResponse(self.request, template, {"agent": self.agent, **context})
+
+
+def choose_agent(request: HttpRequest, tab: str) -> HttpResponse:
+    """Leads to a tab of the agent that `?agent=` names, or of the only one, or to a choice."""
+    require_view(request)
+    if named := request.GET.get("agent"):
+        try:
+            return redirect(tab_url(tab, UUID(named)))
+        except ValueError:
+            raise Http404("There is no such agent.") from None
+    search = request.GET.get("q", "").replace("\0", "").strip()
+    found = Agent.objects.filter(title__icontains=search)
+    agents = list(found.prefetch_related("bindings__instance")[:50])
+    if len(agents) == 1:
+        return redirect(tab_url(tab, agents[0].pk))
+    context = {"title": TABS[tab], "agents": agents, "count": found.count(), "search": search}
+    return TemplateResponse(
+        request, "agents/choose.html", admin.site.each_context(request) | context
+    )

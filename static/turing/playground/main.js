@@ -1,0 +1,124 @@
+// The playground's controls: sending, stopping, attaching and starting again.
+
+import { button, h, note } from "./dom.js";
+import { attachment, chat } from "./stream.js";
+import { Turn } from "./turn.js";
+
+const setup = JSON.parse(document.getElementById("playground-setup").textContent);
+const form = document.getElementById("chat");
+const log = document.getElementById("log");
+const chips = document.getElementById("attached");
+const { message, instance, files, attach, send, stop, restart } = form.elements;
+const csrfToken = form.elements.csrfmiddlewaretoken.value;
+
+let conversationId;
+let running = null;
+let attached = [];
+
+function setAttached(list) {
+  attached = list;
+  const chip = (file) =>
+    button(`${file.name} ✕`, () => setAttached(attached.filter((other) => other !== file)), {
+      ariaLabel: `Remove ${file.name}`,
+    });
+  chips.replaceChildren(...list.map(chip));
+}
+
+function addFiles(list) {
+  for (const file of list) {
+    if (file.size <= setup.maxFileBytes) setAttached([...attached, file]);
+    else chips.append(note("t-dropped", `${file.name} is over ${setup.maxFileBytes / 2 ** 20} MB.`));
+  }
+}
+
+function setRunning(controller) {
+  running = controller;
+  if ([send, stop, document.body].includes(document.activeElement)) message.focus();
+  send.hidden = Boolean(running);
+  stop.hidden = !running;
+}
+
+async function renderMarkdown(texts) {
+  const response = await fetch(form.dataset.markdown, {
+    method: "POST",
+    headers: { "X-CSRFToken": csrfToken },
+    body: new URLSearchParams(texts.map((text) => ["text", text])),
+  });
+  return (await response.json()).html;
+}
+
+// The log follows the answer, unless the reader has scrolled up.
+let following = true;
+let lastTop = 0;
+log.addEventListener("scroll", () => {
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  following = atEnd || (following && log.scrollTop >= lastTop);
+  lastTop = log.scrollTop;
+});
+const follower = new ResizeObserver(() => following && log.scrollTo(0, log.scrollHeight));
+
+/** Runs one turn. Says whether it was refused, in which case nothing of it was stored. */
+async function run(body, uploads = []) {
+  const controller = new AbortController();
+  const turn = new Turn(setup, (approvals) => run({ approvals }));
+  let refused = true;
+  // A new turn leaves earlier questions unanswered for good.
+  for (const stale of log.querySelectorAll("button")) stale.remove();
+  following = true;
+  follower.observe(log.appendChild(turn.element));
+  setRunning(controller);
+  try {
+    const request = { ...body, conversationId, llmInstanceId: instance.value || undefined };
+    if (uploads.length) request.attachments = await Promise.all(uploads.map(attachment));
+    for await (const event of chat(form.action, request, csrfToken, controller.signal)) {
+      if (event.type === "start") [conversationId, refused] = [event.conversationId, false];
+      turn.take(event);
+    }
+  } catch (error) {
+    if (controller.signal.aborted) turn.say("", "Stopped.");
+    else turn.say("t-dropped", `The turn did not finish: ${error.message}.`);
+  }
+  setRunning(null);
+  await turn.finish(renderMarkdown);
+  return refused && turn.element.isConnected;
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const [text, uploads] = [message.value, attached];
+  if (running || !(text.trim() || uploads.length)) return;
+  const names = uploads.map((file) => h("div", { className: "t-muted" }, file.name));
+  log.append(h("div", { className: "a-said" }, text, ...names));
+  message.value = "";
+  setAttached([]);
+  if ((await run({ message: text }, uploads)) && !message.value) {
+    message.value = text;
+    setAttached([...uploads, ...attached]);
+  }
+});
+
+message.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") running?.abort();
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
+// An office program also puts a picture of copied text on the clipboard.
+message.addEventListener("paste", ({ clipboardData }) => {
+  if (!clipboardData.getData("text")) addFiles(clipboardData.files);
+});
+
+attach.addEventListener("click", () => files.click());
+files.addEventListener("change", () => {
+  addFiles(files.files);
+  files.value = "";
+});
+
+stop.addEventListener("click", () => running?.abort());
+restart.addEventListener("click", () => {
+  running?.abort();
+  conversationId = undefined;
+  follower.disconnect();
+  log.replaceChildren();
+  message.focus();
+});

@@ -1,0 +1,172 @@
+// One answer on the page, built up from the chat's events.
+
+import { Citations } from "./citations.js";
+import { badge, button, code, h, isOurs, link, note, sandboxed, step } from "./dom.js";
+
+const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const ENDINGS = {
+  length: "The answer was cut off at the output limit.",
+  content_filter: "The provider's filter ended the answer.",
+  refusal: "The model refused to answer.",
+  max_iterations: "The turn reached the agent's limit of model calls.",
+};
+const pretty = (value) => JSON.stringify(value, null, 2);
+const count = (number) => number.toLocaleString("en");
+
+export class Turn {
+  #citations = new Citations();
+  #body = h("div", { className: "a-turn" });
+  #meta = h("p", { className: "a-meta" });
+  #texts = [];
+  #calls = new Map();
+  #decisions = new Map();
+  #growing = {};
+  #facts = {};
+
+  element = h(
+    "article",
+    { className: "a-turn", ariaBusy: "true" },
+    this.#body,
+    this.#citations.list,
+    this.#meta,
+  );
+
+  /** `decided` is called with the approvals, once the person has answered every one. */
+  constructor({ labels, instances }, decided) {
+    Object.assign(this, { labels, instances, decided });
+  }
+
+  take(event) {
+    this.#handlers[event.type]?.(event);
+  }
+
+  say(tone, text) {
+    this.#body.append(note(tone, text));
+  }
+
+  /** `render` turns Markdown into the server's sanitised HTML. If it fails, the text stays. */
+  async finish(render) {
+    const texts = this.#citations.mark(this.#texts.map((block) => block.textContent));
+    const rendered = texts.length ? await render(texts).catch(() => []) : [];
+    rendered.forEach((innerHTML, index) => {
+      Object.assign(this.#texts[index], { className: "a-markdown", innerHTML });
+    });
+    this.element.ariaBusy = "false";
+    for (const choice of this.element.querySelectorAll("button")) choice.disabled = false;
+  }
+
+  #handlers = {
+    start: ({ llmInstanceId }) => this.#describe({ llmInstanceId }),
+    usage: (usage) => this.#describe({ usage }),
+    degraded: (event) => this.#degrade(event),
+    citation: (citation) => this.#citations.add(citation),
+
+    text: ({ delta }) => {
+      if (!this.#growing.text) {
+        const text = this.#add(h("div", { className: "a-plain" }));
+        this.#texts.push(text);
+        this.#growing = { text };
+      }
+      this.#growing.text.append(delta);
+    },
+
+    reasoning: ({ delta }) => {
+      if (!this.#growing.reasoning) {
+        const reasoning = h("div", { className: "a-plain t-muted" });
+        Object.assign(this.#add(step("Reasoning")), { open: true }).append(reasoning);
+        this.#growing = { reasoning };
+      }
+      this.#growing.reasoning.append(delta);
+    },
+
+    tool_call: ({ id, name, arguments: given = {}, byProvider }) => {
+      const gist = h("span", { className: "t-muted" }, Object.values(given).map(brief).join(", "));
+      const call = step(h("strong", {}, name), badge(byProvider ? "Provider" : "Turing"), gist);
+      call.append(code(pretty(given)));
+      this.#calls.set(id, this.#add(call));
+    },
+
+    tool_result: ({ callId, name, text, sources = [], isError }) => {
+      const call = this.#calls.get(callId) ?? this.#add(step(h("strong", {}, name)));
+      const found = sources.length && `${sources.length} found`;
+      call.firstChild.append(isError ? badge("Failed", "t-dropped") : badge(found || "Done", "t-active"));
+      if (text) call.append(code(text));
+      for (const { url, title } of sources) call.append(h("p", {}, link(url, title || url)));
+      call.open ||= Boolean(isError);
+    },
+
+    file: ({ name, mediaType, url }) => {
+      const image = IMAGES.includes(mediaType) && isOurs(url) && h("img", { src: url, alt: name });
+      this.#add(h("figure", { className: "a-file" }, image, link(url, name || "File", isOurs)));
+    },
+
+    approval: (event) => this.#ask(event),
+
+    done: ({ llmInstanceId, model, usage, finishReason, fallbacks = [], details }) => {
+      for (const { llmInstanceId: id, detail } of fallbacks) {
+        this.say("t-caution", `“${this.instances[id]}” was passed over. ${detail}`);
+      }
+      this.#describe({ llmInstanceId, model, usage });
+      if (ENDINGS[finishReason]) this.say("t-caution", ENDINGS[finishReason]);
+      if (details?.searchSuggestions) {
+        this.#meta.before(sandboxed(details.searchSuggestions, "Google Search suggestions"));
+      }
+    },
+
+    error: ({ detail, degraded }) => {
+      if (degraded) this.#degrade({ degraded });
+      this.say("t-dropped", detail);
+    },
+  };
+
+  #add(element) {
+    this.#growing = {};
+    return this.#body.appendChild(element);
+  }
+
+  #degrade({ degraded = [] }) {
+    for (const { key, status, message, fix, fixUrl } of degraded) {
+      const tone = status === "dropped" ? "t-dropped" : "t-caution";
+      const fate = status === "active" ? "fires in part" : `was ${status}`;
+      const title = h("strong", {}, `${this.labels[key] ?? key} ${fate}.`);
+      const repair = fixUrl && link(fixUrl, "Fix it", isOurs);
+      this.#body.append(note(tone, title, ` ${message} ${fix} `, repair));
+    }
+  }
+
+  #ask({ callId, name, arguments: given = {}, reason }) {
+    this.#decisions.set(callId, null);
+    const decide = (approved) => () => {
+      choices.replaceChildren(badge(approved ? "Approved" : "Denied", approved ? "t-active" : "t-dropped"));
+      this.#decisions.set(callId, { callId, approved });
+      const approvals = [...this.#decisions.values()];
+      if (approvals.every(Boolean)) this.decided(approvals);
+    };
+    const choices = h(
+      "div",
+      { className: "t-row", role: "group", ariaLabel: `Approval of ${name}` },
+      button("Approve", decide(true), { className: "t-button t-primary", disabled: true }),
+      button("Deny", decide(false), { disabled: true }),
+    );
+    const question = h("p", {}, h("strong", {}, `${name} needs your approval. `), reason);
+    this.#add(h("div", { className: "t-note t-caution" }, question, code(pretty(given)), choices));
+  }
+
+  #describe(facts) {
+    const { llmInstanceId, model, usage } = Object.assign(this.#facts, facts);
+    const parts = [this.instances[llmInstanceId], model, ...(usage ? spent(usage) : [])];
+    this.#meta.textContent = parts.filter(Boolean).join(" · ");
+  }
+}
+
+const brief = (value) => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 120);
+
+function spent({ inputTokens = 0, outputTokens = 0, cachedInputTokens, reasoningTokens, costUsd }) {
+  const ofWhich = (tokens, kind) => (tokens ? ` (${count(tokens)} ${kind})` : "");
+  const dollars = { style: "currency", currency: "USD", maximumSignificantDigits: 3 };
+  return [
+    `${count(inputTokens)} tokens in${ofWhich(cachedInputTokens, "cached")}`,
+    `${count(outputTokens)} out${ofWhich(reasoningTokens, "reasoning")}`,
+    costUsd == null ? "price unknown" : Number(costUsd).toLocaleString("en", dollars),
+  ];
+}
