@@ -72,6 +72,8 @@ class Triggers:
     tool_types: tuple[str, ...] = ()  # prefixes: "web_search" covers its dated versions
     fields: tuple[str, ...] = ()  # dotted paths into the body
     betas: tuple[str, ...] = ()  # prefixes
+    # In a list that capabilities share: its path, and a prefix of the entry or of its "type".
+    entries: tuple[tuple[str, str], ...] = ()
 
 
 def schema(**properties: Json) -> Json:

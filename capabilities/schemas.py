@@ -18,10 +18,14 @@ def schema_fault(schema: Any) -> str:
     """What is wrong with a schema, or "" if nothing is."""
     if not isinstance(schema, dict):
         return "expected an object."
+    if not isinstance(schema.get("$schema", ""), str):
+        return "$schema must be text."
     try:
         validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
         return error.message[:MAX_MESSAGE]
+    except ValueError:
+        return "$schema is not a URL."
     return ""
 
 

@@ -73,7 +73,11 @@ COMPACTION = Capability(
         instructions=text("Instructions", "What the summary must keep."),
     ),
     wires={"anthropic": _compact},
-    triggers=Triggers(fields=("compaction",), betas=("compact-",)),
+    triggers=Triggers(
+        fields=("compaction",),
+        betas=("compact-",),
+        entries=(("context_management.edits", "compact_"),),
+    ),
 )
 
 TOKEN_COUNTING = Capability(

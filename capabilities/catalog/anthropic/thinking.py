@@ -75,6 +75,7 @@ EXTENDED_THINKING = Capability(
     wires={"anthropic": _messages, "bedrock-converse": _converse},
     gives_way=_gives_way,
     triggers=Triggers(
-        fields=("thinking",), betas=("interleaved-thinking", "dev-full-thinking", "thinking-")
+        fields=("thinking", "additionalModelRequestFields.thinking"),
+        betas=("interleaved-thinking", "dev-full-thinking", "thinking-"),
     ),
 )

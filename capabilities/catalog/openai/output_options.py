@@ -102,7 +102,9 @@ LOGPROBS = Capability(
         CHAT: _logprobs(logprobs=True),
     },
     gives_way=_not_while_reasoning,
-    triggers=Triggers(fields=("logprobs", "top_logprobs")),
+    triggers=Triggers(
+        fields=("logprobs", "top_logprobs"), entries=(("include", "message.output_text.logprobs"),)
+    ),
 )
 
 PREDICTED_OUTPUTS = Capability(
