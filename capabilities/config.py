@@ -11,6 +11,7 @@ A property's schema may carry these keywords beside JSON Schema's own:
 """
 
 from collections.abc import Callable
+from reprlib import repr as short
 from typing import Any
 
 from capabilities import domains
@@ -25,6 +26,10 @@ _NARROW: dict[str, Callable[[Any, Any], Any]] = {
     "union": lambda outer, inner: list(dict.fromkeys(outer + inner)),
     "domains": domains.intersect,
 }
+# Domain lists bind even a tool whose form does not offer them.
+_DOMAIN_RULES = dict(zip(domains.LISTS, ("domains", "union"), strict=True))
+
+MAX_DEPTH = 64
 
 
 class InvalidConfig(ValueError):
@@ -37,6 +42,8 @@ def marked(capability: Capability, keyword: str) -> list[str]:
 
 
 def check_config(capability: Capability, config: Any, *, by_operator: bool) -> None:
+    if _too_deep(config):
+        raise InvalidConfig(f"{capability.key}: nested more than {MAX_DEPTH} levels deep.")
     if fault := first_violation(capability.config_schema, config):
         raise InvalidConfig(f"{capability.key}: {fault}")
     for name in marked(capability, "x-json-schema"):
@@ -49,24 +56,33 @@ def check_config(capability: Capability, config: Any, *, by_operator: bool) -> N
         )
 
 
+def switched_off(value: Any) -> bool:
+    value = _plain(value.get("enabled", True) if isinstance(value, dict) else value)
+    return value is None or value is False or value == ""
+
+
 def read_option(capability: Capability, value: Any) -> Json | None:
-    """A request option's value as a config, or None if it is switched off."""
-    if isinstance(value, str):
-        value = value.strip().lower()
-        value = {"true": True, "false": False}.get(value, value)
-    if value is None or value is False or value == "":
+    """A request option's value as a checked config, or None if it is switched off."""
+    if switched_off(value):
         return None
+    value = _plain(value)
     if capability.options:
         if value not in capability.options:
             choices = ", ".join(capability.options)
-            raise InvalidConfig(f"{capability.key}: {value!r} is not one of {choices}.")
+            raise InvalidConfig(f"{capability.key}: {short(value)} is not one of {choices}.")
         return {"value": value}
     if value is True:
         return {}
     if not isinstance(value, dict):
-        raise InvalidConfig(f"{capability.key}: expected true, false or an object, not {value!r}.")
-    config = {name: item for name, item in value.items() if name != "enabled"}
-    return None if read_option(capability, value.get("enabled", True)) is None else config
+        raise InvalidConfig(
+            f"{capability.key}: expected true, false or an object, not {short(value)}."
+        )
+    config = dict(value)
+    if _plain(config.pop("enabled", True)) is not True:
+        raise InvalidConfig(f"{capability.key}: enabled must be true or false.")
+    # What only an operator may set is passed over by `narrow`.
+    check_config(capability, config, by_operator=True)
+    return config
 
 
 def narrow(capability: Capability, outer: Json, inner: Json) -> Json:
@@ -79,7 +95,7 @@ def narrow(capability: Capability, outer: Json, inner: Json) -> Json:
             continue
         if name not in config:
             config[name] = value
-        elif rule := properties.get(name, {}).get("x-narrow"):
+        elif rule := _rule(name, properties):
             config[name] = _NARROW[rule](config[name], value)
             # An empty list would read as "no limit".
             if config[name] == []:
@@ -91,13 +107,51 @@ def narrow(capability: Capability, outer: Json, inner: Json) -> Json:
     return config
 
 
+def overruled(capability: Capability, asked: Json, narrowed: Json) -> list[str]:
+    """The settings, limits aside, for which the operator's word replaced what was asked."""
+    properties = capability.config_schema["properties"]
+    return [
+        name
+        for name, value in _tidy(asked, properties).items()
+        if not _rule(name, properties) and narrowed.get(name) != value
+    ]
+
+
+def _rule(name: str, properties: Json) -> str | None:
+    return _DOMAIN_RULES.get(name) or properties.get(name, {}).get("x-narrow")
+
+
 def _operators_only(capability: Capability) -> set[str]:
     return {*marked(capability, "x-operator"), *marked(capability, "writeOnly")}
 
 
+def _plain(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    value = value.strip().lower()
+    return {"true": True, "false": False}.get(value, value)
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for item in level
+            if isinstance(item, dict | list)
+            for inner in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True
+
+
 def _tidy(config: Json, properties: Json) -> Json:
     tidy = {name: value for name, value in config.items() if value not in (None, "", [])}
-    for name in tidy:
-        if properties.get(name, {}).get("format") == "domains":
-            tidy[name] = [domains.normalise(entry) for entry in tidy[name]]
+    for name, value in tidy.items():
+        rules = properties.get(name, {})
+        if name in domains.LISTS or rules.get("format") == "domains":
+            tidy[name] = list(dict.fromkeys(map(domains.normalise, value)))
+        elif rules.get("type") == "integer":
+            tidy[name] = int(value)  # JSON Schema counts 3.0 as an integer; vendors do not
     return tidy

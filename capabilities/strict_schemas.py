@@ -82,25 +82,22 @@ def is_strict(schema: Json) -> bool:
         node.keys().isdisjoint(("oneOf", "allOf", "not", "if", "uniqueItems"))
         and (
             ("properties" not in node and node.get("type") != "object")
-            or (
-                node.get("additionalProperties") is False
-                and set(node.get("required", ())) == set(node.get("properties", ()))
-            )
+            or (node.get("additionalProperties") is False and _all_required(node))
         )
         for node in subschemas(schema)
     )
 
 
+def _all_required(node: Json) -> bool:
+    required = node.get("required", [])
+    return isinstance(required, list) and set(required) == set(node.get("properties", ()))
+
+
 def is_recursive(schema: Json) -> bool:
-    named = {"#": schema} | {
-        f"#/{section}/{name}": inner
-        for section in ("$defs", "definitions")
-        for name, inner in schema.get(section, {}).items()
-    }
-    graph = {
-        pointer: {node["$ref"] for node in subschemas(inner) if "$ref" in node}
-        for pointer, inner in named.items()
-    }
+    def pointers(inner: Json) -> set[str]:
+        return {str(node["$ref"]) for node in subschemas(inner) if "$ref" in node}
+
+    graph = {pointer: pointers(referent(schema, pointer)) for pointer in pointers(schema)}
     try:
         TopologicalSorter(graph).prepare()
     except CycleError:

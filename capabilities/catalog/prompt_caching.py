@@ -17,7 +17,12 @@ PROMPT_CACHING = Capability(
         ("anthropic", "bedrock-converse", "openai-responses", "openai-chat"), no_fragment
     ),
     triggers=Triggers(
-        fields=("cache_control", "prompt_cache_key", "prompt_cache_options"),
+        fields=(
+            "cache_control",
+            "prompt_cache_key",
+            "prompt_cache_options",
+            "prompt_cache_retention",
+        ),
         betas=("prompt-caching", "extended-cache-ttl"),
     ),
 )

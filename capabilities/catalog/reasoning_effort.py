@@ -32,15 +32,30 @@ def _dial(spell: Callable[[str, Setting], Json]) -> Callable[[Setting], Fragment
                 f"{model} has no effort “{asked}”, so it runs at “{effort}”.",
                 f"Choose one of: {', '.join(setting.abilities.efforts)}.",
             )
+        caveat = caveat or _squeezed(effort, setting)
         return Fragment(spell(effort, setting), reasoning=effort != "none", caveat=caveat)
 
     return build
 
 
 def nearest_effort(asked: str, accepted: tuple[str, ...]) -> str:
+    # An operator's model rules may list anything, or nothing.
+    known = [effort for effort in accepted if effort in EFFORTS] or [asked]
     # A little reasoning never rounds down to none at all.
-    candidates = [effort for effort in accepted if effort != "none" or asked == "none"] or accepted
+    candidates = [effort for effort in known if effort != "none" or asked == "none"] or known
     return min(candidates, key=lambda effort: abs(EFFORTS.index(effort) - EFFORTS.index(asked)))
+
+
+def _squeezed(effort: str, setting: Setting) -> Obstacle | None:
+    by_budget = setting.target.family == "anthropic" and setting.abilities.reasoning == "budget"
+    wanted = BUDGETS[effort]
+    if not (by_budget and wanted) or (budget := claude_budget(wanted, setting)) == wanted:
+        return None
+    return conflict(
+        f"Effort “{effort}” thinks for up to {wanted} tokens, but only {budget} fit below the "
+        "output limit.",
+        f"Raise the output limit above {wanted}, or lower the effort.",
+    )
 
 
 def claude_budget(wanted: int, setting: Setting) -> int:
@@ -116,5 +131,13 @@ REASONING_EFFORT = Capability(
         "ollama": _dial(_ollama),
     },
     implies=("anthropic-extended-thinking",),
-    triggers=Triggers(fields=("reasoning.effort", "reasoning_effort", "output_config.effort")),
+    triggers=Triggers(
+        fields=(
+            *("reasoning.effort", "reasoning_effort", "output_config.effort", "thinking", "think"),
+            "generationConfig.thinkingConfig",
+            "additionalModelRequestFields.thinking",
+            "additionalModelRequestFields.output_config.effort",
+            "additionalModelRequestFields.reasoningConfig",
+        )
+    ),
 )

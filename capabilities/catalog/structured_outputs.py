@@ -16,7 +16,7 @@ from capabilities.descriptor import (
     schema,
 )
 from capabilities.messages import Json
-from capabilities.strict_schemas import closed, is_recursive, is_strict
+from capabilities.strict_schemas import closed, is_recursive, is_strict, rewrite
 from capabilities.verdicts import Obstacle, Reason, conflict
 
 
@@ -51,7 +51,23 @@ def _claude_schema(config: Json) -> Json:
             "Claude refuses a schema that refers to itself.",
             "Unroll the recursion to a fixed depth.",
         )
-    return closed(config["schema"], drop_bounds=True)
+    return closed(rewrite(config["schema"], _for_claude), drop_bounds=True)
+
+
+def _for_claude(node: Json) -> Json:
+    extra = node.get("additionalProperties", True)
+    if "properties" in node:
+        node["additionalProperties"] = False
+    elif node.get("type") == "object" and extra is not False:
+        # Closing it, as Claude demands, would leave the empty object as the only answer.
+        raise Obstacle(
+            Reason.MODEL_UNSUPPORTED,
+            "Claude refuses a schema with an object whose properties are not listed.",
+            "List the object's properties, or make it an array of name and value pairs.",
+        )
+    if "oneOf" in node:
+        node.setdefault("anyOf", node.pop("oneOf"))
+    return node
 
 
 def _converse(config: Json) -> Json:
@@ -112,7 +128,11 @@ STRUCTURED_OUTPUTS = Capability(
     },
     gives_way=_gives_way,
     triggers=Triggers(
-        fields=("text.format", "response_format", "output_config.format", "output_format"),
+        fields=(
+            *("text.format", "response_format", "output_config.format", "output_format"),
+            *("outputConfig.textFormat", "format", "generationConfig.responseMimeType"),
+            *("generationConfig.responseJsonSchema", "generationConfig.responseSchema"),
+        ),
         betas=("structured-outputs",),
     ),
 )

@@ -1,18 +1,21 @@
 """The resolver's first pass: could each thing fire if it had been asked for alone?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+from capabilities import domains
 from capabilities.ask import Ask
-from capabilities.config import InvalidConfig, narrow, read_option
+from capabilities.config import InvalidConfig, narrow, overruled, read_option, switched_off
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting
 from capabilities.messages import Json
 from capabilities.registry import of_kind, registry
 from capabilities.resolver.selection import Entry, Selection
 from capabilities.target import Target
-from capabilities.verdicts import Obstacle, Reason
+from capabilities.verdicts import Obstacle, Reason, conflict
 
-DOMAIN_LISTS = ("allowedDomains", "blockedDomains")
+# Ids of things that one provider holds mean nothing to another.
+NEVER_CARRIED = ("vectorStoreIds",)
 
 
 def admit(selection: Selection) -> None:
@@ -20,9 +23,7 @@ def admit(selection: Selection) -> None:
     for key, kind, value in _wanted(ask, target):
         try:
             asked = _lookup(key, kind)
-            config = _own_config(asked, value, ask)
-            if config is not None:
-                selection.add(_enter(asked, config, ask, target))
+            selection.add(_enter(asked, _own_config(asked, value, ask), ask, target))
         except Obstacle as obstacle:
             selection.drop(key, obstacle)
     for attached in ask.attached:
@@ -44,43 +45,57 @@ def _wanted(ask: Ask, target: Target) -> Iterator[tuple[str, Kind, Any]]:
         yield key, Kind.TOOL, True
     # Sorted, so that the order in which options were saved never changes the request.
     for key in sorted(ask.options.keys() - set(picks)):
-        yield key, Kind.REQUEST_OPTION, ask.options[key]
+        if not switched_off(ask.options[key]):
+            yield key, Kind.REQUEST_OPTION, ask.options[key]
 
 
 def _lookup(key: str, kind: Kind) -> Capability:
     capability = registry().get(key)
-    if capability is None or capability.kind is not kind:
-        noun = kind.lower().replace("_", " ")
+    noun = kind.lower().replace("_", " ")
+    if capability is None:
         raise Obstacle(
             Reason.EXECUTOR_UNAVAILABLE,
             f"No installed package provides a {noun} called {key}.",
             "Install the package that provides it, or remove it from the agent.",
         )
+    if capability.kind is not kind:
+        raise Obstacle(
+            Reason.CONFIG_MISSING,
+            f"{key} is not a {noun}.",
+            "Pick tools in Tools & Capabilities, and set options in Request Options.",
+        )
     return capability
 
 
-def _own_config(capability: Capability, value: Any, ask: Ask) -> Json | None:
+def _own_config(capability: Capability, value: Any, ask: Ask) -> Json:
     try:
         config = {} if capability.kind is Kind.TOOL else read_option(capability, value)
     except InvalidConfig as error:
         raise Obstacle(Reason.CONFIG_MISSING, str(error), "Correct the option's value.") from None
-    return None if config is None else ask.configs.get(capability.key, {}) | config
+    return ask.configs.get(capability.key, {}) | (config or {})
 
 
-def _enter(asked: Capability, config: Json, ask: Ask, target: Target) -> Entry:
+def _enter(asked: Capability, wish: Json, ask: Ask, target: Target) -> Entry:
     capability = asked if asked.fits(target) else _counterpart(asked, ask, target)
     _check_gates(capability, target)
     _check_occasion(capability, ask)
     _check_means(capability, ask, target)
     gate = target.gates.get(capability.key)
     if capability is not asked:
-        config = _carried(config, asked, capability)
-    config = narrow(capability, gate.config if gate else {}, config)
+        wish = _carried(wish, asked, capability)
+    config = narrow(capability, gate.config if gate else {}, wish)
     if capability.provider is Provider.TURING:
         for bound in _domain_bounds(capability, ask, target):
             config = narrow(capability, config, bound)
-        return Entry(asked.key, capability, config, Fragment())
-    fragment = capability.wires[target.wire](Setting(config, target, ask))
+        fragment = Fragment()
+    else:
+        fragment = capability.wires[target.wire](Setting(config, target, ask))
+    if not fragment.caveat and (names := ", ".join(overruled(capability, wish, config))):
+        caveat = conflict(
+            f"{capability.label} takes {names} from the instance “{target.title}”, not as asked.",
+            f"Leave {names} to the instance, or have an operator change it there.",
+        )
+        fragment = replace(fragment, caveat=caveat)
     return Entry(asked.key, capability, config, fragment)
 
 
@@ -110,7 +125,8 @@ def _carried(config: Json, asked: Capability, counterpart: Capability) -> Json:
     return {
         name: value
         for name, value in config.items()
-        if name in DOMAIN_LISTS or (name in ours and ours[name] == theirs.get(name))
+        if name in domains.LISTS
+        or (name in ours and ours[name] == theirs.get(name) and name not in NEVER_CARRIED)
     }
 
 
@@ -199,4 +215,4 @@ def _domain_bounds(fallback: Capability, ask: Ask, target: Target) -> Iterator[J
             picked = tool.key in (ask.picks or ())
             for config in (gate and gate.config, picked and ask.configs.get(tool.key)):
                 if config:
-                    yield {name: config[name] for name in DOMAIN_LISTS if name in config}
+                    yield {name: config[name] for name in domains.LISTS if name in config}

@@ -49,6 +49,12 @@ def settle_tool_choice(selection: Selection) -> ToolChoice:
                 f"The tool choice needs {choice.name or 'a tool'}, which is not being sent.",
                 "Add the tool, or set the tool choice to “auto”.",
             )
+        elif not (names or abilities.forces_native_tools):
+            obstacle = Obstacle(
+                Reason.VENDOR_UNSUPPORTED,
+                f"{selection.target.model} cannot be made to use one of its native tools.",
+                "Set the tool choice to “auto”, and ask for the tool in the system prompt.",
+            )
         else:
             when = abilities.named_tool_choice if named else abilities.required_tool_choice
             obstacle = _refusal(selection, when, "a forced tool choice")

@@ -1,5 +1,6 @@
 """The resolver's second pass: what is left once the admitted things meet each other."""
 
+from copy import copy
 from dataclasses import dataclass
 
 from capabilities.ask import Ask, Attached
@@ -15,6 +16,11 @@ class Entry:
     capability: Capability
     config: Json
     fragment: Fragment
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is one of the vendor's tools on the wire."""
+        return self.capability.is_native_tool and not self.capability.output_only
 
 
 class Selection:
@@ -37,7 +43,7 @@ class Selection:
         translated = Obstacle(
             Reason.VENDOR_UNSUPPORTED,
             f"{message} {caveat.message}" if caveat else message,
-            caveat.fix if caveat else "",
+            caveat.fix if caveat else f"To choose its settings, pick {capability.key} instead.",
         )
         self.record(entry.key, Status.REPLACED, translated, capability.key)
 
@@ -70,7 +76,7 @@ class Selection:
             self.drop(*clash)
         for entry in self.entries:
             if (claimant := self._claimant(entry)) is not entry:
-                self._stand_aside(entry, claimant.capability)
+                self._stand_aside(entry, claimant)
         self._mention_aliases()
 
     @property
@@ -91,7 +97,7 @@ class Selection:
 
     @property
     def native_tools(self) -> bool:
-        return any(entry.capability.is_native_tool for entry in self.entries)
+        return any(entry.is_built_in for entry in self.entries)
 
     @property
     def reasoning(self) -> bool:
@@ -126,35 +132,44 @@ class Selection:
             self.drop(key, Obstacle(Reason.TURN_OWNED, message, fix))
 
     def _next_clash(self) -> tuple[str, Obstacle] | None:
-        around = (self.active, bool(self.own_tool_names), self.native_tools, self.reasoning)
-        for entry in self.firing:
-            mix = Mix(entry.config, self.target, self.ask, *around)
-            try:
-                self._check_mixing(entry.capability, mix)
-                if entry.capability.gives_way:
-                    entry.capability.gives_way(mix)
-            except Obstacle as obstacle:
-                return entry.key, obstacle
-        return None
+        losers = {entry: clash for entry in self.firing if (clash := self._clash(entry))}
+        # Whatever gives way only to another loser waits, and may fire once that one is gone.
+        for loser in losers:
+            rest = copy(self)
+            rest.entries = [
+                entry for entry in self.entries if entry is loser or entry not in losers
+            ]
+            if clash := rest._clash(loser):
+                return loser.key, clash
+        return next(((loser.key, clash) for loser, clash in losers.items()), None)
 
-    def _check_mixing(self, capability: Capability, mix: Mix) -> None:
+    def _clash(self, entry: Entry) -> Obstacle | None:
+        capability, target = entry.capability, self.target
         # The native tool gives way, because what an author attached has no stand-in.
-        if (
-            capability.is_native_tool
-            and mix.own_tools
-            and not mix.abilities.mixes_native_and_own_tools
-        ):
-            raise conflict(
-                f"{self.target.model} on {self.target.vendor} cannot use {capability.label} "
+        mixes = target.abilities.mixes_native_and_own_tools
+        if entry.is_built_in and not mixes and self.own_tool_names:
+            return conflict(
+                f"{target.model} on {target.vendor} cannot use {capability.label} "
                 f"beside the agent's own tools, so {capability.label} is withheld.",
                 "Remove the agent's own tools, or use a model that can mix them.",
             )
+        if capability.gives_way:
+            around = (self.active, bool(self.own_tool_names), self.native_tools, self.reasoning)
+            try:
+                capability.gives_way(Mix(entry.config, target, self.ask, *around))
+            except Obstacle as obstacle:
+                return obstacle
+        return None
 
-    def _stand_aside(self, entry: Entry, claimant: Capability) -> None:
-        message = f"{entry.capability.label} stands aside: {claimant.key} does this job here."
-        why = Obstacle(Reason.FUNCTION_CLAIMED, message, f"Unpick {claimant.key} to use it.")
-        why.by_design = True
-        self.record(entry.key, Status.REPLACED, why, claimant.key)
+    def _stand_aside(self, entry: Entry, claimant: Entry) -> None:
+        key = claimant.capability.key
+        why = Obstacle(
+            Reason.FUNCTION_CLAIMED,
+            f"{entry.capability.label} stands aside: {key} does this job here.",
+            f"Unpick {claimant.key} to use it.",
+            by_design=True,
+        )
+        self.record(entry.key, Status.REPLACED, why, key)
 
     def _mention_aliases(self) -> None:
         taken = {name for entry in self.firing for name in entry.fragment.names}
