@@ -1,5 +1,6 @@
 """A provider's failure, whatever shape it came in."""
 
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -68,9 +69,9 @@ def from_payload(payload: Any, status: int | None = None) -> ProviderError:
         error = {"message": error}
     names = [error[key] for key in ("code", "type", "status") if isinstance(error.get(key), str)]
     if status is None:
-        code = error.get("code")
+        code = str(error.get("code"))
         known = (STATUS_BY_NAME[name] for name in names if name in STATUS_BY_NAME)
-        status = code if isinstance(code, int) and 400 <= code < 600 else next(known, 502)
+        status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else next(known, 502)
     message = error.get("message") or error.get("Message") or error.get("detail") or error
     return ProviderError(
         str(message)[:MAX_MESSAGE],
@@ -87,7 +88,7 @@ def from_response(status: int, headers: Mapping[str, str], body: bytes) -> Provi
         return ProviderError(f"{message} Correct the instance's URL.", retryable=False)
     try:
         payload = msgspec.json.decode(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         payload = body.decode(errors="replace").strip() or f"HTTP {status}"
     error = from_payload(payload, status)
     if (delay := _delay_in_headers(headers)) is not None:
@@ -101,7 +102,7 @@ def _delay_in_headers(headers: Mapping[str, str]) -> float | None:
     if (milliseconds := _seconds(headers.get("retry-after-ms"))) is not None:
         return milliseconds / 1000
     value = headers.get("retry-after", "")
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
     return _seconds(value)
 

@@ -73,6 +73,9 @@ class ServerSentEvents(Lines):
                 if data := data.strip():
                     payloads.append(data)
                 data = b""
+            elif line.startswith((b"{", b" ", b"}")):
+                # Google breaks off a stream with an error as bare, indented JSON.
+                data += line
         self.data = data
         self.check_size(len(data))
         return payloads

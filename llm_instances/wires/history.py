@@ -44,8 +44,9 @@ class _Adapter:
         self.carries = carries
         self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
         self.used_ids: set[str] = set()
-        # The latest assistant message's calls as they are sent, by their stored ids.
-        self.calls: dict[str, ToolCall] = {}
+        # The latest assistant message's calls as they are sent, by their stored ids. Where calls
+        # share an id, results answer them in order.
+        self.calls: dict[str, list[ToolCall]] = {}
 
     def message(self, message: Message) -> Message | None:
         if message.role == "assistant":
@@ -77,7 +78,7 @@ class _Adapter:
         if not own and (call.id in self.used_ids or not self.legal_id(call.id)):
             sent = amend(sent, id=digest(f"{len(self.used_ids)}:{call.id}"))
         self.used_ids.add(sent.id)
-        self.calls[call.id] = sent
+        self.calls.setdefault(call.id, []).append(sent)
         return sent
 
     def part(self, part: Part) -> Part | None:
@@ -89,7 +90,8 @@ class _Adapter:
             case ToolResult() | Approval() if part.call_id not in self.calls:
                 return None
             case ToolResult():
-                return self.result(part, self.calls[part.call_id])
+                waiting = self.calls[part.call_id]
+                return self.result(part, waiting.pop(0) if len(waiting) > 1 else waiting[0])
         return part
 
     def result(self, result: ToolResult, call: ToolCall) -> ToolResult:

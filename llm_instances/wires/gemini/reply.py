@@ -172,8 +172,8 @@ def _logprobs(result: Json) -> list[Json]:
     def entry(token: Json) -> Json:
         return {"token": token.get("token", ""), "logprob": token.get("logProbability", 0.0)}
 
-    rivals = iter(result.get("topCandidates", ()))
+    rivals = (step.get("candidates", ()) for step in result.get("topCandidates", ()))
     return [
-        entry(token) | {"top_logprobs": list(map(entry, next(rivals, {}).get("candidates", ())))}
+        entry(token) | {"top_logprobs": list(map(entry, next(rivals, ())))}
         for token in result.get("chosenCandidates", ())
     ]

@@ -2,22 +2,32 @@
 
 import json
 import warnings
+from functools import cache
 
 from tests.support.provider import Answer, sse
 
 SUGGESTIONS = '<div class="container"><a href="https://www.google.com/search?q=news">news</a></div>'
 
 
-def check(body):
+@cache
+def _types():
     from google.genai import types
 
-    pieces = {
+    class GenerationConfig(types.GenerationConfig):
+        # The SDK sends it here, though this type of its own leaves it out.
+        image_config: types.ImageConfig | None = None
+
+    return {
         "contents": types.Content,
         "systemInstruction": types.Content,
         "tools": types.Tool,
         "toolConfig": types.ToolConfig,
-        "generationConfig": types.GenerationConfig,
+        "generationConfig": GenerationConfig,
     }
+
+
+def check(body):
+    pieces = _types()
     assert body.keys() <= {*pieces, "cachedContent", "continuationToken"}
     assert body["contents"] and all(turn["parts"] for turn in body["contents"])
     with warnings.catch_warnings():
