@@ -1,15 +1,41 @@
 """Everything under /api."""
 
 from django.urls import re_path
+from drf_spectacular.views import SpectacularJSONAPIView
 
+from agents.api.agents import AgentViewSet
+from agents.api.chat import not_served_here
+from agents.api.conversations import ConversationViewSet
+from agents.api.custom_tools import CustomToolViewSet
+from agents.api.files import FileViewSet
+from llm_instances.api.capabilities import CapabilityViewSet
+from llm_instances.api.gates import GateViewSet
+from llm_instances.api.instances import LlmInstanceViewSet
+from llm_instances.api.vendors import VendorViewSet
+from llm_instances.usage.api import UsageViewSet
+from turing.core.jobs.api import JobViewSet
 from turing.core.rest.errors import no_such_path
+from turing.core.rest.openapi import DocsView
 from turing.core.rest.tokens import TokenViewSet
 from turing.core.rest.views import Router
 
 router = Router()
+router.register("capability", CapabilityViewSet, "capability")
+router.register("llm/vendor", VendorViewSet, "vendor")
+router.register("llm/(?P<id>[^/]+)/capability", GateViewSet, "gate")
+router.register("llm", LlmInstanceViewSet)
+router.register("agent", AgentViewSet)
+router.register("custom-tool", CustomToolViewSet)
+router.register("conversation", ConversationViewSet)
+router.register("file", FileViewSet)
+router.register("usage", UsageViewSet)
+router.register("job", JobViewSet)
 router.register("token", TokenViewSet)
 
 urlpatterns = [
     *router.urls,
+    re_path("^agent/[^/]+/chat/?$", not_served_here),
+    re_path("^schema/?$", SpectacularJSONAPIView.as_view(), name="schema"),
+    re_path("^docs/?$", DocsView.as_view(), name="api-docs"),
     re_path("", no_such_path),
 ]

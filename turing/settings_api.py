@@ -21,4 +21,22 @@ REST_FRAMEWORK: dict[str, Any] = {
     "URL_FIELD_NAME": "self",
 }
 
-SPECTACULAR_SETTINGS: dict[str, Any] = {"TITLE": "Turing"}
+SPECTACULAR_SETTINGS: dict[str, Any] = {
+    "TITLE": "Turing",
+    "DESCRIPTION": "Send `Authorization: Bearer TOKEN`. `turing token USER` prints a token.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "PREPROCESSING_HOOKS": ["turing.core.rest.openapi.without_trailing_slashes"],
+    "POSTPROCESSING_HOOKS": [
+        "agents.api.chat.describe_chat",
+        "turing.core.rest.openapi.describe_problems",
+    ],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    # Swagger UI would otherwise send the schema's address to an online validator.
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}

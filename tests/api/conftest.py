@@ -1,6 +1,7 @@
 import pytest
 from rest_framework.test import APIClient
 
+from tests.support.live import make_agent, make_instance
 from turing.core.models import Token
 
 
@@ -29,3 +30,13 @@ def operator(caller):
 @pytest.fixture
 def author(caller):
     return caller("author")
+
+
+@pytest.fixture
+def instance(db):
+    return make_instance("anthropic")
+
+
+@pytest.fixture
+def agent(instance):
+    return make_agent(instance)

@@ -3,16 +3,23 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import Manager, Model
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.fields import empty
 
 from turing.core.rest.formats import decode, encode
+
+MAX_ITEMS = 1000
 
 
 @extend_schema_field(OpenApiTypes.OBJECT)
 class JsonField(serializers.JSONField):
-    """An object, which may also arrive as JSON text."""
+    """An object, which may also arrive as JSON text, or as null if it is empty."""
+
+    def run_validation(self, data: Any = empty) -> Any:
+        return super().run_validation({} if data is None and not self.allow_null else data)
 
     def to_internal_value(self, data: Any) -> Any:
         try:
@@ -27,14 +34,40 @@ class JsonField(serializers.JSONField):
         return value
 
 
-class IdField(serializers.PrimaryKeyRelatedField[Any]):
-    def to_internal_value(self, data: Any) -> Any:
-        rows = self.get_queryset()
+class ListField(serializers.ListField):
+    def to_internal_value(self, data: Any) -> list[Any]:
+        # Before the items are checked, unlike `max_length`.
+        if isinstance(data, list) and len(data) > MAX_ITEMS:
+            raise serializers.ValidationError(f"Expected at most {MAX_ITEMS} items.")
+        return super().to_internal_value(data)
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        # An item's error is filed under the field's own name, not under its index.
+        return [self.child.run_validation(item) for item in data]
+
+
+class IdsField(ListField):
+    """Rows of a model, by id, in the order given."""
+
+    child = serializers.CharField()
+
+    def __init__(self, model: type[Model], **options: Any) -> None:
+        super().__init__(**options)
+        self.model = model
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        meta, ids = self.model._meta, super().to_internal_value(data)
         try:
-            return rows.get(pk=str(data))
-        except (rows.model.DoesNotExist, ValidationError, ValueError):
-            message = f"There is no {rows.model._meta.verbose_name} with the id {data!s:.50}."
-            raise serializers.ValidationError(message) from None
+            keys = [meta.pk.to_python(text) for text in ids]
+        except ValidationError as error:
+            raise serializers.ValidationError(error.messages) from None
+        rows = self.model._default_manager.in_bulk(keys)
+        if missing := [key for key in keys if key not in rows]:
+            raise serializers.ValidationError(f"There is no {meta.verbose_name} {missing[0]}.")
+        return [rows[key] for key in keys]
+
+    def to_representation(self, data: Any) -> list[str]:
+        return [str(row.pk) for row in (data.all() if isinstance(data, Manager) else data)]
 
 
 class IsSetField(serializers.BooleanField):
@@ -45,3 +78,10 @@ class IsSetField(serializers.BooleanField):
 
     def to_representation(self, value: Any) -> bool:
         return bool(value)
+
+
+class AnyCaseChoiceField(serializers.ChoiceField):
+    """Its choices are in capitals, and may be sent in any case."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(str(data).upper())

@@ -8,7 +8,7 @@ from django.db import models
 from rest_framework import serializers
 
 from turing.core.fields import SecretField
-from turing.core.rest.fields import IdField, JsonField
+from turing.core.rest.fields import JsonField
 from turing.core.rest.naming import camel, meant
 
 M = TypeVar("M", bound=models.Model)
@@ -48,7 +48,6 @@ class ModelSerializer(Serializer, serializers.ModelSerializer[M]):
     Input that is not one of the model's columns is left for `save_related`.
     """
 
-    serializer_related_field = IdField
     serializer_field_mapping = serializers.ModelSerializer.serializer_field_mapping | {
         models.JSONField: JsonField
     }
@@ -65,11 +64,10 @@ class ModelSerializer(Serializer, serializers.ModelSerializer[M]):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         self._row: M = self.instance or self.Meta.model()  # type: ignore[assignment]
         self._assign(attrs)
-        written = {field.source for field in self._writable_fields}
+        names = {field.source: field.field_name for field in self._writable_fields}
         try:
-            self._row.full_clean(exclude=self._columns() - written)
+            self._row.full_clean(exclude=self._columns() - names.keys())
         except ValidationError as error:
-            names = {field.source: name for name, field in self.fields.items()}
             raise serializers.ValidationError(
                 {names.get(name, "body"): causes for name, causes in error.message_dict.items()}
             ) from None

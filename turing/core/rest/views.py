@@ -9,6 +9,7 @@ from rest_framework import mixins, routers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from turing.core.rest.filters import refuse_misspelt
 from turing.core.rest.formats import too_large
 
 M = TypeVar("M", bound=models.Model)
@@ -38,9 +39,13 @@ class ViewSet(viewsets.GenericViewSet[M]):
 
     def read(self, serializer_class: type[Any]) -> Any:
         """The body, validated, for an action that has a serializer of its own."""
-        serializer = serializer_class(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
+        return _validated(serializer_class(data=self.request.data))
+
+    def read_query(self, serializer_class: type[Any]) -> Any:
+        known = serializer_class().fields
+        refuse_misspelt(self.request, *known)
+        query = {name: value for name, value in self.request.GET.items() if value and name in known}
+        return _validated(serializer_class(data=query))
 
 
 class ReadOnlyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet[M]):
@@ -61,3 +66,8 @@ class ModelViewSet(
             # Locked, or of two changes to different fields the later would undo the earlier.
             self.queryset = self.get_queryset().select_for_update(of=["self"])
             return super().update(request, *args, **kwargs)
+
+
+def _validated(serializer: Any) -> Any:
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data

@@ -1,0 +1,1 @@
+"""REST for agents, HTTP tools, conversations and files."""

@@ -1,0 +1,112 @@
+"""/api/agent."""
+
+from typing import Any
+
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.fields import NothingYetField, PicksField, ToolChoiceField
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent, CustomTool
+from llm_instances.api.capabilities import VerdictsField
+from llm_instances.models import LlmInstance
+from turing.core.rest.fields import IdsField, JsonField
+from turing.core.rest.filters import FilterSet
+from turing.core.rest.serializers import ModelSerializer, Serializer
+from turing.core.rest.views import ModelViewSet
+
+
+class AgentSerializer(ModelSerializer[Agent]):
+    llm_instance_ids = IdsField(
+        LlmInstance, source="bound_instances", allow_empty=False, help_text="In fallback order."
+    )
+    native_capabilities = PicksField(
+        required=False,
+        allow_null=True,
+        help_text="The picker's keys, also with commas. Null: all that the instance enables.",
+    )
+    tool_choice = ToolChoiceField(
+        required=False, help_text="auto, none, required, or a tool's name."
+    )
+    custom_tool_ids = IdsField(CustomTool, source="custom_tools", required=False)
+    mcp_server_ids = NothingYetField("MCP server")
+    knowledge_base_ids = NothingYetField("knowledge base")
+
+    class Meta:
+        model = Agent
+        fields = [
+            "id",
+            "slug",
+            "title",
+            "description",
+            "system_prompt",
+            "llm_instance_ids",
+            "native_capabilities",
+            "request_options_json",
+            "capability_config_json",
+            "tool_choice",
+            "mcp_server_ids",
+            "custom_tool_ids",
+            "knowledge_base_ids",
+            "strict",
+            "temperature",
+            "top_p",
+            "max_output_tokens",
+            "max_iterations",
+            "created_at",
+            "updated_at",
+        ]
+
+    def save_related(self, row: Agent, data: dict[str, Any]) -> None:
+        super().save_related(row, data)
+        if "bound_instances" in data:
+            row.bind(data["bound_instances"])
+
+
+class AgentFilter(FilterSet):
+    llm_instance_id = filters.UUIDFilter("bindings__instance")
+    custom_tool_id = filters.UUIDFilter("custom_tools")
+
+    class Meta:
+        model = Agent
+        fields = ["slug", "title", "strict"]
+
+
+class PlanQuery(Serializer):
+    llm_instance_id = serializers.UUIDField(
+        required=False, help_text="By default, the first instance that is enabled."
+    )
+
+
+class PreviewSerializer(Serializer):
+    url = serializers.CharField()
+    headers = serializers.DictField(child=serializers.CharField())
+    body = JsonField()
+
+
+class PlanSerializer(Serializer):
+    llm_instance_id = serializers.UUIDField()
+    capabilities = VerdictsField()
+    tools = serializers.ListField(child=serializers.CharField())
+    request = PreviewSerializer()
+
+
+class AgentViewSet(ModelViewSet[Agent]):
+    """An agent is a prompt, its tools and options, and the instances that may answer for it."""
+
+    queryset = Agent.objects.prefetch_related("bindings__instance", "custom_tools")
+    serializer_class = AgentSerializer
+    filterset_class = AgentFilter
+
+    @extend_schema(parameters=[PlanQuery], responses=PlanSerializer)
+    @action(detail=True, queryset=Blueprint.agents(), filterset_class=None)
+    def plan(self, request: Request, pk: str) -> Response:
+        """What would fire, what would not and why, and the exact request. It calls no model."""
+        blueprint = Blueprint(self.get_object())
+        return Response(
+            blueprint.preview(str(self.read_query(PlanQuery).get("llm_instance_id", "")))
+        )

@@ -1,0 +1,112 @@
+"""/api/conversation."""
+
+from typing import Any
+
+import msgspec
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.models import Conversation, Turn
+from turing.core.problems import Problem
+from turing.core.rest.fields import JsonField
+from turing.core.rest.filters import FilterSet
+from turing.core.rest.serializers import ModelSerializer, Serializer
+from turing.core.rest.views import ReadOnlyViewSet
+
+
+class TurnSerializer(ModelSerializer[Turn]):
+    status = serializers.SerializerMethodField()
+    messages = serializers.SerializerMethodField()
+    reply = JsonField(allow_null=True, help_text="What the chat endpoint answered.")
+
+    class Meta:
+        model = Turn
+        fields = ["id", "number", "status", "messages", "reply", "created_at"]
+
+    def get_status(self, turn: Turn) -> str:
+        """running, done, waiting, failed or cancelled."""
+        lost = turn.status == Turn.Status.RUNNING and not turn.is_running
+        return Turn.Status.FAILED.value if lost else turn.status
+
+    def get_messages(self, turn: Turn) -> list[dict[str, Any]]:
+        """Each is {role, text, parts}."""
+        # Never the echo: that is a provider's opaque state, for that provider alone.
+        return [
+            {
+                "role": message.role,
+                "text": message.text,
+                "parts": msgspec.to_builtins(message.parts),
+            }
+            for message in turn.messages
+        ]
+
+
+class ConversationSerializer(ModelSerializer[Conversation]):
+    agent_id = serializers.UUIDField(read_only=True, allow_null=True)
+    user_id = serializers.CharField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Conversation
+        fields = ["id", "title", "agent_id", "user_id", "end_user_id", "created_at"]
+        read_only_fields = ["end_user_id"]
+
+
+class WholeConversationSerializer(ConversationSerializer):
+    turns = TurnSerializer(many=True, read_only=True)
+
+    class Meta(ConversationSerializer.Meta):
+        fields = [*ConversationSerializer.Meta.fields, "turns"]
+
+
+class CancellationSerializer(Serializer):
+    cancelled = serializers.BooleanField(help_text="False if no turn was running.")
+
+
+class ConversationFilter(FilterSet):
+    agent_id = filters.UUIDFilter()
+
+    class Meta:
+        model = Conversation
+        fields = ["end_user_id"]
+
+
+class ConversationViewSet(
+    mixins.UpdateModelMixin, mixins.DestroyModelMixin, ReadOnlyViewSet[Conversation]
+):
+    """Your conversations. A chat message starts one, and only its title can be changed."""
+
+    queryset = Conversation.objects.all()
+    filterset_class = ConversationFilter
+    permissions = {"cancel": "agents.chat_with_agent"}
+
+    def get_queryset(self) -> QuerySet[Conversation]:
+        return Conversation.objects.visible_to(self.user)
+
+    def get_serializer_class(self) -> type[ConversationSerializer]:
+        return ConversationSerializer if self.action == "list" else WholeConversationSerializer
+
+    @transaction.atomic
+    def perform_destroy(self, instance: Conversation) -> None:
+        # The lock holds back a turn that is just starting.
+        Conversation.objects.select_for_update().filter(pk=instance.pk).first()
+        if _running(instance).exists():
+            raise Problem(409, "turn_running", "A turn is running. Cancel it, or wait for it.")
+        instance.delete()
+
+    @extend_schema(request=None, responses=CancellationSerializer)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Ask the running turn to stop. What it has done so far is kept."""
+        asked = _running(self.get_object()).update(cancel_requested=True)
+        return Response({"cancelled": bool(asked)})
+
+
+def _running(conversation: Conversation) -> QuerySet[Turn]:
+    return conversation.turns.filter(status=Turn.Status.RUNNING, lease_until__gt=timezone.now())

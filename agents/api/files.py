@@ -1,0 +1,107 @@
+"""/api/file."""
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.files import IMAGE_TYPES, MAX_FILE_BYTES, read_upload, store
+from agents.models import StoredFile
+from turing.core.problems import Problem, invalid
+from turing.core.rest.filters import FilterSet
+from turing.core.rest.serializers import ModelSerializer, Serializer
+from turing.core.rest.views import ReadOnlyViewSet
+
+# A file is a user's or a model's, so nothing in it may run as one of our pages.
+INERT = {
+    "content-security-policy": "sandbox; default-src 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "private",
+}
+
+
+class FileSerializer(ModelSerializer[StoredFile]):
+    conversation_id = serializers.UUIDField(read_only=True, allow_null=True)
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = StoredFile
+        fields = [
+            "id",
+            "name",
+            "media_type",
+            "size",
+            "url",
+            "end_user_id",
+            "conversation_id",
+            "created_at",
+        ]
+
+    def get_url(self, file: StoredFile) -> str:
+        return f"/api/file/{file.pk}/content"
+
+
+class UploadSerializer(Serializer):
+    file = serializers.FileField()
+    end_user_id = serializers.CharField(max_length=200, allow_blank=True, default="")
+
+
+class FileFilter(FilterSet):
+    conversation_id = filters.UUIDFilter()
+
+    class Meta:
+        model = StoredFile
+        fields = ["name", "media_type", "end_user_id"]
+
+
+class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
+    """Your uploads, and the files that models and tools made for you."""
+
+    queryset = StoredFile.objects.defer("text")
+    serializer_class = FileSerializer
+    filterset_class = FileFilter
+    parser_classes = [MultiPartParser]
+
+    def get_queryset(self) -> QuerySet[StoredFile]:
+        files = super().get_queryset()
+        return files if self.user.is_superuser else files.filter(user=self.user)
+
+    @extend_schema(request=UploadSerializer, responses={201: FileSerializer})
+    def create(self, request: Request) -> Response:
+        """Upload an image, a PDF or text, whose id a chat message can then attach."""
+        if len(request.FILES.getlist("file")) > 1:
+            raise invalid({"file": ["Send one file at a time."]})
+        body = self.read(UploadSerializer)
+        upload = body["file"]
+        try:
+            file = read_upload(upload.name, upload.content_type, upload.read(MAX_FILE_BYTES + 1))
+        except Problem as problem:
+            if causes := problem.members.get("errors", {}).get("attachments"):
+                raise invalid({"file": causes}) from None
+            raise
+        return Response(FileSerializer(store(file, self.user.pk, body["end_user_id"])).data, 201)
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def content(self, request: Request, pk: str) -> FileResponse:
+        """The bytes. Only PNG, JPEG, GIF and WebP are shown in place; the rest are downloads."""
+        file = self.get_object()
+        try:
+            content = file.content.open("rb")
+        except FileNotFoundError:
+            raise Problem(410, "gone", "Its content is missing from the data folder.") from None
+        # The type is a model's or a client's text, and a header takes less.
+        plain = file.media_type.isascii() and file.media_type.isprintable()
+        return FileResponse(
+            content,
+            as_attachment=file.media_type not in IMAGE_TYPES,
+            filename=file.name,
+            content_type=(plain and file.media_type) or "application/octet-stream",
+            headers=INERT,
+        )

@@ -1,0 +1,1 @@
+"""REST for instances, their gates, and the lists of vendors and capabilities."""

@@ -1,0 +1,112 @@
+"""/api/llm."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from llm_instances import checks
+from llm_instances.api.vendors import offered
+from llm_instances.models import LlmInstance
+from llm_instances.wires.errors import ProviderError
+from turing.core.problems import Problem
+from turing.core.rest.fields import IsSetField
+from turing.core.rest.serializers import ModelSerializer, Serializer
+from turing.core.rest.views import ModelViewSet
+
+
+@extend_schema_field({"type": "string", "enum": list(offered())})
+class VendorField(serializers.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        vendor = super().to_internal_value(data)
+        # A saved instance's vendor is the model's to check: it never changes.
+        if self.parent.instance is None and vendor not in offered():
+            raise serializers.ValidationError(
+                f"{vendor!r:.60} is not one of: {', '.join(offered())}."
+            )
+        return vendor
+
+
+class LlmInstanceSerializer(ModelSerializer[LlmInstance]):
+    vendor = VendorField()
+    api_key_set = IsSetField("api_key")
+    plugin_type = serializers.SerializerMethodField()
+    endpoint_url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = LlmInstance
+        fields = [
+            "id",
+            "slug",
+            "title",
+            "vendor",
+            "model_name",
+            "url",
+            "wire",
+            "api_key",
+            "api_key_set",
+            "enabled",
+            "plugin_type",
+            "endpoint_url",
+            "provider_options_json",
+            "model_rules_json",
+            "prices_json",
+            "timeout_seconds",
+            "max_retries",
+            "supported_capabilities",
+            "created_at",
+            "updated_at",
+        ]
+
+    def to_representation(self, instance: LlmInstance) -> dict[str, Any]:
+        self._connection = instance.connection()
+        return super().to_representation(instance)
+
+    def get_plugin_type(self, instance: LlmInstance) -> str:
+        """Whose native capabilities it speaks."""
+        return self._connection.target.family
+
+    def get_endpoint_url(self, instance: LlmInstance) -> str:
+        """Where its model calls go."""
+        return checks.chat_url(self._connection)
+
+
+class ModelListSerializer(Serializer):
+    models = serializers.ListField(child=serializers.CharField())
+
+
+class ConnectionTestSerializer(Serializer):
+    ok = serializers.BooleanField()
+    url = serializers.CharField()
+    message = serializers.CharField()
+    latency_ms = serializers.IntegerField()
+
+
+class LlmInstanceViewSet(ModelViewSet[LlmInstance]):
+    """An instance is one model at one endpoint, with one key."""
+
+    queryset = LlmInstance.objects.prefetch_related("gates")
+    serializer_class = LlmInstanceSerializer
+    filterset_fields = ["slug", "title", "vendor", "model_name", "wire", "enabled"]
+    # Both use the stored key.
+    permissions = dict.fromkeys(("models", "test"), "llm_instances.change_llminstance")
+
+    @extend_schema(responses=ModelListSerializer)
+    @action(detail=True)
+    def models(self, request: Request, pk: str) -> Response:
+        """The models that the provider offers to this instance's key."""
+        try:
+            return Response({"models": checks.list_models(self.get_object().connection())})
+        except ProviderError as error:
+            raise Problem(
+                502, "provider_error", error.message, providerStatus=error.status
+            ) from None
+
+    @extend_schema(request=None, responses=ConnectionTestSerializer)
+    @action(detail=True, methods=["post"])
+    def test(self, request: Request, pk: str) -> Response:
+        """Make one small, metered model call, and say how it went."""
+        return Response(checks.test_connection(self.get_object().connection(), self.user))

@@ -1,0 +1,45 @@
+"""/api/usage: the ledger."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from llm_instances.api.capabilities import VerdictsField
+from llm_instances.usage.filters import UsageFilter
+from llm_instances.usage.models import UsageRecord
+from turing.core.rest.serializers import ModelSerializer
+from turing.core.rest.views import ReadOnlyViewSet
+
+
+class ReferenceField(serializers.CharField):
+    """The id of something that may since have been deleted, or null if the call had none."""
+
+    def __init__(self) -> None:
+        super().__init__(read_only=True, allow_null=True)
+
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
+class ModelCallSerializer(ModelSerializer[UsageRecord]):
+    id = serializers.CharField(read_only=True)
+    agent_id = ReferenceField()
+    key_id = ReferenceField()
+    user_id = ReferenceField()
+    conversation_id = ReferenceField()
+    turn_id = ReferenceField()
+    cost_usd = serializers.FloatField(allow_null=True, help_text="Null if the price is unknown.")
+    capabilities = VerdictsField(source="plan.verdicts")
+
+    class Meta:
+        model = UsageRecord
+        exclude = ["plan"]
+
+
+class UsageViewSet(ReadOnlyViewSet[UsageRecord]):
+    """One row for each model call, newest first, with the verdicts that it ran under."""
+
+    # Prefetched, not joined: a page shares a few plans, and a join slows a deep page.
+    queryset = UsageRecord.objects.prefetch_related("plan")
+    serializer_class = ModelCallSerializer
+    filterset_class = UsageFilter
