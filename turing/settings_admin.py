@@ -15,7 +15,9 @@ def _link(title: str, icon: str, link: Any, permission: str = "") -> dict[str, A
 
 
 def _list(title: str, icon: str, app: str, model: str) -> dict[str, Any]:
-    return _link(title, icon, f"/admin/{app}/{model}/", f"{app}.view_{model}")
+    return _link(
+        title, icon, reverse_lazy(f"admin:{app}_{model}_changelist"), f"{app}.view_{model}"
+    )
 
 
 _NAVIGATION = {
@@ -26,14 +28,14 @@ _NAVIGATION = {
     ],
     "Agents": [
         _list("Agents", "smart_toy", "agents", "agent"),
-        _link("Tools & Capabilities", "tune", "/capabilities", "agents.view_agent"),
-        _link("Playground", "chat", "/playground", "agents.chat_with_agent"),
+        _link("Tools & Capabilities", "tune", reverse_lazy("capabilities"), "agents.view_agent"),
+        _link("Playground", "chat", reverse_lazy("playground"), "agents.chat_with_agent"),
         _list("Conversations", "forum", "agents", "conversation"),
         _list("HTTP tools", "webhook", "agents", "customtool"),
     ],
     "Platform": [
         _list("Jobs", "work_history", "core", "job"),
-        _link("API tokens", "key", "/admin/core/token/"),
+        _link("API tokens", "key", reverse_lazy("admin:core_token_changelist")),
         _link("API reference", "api", "/api/docs"),
         _list("Users", "person", "auth", "user"),
         _list("Roles", "group", "auth", "group"),
@@ -48,6 +50,7 @@ UNFOLD = {
     "SITE_FAVICONS": [
         {"rel": "icon", "type": "image/svg+xml", "href": lambda request: static("turing/icon.svg")}
     ],
+    "DASHBOARD_CALLBACK": "turing.dashboard.home",
     "SHOW_VIEW_ON_SITE": False,
     "STYLES": [lambda request: static("turing/base.css")],
     "SCRIPTS": [lambda request: static("turing/base.js")],

@@ -1,5 +1,6 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
+from django.views.generic import RedirectView
 
 from agents.admin.tabs import choose_agent
 
@@ -8,6 +9,11 @@ urlpatterns = [
     *(
         re_path(rf"^{tab}/?$", admin.site.admin_view(choose_agent), {"tab": tab}, name=tab)
         for tab in ("capabilities", "playground")
+    ),
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    re_path(
+        r"^admin/llm/instance/?$",
+        RedirectView.as_view(pattern_name="admin:llm_instances_llminstance_changelist"),
     ),
     path("admin/", admin.site.urls),
 ]

@@ -1,0 +1,85 @@
+"""The home page: what to do next, what to mend, and recent usage."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Model, Q, Sum
+from django.http import HttpRequest
+from django.urls import reverse
+
+from agents.models import Agent
+from capabilities.descriptor import Kind
+from capabilities.messages import Json
+from capabilities.registry import of_kind
+from llm_instances.models import InstanceCapability, LlmInstance
+from llm_instances.usage.admin import add_names, dollars
+from llm_instances.usage.models import UsageRecord
+from llm_instances.vendors import vendors
+from llm_instances.vendors.scripted import SCRIPTED
+from turing.core.encryption import unreadable_secrets
+
+STARTERS = {
+    "anthropic": "Claude, with web search, code execution and citations.",
+    "openai": "GPT, with web search, a code interpreter and images.",
+    "gemini": "Gemini, with Google Search and code execution.",
+    "ollama": "A model on this machine. It needs no key.",
+}
+# The totals cover this many calls, so the page costs the same however long the ledger is.
+CALLS_TOTALLED = 1000
+CALLS_SHOWN = 5
+
+
+def home(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
+    may = request.user.has_perm
+    context["title"] = "Home"
+    if may("llm_instances.view_llminstance"):
+        context |= _progress()
+        context["starters"] = [(vendors()[id], about) for id, about in STARTERS.items()]
+    if may("llm_instances.change_llminstance"):
+        context["locked"] = [_to_mend(row) for row in unreadable_secrets()]
+    if may("usage.view_usagerecord"):
+        context |= _usage()
+    return context
+
+
+def _progress() -> Json:
+    """The first steps, on a real model. The demo counts for none of them."""
+    real = LlmInstance.objects.exclude(vendor=SCRIPTED.id)
+    instance = real.order_by("created_at").first()
+    agent = Agent.objects.filter(instances__in=real).order_by("created_at").first()
+    native = [tool.key for tool in of_kind(Kind.TOOL) if tool.is_native_tool]
+    gates = InstanceCapability.objects.filter(instance__in=real, enabled=True, key__in=native)
+    calls = UsageRecord.objects.filter(agent_id=agent.pk, status="ok") if agent else None
+    return {
+        "instance": instance,
+        "agent": agent,
+        "demo": None if agent else Agent.objects.filter(instances__vendor=SCRIPTED.id).first(),
+        "gate_open": gates.exists(),
+        "chatted": calls is not None and calls.exists(),
+    }
+
+
+def _to_mend(row: Model) -> Json:
+    if isinstance(row, InstanceCapability):
+        url = f"{row.instance.get_absolute_url()}#{row.key}"
+        return {"name": f"{row.key} on {row.instance}", "url": url}
+    meta = row._meta
+    page = f"admin:{meta.app_label}_{meta.model_name}_change"
+    url = reverse(page, args=[row.pk]) if admin.site.is_registered(type(row)) else ""
+    return {"name": f"{row} ({meta.verbose_name})", "url": url}
+
+
+def _usage() -> Json:
+    latest = list(UsageRecord.objects.all()[:CALLS_SHOWN])
+    add_names(latest)
+    totals = UsageRecord.objects.all()[:CALLS_TOTALLED].aggregate(
+        calls=Count("pk"),
+        errors=Count("pk", filter=Q(status=UsageRecord.Status.ERROR)),
+        unpriced=Count("pk", filter=Q(cost_usd=None)),
+        tokens=Sum("input_tokens") + Sum("output_tokens"),
+        cost=Sum("cost_usd"),
+    )
+    return {
+        "latest": [(call, dollars(call.cost_usd)) for call in latest],
+        "totals": totals | {"cost": dollars(totals["cost"])},
+    }
