@@ -50,7 +50,7 @@ class Ask:
     attached: tuple[Attached, ...] = ()
     tool_choice: ToolChoice = AUTO
     sampling: Sampling = field(default_factory=Sampling)
-    # What the conversation holds beyond text: "image", "pdf", "document".
+    # What the conversation holds beyond text: "image", "pdf", and "scan" for a PDF with no text.
     inputs: frozenset[str] = frozenset()
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False

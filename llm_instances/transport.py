@@ -102,21 +102,21 @@ def _session() -> aiohttp.ClientSession:
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"user-agent": "turing"},
-            middlewares=(_resend_if_unsent,),
+            middlewares=(_resend_once,),
         )
     return _sessions[loop]
 
 
-async def _resend_if_unsent(
+async def _resend_once(
     request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
     """A kept-alive socket may be closed under us, as llama.cpp's is after every stream."""
     try:
         return await handler(request)
-    except aiohttp.ClientOSError as error:
-        if not isinstance(error.__cause__, aiohttp.ClientConnectionResetError):
-            raise
-    return await handler(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+        return await handler(request)
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
@@ -51,8 +51,8 @@ class Blueprint:
         return Agent.objects.prefetch_related("bindings__instance__gates", "custom_tools")
 
     @classmethod
-    async def load(cls, **lookup: str) -> Self:
-        def read() -> Self:
+    async def load(cls, **lookup: str) -> "Blueprint":
+        def read() -> Blueprint:
             try:
                 return cls(cls.agents().get(**lookup))
             except (Agent.DoesNotExist, ValidationError):

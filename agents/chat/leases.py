@@ -29,6 +29,7 @@ class Lease:
     task: "asyncio.Task[Any]"
     # Cancelled on request, and not because the client left or the server is stopping.
     revoked: bool = False
+    ending: bool = False
 
 
 _held: dict[UUID, Lease] = {}
@@ -49,11 +50,14 @@ def hold(turn_id: UUID) -> Iterator[Lease]:
     try:
         yield lease
     finally:
-        del _held[turn_id]
+        # A retry may have taken the turn up again already.
+        if _held.get(turn_id) is lease:
+            del _held[turn_id]
 
 
-def is_held(turn_id: UUID) -> Lease | None:
-    return _held.get(turn_id)
+def is_ending(turn_id: UUID) -> bool:
+    lease = _held.get(turn_id)
+    return lease is not None and (lease.ending or lease.task.cancelling() > 0)
 
 
 async def _keep() -> None:
@@ -66,7 +70,7 @@ async def _keep() -> None:
                     await db.commit(partial(_renew, list(_held)))
                     renewed = time.monotonic()
                 for turn_id in await db.run(partial(_to_cancel, list(_held))):
-                    if (lease := _held.get(turn_id)) and not lease.task.cancelling():
+                    if (lease := _held.get(turn_id)) and not is_ending(turn_id):
                         lease.revoked = True
                         lease.task.cancel()
             except Error as error:

@@ -108,10 +108,11 @@ class Loop:
             await self.transcript.save()
 
         if len(calls) == 1:
-            return await run(calls[0])
-        async with asyncio.TaskGroup() as group:
-            for call in calls:
-                group.create_task(run(call))
+            await run(calls[0])
+        else:
+            async with asyncio.TaskGroup() as group:
+                for call in calls:
+                    group.create_task(run(call))
 
     async def _skip(self, calls: Sequence[ToolCall], why: str) -> None:
         for call in calls:

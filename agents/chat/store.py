@@ -11,9 +11,10 @@ from agents import files
 from agents.chat.contract import ChatReply
 from agents.chat.transcript import Transcript
 from agents.models import Turn
-from capabilities.messages import File, Json, Message, Part, ToolResult
+from capabilities.messages import File, Message, Part, ToolResult
 from llm_instances.usage.ledger import Payer
 from turing.core import db
+from turing.core.problems import Problem
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -36,9 +37,11 @@ class StoredTranscript(Transcript):
                 partial(files.store, file, payer.user_id, payer.end_user_id, payer.conversation_id)
             )
 
-    def close(self, status: str, reply: ChatReply, error: Json | None) -> "asyncio.Future[int]":
-        outcome = msgspec.json.decode(encode(reply)) | {"error": error} if error else reply
-        return self._update(status=status, reply_json=encode(outcome).decode())
+    async def close(self, status: str, reply: ChatReply, problem: Problem | None) -> None:
+        outcome = encode(reply)
+        if problem:
+            outcome = encode(msgspec.json.decode(outcome) | {"error": problem.document})
+        await self._update(status=status, reply_json=outcome.decode())
 
     def _update(self, **fields: str) -> "asyncio.Future[int]":
         row = Turn.objects.filter(pk=self.turn.pk)

@@ -60,11 +60,13 @@ class Transcript:
 
 
 def inputs_of(messages: Sequence[Message]) -> frozenset[str]:
-    return frozenset(
-        "image" if file.media_type.startswith("image/") else "pdf"
-        for file in files_in(message for message in messages if message.role == "user")
-        if file.media_type.startswith(("image/", "application/pdf"))
-    )
+    inputs = set()
+    for file in files_in(message for message in messages if message.role == "user"):
+        if file.media_type.startswith("image/"):
+            inputs.add("image")
+        elif file.media_type == "application/pdf":
+            inputs |= {"pdf"} if file.text or file.url else {"pdf", "scan"}
+    return frozenset(inputs)
 
 
 def _answer(call: ToolCall, stored: Part | None) -> Part:

@@ -77,24 +77,25 @@ class Chat:
         messages = [self.message] if self.message else _resumable(turn.messages)
         transcript = StoredTranscript(turn, payer, messages, ())
         report = Report(transcript, _carried_over(turn), listener)
-        problem = None
-        finish = "cancelled"
-        try:
-            with leases.hold(turn.pk) as lease:
+        with leases.hold(turn.pk) as lease:
+            problem = None
+            finish = "cancelled"
+            try:
                 await self._fill(transcript)
                 loop = Loop(self.lineup, report, payer, stream=request.stream)
                 finish = await loop.run({d.call_id: d.approved for d in request.approvals})
-        except asyncio.CancelledError:
-            if not lease.revoked:
-                raise
-            lease.task.uncancel()
-        except Exception as error:
-            finish, problem = "error", _problem(error, report.reply)
-            raise problem from None
-        finally:
-            report.reply.finish_reason = finish
-            status = Turn.Status.FAILED if problem else _STATUS.get(finish, Turn.Status.DONE)
-            await transcript.close(status, report.reply, problem and problem.document)
+            except asyncio.CancelledError:
+                if not lease.revoked:
+                    raise
+                lease.task.uncancel()
+            except Exception as error:
+                finish, problem = "error", _problem(error, report.reply)
+                raise problem from None
+            finally:
+                lease.ending = True
+                report.reply.finish_reason = finish
+                status = Turn.Status.FAILED if problem else _STATUS.get(finish, Turn.Status.DONE)
+                await transcript.close(status, report.reply, problem)
         return report.reply
 
     async def _fill(self, transcript: StoredTranscript) -> None:
@@ -117,7 +118,8 @@ def _check(request: ChatRequest) -> None:
 
 
 async def _when_free(open_turn: Callable[[], Turn]) -> Turn:
-    give_up = time.monotonic() + STOPPING_SECONDS
+    """A client that hangs up and sends again can be quicker than its old turn's last write."""
+    started, stopping = time.monotonic(), True
     while True:
         try:
             return await db.commit(open_turn)
@@ -125,10 +127,9 @@ async def _when_free(open_turn: Callable[[], Turn]) -> Turn:
             detail = "The same request is already being answered, or the agent was just deleted."
             raise Problem(409, "turn_running", detail) from None
         except Busy as busy:
-            lease = leases.is_held(busy.turn.pk)
-            stopping = busy.turn.cancel_requested or (lease and lease.task.cancelling())
-            if not stopping or time.monotonic() > give_up:
+            if not stopping or time.monotonic() - started > STOPPING_SECONDS:
                 raise
+            stopping = busy.turn.cancel_requested or leases.is_ending(busy.turn.pk)
         await asyncio.sleep(0.05)
 
 

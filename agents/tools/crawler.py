@@ -57,9 +57,8 @@ def _read(page: outbound.Fetched) -> tuple[str, str]:
     links = {link.get("href"): " ".join(link.text_content().split()) for link in tree.iter("a")}
     text = trafilatura.extract(tree, output_format="markdown", favor_recall=True) or ""
     listed = [f"- {name}: {url}" for url, name in links.items() if url and url.startswith("http")]
-    return title, "\n\n".join(
-        filter(None, [title, text, listed and "\n".join(["Links:", *listed])])
-    )
+    sections = [title, text, "\n".join(["Links:", *listed]) if listed else ""]
+    return title, "\n\n".join(filter(None, sections))
 
 
 SPEC = ToolSpec(

@@ -93,12 +93,13 @@ def settle_inputs(selection: Selection) -> None:
         if target.abilities.pdf or any(entry.fragment.reads_pdf for entry in selection.firing):
             selection.accept("pdf-input", "PDF input")
         else:
-            extracted = Obstacle(
-                Reason.MODEL_UNSUPPORTED,
-                f"PDFs reach {target.model} as extracted text, without their images or layout.",
-                "Switch on Native PDF Grounding on Claude, or use a model that reads PDFs.",
-            )
-            selection.record("pdf-input", Status.REPLACED, extracted)
+            status = Status.REPLACED
+            message = f"PDFs reach {target.model} as extracted text, without images or layout."
+            if "scan" in inputs:
+                status = Status.DROPPED
+                message = f"{target.model} is sent a PDF's text alone, and one here has none."
+            fix = "Switch on Native PDF Grounding on Claude, or use a model that reads PDFs."
+            selection.record("pdf-input", status, Obstacle(Reason.MODEL_UNSUPPORTED, message, fix))
 
 
 def _refusal(selection: Selection, when: When, what: str) -> Obstacle | None:

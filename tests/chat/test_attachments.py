@@ -1,0 +1,112 @@
+import base64
+import io
+import json
+
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+from agents.models import StoredFile, Turn
+from tests.support.chat import WIRES, Talk, dialect, instance_on, talk_on
+from tests.support.live import make_agent
+from tests.support.provider import Answer
+
+CLAUDE = dialect("anthropic")
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(40))
+
+
+def b64(data):
+    return base64.b64encode(data).decode()
+
+
+def attach(name, data, **fields):
+    return [{"name": name, "data": b64(data), **fields}]
+
+
+def pdf(text):
+    def named(**entries):
+        return DictionaryObject({NameObject(f"/{k}"): v for k, v in entries.items()})
+
+    writer, out = PdfWriter(), io.BytesIO()
+    page = writer.add_blank_page(300, 100)
+    font = named(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    page[NameObject("/Resources")] = named(Font=named(F1=font))
+    content = ContentStream(None, None)
+    content.set_data(f"BT /F1 12 Tf 10 50 Td ({text}) Tj ET".encode())
+    page.replace_contents(content)
+    writer.write(out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_an_image_reaches_every_wire_on_this_turn_and_the_next(api, provider, wire):
+    d = dialect(wire)
+    shown = Answer({"capabilities": ["completion", "vision"]})
+    provider.default = lambda seen: shown if "show" in seen.path else d.says("Ok", stream=False)
+    talk = talk_on(api, wire, provider)
+    assert talk.say(attachments=attach("photo.JPG", PNG))["degraded"] == []
+    talk.say("And again?")
+
+    d.check(provider.bodies[-1])
+    assert b64(PNG) in json.dumps(provider.bodies[-1])
+    assert StoredFile.objects.get().media_type == "image/png"
+    assert b64(PNG) not in Turn.objects.first().messages_json
+
+
+def test_an_image_for_a_model_that_cannot_see_is_reported(api, provider):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    agent = make_agent(instance_on("anthropic", provider, model_rules_json={"vision": False}))
+    [verdict] = Talk(api, agent).say(attachments=attach("a.png", PNG))["degraded"]
+    assert (verdict["key"], verdict["status"]) == ("image-input", "dropped")
+    assert b64(PNG) not in json.dumps(provider.bodies)
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_pdf_goes_whole_or_as_its_text_with_a_verdict(api, provider, native):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    data = pdf("The ferry leaves at nine")
+    talk = talk_on(api, "anthropic", provider, request_options_json={"native-pdf": native})
+    reply, sent = talk.say(attachments=attach("a.pdf", data)), json.dumps(provider.bodies)
+
+    assert (b64(data) in sent, "ferry leaves" in sent) == (native, not native)
+    assert [v["status"] for v in reply["degraded"]] == ([] if native else ["replaced"])
+
+
+def test_a_scanned_pdf_is_not_passed_off_as_text(api, provider):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    reply = talk_on(api, "anthropic", provider).say(attachments=attach("scan.pdf", pdf("")))
+    assert [(v["key"], v["status"]) for v in reply["degraded"]] == [("pdf-input", "dropped")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_reads_the_same_however_it_was_saved(api, provider, encoding):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    text = "ville;prix\nOrléans;12 €\nBesançon, près de la forêt;9 €"
+    files = attach("PRIX.CSV", text.encode(encoding), mediaType="application/vnd.ms-excel")
+    talk_on(api, "anthropic", provider).say(attachments=files)
+    assert f">\n{text}\n<" in provider.bodies[0]["messages"][0]["content"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.pdf", b"%PDF-1.7 torn", "PDF cannot be read"),
+        ("a.png", b"not an image", "does not hold"),
+        ("a.zip", b"PK\3\4", "application/zip"),
+        ("a.txt", b"", "empty"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(api, provider, name, data, cause):
+    problem = talk_on(api, "anthropic", provider).say(attachments=attach(name, data))
+    assert problem["status"] == 400
+    assert name in problem["detail"] and cause in problem["detail"]
+    assert not StoredFile.objects.exists()
+
+
+def test_an_upload_serves_its_own_end_user_only(api, provider):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    upload = api.post("/api/file", files={"file": ("a.png", PNG)}, data={"endUserId": "ana"}).json()
+    talk = talk_on(api, "anthropic", provider)
+    assert talk.say(attachments=[upload["id"]], endUserId="bo")["status"] == 400
+    talk.say(attachments=[upload["id"]], endUserId="ana")
+    assert b64(PNG) in json.dumps(provider.bodies)
