@@ -32,7 +32,7 @@ pins:
 $(BIN)/pip:
 	@for python in $(PYTHONS); do \
 		if $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then \
-			exec $$python -m venv --clear .venv; \
+			exec $$python -m venv .venv; \
 		fi; \
 	done; \
 	echo "Turing needs Python 3.11 or later, and found none among: $(PYTHONS)"; \

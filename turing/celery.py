@@ -53,7 +53,7 @@ def dispatch(job_id: UUID) -> bool:
     try:
         # One try: a request may be waiting, and a later sweep sends what was not sent.
         with app.connection_for_write(transport_options={"max_retries": 0}) as connection:
-            run_job.apply_async((str(job_id),), connection=connection)
+            app.send_task(run_job.name, [str(job_id)], connection=connection)
     except OperationalError as error:
         logger.warning("Job %s is saved, and waits for Redis: %s", job_id, error)
         return False

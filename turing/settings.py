@@ -16,7 +16,7 @@ from turing.settings_api import REST_FRAMEWORK as REST_FRAMEWORK
 from turing.settings_api import SPECTACULAR_SETTINGS as SPECTACULAR_SETTINGS
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
+env = environ.Env()  # type: ignore[no-untyped-call]
 
 
 def env_list(name: str) -> list[str]:

@@ -25,11 +25,11 @@ class JobAdmin(ModelAdmin):
     list_select_related = ["started_by"]
     show_full_result_count = False
     actions = ["cancel", "retry"]
-    change_form_outer_before_template = "core/job_buttons.html"
-    fields = readonly_fields = [
+    change_form_outer_before_template = "core/job_buttons.html"  # type: ignore[assignment]
+    fields = readonly_fields = (
         *("kind", "badge", "progress", "error", "attempts", "started_by"),
         *("created_at", "started_at", "finished_at", "parameters", "outcome", "history"),
-    ]
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return Job.objects.defer("log", "params", "result", "state")
