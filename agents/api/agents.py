@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -15,7 +14,7 @@ from agents.models import Agent, CustomTool
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
 from turing.core.rest.fields import IdsField, JsonField
-from turing.core.rest.filters import FilterSet
+from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
 
@@ -68,8 +67,8 @@ class AgentSerializer(ModelSerializer[Agent]):
 
 
 class AgentFilter(FilterSet):
-    llm_instance_id = filters.UUIDFilter("bindings__instance")
-    custom_tool_id = filters.UUIDFilter("custom_tools")
+    llm_instance_id = IdFilter("bindings__instance")
+    custom_tool_id = IdFilter("custom_tools")
 
     class Meta:
         model = Agent

@@ -6,7 +6,6 @@ import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -16,7 +15,7 @@ from rest_framework.response import Response
 from agents.models import Conversation, Turn
 from turing.core.problems import Problem
 from turing.core.rest.fields import JsonField
-from turing.core.rest.filters import FilterSet
+from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ReadOnlyViewSet
 
@@ -70,7 +69,7 @@ class CancellationSerializer(Serializer):
 
 
 class ConversationFilter(FilterSet):
-    agent_id = filters.UUIDFilter()
+    agent_id = IdFilter()
 
     class Meta:
         model = Conversation

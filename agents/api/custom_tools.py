@@ -1,7 +1,5 @@
 """/api/custom-tool."""
 
-from typing import Any
-
 from agents.models import CustomTool
 from turing.core.rest.fields import AnyCaseChoiceField, IsSetField
 from turing.core.rest.serializers import ModelSerializer
@@ -9,7 +7,7 @@ from turing.core.rest.views import ModelViewSet
 
 
 class CustomToolSerializer(ModelSerializer[CustomTool]):
-    serializer_choice_field: Any = AnyCaseChoiceField
+    serializer_choice_field = AnyCaseChoiceField
     auth_token_set = IsSetField("auth_token")
 
     class Meta:

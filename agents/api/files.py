@@ -1,8 +1,8 @@
 """/api/file."""
 
 from django.db.models import QuerySet
-from django.http import FileResponse
-from django_filters import rest_framework as filters
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from agents.files import IMAGE_TYPES, MAX_FILE_BYTES, read_upload, store
 from agents.models import StoredFile
 from turing.core.problems import Problem, invalid
-from turing.core.rest.filters import FilterSet
+from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ReadOnlyViewSet
 
@@ -53,7 +53,7 @@ class UploadSerializer(Serializer):
 
 
 class FileFilter(FilterSet):
-    conversation_id = filters.UUIDFilter()
+    conversation_id = IdFilter()
 
     class Meta:
         model = StoredFile
@@ -89,19 +89,18 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
 
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(detail=True)
-    def content(self, request: Request, pk: str) -> FileResponse:
+    def content(self, request: Request, pk: str) -> HttpResponse:
         """The bytes. Only PNG, JPEG, GIF and WebP are shown in place; the rest are downloads."""
         file = self.get_object()
         try:
-            content = file.content.open("rb")
+            with file.content.open("rb") as opened:
+                content = opened.read()
         except FileNotFoundError:
             raise Problem(410, "gone", "Its content is missing from the data folder.") from None
         # The type is a model's or a client's text, and a header takes less.
         plain = file.media_type.isascii() and file.media_type.isprintable()
-        return FileResponse(
-            content,
-            as_attachment=file.media_type not in IMAGE_TYPES,
-            filename=file.name,
-            content_type=(plain and file.media_type) or "application/octet-stream",
-            headers=INERT,
+        media_type = (plain and file.media_type) or "application/octet-stream"
+        disposition = content_disposition_header(media_type not in IMAGE_TYPES, file.name)
+        return HttpResponse(
+            content, media_type, headers={**INERT, "content-disposition": disposition}
         )

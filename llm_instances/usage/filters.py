@@ -1,12 +1,10 @@
-from django_filters import rest_framework as filters
-
 from llm_instances.usage.models import UsageRecord
-from turing.core.rest.filters import FilterSet
+from turing.core.rest.filters import FilterSet, TimeFilter
 
 
 class UsageFilter(FilterSet):
-    since = filters.IsoDateTimeFilter("created_at", "gte")
-    until = filters.IsoDateTimeFilter("created_at", "lt")
+    since = TimeFilter("created_at", "gte")
+    until = TimeFilter("created_at", "lt")
 
     class Meta:
         model = UsageRecord

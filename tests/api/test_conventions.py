@@ -148,3 +148,14 @@ def test_a_list_makes_no_more_queries_for_more_rows(operator, name):
         return len(queries)
 
     assert queries_after_adding([0]) == queries_after_adding([1, 2, 3])
+
+
+def test_a_chunked_body_is_read_and_is_limited_too(api, settings):
+    def post(*chunks):
+        return api.post(
+            "/api/token", content=iter(chunks), headers={"content-type": "application/json"}
+        )
+
+    assert post(b'{"title":', b'"laptop"}').json()["title"] == "laptop"
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+    assert post(b" " * 2**20, b"{}").status_code == 413

@@ -37,15 +37,9 @@ def _problem(error: Exception, view: Any) -> Problem:
         case drf.ValidationError():
             return invalid(dict(_by_field(as_serializer_error(error))))
         case django.ValidationError():
-            causes = error.update_error_dict({})
-            return invalid(
-                {
-                    "body" if name == django.NON_FIELD_ERRORS else camel(name): [
-                        message for cause in causes[name] for message in cause
-                    ]
-                    for name in causes
-                }
-            )
+            causes = django.ValidationError(error.update_error_dict({})).message_dict
+            causes["body"] = causes.pop(django.NON_FIELD_ERRORS, [])
+            return invalid({camel(name): texts for name, texts in causes.items() if texts})
         case ProtectedError():
             names = sorted({str(dependant) for dependant in error.protected_objects})
             return Problem(409, "in_use", f"It is used by {', '.join(names)}.", dependants=names)

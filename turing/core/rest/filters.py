@@ -4,48 +4,62 @@ from typing import Any
 
 from django import forms
 from django.db import models
-from django_filters import rest_framework as filters
+from django_filters import filters
+from django_filters.rest_framework import backends, filterset
 from rest_framework.request import Request
 
 from turing.core.problems import invalid
 from turing.core.rest.naming import camel, meant
 
 
-class _TrueOrFalse(forms.Field):
-    def to_python(self, value: Any) -> bool | None:
+class _TrueOrFalse(forms.NullBooleanField):
+    widget = forms.TextInput
+
+    def to_python(self, value: Any) -> bool | None:  # type: ignore[override]
         if value and value.lower() not in ("true", "false", "1", "0"):
             raise forms.ValidationError("Expected true or false.")
         return value.lower() in ("true", "1") if value else None
 
 
-class BooleanFilter(filters.BooleanFilter):
+class _Filter(filters.Filter):
+    def __init__(self, field_name: str | None = None, lookup_expr: str = "exact", **options: Any):
+        super().__init__(field_name, lookup_expr, **options)  # type: ignore[no-untyped-call]
+
+
+class IdFilter(_Filter, filters.UUIDFilter):
+    pass
+
+
+class TimeFilter(_Filter, filters.IsoDateTimeFilter):
+    pass
+
+
+class BooleanFilter(_Filter, filters.BooleanFilter):
     """django-filter's own takes a word that it does not know for no filter at all."""
 
     field_class = _TrueOrFalse
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, widget=forms.TextInput, **kwargs)
 
-
-class FilterSet(filters.FilterSet):
-    FILTER_DEFAULTS = filters.FilterSet.FILTER_DEFAULTS | {
+class FilterSet(filterset.FilterSet):
+    FILTER_DEFAULTS = filterset.FilterSet.FILTER_DEFAULTS | {
         models.BooleanField: {"filter_class": BooleanFilter}
     }
 
     @classmethod
     def get_filters(cls) -> dict[str, Any]:
-        return {camel(name): found for name, found in super().get_filters().items()}
+        declared = super().get_filters()  # type: ignore[no-untyped-call]
+        return {camel(name): found for name, found in declared.items()}
 
 
-class FilterBackend(filters.DjangoFilterBackend):
+class FilterBackend(backends.DjangoFilterBackend):
     filterset_base = FilterSet
 
     def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
         if not request.query_params:
             return queryset
-        if filterset := self.get_filterset_class(view, queryset):
-            refuse_misspelt(request, *filterset.base_filters)
-        return super().filter_queryset(request, queryset, view)
+        if declared := self.get_filterset_class(view, queryset):  # type: ignore[no-untyped-call]
+            refuse_misspelt(request, *declared.base_filters)
+        return super().filter_queryset(request, queryset, view)  # type: ignore[no-untyped-call]
 
 
 def refuse_misspelt(request: Request, *known: str) -> None:

@@ -42,11 +42,8 @@ class JsonParser(parsers.BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> Any:
-        body = stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            raise too_large()
         try:
-            value = decode(body)
+            value = decode(stream.read())
         except ValueError as error:
             raise Problem(400, "parse_error", f"The body is not valid JSON: {error}") from None
         if not isinstance(value, dict):

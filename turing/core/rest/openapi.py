@@ -29,7 +29,7 @@ _PROBLEM = {
 }
 
 
-class BearerScheme(OpenApiAuthenticationExtension):
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
     target_class = "turing.core.rest.access.BearerAuthentication"
     name = "bearerAuth"
 

@@ -62,9 +62,9 @@ class ModelSerializer(Serializer, serializers.ModelSerializer[M]):
         return field_class, options
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        self._row: M = self.instance or self.Meta.model()  # type: ignore[assignment]
+        self._row: M = self.instance or self.Meta.model()  # type: ignore[misc]
         self._assign(attrs)
-        names = {field.source: field.field_name for field in self._writable_fields}
+        names = {field.source: str(field.field_name) for field in self._writable_fields}
         try:
             self._row.full_clean(exclude=self._columns() - names.keys())
         except ValidationError as error:

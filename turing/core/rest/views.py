@@ -1,10 +1,13 @@
 """Base views, and the router that they are registered with."""
 
+import os
 from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.handlers.asgi import ASGIRequest
 from django.db import models, transaction
+from django.http import HttpRequest
 from rest_framework import mixins, routers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -32,8 +35,7 @@ class ViewSet(viewsets.GenericViewSet[M]):
         return self.request.user
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        size = request.headers.get("content-length", "")
-        if size.isdecimal() and int(size) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        if _body_size(request._request) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise too_large()
         super().initial(request, *args, **kwargs)
 
@@ -66,6 +68,15 @@ class ModelViewSet(
             # Locked, or of two changes to different fields the later would undo the earlier.
             self.queryset = self.get_queryset().select_for_update(of=["self"])
             return super().update(request, *args, **kwargs)
+
+
+def _body_size(request: HttpRequest) -> int:
+    # DRF takes a body with no length, such as a chunked one, for an empty one.
+    if isinstance(request, ASGIRequest) and "CONTENT_LENGTH" not in request.META:
+        spooled = request._stream
+        request.META["CONTENT_LENGTH"] = str(spooled.seek(0, os.SEEK_END))
+        spooled.seek(0)
+    return int(request.META.get("CONTENT_LENGTH") or 0)
 
 
 def _validated(serializer: Any) -> Any:
