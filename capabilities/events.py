@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from capabilities.messages import Citation, File, Json, Message, ToolCall, ToolResult
+from capabilities.verdicts import Verdict
 
 
 class TextDelta(Struct, tag="text", gc=False):
@@ -78,3 +79,5 @@ class Reply(Struct):
     logprobs: list[Json] = []
     # Whatever else the client should see, by camelCase name: "tokenCount", "searchSuggestions".
     details: Json = {}
+    # What was lost on the way, which the Plan could not foresee. Clients see it in `degraded`.
+    notices: list[Verdict] = []
