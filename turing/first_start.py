@@ -52,7 +52,10 @@ def _instances_from_keys() -> Iterator[str]:
 @transaction.atomic
 def _add_demo() -> str:
     instance = LlmInstance.objects.create(
-        title="Scripted demo", vendor=SCRIPTED.id, model_name=SCRIPTED.default_model
+        title="Scripted demo",
+        vendor=SCRIPTED.id,
+        model_name=SCRIPTED.default_model,
+        prices_json={"inputPerMillion": 0, "outputPerMillion": 0, "searchesPerThousand": 0},
     )
     InstanceCapability.put(instance, WEB_SEARCH.key, True)
     agent = Agent.objects.create(

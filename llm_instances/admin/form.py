@@ -34,6 +34,8 @@ class InstanceForm(forms.ModelForm[LlmInstance]):
         help_texts = {
             "title": "The model's name, if left empty.",
             "slug": "Its name in URLs and the API. Made from the title if left empty.",
+            "prices_json": "Overrides the list prices, in US dollars, such as "
+            '{"inputPerMillion": 3, "outputPerMillion": 15}.',
             "enabled": "Agents cannot call an instance that is switched off.",
         }
 

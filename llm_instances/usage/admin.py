@@ -69,6 +69,7 @@ class UsageAdmin(ModelAdmin):
     list_display = ("time", "instance", "agent", "source", "outcome", "tokens", "cost", "latency")
     list_filter = (InstanceFilter, AgentFilter, "status", "created_at")
     list_filter_submit = True
+    list_fullwidth = True
     list_per_page = 50
     paginator = InfinitePaginator
     show_facets = admin.ShowFacets.NEVER

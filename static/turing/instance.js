@@ -24,3 +24,20 @@ document.addEventListener("input", ({ target }) => {
 
 // Unfold hides the page until Alpine has started, which is after the browser's own jump.
 addEventListener("load", () => document.getElementById(location.hash.slice(1))?.scrollIntoView());
+
+// The page's own Save button saves settings that were typed under a gate, too.
+{
+  const unsaved = () => [...document.querySelectorAll(".t-gate form[data-unsaved]")];
+  document.addEventListener("input", ({ target }) => {
+    target.closest(".t-gate form")?.toggleAttribute("data-unsaved", true);
+  });
+  document.getElementById("llminstance_form").addEventListener("submit", async (event) => {
+    if (!unsaved().length) return;
+    event.preventDefault();
+    for (const form of unsaved()) await htmx.ajax("POST", form.getAttribute("hx-post"), { source: form });
+    const [refused] = unsaved();
+    if (refused) refused.closest(".t-gate").scrollIntoView();
+    else event.target.requestSubmit(event.submitter);
+  });
+  addEventListener("beforeunload", (event) => unsaved().length && event.preventDefault());
+}
