@@ -4,8 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.html import format_html
 
@@ -19,6 +18,7 @@ from agents.chat.blueprint import Blueprint
 from agents.models import Agent
 from capabilities.descriptor import Kind
 from llm_instances.models import LlmInstance
+from llm_instances.vendors import vendors
 from turing.core.admin.base import ModelAdmin
 
 
@@ -26,7 +26,7 @@ from turing.core.admin.base import ModelAdmin
 class AgentAdmin(ModelAdmin):
     form = AgentForm
     change_form_template = "agents/settings.html"
-    change_list_template = "agents/list.html"
+    empty_text = "An agent is a prompt, the instances that answer it, and the tools it may use."
     list_display = ("title", "fallback_order", "picks", "health", "try_it")
     list_per_page = 25
     search_fields = ("title", "slug", "description")
@@ -70,7 +70,7 @@ class AgentAdmin(ModelAdmin):
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
 
-    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
             # Not the whole row: a pick may have been saved since it was read.
             columns = {field.name for field in Agent._meta.concrete_fields}
@@ -81,8 +81,8 @@ class AgentAdmin(ModelAdmin):
         obj.bind(form.cleaned_data["fallback_order"])
         obj.custom_tools.set(form.cleaned_data["http_tools"])
 
-    def response_post_save_add(self, request: HttpRequest, obj: Agent) -> HttpResponse:
-        return redirect(tab_url("capabilities", obj.pk))
+    def response_post_save_add(self, request: HttpRequest, obj: Agent) -> HttpResponseRedirect:
+        return HttpResponseRedirect(tab_url("capabilities", obj.pk))
 
     @admin.display(description="Instances")
     def fallback_order(self, agent: Agent) -> str:
@@ -101,6 +101,8 @@ class AgentAdmin(ModelAdmin):
 
     @admin.display(description="Verdict")
     def health(self, agent: Agent) -> str:
+        if any(instance.vendor not in vendors() for instance in agent.bound_instances()):
+            return "An instance's vendor is not installed"
         blueprint = Blueprint(agent)
         if not any(connection.enabled for connection in blueprint.connections):
             tab, tone, text = "change", "t-dropped", "No instance can answer"

@@ -79,7 +79,11 @@ class Board:
             group = groups.setdefault(function, Group(function, [], []))
             (group.natives if capability.is_native_tool else group.others).append(choice)
         names = [name for name in LEADING if name in found] + sorted(found.keys() - LEADING)
-        return [(name, list(found[name].values())) for name in names]
+        # A function that many vendors offer is one that many authors want.
+        return [
+            (name, sorted(found[name].values(), key=lambda group: -len(group.natives)))
+            for name in names
+        ]
 
     @property
     def outcomes(self) -> list[Outcome]:

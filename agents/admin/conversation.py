@@ -18,12 +18,12 @@ from turing.core.admin.base import ModelAdmin
 @admin.register(Conversation)
 class ConversationAdmin(ModelAdmin):
     change_form_template = "agents/transcript.html"
-    change_list_template = "agents/conversation_list.html"
+    empty_text = "Your chats are kept here, from the playground and from REST."
     list_display = ("__str__", "agent", "user", "end_user_id", "created_at")
     list_select_related = ("agent", "user")
     search_fields = ("title", "agent__title", "end_user_id")
-    fields = ("agent", "user", "end_user_id", "created_at")
-    show_full_result_count = False
+    fields = (("agent", "user", "end_user_id"),)
+    compressed_fields = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         return Conversation.objects.visible_to(cast(User, request.user))

@@ -10,7 +10,7 @@ from turing.core.admin.base import ModelAdmin
 
 @admin.register(CustomTool)
 class CustomToolAdmin(ModelAdmin):
-    change_list_template = "agents/tool_list.html"
+    empty_text = "Operators add endpoints for models to call. Authors attach them to agents."
     list_display = ("name", "method", "host", "agent_count")
     search_fields = ("name", "description", "url")
     fieldsets = (

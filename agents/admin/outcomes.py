@@ -1,6 +1,7 @@
 """A verdict as a page shows it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
 from agents.admin.tabs import TABS, tab_url
@@ -21,7 +22,8 @@ _OBSTACLES = {
 def label(key: str) -> str:
     if capability := registry().get(key):
         return capability.label
-    return key if ":" in key else key.replace("-", " ").capitalize()
+    kind, _, name = key.partition(":")
+    return f"{kind.replace('-', ' ').capitalize()} {name}".strip()
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,9 @@ class Outcome:
         return self.asked and bool(self.verdict.reason) and not self.verdict.by_design
 
     @property
-    def is_quiet(self) -> bool:
-        """Another vendor's choice, which nobody asked for."""
-        return not self.asked and self.verdict.reason is Reason.VENDOR_UNSUPPORTED
+    def is_open(self) -> bool:
+        """Whether its reason shows without a click."""
+        return self.is_problem or bool(self.displaces)
 
     @property
     def word(self) -> str:
@@ -66,14 +68,18 @@ class Outcome:
     def tone(self) -> str:
         if self.is_problem:
             return "t-dropped" if self.verdict.status is Status.DROPPED else "t-caution"
-        return "t-active" if self.asked and self.verdict.status is Status.ACTIVE else ""
+        return "t-active" if self.verdict.status is Status.ACTIVE else ""
 
     @property
+    def on_instance(self) -> bool:
+        return self.verdict.fix_url == self.connection.page
+
+    @cached_property
     def fix_link(self) -> dict[str, str]:
         """The instance's page, or else the very control on the agent's pages."""
-        key, url = self.verdict.key, self.verdict.fix_url
-        if url == self.connection.page:
-            return {"url": url, "text": "Open the instance"}
+        key = self.verdict.key
+        if self.on_instance:
+            return {"url": self.verdict.fix_url, "text": "Open the instance"}
         tab = "change"
         if capability := registry().get(key):
             tab = "capabilities" if capability.kind is Kind.TOOL else "options"

@@ -83,6 +83,11 @@ def test_the_list_shows_problems_in_a_fixed_number_of_queries(client, user):
     assert queries() == queries() == queries()
 
 
+def test_the_list_opens_when_a_vendors_package_is_gone(client, user):
+    make_agent(make_instance()).instances.update(vendor="gone")
+    assert "vendor is not installed" in client.get(AGENTS).text
+
+
 def test_only_operators_edit_http_tools_and_nobody_sees_the_token(client, user, make_user):
     tool = CustomTool.objects.create(name="stock", url="http://127.0.0.1/", auth_token="tok-12345")
     address = f"/admin/agents/customtool/{tool.pk}/change/"

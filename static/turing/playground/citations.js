@@ -29,7 +29,7 @@ export class Citations {
         while (at >= 0 && !points[at].trim()) at--;
         // Anything after a closing fence would keep the code block open.
         if (at < 0 || points.slice(Math.max(0, at - 2), at + 1).join("") === "```") continue;
-        points[at] += ` [${[...numbers].join(", ")}]`;
+        points[at] += `\u00a0[${[...numbers].join(", ")}]`;
       }
       offset += points.length;
       return points.join("");

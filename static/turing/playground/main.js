@@ -8,7 +8,7 @@ const setup = JSON.parse(document.getElementById("playground-setup").textContent
 const form = document.getElementById("chat");
 const log = document.getElementById("log");
 const chips = document.getElementById("attached");
-const { message, instance, files, attach, send, stop, restart } = form.elements;
+const { message, instance, attach, send, stop, restart } = form.elements;
 const csrfToken = form.elements.csrfmiddlewaretoken.value;
 
 let conversationId;
@@ -89,6 +89,7 @@ form.addEventListener("submit", async (event) => {
   if (running || !(text.trim() || uploads.length)) return;
   const names = uploads.map((file) => h("div", { className: "t-muted" }, file.name));
   log.append(h("div", { className: "a-said" }, text, ...names));
+  form.dispatchEvent(new Event("sending")); // the preview reads the text before it goes
   message.value = "";
   setAttached([]);
   if ((await run({ message: text }, uploads)) && !message.value) {
@@ -108,12 +109,15 @@ message.addEventListener("paste", ({ clipboardData }) => {
   if (!clipboardData.getData("text")) addFiles(clipboardData.files);
 });
 
+// Kept off the page, where the theme would take it for one of its own upload widgets.
+const files = h("input", { type: "file", multiple: true });
 attach.addEventListener("click", () => files.click());
 files.addEventListener("change", () => {
   addFiles(files.files);
   files.value = "";
 });
 
+send.disabled = false;
 stop.addEventListener("click", () => running?.abort());
 restart.addEventListener("click", () => {
   running?.abort();

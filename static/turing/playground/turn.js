@@ -21,7 +21,7 @@ export class Turn {
   #calls = new Map();
   #decisions = new Map();
   #growing = {};
-  #facts = {};
+  #facts = { losses: 0 };
 
   element = h(
     "article",
@@ -120,6 +120,7 @@ export class Turn {
   };
 
   #add(element) {
+    if (this.#growing.reasoning) this.#growing.reasoning.parentElement.open = false;
     this.#growing = {};
     return this.#body.appendChild(element);
   }
@@ -128,9 +129,10 @@ export class Turn {
     for (const { key, status, message, fix, fixUrl } of degraded) {
       const tone = status === "dropped" ? "t-dropped" : "t-caution";
       const fate = status === "active" ? "fires in part" : `was ${status}`;
-      const title = h("strong", {}, `${this.labels[key] ?? key} ${fate}.`);
+      const title = h("strong", {}, `${this.labels[key] ?? `“${key}”`} ${fate}.`);
       const repair = fixUrl && link(fixUrl, "Fix it", isOurs);
       this.#body.append(note(tone, title, ` ${message} ${fix} `, repair));
+      this.#describe({ losses: this.#facts.losses + 1 });
     }
   }
 
@@ -153,9 +155,11 @@ export class Turn {
   }
 
   #describe(facts) {
-    const { llmInstanceId, model, usage } = Object.assign(this.#facts, facts);
+    const { llmInstanceId, model, usage, losses } = Object.assign(this.#facts, facts);
     const parts = [this.instances[llmInstanceId], model, ...(usage ? spent(usage) : [])];
     this.#meta.textContent = parts.filter(Boolean).join(" · ");
+    // After a long answer, the notes at its top are out of sight.
+    if (losses) this.#meta.append(" ", badge(`${losses} not as asked`, "t-dropped"));
   }
 }
 
