@@ -24,10 +24,11 @@ class JobAdmin(ModelAdmin):
     list_filter = ["status", "kind"]
     list_select_related = ["started_by"]
     show_full_result_count = False
+    list_per_page = 50
     actions = ["cancel", "retry"]
     change_form_outer_before_template = "core/job_buttons.html"  # type: ignore[assignment]
     fields = readonly_fields = (
-        *("kind", "badge", "progress", "error", "attempts", "started_by"),
+        *("kind", "status", "cancel_requested", "progress", "error", "attempts", "started_by"),
         *("created_at", "started_at", "finished_at", "parameters", "outcome", "history"),
     )
 
