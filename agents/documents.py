@@ -1,9 +1,11 @@
 """A document's text, for models and tools that cannot read the file itself."""
 
+import codecs
 from io import BytesIO
 
 MAX_PDF_PAGES = 1000
 
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript", "x-sh", "sql", "toml")
 
 
@@ -16,11 +18,12 @@ def extract_text(media_type: str, content: bytes) -> str:
         return _pdf_text(content)
     if not (media_type.startswith("text/") or media_type.endswith(_TEXT_TYPES)):
         raise UnreadableDocument(f"Files of type {media_type} cannot be read as text.")
-    from charset_normalizer import from_bytes
-
-    if (decoded := from_bytes(content).best()) is None:
-        raise UnreadableDocument("The file is not text in any known encoding.")
-    return str(decoded).replace("\0", "")
+    try:
+        text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        # A guess at an older encoding would change letters without a word.
+        raise UnreadableDocument(f"Byte {error.start} is not UTF-8. Save it as UTF-8.") from None
+    return text.replace("\0", "")
 
 
 def _pdf_text(content: bytes) -> str:

@@ -55,6 +55,6 @@ class Ask:
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False
     voice_call: bool = False
-    # For each capability that Turing itself can run here, the names of the tools it declares.
-    executors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For each capability that Turing itself runs: its tools' names, or why it cannot run here.
+    executors: Mapping[str, tuple[str, ...] | Obstacle] = field(default_factory=dict)
     page: str = ""  # where an author edits it

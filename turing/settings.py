@@ -95,6 +95,9 @@ INSTALLED_APPS = [
     "llm_instances",
     "llm_instances.usage",
     "agents",
+    "agents.knowledge",
+    "agents.mcp_servers",
+    "agents.services",
 ]
 
 MIDDLEWARE = [

@@ -1,6 +1,8 @@
 """A frozen, database-free copy of an agent, and the Plans compiled from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import asyncio
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +11,7 @@ from django.db.models import QuerySet
 
 from agents.chat.toolbox import Toolbox
 from agents.models import Agent
-from agents.tools import executors, http
+from agents.tools import Means, executors, means, suppliers
 from agents.tools.base import Attachment
 from capabilities.ask import Ask, Sampling, ToolChoice
 from capabilities.messages import Json, Message, Text
@@ -34,21 +36,19 @@ class Outfit:
 
 
 class Blueprint:
-    def __init__(self, agent: Agent, connections: Sequence[Connection] | None = None) -> None:
+    def __init__(self, agent: Agent, known_means: Means | None = None) -> None:
         """It takes the agent as it is in memory, so a form can ask about unsaved choices."""
-        if connections is None:
-            connections = [instance.connection() for instance in agent.bound_instances()]
         self.agent = agent
         self.id = str(agent.pk)
-        self.connections = list(connections)
-        self.attachments = list(_without_twins(map(http.attachment, agent.custom_tools.all())))
-        self.ask = self._ask()
-        self._outfits: dict[tuple[Connection, frozenset[str]], Outfit] = {}
+        self.connections = [instance.connection() for instance in agent.bound_instances()]
+        self.means = known_means or means()
+        self._equip([found for kind in suppliers() for found in kind.attachments(agent)])
 
     @staticmethod
     def agents() -> QuerySet[Agent]:
         """Agents with all that a blueprint reads."""
-        return Agent.objects.prefetch_related("bindings__instance__gates", "custom_tools")
+        attached = [path for supplier in suppliers() for path in supplier.prefetch]
+        return Agent.objects.prefetch_related("bindings__instance__gates", *attached)
 
     @classmethod
     async def load(cls, **lookup: str) -> "Blueprint":
@@ -59,6 +59,14 @@ class Blueprint:
                 raise not_found("agent") from None
 
         return await config_cache.cached(("agent", *lookup.items()), read)
+
+    async def refresh(self) -> None:
+        """List again the tools that can change under us. Until then, they count as unknown."""
+        if live := [found.latest() for found in self._supplied if found.latest]:
+            latest = iter(await asyncio.gather(*live))
+            supplied = [next(latest) if found.latest else found for found in self._supplied]
+            if any(map(operator.is_not, supplied, self._supplied)):
+                self._equip(supplied)
 
     def bound(self, instance_id: str) -> Connection:
         for connection in self.connections:
@@ -111,6 +119,12 @@ class Blueprint:
             "request": connection.preview(connection.site.wire.encode(request)),
         }
 
+    def _equip(self, supplied: list[Attachment]) -> None:
+        self._supplied = supplied
+        self.attachments = list(_without_twins(supplied))
+        self.ask = self._ask()
+        self._outfits: dict[tuple[Connection, frozenset[str]], Outfit] = {}
+
     def _ask(self) -> Ask:
         agent = self.agent
         picks = agent.native_capabilities
@@ -122,10 +136,7 @@ class Blueprint:
             tool_choice=_tool_choice(agent.tool_choice),
             sampling=Sampling(agent.temperature, agent.top_p, agent.max_output_tokens),
             translate=len({(c.vendor.id, c.target.family) for c in self.connections}) > 1,
-            executors={
-                key: tuple(tool.spec.name for tool in executor.tools)
-                for key, executor in executors().items()
-            },
+            executors=self.means,
             page=f"/capabilities?agent={agent.pk}",
         )
 
@@ -137,7 +148,7 @@ def _tool_choice(text: str) -> ToolChoice:
     return ToolChoice("named", text)
 
 
-def _without_twins(attachments: Iterator[Attachment]) -> Iterator[Attachment]:
+def _without_twins(attachments: Iterable[Attachment]) -> Iterator[Attachment]:
     """A model can tell tools apart only by name, so a second tool of one name is withheld."""
     taken = {tool.spec.name for executor in executors().values() for tool in executor.tools}
     for number, attachment in enumerate(attachments):

@@ -19,6 +19,7 @@ async def serve(exchange: Exchange, agent_id: str) -> None:
     user = await authenticate(exchange, "agents.chat_with_agent")
     blueprint = await Blueprint.load(pk=agent_id)
     request = parse(await exchange.body(), _decoder)
+    await blueprint.refresh()
     chat = Chat(blueprint, user.pk, request, exchange.headers.get("idempotency-key", ""))
     if reply := await chat.open():
         await _repeat(exchange, reply, stream=request.stream)

@@ -9,6 +9,7 @@ from agents.chat.lineup import Lineup
 from agents.chat.report import Report
 from agents.chat.toolbox import failed
 from agents.chat.transcript import DECLINED
+from agents.files import files_in
 from capabilities.ask import AUTO
 from capabilities.events import Finish, Reply
 from capabilities.messages import Approval, Message, ToolCall, ToolResult
@@ -99,11 +100,12 @@ class Loop:
     async def _run_tools(self, outfit: Outfit, calls: Sequence[ToolCall]) -> None:
         # Saved before a tool starts and after it ends, so that no crash makes it run twice.
         await self.transcript.save()
+        files = list(files_in(self.transcript.past + self.transcript.messages))
         slots = asyncio.Semaphore(PARALLEL_TOOLS)
 
         async def run(call: ToolCall) -> None:
             async with slots:
-                result = await outfit.toolbox.run(call, self.payer)
+                result = await outfit.toolbox.run(call, self.payer, files)
             await self._answer(result)
             await self.transcript.save()
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agents.tools import executors
 from agents.tools.base import Attachment, Context, Output, Tool, ToolError
-from capabilities.messages import ToolCall, ToolResult, ToolSpec
+from capabilities.messages import File, ToolCall, ToolResult, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import registry
 from capabilities.schemas import first_violation
@@ -34,10 +34,10 @@ class Toolbox:
                     self._tools["", tool.spec.name] = key, tool
                     self.specs.append(tool.spec)
 
-    async def run(self, call: ToolCall, payer: Payer) -> ToolResult:
+    async def run(self, call: ToolCall, payer: Payer, files: Sequence[File]) -> ToolResult:
         """Never raises: whatever goes wrong is a result that the model can act on."""
         try:
-            output = await self._output(call, payer)
+            output = await self._output(call, payer, files)
         except (ToolError, OutboundError) as error:
             return failed(call, _bounded(str(error)))
         except Exception:
@@ -45,7 +45,7 @@ class Toolbox:
             return failed(call, "The tool failed unexpectedly.")
         return ToolResult(call.id, call.name, _bounded(output.text), output.files, output.sources)
 
-    async def _output(self, call: ToolCall, payer: Payer) -> Output:
+    async def _output(self, call: ToolCall, payer: Payer, files: Sequence[File]) -> Output:
         found = self._tools.get((call.function, "" if call.function else call.name))
         if found is None:
             names = ", ".join(spec.name for spec in self.specs) or "none"
@@ -55,7 +55,9 @@ class Toolbox:
             raise ToolError(f"The arguments are not a JSON object: {call.unparsed[:200]}")
         if fault := first_violation(tool.spec.parameters, call.arguments):
             raise ToolError(f"The arguments do not fit the tool's schema: {fault}")
-        return await tool.run(call.arguments, Context(self.plan.active[key], payer))
+        return await tool.run(
+            call.arguments, Context(self.plan.active[key], payer, self.plan, call, files)
+        )
 
 
 def failed(call: ToolCall, why: str) -> ToolResult:

@@ -1,10 +1,13 @@
 """What a tool is given and what it gives back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from agents.models import Agent
 from capabilities.ask import Attached
-from capabilities.messages import File, Json, Source, ToolSpec
+from capabilities.messages import File, Json, Source, ToolCall, ToolSpec
+from capabilities.plan import Plan
+from capabilities.verdicts import Obstacle
 from llm_instances.usage.ledger import Payer
 
 
@@ -15,7 +18,10 @@ class ToolError(Exception):
 @dataclass(frozen=True)
 class Context:
     config: Json  # the capability's, as the Plan narrowed it
-    payer: Payer
+    payer: Payer  # names the agent, the user, the end user and the conversation
+    plan: Plan
+    call: ToolCall
+    files: Sequence[File] = ()  # what the user attached and tools made, oldest first
 
 
 @dataclass
@@ -23,6 +29,8 @@ class Output:
     text: str
     files: list[File] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
+    # A search that found nothing. None for a tool that is no search.
+    empty: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,10 @@ class Tool:
     spec: ToolSpec
     # Is called only with arguments that fit `spec.parameters`.
     run: Callable[[Json, Context], Awaitable[Output]]
+    # Strangers wrote what it returns, so the model is told to treat it as data.
+    untrusted: bool = False
+    # It acts on state, such as a shell or a page, so its calls run one by one, in order.
+    serial: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,8 @@ class Executor:
 
     key: str
     tools: tuple[Tool, ...]
+    # Why it cannot run on this install. It may query the database.
+    obstacle: Callable[[], Obstacle | None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -46,3 +60,14 @@ class Attachment:
 
     attached: Attached
     tools: tuple[Tool, ...]
+    # For tools that take I/O to list. Asked before each turn; gives the same object while
+    # nothing has changed.
+    latest: Callable[[], Awaitable["Attachment"]] | None = None
+
+
+@dataclass(frozen=True)
+class Supplier:
+    """One kind of attachment. `attachments` reads only what `prefetch` has loaded."""
+
+    prefetch: tuple[str, ...]
+    attachments: Callable[[Agent], Iterable[Attachment]]

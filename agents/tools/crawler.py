@@ -78,4 +78,4 @@ SPEC = ToolSpec(
     },
 )
 
-EXECUTOR = Executor(WEB_CRAWLER.key, (Tool(SPEC, crawl),))
+EXECUTOR = Executor(WEB_CRAWLER.key, (Tool(SPEC, crawl, untrusted=True),))

@@ -8,7 +8,7 @@ import httpx
 import msgspec
 
 from agents.models.custom_tool import PLACEHOLDER, CustomTool
-from agents.tools.base import Attachment, Context, Output, Tool, ToolError
+from agents.tools.base import Attachment, Context, Output, Supplier, Tool, ToolError
 from capabilities.ask import Attached
 from capabilities.messages import File, Json, ToolSpec
 from capabilities.verdicts import Obstacle, Reason
@@ -78,3 +78,6 @@ def _query(value: Any) -> str | list[str]:
 
 def _plain(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+SUPPLIER = Supplier(("custom_tools",), lambda agent: map(attachment, agent.custom_tools.all()))

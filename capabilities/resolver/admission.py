@@ -187,6 +187,8 @@ def _check_means(capability: Capability, ask: Ask, target: Target) -> None:
             f"Use an instance whose wire is {' or '.join(capability.wires)}.",
             on_instance=True,
         )
+    if isinstance(executor := ask.executors.get(capability.key), Obstacle):
+        raise executor.with_traceback(None)
     needs_executor = own or capability.executor_fix
     if (needs_executor and capability.key not in ask.executors) or not (own or capability.wires):
         raise Obstacle(

@@ -91,9 +91,9 @@ class Selection:
     @property
     def own_tool_names(self) -> list[str]:
         groups = [e.key for e in self.firing if e.capability.provider is Provider.TURING]
-        return [name for key in groups for name in self.ask.executors[key]] + [
-            name for attached in self.attached for name in attached.tool_names
-        ]
+        offered = [self.ask.executors[key] for key in groups]
+        offered += [attached.tool_names for attached in self.attached]
+        return [name for names in offered if isinstance(names, tuple) for name in names]
 
     @property
     def native_tools(self) -> bool:

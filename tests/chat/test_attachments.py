@@ -78,7 +78,7 @@ def test_a_scanned_pdf_is_not_passed_off_as_text(api, provider):
     assert [(v["key"], v["status"]) for v in reply["degraded"]] == [("pdf-input", "dropped")]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_text_reads_the_same_however_it_was_saved(api, provider, encoding):
     provider.answer(CLAUDE.says("Ok", stream=False))
     text = "ville;prix\nOrléans;12 €\nBesançon, près de la forêt;9 €"
@@ -94,6 +94,7 @@ def test_text_reads_the_same_however_it_was_saved(api, provider, encoding):
         ("a.png", b"not an image", "does not hold"),
         ("a.zip", b"PK\3\4", "application/zip"),
         ("a.txt", b"", "empty"),
+        ("a.txt", "forêt".encode("cp1252"), "Save it as UTF-8"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(api, provider, name, data, cause):

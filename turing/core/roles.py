@@ -11,9 +11,27 @@ AUTHOR = "author"
 
 _CHAT = ("agents.chat_with_agent", "agents.*_conversation", "agents.*_storedfile")
 
+_AUTHOR = (
+    *_CHAT,
+    "agents.*_agent",
+    "agents.view_*",
+    "knowledge.*",
+    "llm_instances.view_*",
+    "mcp_servers.view_*",
+    "services.view_*",
+    "usage.view_*",
+)
+
 ROLES = {
-    OPERATOR: ("llm_instances.*", "usage.view_*", "agents.*", "core.*_job"),
-    AUTHOR: (*_CHAT, "agents.*_agent", "agents.view_*", "llm_instances.view_*", "usage.view_*"),
+    OPERATOR: (
+        *_AUTHOR,
+        "agents.*",
+        "core.*_job",
+        "llm_instances.*",
+        "mcp_servers.*",
+        "services.*",
+    ),
+    AUTHOR: _AUTHOR,
 }
 
 

@@ -1,0 +1,1 @@
+"""Knowledge bases: documents, their passages, and search over them."""

@@ -1,0 +1,1 @@
+"""The search and speech endpoints that Turing's own tools call."""
