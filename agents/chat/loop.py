@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from agents.chat.blueprint import Outfit
 from agents.chat.contract import ApprovalNeeded
+from agents.chat.guards import approval
 from agents.chat.lineup import Lineup
 from agents.chat.report import Report
 from agents.chat.toolbox import failed
@@ -21,7 +22,18 @@ PARALLEL_TOOLS = 16
 
 
 class Loop:
-    def __init__(self, lineup: Lineup, report: Report, payer: Payer, *, stream: bool) -> None:
+    def __init__(
+        self,
+        lineup: Lineup,
+        report: Report,
+        payer: Payer,
+        *,
+        stream: bool,
+        system: str = "",
+        attended: bool = True,
+    ) -> None:
+        self.system = system
+        self.attended = attended
         self.blueprint = lineup.blueprint
         self.lineup = lineup
         self.report = report
@@ -46,6 +58,9 @@ class Loop:
                 await self._skip(calls, "Not run: the turn reached its limit of model calls.")
                 return "max_iterations"
             await self._run_tools(outfit, [call for call in calls if not call.caution])
+            if not self.attended and (held := self.transcript.awaiting):
+                await self.report.degrade(map(approval.nobody_to_ask, held))
+                await self._decide({call.id: False for call in held})
         await self.report.tell(
             [ApprovalNeeded(call.id, call.name, call.arguments, call.caution) for call in awaiting]
         )
@@ -68,10 +83,12 @@ class Loop:
             finally:
                 self.report.end_call(call.reply, billable=call.billable)
                 self._keep(call.reply)
+                await self.report.degrade(call.reply.notices)
 
     def _call(self, outfit: Outfit) -> ModelCall:
         request = self.blueprint.request(outfit, self.transcript.outgoing(), self.payer.pseudonym)
         request.stream = self.stream
+        request.system = "\n\n".join(filter(None, (request.system, self.system)))
         if request.tool_choice.forces and len(self.transcript.messages) > 1:
             request.tool_choice = AUTO  # or the model could never stop calling
         call = ModelCall(outfit.connection, request, self.report.tell, self.payer)

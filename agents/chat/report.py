@@ -1,6 +1,6 @@
 """What the client is told: events as they happen, and the reply that they add up to."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from agents.chat.contract import ApprovalNeeded, CallView, ChatReply, Degraded, 
 from agents.chat.transcript import Transcript
 from capabilities.events import Event, ReasoningDelta, Reply, TextDelta
 from capabilities.messages import Citation, File, ToolCall, ToolResult
+from capabilities.verdicts import Verdict
 
 Told = Event | ApprovalNeeded | Degraded
 Listener = Callable[[list[Told]], Awaitable[None]]
@@ -36,9 +37,13 @@ class Report:
         self._gap = "\n\n" if new_paragraph and reply.text[-1:].strip() else ""
         self._offset = len(reply.text) + len(self._gap)
         reply.llm_instance_id, reply.model = outfit.connection.id, outfit.connection.site.model
-        if news := [verdict for verdict in outfit.plan.degraded if verdict not in reply.degraded]:
+        await self.degrade(outfit.plan.degraded)
+
+    async def degrade(self, verdicts: Iterable[Verdict]) -> None:
+        reply = self._reply
+        if news := [v for v in dict.fromkeys(verdicts) if v not in reply.degraded]:
             reply.degraded += news
-            await self.tell([Degraded(outfit.connection.id, news)])
+            await self.tell([Degraded(reply.llm_instance_id, news)])
 
     def end_call(self, result: Reply, *, billable: bool) -> None:
         reply = self._reply

@@ -1,0 +1,1 @@
+"""What holds for every kind of tool, one guard a module."""
