@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from capabilities.messages import Json
 from llm_instances import checks
+from llm_instances.admin.form import InstanceForm
 from llm_instances.connection import Connection
 from llm_instances.wires.errors import ProviderError
 from turing.core.fields import Stored
@@ -62,12 +63,12 @@ def _draft(request: HttpRequest, pages: "LlmInstanceAdmin", **instead: str) -> C
         raise Http404
     saved = instance and instance.connection()
     data = request.POST.dict() | {"slug": ""} | instead
-    form = pages.get_form(request, instance)(data, instance=instance)
+    form = cast(InstanceForm, pages.get_form(request, instance)(data, instance=instance))
     if not form.is_valid():
         fields = (*form, *form.options)
         named = [f"{field.label}: {error}" for field in fields for error in field.errors]
         raise ValidationError(named or list(form.non_field_errors()))
-    connection: Connection = form.instance.connection()
+    connection = form.instance.connection()
     if saved is None:
         return replace(connection, id="")
     # A region or a wire can change the host while the URL field stays the same.

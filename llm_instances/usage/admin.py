@@ -1,6 +1,6 @@
 """The ledger's pages. They never count or sort the whole table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,9 +9,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.timezone import localtime
-from unfold.contrib.filters.admin import DropdownFilter
 from unfold.paginator import InfinitePaginator
 
 from llm_instances.usage.models import UsageRecord
@@ -43,13 +42,23 @@ def add_names(calls: Sequence[UsageRecord]) -> None:
             vars(call).setdefault("named", {})[field] = pk and found.get(pk, "(deleted)")
 
 
-class InstanceFilter(DropdownFilter):
+class InstanceFilter(admin.SimpleListFilter):
+    template = "admin/usage/filter.html"
     title = "instance"
     parameter_name = "llm_instance_id"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         rows = apps.get_model(NAMED[self.parameter_name]).objects.values_list("pk", "title")
         return [(str(pk), title) for pk, title in rows]
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        # A link, or a widget's template, for each of thousands of choices would be slow.
+        return iter(())
+
+    def options(self) -> str:
+        chosen = self.value()
+        rows = ((pk, " selected" * (pk == chosen), title) for pk, title in self.lookup_choices)
+        return format_html_join("", '<option value="{}"{}>{}</option>', rows)
 
     def has_output(self) -> bool:
         # Without choices the admin would ignore the filter, which may name something deleted.
@@ -114,6 +123,11 @@ class UsageAdmin(ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[UsageRecord]:
         return UsageRecord.objects.prefetch_related("plan")
+
+    def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
+        # The order of whichever index the filter uses, so that nothing has to be sorted.
+        by_date = any(name.startswith("created_at") for name in request.GET)
+        return ("-created_at", "-id") if by_date else ("-id",)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)

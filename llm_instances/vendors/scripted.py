@@ -64,6 +64,8 @@ def _content(body: Json) -> Iterator[Json]:
         yield _text(f"\n\nThe Date and Time tool told me: {_words(results[-1].get('content', ''))}")
     else:
         yield _text("\n\nI cannot tell the time: this request has no Date and Time tool.")
+    if others := ", ".join(sorted(map(str, tools.keys() - {CLOCK, "web_search"}))):
+        yield _text(f"\n\nThis request also has {others}, which only a real model would call.")
 
 
 def _turn(messages: list[Json]) -> tuple[str, list[Json]]:

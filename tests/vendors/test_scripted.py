@@ -4,7 +4,7 @@ from anthropic.types import Message as SdkMessage
 from capabilities.messages import Message, ToolResult, ToolSpec
 from capabilities.target import Gate
 from llm_instances.vendors.scripted import LABEL, answer
-from tests.support.calls import connect, request_for, run, sent, user
+from tests.support.calls import WEATHER, connect, request_for, run, sent, user
 
 SEARCH = "anthropic-web-search"
 CLOCK = ToolSpec("get_current_time", "The time.", {"type": "object"})
@@ -47,6 +47,10 @@ async def test_it_asks_the_time_in_each_turn_and_uses_the_result(stream):
         history += [asking, Message("tool", [ToolResult(call.id, call.name, time)])]
         history.append((await ask([SEARCH], history, tools=[CLOCK], stream=stream)).message)
         assert history[-1].text.endswith(time)
+
+
+async def test_it_names_the_tools_that_it_does_not_act_out():
+    assert "also has get_weather" in (await ask([], tools=[WEATHER])).message.text
 
 
 def test_its_reply_fits_anthropics_types():

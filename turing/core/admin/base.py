@@ -14,12 +14,17 @@ from turing.core.masking import MASK
 class ModelAdmin(unfold.ModelAdmin):
     """Keeps secrets write-only, and JSON readable."""
 
-    formfield_overrides = {
-        SecretField: {"form_class": SecretFormField},
-        models.JSONField: {"form_class": JsonFormField},
-    }
+    add_fieldsets: Any = ()
     view_on_site = False
     warn_unsaved_form = True
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        # Not in `formfield_overrides`, which a subclass would replace without noticing.
+        if isinstance(db_field, SecretField):
+            kwargs["form_class"] = SecretFormField
+        elif isinstance(db_field, models.JSONField):
+            kwargs.setdefault("form_class", JsonFormField)
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

@@ -43,7 +43,7 @@ class TokenAdmin(ModelAdmin):
     def starts_with(self, token: Token) -> str:
         return f"{token.prefix}…"
 
-    def save_model(self, request: HttpRequest, obj: Token, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.user = cast(User, request.user)
         vars(obj)["secret"] = obj.mint()
 

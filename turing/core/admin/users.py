@@ -17,7 +17,7 @@ admin.site.unregister([User, Group])
 
 
 @admin.register(User)
-class UserAdmin(auth.UserAdmin[User], ModelAdmin):
+class UserAdmin(auth.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
     form = UserChangeForm
     add_form = UserCreationForm
     change_password_form = AdminPasswordChangeForm
@@ -51,5 +51,5 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):
 
 
 @admin.register(Group)
-class GroupAdmin(auth.GroupAdmin, ModelAdmin):
+class GroupAdmin(auth.GroupAdmin, ModelAdmin):  # type: ignore[misc]
     pass
