@@ -55,6 +55,9 @@ class Ask:
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False
     voice_call: bool = False
+    # The client wrote the provider's request itself: it runs its own tools and mixes them as it
+    # likes, and may bring a config that the operator has not fixed.
+    verbatim: bool = False
     # For each capability that Turing itself runs: its tools' names, or why it cannot run here.
     executors: Mapping[str, tuple[str, ...] | Obstacle] = field(default_factory=dict)
     page: str = ""  # where an author edits it

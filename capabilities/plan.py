@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 from capabilities.ask import AUTO, Sampling, ToolChoice
-from capabilities.descriptor import Fragment
+from capabilities.descriptor import Fragment, merge
 from capabilities.messages import Json, Message, ToolSpec
 from capabilities.target import Target
 from capabilities.verdicts import Status, Verdict
@@ -17,11 +17,21 @@ class Plan:
     verdicts: tuple[Verdict, ...]
     # All that fires, by key, with its narrowed config. Attached tools are in here too.
     active: Mapping[str, Json]
-    # The fragments of all that fires, merged.
-    fragment: Fragment
+    # Their shares of the request, by the key that was asked for.
+    fragments: Mapping[str, Fragment]
     reasoning: bool
     tool_choice: ToolChoice
     sampling: Sampling
+
+    @cached_property
+    def fragment(self) -> Fragment:
+        """All the fragments, merged."""
+        parts = self.fragments.values()
+        return Fragment(
+            body=reduce(merge, (part.body for part in parts), Json()),
+            betas=tuple(dict.fromkeys(beta for part in parts for beta in part.betas)),
+            names=tuple(name for part in parts for name in part.names),
+        )
 
     def fires(self, key: str) -> bool:
         return any(v.key == key and v.status is Status.ACTIVE for v in self.verdicts)
@@ -51,3 +61,5 @@ class Request:
     # Stable hashes of the end user, and of the prefix that is worth caching.
     user: str = ""
     cache_key: str = ""
+    # For estimates: the size of a prompt that passes through without becoming `messages`.
+    unread_bytes: int = 0

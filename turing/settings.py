@@ -59,6 +59,12 @@ JOB_CONCURRENCY = env.int("TURING_JOB_CONCURRENCY", 4)
 JOB_LEASE_SECONDS = env.float("TURING_JOB_LEASE_SECONDS", 30.0)
 JOB_SWEEP_SECONDS = min(2.0, JOB_LEASE_SECONDS / 2)
 
+SANDBOX_PYTHON = env.str("TURING_SANDBOX_PYTHON", "")
+SANDBOX_SECONDS = env.float("TURING_SANDBOX_SECONDS", 60.0)
+SANDBOX_MEMORY_MB = env.int("TURING_SANDBOX_MEMORY_MB", 1024)
+SANDBOX_DISK_MB = env.int("TURING_SANDBOX_DISK_MB", 256)
+SANDBOX_CONCURRENCY = env.int("TURING_SANDBOX_CONCURRENCY", 4)
+
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL")}
 else:
@@ -97,7 +103,9 @@ INSTALLED_APPS = [
     "agents",
     "agents.knowledge",
     "agents.mcp_servers",
+    "agents.sandbox",
     "agents.services",
+    "turing.gateway",
 ]
 
 MIDDLEWARE = [

@@ -30,19 +30,8 @@ def resolve(ask: Ask, target: Target) -> Plan:
         target=target,
         verdicts=tuple(selection.verdicts.values()),
         active=selection.active,
-        fragment=_merged([entry.fragment for entry in selection.firing]),
+        fragments={entry.key: entry.fragment for entry in selection.firing},
         reasoning=selection.reasoning,
         tool_choice=tool_choice,
         sampling=sampling,
-    )
-
-
-def _merged(fragments: list[Fragment]) -> Fragment:
-    body: Json = {}
-    for fragment in fragments:
-        body = merge(body, fragment.body)
-    return Fragment(
-        body=body,
-        betas=tuple(dict.fromkeys(beta for fragment in fragments for beta in fragment.betas)),
-        names=tuple(name for fragment in fragments for name in fragment.names),
     )

@@ -89,7 +89,8 @@ def _enter(asked: Capability, wish: Json, ask: Ask, target: Target) -> Entry:
             config = narrow(capability, config, bound)
         fragment = Fragment()
     else:
-        fragment = capability.wires[target.wire](Setting(config, target, ask))
+        fragment = _fragment(capability, Setting(config, target, ask))
+        _check_betas(capability, fragment, target)
     if not fragment.caveat and (names := ", ".join(overruled(capability, wish, config))):
         caveat = conflict(
             f"{capability.label} takes {names} from the instance “{target.title}”, not as asked.",
@@ -97,6 +98,17 @@ def _enter(asked: Capability, wish: Json, ask: Ask, target: Target) -> Entry:
         )
         fragment = replace(fragment, caveat=caveat)
     return Entry(asked.key, capability, config, fragment)
+
+
+def _fragment(capability: Capability, setting: Setting) -> Fragment:
+    try:
+        return capability.wires[setting.target.wire](setting)
+    except Obstacle as obstacle:
+        gate = setting.target.gates.get(capability.key)
+        unbounded = not (gate and gate.config)
+        if obstacle.reason is Reason.CONFIG_MISSING and setting.ask.verbatim and unbounded:
+            return Fragment()
+        raise
 
 
 def _counterpart(asked: Capability, ask: Ask, target: Target) -> Capability:
@@ -189,12 +201,23 @@ def _check_means(capability: Capability, ask: Ask, target: Target) -> None:
         )
     if isinstance(executor := ask.executors.get(capability.key), Obstacle):
         raise executor.with_traceback(None)
-    needs_executor = own or capability.executor_fix
+    needs_executor = own or (capability.executor_fix and not ask.verbatim)
     if (needs_executor and capability.key not in ask.executors) or not (own or capability.wires):
         raise Obstacle(
             Reason.EXECUTOR_UNAVAILABLE,
             f"Nothing on this server can run {capability.label}.",
             capability.executor_fix or "Remove it from the agent.",
+        )
+
+
+def _check_betas(capability: Capability, fragment: Fragment, target: Target) -> None:
+    allowed = target.betas
+    if allowed and (missing := ", ".join(sorted(set(fragment.betas) - allowed.names))):
+        raise Obstacle(
+            Reason.VENDOR_UNSUPPORTED,
+            f"{capability.label} needs the beta {missing}, which is not sent to {target.vendor}.",
+            f"If {target.vendor} accepts it, add {missing} to {allowed.setting} on the server.",
+            on_instance=True,
         )
 
 

@@ -118,7 +118,7 @@ class Selection:
 
     def _give_turn_to_owner(self) -> None:
         owners = [entry for entry in self.firing if entry.capability.owns_turn]
-        if not owners:
+        if not owners or self.ask.verbatim:
             return
         owner = max(owners, key=lambda entry: entry.capability.voice_only)
         others = {

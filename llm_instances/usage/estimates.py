@@ -23,7 +23,8 @@ def fill_in(reply: Reply, request: Request) -> None:
 
 def prompt_tokens(request: Request) -> int:
     preamble = Text(request.system + msgspec.json.encode(request.tools).decode())
-    return _tokens([preamble, *(part for message in request.messages for part in message.parts)])
+    parts = [preamble, *(part for message in request.messages for part in message.parts)]
+    return request.unread_bytes // CHARACTERS_PER_TOKEN or _tokens(parts)
 
 
 def _tokens(parts: Iterable[Part]) -> int:

@@ -27,6 +27,7 @@ ROLES = {
         *_AUTHOR,
         "agents.*",
         "core.*_job",
+        "gateway.*",
         "llm_instances.*",
         "mcp_servers.*",
         "services.*",

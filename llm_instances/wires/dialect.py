@@ -1,0 +1,152 @@
+"""A protocol as clients speak it to the gateway: the same wire, seen from the other end."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import msgspec
+
+from capabilities.ask import AUTO, Sampling, ToolChoice
+from capabilities.descriptor import Kind
+from capabilities.events import Event, Reply
+from capabilities.messages import Json, Message, ToolSpec
+from capabilities.plan import Plan
+from capabilities.registry import of_kind
+
+encode = msgspec.json.Encoder().encode
+
+
+class BadRequest(ValueError):
+    """The client's body is wrong. The message names the field."""
+
+
+@dataclass
+class Wanted:
+    """One capability or parameter, as the client asked for it."""
+
+    name: str  # its stem in X-Gateway-Degraded: the client's own word for it
+    value: Any = True  # an option's value, or a hosted tool's config, as an agent would give it
+    # Where it sits in the body, for taking it out: dotted paths, and entries of `tools`.
+    paths: tuple[str, ...] = ()
+    tools: list[Json] = field(default_factory=list)
+    # The options that stand for it on another family's model. None: it is asked for as it is.
+    abroad: Mapping[str, Any] | None = None
+
+
+@dataclass
+class Wish:
+    """All that the resolver needs to know of a request. Reading it must stay cheap."""
+
+    model: str
+    stream: bool = False
+    # By capability key, or by the key of a parameter's verdict, such as "temperature".
+    wanted: dict[str, Wanted] = field(default_factory=dict)
+    # Hosted tools and fields that cannot be gated or served, so that no provider is sent them.
+    refused: list[Wanted] = field(default_factory=list)
+    tools: list[ToolSpec] = field(default_factory=list)
+    tool_choice: ToolChoice = AUTO
+    sampling: Sampling = field(default_factory=Sampling)
+    inputs: frozenset[str] = frozenset()  # "image", "pdf"
+    betas: tuple[str, ...] = ()
+    version: str = ""
+    end_user: str = ""
+    previous_response_id: str = ""
+
+
+@dataclass
+class Prompt:
+    """A request's conversation in neutral form, for a provider that speaks another protocol.
+
+    The results of one assistant message's calls are in one "tool" message. Nothing has an echo.
+    """
+
+    system: str
+    messages: list[Message]
+    # The names of all parameters and kinds of content that the neutral form has no place for.
+    lost: list[str] = field(default_factory=list)
+
+
+class Writer(ABC):
+    """Writes one reply from neutral events, whichever provider or agent they come from."""
+
+    @abstractmethod
+    def events(self, events: Iterable[Event]) -> bytes:
+        """The next frames of the stream, the opening ones included. Unstreamed, it only notes."""
+
+    @abstractmethod
+    def end(self, reply: Reply) -> bytes:
+        """The last frames or, unstreamed, the whole body. Content comes from the events alone."""
+
+    @abstractmethod
+    def fail(self, status: int, code: str, message: str) -> bytes:
+        """The frames that end an open stream with an error."""
+
+
+class Relay(ABC):
+    """Passes on one reply from a provider that speaks the client's own protocol."""
+
+    @abstractmethod
+    def frame(self, payload: bytes, event: Json) -> bytes:
+        """One event's frames, in its own bytes wherever possible. `event` must not be changed."""
+
+    def end(self) -> bytes:
+        return b""
+
+    def whole(self, payload: bytes, body: Json) -> bytes:
+        return payload
+
+    @abstractmethod
+    def fail(self, status: int, code: str, message: str) -> bytes:
+        """The frames that end an open stream with an error."""
+
+
+class Dialect(ABC):
+    """A body is untrusted: what is wrong with it may raise any of `MALFORMED`."""
+
+    wire: ClassVar[str]
+    family: ClassVar[str]
+    path: ClassVar[str]  # under /v1, and under the provider's base URL
+
+    @abstractmethod
+    def wish(self, body: Json, headers: Mapping[str, str]) -> Wish: ...
+
+    @abstractmethod
+    def prompt(self, body: Json) -> Prompt: ...
+
+    @abstractmethod
+    def fit(self, body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> list[str]:
+        """Make a gated body right for passthrough, and name whatever that loses.
+
+        `body` is a shallow copy: replace its values, and never change them in place. `saved` has,
+        by call id, this provider's own messages whose opaque state the client may have let go.
+        """
+
+    @abstractmethod
+    def bare_calls(self, body: Json) -> list[Message]:
+        """For finding saved state: the first user message's text, then each assistant message
+        that has tool calls but none of a provider's opaque state, with its calls alone."""
+
+    @abstractmethod
+    def writer(self, body: Json, wish: Wish) -> Writer: ...
+
+    @abstractmethod
+    def relay(self, body: Json) -> Relay: ...
+
+    @abstractmethod
+    def error(self, status: int, code: str, message: str) -> Json: ...
+
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+def hosted_key(tool_type: str, family: str) -> str | None:
+    """The capability that a hosted tool's type switches on."""
+    for tool in of_kind(Kind.TOOL):
+        if tool.provider == family.upper() and tool_type.startswith(tool.triggers.tool_types):
+            return tool.key
+    return None
+
+
+def named_frame(event: Json) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (event["type"].encode(), encode(event))

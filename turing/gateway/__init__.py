@@ -1,0 +1,1 @@
+"""The `/v1` endpoints: any SDK reaches any instance, through the same gates."""

@@ -1,0 +1,5 @@
+from turing.gateway.models.key import Key
+from turing.gateway.models.route import Route, RouteTarget
+from turing.gateway.models.state import CarriedState, StoredResponse
+
+__all__ = ["CarriedState", "Key", "Route", "RouteTarget", "StoredResponse"]

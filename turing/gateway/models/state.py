@@ -1,0 +1,32 @@
+"""What the gateway remembers between requests, on any worker."""
+
+from django.db import models
+from django.utils import timezone
+
+
+class CarriedState(models.Model):
+    """Signatures and reasoning that go with a tool call, for clients that cannot hold them."""
+
+    digest = models.CharField(primary_key=True, max_length=64)
+    sealed = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class StoredResponse(models.Model):
+    """That a key made a response which its provider keeps, and on which instance."""
+
+    digest = models.CharField(primary_key=True, max_length=64)
+    llm_instance_id = models.CharField(max_length=36)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
