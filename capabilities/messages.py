@@ -49,6 +49,10 @@ class File(Record, tag="file"):
     text: str = ""  # a document's extracted text, for models that cannot read the file
     id: str = ""  # set once Turing has stored it
 
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
 
 class ToolCall(Record, tag="tool_call"):
     id: str

@@ -34,6 +34,7 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     efforts: tuple[str, ...] = ("low", "medium", "high")
     reasons_by_default: bool = False
     sampling: When = "always"
+    temperature_with_top_p: bool = True
     stop_sequences: bool = True
     tools_while_reasoning: bool = True
 
@@ -65,6 +66,14 @@ class Gate:
     config: Json = field(default_factory=dict, repr=False)
 
 
+@dataclass(frozen=True)
+class AllowedBetas:
+    """The only betas that a host is sent, and the setting that lists them."""
+
+    names: frozenset[str]
+    setting: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Target:
     title: str
@@ -74,6 +83,7 @@ class Target:
     family: str  # whose native capabilities it speaks: "openai", "anthropic", "gemini", …
     origin: str = ""  # who may be sent this provider's opaque state
     lacks: frozenset[str] = frozenset()  # the family's keys that this host does not offer
+    betas: AllowedBetas | None = None  # None: any
     abilities: Abilities = field(default_factory=Abilities)
     gates: Mapping[str, Gate] = field(default_factory=dict)
     page: str = ""  # where an operator edits it

@@ -20,6 +20,7 @@ class Reason(StrEnum):
     CONFLICT = "conflict"
     CONFIG_MISSING = "config_missing"
     EXECUTOR_UNAVAILABLE = "executor_unavailable"
+    PROVIDER_FAILED = "provider_failed"
 
 
 class Verdict(Struct, frozen=True, rename="camel"):

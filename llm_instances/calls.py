@@ -32,6 +32,7 @@ class ModelCall:
         self.meter = meter
         self.outgoing = connection.site.wire.encode(request)
         self.decoder = connection.site.wire.decoder(request)
+        self.reply.notices += connection.site.wire.unfetched(request)
         self.retries = connection.max_retries
         self.has_output = False
         # Whether the provider may have started work that it will charge for.
@@ -79,9 +80,9 @@ class ModelCall:
                 last = attempt == self.retries or wait > LONGEST_BACKOFF
                 if last or self.has_output or not error.retryable:
                     raise
-            details = self.reply.details
+            failed = self.reply
             self.decoder = self.connection.site.wire.decoder(self.request)
-            self.reply.details = details
+            self.reply.details, self.reply.notices = failed.details, failed.notices
             await asyncio.sleep(wait)
 
     async def exchange(self, call: Call) -> None:

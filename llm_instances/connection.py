@@ -42,6 +42,10 @@ class Connection:
     def target(self) -> Target:
         vendor, site = self.vendor, self.site
         abilities = vendor.abilities(site).changed(site.wire.limits).changed(self.learned)
+        if self.model_rules:
+            abilities = abilities.overridden(self.model_rules)
+        if abilities.tools == "inline" and not site.wire.inlines_tools:
+            abilities = abilities.changed({"tools": "none"})
         return Target(
             title=self.title or site.model,
             model=site.model,
@@ -54,7 +58,8 @@ class Connection:
                 for key, capability in registry().items()
                 if capability.provider is not Provider.TURING and not vendor.hosts(site, key)
             ),
-            abilities=abilities.overridden(self.model_rules) if self.model_rules else abilities,
+            betas=vendor.betas(),
+            abilities=abilities,
             gates=self.gates,
             page=self.page,
         )

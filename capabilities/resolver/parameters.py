@@ -18,6 +18,10 @@ def settle_sampling(selection: Selection) -> Sampling:
             sampling = replace(sampling, temperature=None, top_p=None)
         else:
             selection.accept(key, key.capitalize())
+    if None not in (sampling.temperature, sampling.top_p) and not abilities.temperature_with_top_p:
+        message = f"{selection.target.model} refuses top-p beside a temperature, so it is left out."
+        selection.drop("top-p", conflict(message, "Set only one of the two."))
+        sampling = replace(sampling, top_p=None)
     if sampling.stop and not abilities.stop_sequences:
         message = f"{selection.target.model} takes no stop sequences on this wire."
         fix = "Remove the stop sequences, or use a model and a wire that take them."

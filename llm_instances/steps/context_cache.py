@@ -15,6 +15,7 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from capabilities.messages import Json
+from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances import transport
 from llm_instances.calls import ModelCall
 from llm_instances.connection import Connection
@@ -40,6 +41,7 @@ class Known:
     name: str = ""
     message: str = ""
     fix: str = ""
+    reason: Reason = Reason.CONFLICT
 
 
 _known: dict[tuple[str, ...], Known] = {}
@@ -55,8 +57,12 @@ async def use_cache(call: ModelCall, proceed: Proceed) -> None:
 
     async def attach(gone: str = "") -> str:
         status, known = await cache.obtain(gone)
-        told = {"status": status, "name": known.name, "message": known.message, "fix": known.fix}
-        call.reply.details["contextCache"] = {name: text for name, text in told.items() if text}
+        if known.name:
+            call.reply.details["contextCache"] = {"status": status, "name": known.name}
+        else:
+            call.reply.details.pop("contextCache", None)
+            lost = Verdict(KEY, Status.DROPPED, known.reason, known.message, known.fix)
+            call.reply.notices.append(lost)
         cached = replace(plain, body=rest | {"cachedContent": known.name})
         call.outgoing = cached if known.name else plain
         return known.name
@@ -70,6 +76,11 @@ async def use_cache(call: ModelCall, proceed: Proceed) -> None:
             raise
         await attach(gone=name)
         await proceed()
+    finally:
+        # The call that makes a cache pays for writing it, even if it then fails.
+        call.reply.usage.input_tokens += cache.written
+        call.reply.usage.cache_write_tokens += cache.written
+        call.billable |= bool(cache.written)
 
 
 class _Cache:
@@ -77,6 +88,7 @@ class _Cache:
         site = connection.site
         self.connection = connection
         self.prefix = prefix
+        self.written = 0  # tokens
         self.ttl: int = config.get("ttlSeconds", DEFAULT_TTL)
         self.content = {"model": f"models/{site.model.removeprefix('models/')}", **prefix}
         digest = hashlib.sha256(msgspec.json.encode(self.content, order="sorted"))
@@ -133,6 +145,8 @@ class _Cache:
 
     async def _write(self, call: Call, name: str = "") -> Known:
         cache = await transport.fetch(self.connection, call)
+        if call.method == "POST":
+            self.written += cache.get("usageMetadata", {}).get("totalTokenCount", 0)
         if not (name := cache.get("name", name)):
             raise ProviderError("The reply names no cache.")
         return self._read(cache, name)
@@ -151,7 +165,7 @@ class _Cache:
             return Known(time.time() + DEFAULT_TTL, "", message, fix)
         message = f"Google did not create the cache: {said}"
         fix = "Check that this key and model may use context caching."
-        return Known(time.time() + SECONDS_AFTER_FAILURE, "", message, fix)
+        return Known(time.time() + SECONDS_AFTER_FAILURE, "", message, fix, Reason.PROVIDER_FAILED)
 
 
 CONTEXT_CACHE = Step(KEY, 50, use_cache)

@@ -8,8 +8,8 @@ from llm_instances import transport
 from llm_instances.calls import ModelCall
 from llm_instances.steps import Proceed, Step
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import file_url
 from llm_instances.wires.errors import ProviderError
-from llm_instances.wires.openai_responses.history import file_url
 
 
 class _Result(msgspec.Struct):
@@ -39,7 +39,7 @@ def _batches(message: Message) -> list[list[Json]]:
     images: list[Json] = [
         {"type": "image_url", "image_url": {"url": file_url(file)}}
         for file in files
-        if file.media_type.startswith("image/")
+        if file.is_image
     ]
     first = ([{"type": "text", "text": text}] if text else []) + images[:1]
     return [first, *([image] for image in images[1:])] if first else []

@@ -5,12 +5,22 @@ from collections import OrderedDict, deque
 
 import msgspec
 
+from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.calls import ModelCall
 from llm_instances.steps import Proceed, Step
 
 CHANGES = 3
 WINDOW_SECONDS = 3600
 MOST_WATCHED = 10_000
+KEY = "prompt-caching"
+RESTLESS = Verdict(
+    KEY,
+    Status.ACTIVE,
+    Reason.CONFLICT,
+    f"The system prompt or the tools changed {CHANGES} times within an hour, so the cache is "
+    "written again instead of being read.",
+    "Move whatever varies into the user's message.",
+)
 
 # By cache key and instance: the last prefix's hash, and when it last changed. Each process has
 # its own, which is enough for a warning.
@@ -28,12 +38,8 @@ async def watch(call: ModelCall, proceed: Proceed) -> None:
     if prefix != last:
         changes.append(now)
         if len(changes) == CHANGES and now - changes[0] < WINDOW_SECONDS:
-            call.reply.details["promptCache"] = {
-                "warning": f"The system prompt or the tools changed {CHANGES} times within an "
-                "hour, so the cache is written again instead of being read.",
-                "fix": "Move whatever varies into the user's message.",
-            }
+            call.reply.notices.append(RESTLESS)
     await proceed()
 
 
-WATCH = Step("prompt-caching", 50, watch)
+WATCH = Step(KEY, 50, watch)

@@ -1,6 +1,7 @@
 """Have the provider count a prompt before it is sent, and refuse one that cannot fit."""
 
 from capabilities.messages import Json
+from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances import transport
 from llm_instances.calls import ModelCall
 from llm_instances.steps import Proceed, Step
@@ -8,6 +9,7 @@ from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from turing.core.masking import scrub
 
+KEY = "token-counting"
 _MESSAGES_FIELDS = (
     "model",
     "messages",
@@ -28,7 +30,9 @@ async def count(call: ModelCall, proceed: Proceed) -> None:
         tokens = await _ask_provider(call)
     except ProviderError as error:
         # Not every host counts for every model, and the provider still guards its own window.
-        call.reply.details["tokenCount"] = {"error": scrub(error.message, call.connection.secrets)}
+        said = f"The prompt was sent uncounted: {scrub(error.message, call.connection.secrets)}"
+        fix = "Check that this host counts tokens for this model, or switch Token Counting off."
+        call.reply.notices.append(Verdict(KEY, Status.DROPPED, Reason.PROVIDER_FAILED, said, fix))
     else:
         call.reply.details["tokenCount"] = {"inputTokens": tokens, "contextWindow": window}
         if window and tokens > window:
@@ -63,4 +67,4 @@ def _only(body: Json, names: tuple[str, ...]) -> Json:
     return {name: body[name] for name in names if name in body}
 
 
-COUNT = Step("token-counting", 20, count)
+COUNT = Step(KEY, 20, count)

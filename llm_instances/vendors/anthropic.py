@@ -6,13 +6,18 @@ from llm_instances.wires.anthropic.request import api_version
 from llm_instances.wires.base import Call
 
 
+def messages_headers(site: Site, call: Call, version: str) -> dict[str, str]:
+    headers = {
+        "anthropic-version": version,
+        "x-api-key": site.api_key,
+        "anthropic-beta": ",".join(call.betas),
+    }
+    return {name: value for name, value in headers.items() if value}
+
+
 class Anthropic(Vendor):
     def address(self, site: Site, base: str, call: Call) -> Http:
-        headers = {"anthropic-version": api_version(call.body)}
-        if site.api_key:
-            headers["x-api-key"] = site.api_key
-        if call.betas:
-            headers["anthropic-beta"] = ",".join(call.betas)
+        headers = messages_headers(site, call, api_version(call.body))
         return Http(call.method, base + call.path, headers, call.body)
 
     def list_models(self, site: Site) -> Call:

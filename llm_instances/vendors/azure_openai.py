@@ -13,6 +13,8 @@ from llm_instances.wires.errors import ProviderError
 
 # The portal shows the dated API's URLs: "…/openai/deployments/NAME/chat/completions".
 _DATED_PATH = re.compile(r"/openai(/deployments/[^/]+)?$")
+# v1 lists the models that could be deployed. Only this version lists deployments to an API key.
+_DEPLOYMENTS = "/deployments?api-version=2023-03-15-preview"
 
 
 class AzureOpenAi(Vendor):
@@ -24,6 +26,8 @@ class AzureOpenAi(Vendor):
         return url._replace(path=_DATED_PATH.sub(self.base_path, url.path)).geturl()
 
     def address(self, site: Site, base: str, call: Call) -> Http:
+        if call.path == _DEPLOYMENTS:
+            base = base.removesuffix("/v1")
         return Http(call.method, base + call.path, {"api-key": site.api_key}, call.body)
 
     def explain(self, site: Site, error: ProviderError) -> str:
@@ -31,8 +35,8 @@ class AzureOpenAi(Vendor):
             return "Check the instance's URL, and that its model name is a deployment's name."
         return super().explain(site, error)
 
-    def list_models(self, site: Site) -> None:
-        """Its list holds the models that could be deployed, and not the deployments."""
+    def list_models(self, site: Site) -> Call:
+        return Call(_DEPLOYMENTS, method="GET")
 
 
 AZURE_OPENAI = AzureOpenAi(

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from capabilities.descriptor import schema
 from capabilities.messages import Json
-from capabilities.target import Abilities
+from capabilities.target import Abilities, AllowedBetas
 from llm_instances.wires.base import Call, Wire
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import Framing
@@ -73,6 +73,10 @@ class Vendor:
     def hosts(self, site: Site, key: str) -> bool:
         """Whether it offers a capability of its family's, or of any vendor's."""
         return key not in self.lacks and (self.offers is None or key in self.offers)
+
+    def betas(self) -> AllowedBetas | None:
+        """For a host that refuses the betas that it does not know."""
+        return None
 
     def abilities(self, site: Site) -> Abilities:
         return apply_rules(self.newest, self.model_rules, site.model)

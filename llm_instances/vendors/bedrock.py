@@ -8,12 +8,10 @@ from urllib.parse import quote
 
 import msgspec
 
-from capabilities.ask import Ask
 from capabilities.catalog.properties import text
-from capabilities.descriptor import Setting, merge, schema
+from capabilities.descriptor import merge, schema
 from capabilities.messages import Json
-from capabilities.registry import registry
-from capabilities.target import Abilities, Target
+from capabilities.target import Abilities, AllowedBetas
 from llm_instances.vendors import aws_signing, bedrock_models, claude_models
 from llm_instances.vendors.base import Http, Site, Vendor, apply_rules
 from llm_instances.wires.base import Call
@@ -34,14 +32,9 @@ KNOWN_BETAS = (
     "output-128k-2025-02-19",
     "token-efficient-tools-2025-02-19",
 )
-_NEED_A_BETA = ("anthropic-computer-use", "compaction", "context-editing")
+BETAS_VARIABLE = "AWS_ALLOWED_ANTHROPIC_BETA"
 _REGION_IN_URL = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.")
 _PROFILE_PREFIX = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
-
-
-def allowed_betas() -> frozenset[str]:
-    listed = os.environ.get("AWS_ALLOWED_ANTHROPIC_BETA")
-    return frozenset(KNOWN_BETAS if listed is None else listed.replace(",", " ").split())
 
 
 class Bedrock(Vendor):
@@ -56,10 +49,10 @@ class Bedrock(Vendor):
         models = claude_models if self.family(site) == "anthropic" else bedrock_models
         return apply_rules(models.NEWEST, models.RULES, site.model)
 
-    def hosts(self, site: Site, key: str) -> bool:
-        if key in _NEED_A_BETA and not allowed_betas().issuperset(self._betas_of(site, key)):
-            return False
-        return super().hosts(site, key)
+    def betas(self) -> AllowedBetas:
+        listed = os.environ.get(BETAS_VARIABLE)
+        names = KNOWN_BETAS if listed is None else listed.replace(",", " ").split()
+        return AllowedBetas(frozenset(names), BETAS_VARIABLE)
 
     def check(self, site: Site) -> None:
         if site.wire.id == "anthropic" and not re.search(r"claude|^arn:", site.model, re.I):
@@ -78,7 +71,7 @@ class Bedrock(Vendor):
 
     def address(self, site: Site, base: str, call: Call) -> Http:
         path, body = call.path, call.body
-        betas = [beta for beta in call.betas if beta in allowed_betas()]
+        betas = [beta for beta in call.betas if beta in self.betas().names]
         extra = {"anthropic_beta": betas} if betas else {}
         if body is None:
             # Listing belongs to the control plane, which has a host of its own.
@@ -114,17 +107,6 @@ class Bedrock(Vendor):
 
     def read_models(self, site: Site, body: Json) -> list[str]:
         return [profile["inferenceProfileId"] for profile in body["inferenceProfileSummaries"]]
-
-    def _betas_of(self, site: Site, key: str) -> tuple[str, ...]:
-        target = Target(
-            title="",
-            model=site.model,
-            vendor=self.label,
-            wire="anthropic",
-            family="anthropic",
-            abilities=self.abilities(site),
-        )
-        return registry()[key].wires["anthropic"](Setting({}, target, Ask())).betas
 
 
 def _model_path(model: str, action: str) -> str:

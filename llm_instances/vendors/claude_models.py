@@ -46,6 +46,7 @@ RULES: tuple[ModelRule, ...] = (
         _TO_4_6,
         {"efforts": ("none", "low", "medium", "high", "max"), "sampling": "unless_reasoning"},
     ),
+    (_models("opus|sonnet|haiku", "4[.-][156]"), {"temperature_with_top_p": False}),
     (_models("sonnet", "4[.-]6"), {"max_output_tokens": 64_000}),
     (
         _TO_4_5,

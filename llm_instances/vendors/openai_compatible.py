@@ -6,6 +6,7 @@ from typing import Any
 
 from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.target import Abilities
+from llm_instances.vendors.anthropic import messages_headers
 from llm_instances.vendors.base import Http, Site, Vendor
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
@@ -25,11 +26,7 @@ class Compatible(Vendor):
     def address(self, site: Site, base: str, call: Call) -> Http:
         http = super().address(site, base, call)
         if site.wire.id == "anthropic":
-            http.headers["anthropic-version"] = ANTHROPIC_VERSION
-            if site.api_key:
-                http.headers["x-api-key"] = site.api_key
-            if call.betas:
-                http.headers["anthropic-beta"] = ",".join(call.betas)
+            http.headers |= messages_headers(site, call, ANTHROPIC_VERSION)
         return http
 
     def learn(self, site: Site, error: ProviderError) -> Mapping[str, Any]:

@@ -47,6 +47,7 @@ OPENROUTER = OpenRouter(
             {"required_tool_choice": "unless_reasoning", "named_tool_choice": "unless_reasoning"},
         ),
         (r"^anthropic/claude-(3|\w+-4(\.[0-6])?(?![.\d]))", {"sampling": "unless_reasoning"}),
+        (r"^anthropic/claude-\w+-4\.[156]", {"temperature_with_top_p": False}),
         (r"^openai/(o\d|gpt-[5-9])", {"reasons_by_default": True, "sampling": "unless_reasoning"}),
         (r"^openai/gpt-[34]", {"reasoning": "none"}),
     ),

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from capabilities.descriptor import merge
-from capabilities.messages import File, Json
+from capabilities.messages import File, Json, ToolResult
 from capabilities.plan import Plan, Request
+from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.embeddings import Embeddings
 from llm_instances.wires.framing import Framing, ServerSentEvents
 from llm_instances.wires.history import adapt
 
@@ -32,6 +34,11 @@ class Wire:
     framing: type[Framing] = ServerSentEvents
     # Abilities that the protocol itself fixes, whatever the host and model.
     limits: Json = field(default_factory=dict, compare=False)
+    embeddings: Embeddings | None = None
+    # Whether it can describe tools in the prompt, and read calls from text.
+    inlines_tools: bool = False
+    # Whether its servers fetch a file that is given by URL.
+    fetches_urls: bool = True
 
     def encode(self, request: Request) -> Call:
         call = self.build(adapt(request, self.carries))
@@ -43,6 +50,26 @@ class Wire:
 
     def carries(self, file: File, plan: Plan) -> bool:
         """Whether a file goes as it is. If not, it is sent as text."""
-        if file.media_type.startswith("image/"):
+        if not (file.data or self.fetches_urls):
+            return False
+        if file.is_image:
             return plan.target.abilities.vision
         return file.media_type == "application/pdf" and plan.fires("pdf-input")
+
+    def unfetched(self, request: Request) -> list[Verdict]:
+        """A verdict for each kind of file that is left out for being only a URL."""
+        if self.fetches_urls:
+            return []
+        keys = {
+            "image-input" if file.is_image else "pdf-input"
+            for message in request.messages
+            for part in message.parts
+            for file in (part.files if isinstance(part, ToolResult) else [part])
+            if isinstance(file, File) and file.url and not (file.data or file.text)
+        }
+        said = f"{request.plan.target.vendor} fetches no URL, so a linked file was left out."
+        fix = "Send the file itself."
+        return [
+            Verdict(key, Status.DROPPED, Reason.VENDOR_UNSUPPORTED, said, fix)
+            for key in sorted(keys)
+        ]

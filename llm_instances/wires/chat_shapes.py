@@ -1,6 +1,8 @@
-"""The parts of a request that Chat Completions and Ollama write alike."""
+"""The parts of a request that several protocols write alike."""
 
-from capabilities.messages import Json, ToolResult, ToolSpec
+from base64 import b64encode
+
+from capabilities.messages import File, Json, ToolResult, ToolSpec
 
 
 def declaration(tool: ToolSpec) -> Json:
@@ -20,6 +22,12 @@ def result_text(result: ToolResult) -> str:
         and (fields := list(filter(None, (source.title, source.url, source.text))))
     ]
     return "\n\n".join(filter(None, (text, *sources)))
+
+
+def file_url(file: File) -> str:
+    if not file.data:
+        return file.url
+    return f"data:{file.media_type};base64,{b64encode(file.data).decode()}"
 
 
 def given(**fields: object) -> Json:

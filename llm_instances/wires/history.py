@@ -97,7 +97,7 @@ class _Adapter:
     def result(self, result: ToolResult, call: ToolCall) -> ToolResult:
         files, text = [], result.text
         for file in result.files:
-            if file.media_type.startswith("image/") and self.carries(file, self.plan):
+            if file.is_image and self.carries(file, self.plan):
                 files.append(file)
             else:
                 text += f"\n{as_text(file)}"

@@ -88,7 +88,7 @@ def test_a_prefix_that_keeps_changing_is_warned_of(api, provider):
     warned = []
     for prompt in "aabcdd":
         api.patch(f"/api/agent/{talk.agent.pk}", json={"systemPrompt": prompt}).raise_for_status()
-        warned.append("promptCache" in talk.say()["details"])
+        warned.append("prompt-caching" in [lost["key"] for lost in talk.say()["degraded"]])
     assert warned == [False, False, False, False, True, False]
 
 

@@ -29,4 +29,5 @@ async def test_made_files_are_downloaded_and_a_failure_is_only_reported(upstream
         result.events[-1] == result.reply.message.parts[-1] == File("image/png", "plot.png", b"png")
     )
     assert upstream.requests[-1].path == "/v1/files/plot/content"
-    assert result.reply.details["failedDownloads"] == [{"fileId": "gone", "error": "No such file"}]
+    [lost] = result.reply.notices
+    assert (lost.key, lost.message) == (KEY, "The file gone was not downloaded: No such file")

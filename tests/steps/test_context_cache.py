@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
+from msgspec import to_builtins
 
 from llm_instances.steps import context_cache
 from tests.support.calls import KEY, WEATHER, connect, request_for, run
@@ -64,7 +65,8 @@ def ask(upstream, google):
         request = request_for(connection, system=system, tools=tools, options=options)
         done = await run(connection, request)
         assert done.error is None and len(done.outcomes) == 1
-        return done.reply.details["contextCache"]
+        ask.usage = done.outcomes[0].reply.usage
+        return done.reply.details.get("contextCache") or to_builtins(*done.reply.notices)
 
     return ask
 
@@ -109,7 +111,7 @@ async def test_it_is_made_again_once_it_has_gone(ask, google, seconds):
 async def test_a_small_prefix_goes_uncached_and_is_not_offered_again(ask, google, upstream):
     google.refusal = SMALL
     told = await ask()
-    assert told["status"] == "uncached" and "too small" in told["message"] and told["fix"]
+    assert told["status"] == "dropped" and "too small" in told["message"] and told["fix"]
     upstream.requests.clear()
     assert await ask() == told
     assert ["systemInstruction" in body for body in upstream.bodies] == [True]
@@ -124,7 +126,7 @@ async def test_a_failure_to_create_it_costs_no_answer_and_shows_no_key(ask, goog
 
 
 async def test_with_nothing_to_cache_only_the_model_is_called(ask, upstream):
-    assert (await ask("", ()))["status"] == "uncached"
+    assert (await ask("", ()))["status"] == "dropped"
     assert len(upstream.requests) == 1
 
 
@@ -136,6 +138,9 @@ async def test_it_is_created_and_named_as_a_real_client_did(ask, upstream, name,
     upstream.answer(Answer({}), create.answer, use.answer)
     await ask(vendor=vendor, model="gemini-2.5-flash", options={"project": "example-project"})
     _, created, used = upstream.requests
+    written = create.response["body"]["usageMetadata"]["totalTokenCount"]
+    assert ask.usage.cache_write_tokens == written > 0
+    assert ask.usage.input_tokens > written + ask.usage.cached_input_tokens
     assert create.request["url"].endswith(created.path)
     recorded_model = create.request["body"]["model"].replace("<GOOGLE_CLOUD_LOCATION>", "global")
     assert created.json["model"] == recorded_model

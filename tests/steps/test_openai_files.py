@@ -29,7 +29,6 @@ async def test_a_failed_download_is_reported_and_the_answer_stands(upstream):
     gone = Answer({"error": {"message": f"Expired for {KEY}."}}, 404)
     result, files = await made(upstream, ["a.csv", "b.csv"], gone, Answer(b"b"))
     assert (result.error, result.reply.message.text, files[-1].name) == (None, "Done.", "b.csv")
-    [failure] = result.reply.details["failedDownloads"]
-    assert failure["name"] == "a.csv"
-    assert "Expired" in failure["error"]
-    assert KEY not in failure["error"]
+    [lost] = result.reply.notices
+    assert "a.csv" in lost.message and "Expired" in lost.message
+    assert KEY not in lost.message

@@ -38,8 +38,8 @@ async def test_a_failed_count_is_reported_and_the_call_goes_on(upstream):
     failure = Answer({"error": {"message": f"Not for {KEY}"}}, 404)
     reply = (await counted(upstream, failure, anthropic.says("Hi", stream=False))).reply
     assert reply.message.text == "Hi"
-    assert reply.details["tokenCount"]["error"].startswith("Not for")
-    assert KEY not in str(reply.details)
+    assert "uncounted: Not for" in reply.notices[0].message
+    assert KEY not in str(reply.notices)
 
 
 @pytest.mark.parametrize(

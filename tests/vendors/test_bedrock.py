@@ -101,6 +101,8 @@ def test_a_capability_whose_beta_is_not_allowed_gets_a_verdict(monkeypatch):
     connection = connect("bedrock", CLAUDE)
     request = request_for(connection, options={"compaction": True, "context-editing": True})
     assert verdict(request.plan, "context-editing").status is Status.DROPPED
+    fix = verdict(request.plan, "context-editing").fix
+    assert "context-management-2025-06-27 to AWS_ALLOWED_ANTHROPIC_BETA" in fix
     assert sent(connection, request).body["context_management"] == {
         "edits": [{"type": "compact_20260112"}]
     }
@@ -146,10 +148,3 @@ def test_converse_places_four_cache_points():
     options = {"prompt-caching": {"ttl": "1h"}}
     body = converse_body(CLAUDE, HISTORY, system="s", tools=[WEATHER], options=options)
     assert str(body).count("{'cachePoint': {'type': 'default', 'ttl': '1h'}}") == 4
-
-
-async def test_converse_reports_an_image_that_it_cannot_fetch(upstream):
-    connection, url = connect("bedrock", NOVA, upstream.url), "https://example.com/a.png"
-    upstream.answer(bedrock_converse.says("Hi", stream=False))
-    request = request_for(connection, [user("See", File("image/png", url=url))])
-    assert (await run(connection, request)).reply.details["filesNotSent"][0]["url"] == url

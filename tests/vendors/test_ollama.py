@@ -4,7 +4,6 @@ import pytest
 
 from capabilities.ask import Sampling, ToolChoice
 from capabilities.messages import File, Message, Reasoning, ToolCall, ToolResult
-from llm_instances.wires.errors import ProviderError
 from tests.support.calls import WEATHER, connect, request_for, run, sent, user, verdict
 from tests.support.dialects.ollama import calls, check, line, ndjson, says
 from tests.support.provider import Answer
@@ -79,11 +78,6 @@ async def test_thinking_calls_and_images_go_back(upstream, stream):
     assert asked["thinking"] == "Hmm."
     assert asked["tool_calls"][0]["function"]["arguments"] == {"city": "Oslo"}
     assert (answered["tool_name"], answered["tool_call_id"]) == (WEATHER.name, "a")
-
-
-def test_an_image_by_url_is_refused_by_name():
-    with pytest.raises(ProviderError, match="Attach the image"):
-        body_for([user("See", File("image/png", url="https://a.test/b.png"))])
 
 
 @pytest.mark.parametrize("ending", [[{"error": "out of memory"}], []])

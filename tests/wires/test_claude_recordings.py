@@ -160,7 +160,7 @@ async def test_a_recorded_reply_is_read_whole_and_shredded(upstream, exchange):
 
 @pytest.mark.parametrize("exchange", each([e for e in GENERATIONS if e not in REPLIES]))
 async def test_a_recorded_error_keeps_its_status_and_message(upstream, exchange):
-    error = (await replay(upstream, exchange)).error
+    error = (await replay(upstream, exchange, exchange.shredded())).error
     assert error.status == exchange.response["status"]
     assert next(found(json.loads(exchange.answer.data), "message")) in error.message
 

@@ -111,7 +111,7 @@ async def test_thinking_is_replayed_unchanged_until_its_prefix_is_edited(claude,
     for edit in ({}, {"system": "Be kind"}, {"tools": [WEATHER]}):
         result = await claude.ask(claude.dialect.says("ok", stream=False), history, **first | edit)
         assert claude.upstream.bodies[-1]["messages"][1]["content"] == blocks[2 if edit else 0 :]
-        assert ("thinkingDropped" in result.reply.details) == bool(edit)
+        assert [n.key for n in result.reply.notices] == (["earlier-thinking"] if edit else [])
 
 
 async def test_budget_thinking_sits_out_a_turn_that_another_vendor_opened(claude):
@@ -120,7 +120,9 @@ async def test_budget_thinking_sits_out_a_turn_that_another_vendor_opened(claude
     ask = {"options": {"anthropic-extended-thinking": True}, "tools": [WEATHER]}
     connection, ok = claude.connect("claude-haiku-4-5"), claude.dialect.says("ok", stream=False)
     reply = (await claude.ask(ok, history, connection, **ask)).reply
-    assert "thinkingSkipped" in reply.details
+    assert [(n.key, n.status) for n in reply.notices] == [
+        ("anthropic-extended-thinking", "dropped")
+    ]
     await claude.ask(ok, [*history, reply.message, user("More")], connection, **ask)
     assert ["budget_tokens" in str(body) for body in claude.upstream.bodies] == [False, True]
 

@@ -4,7 +4,7 @@ from base64 import b64encode
 
 from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
-from llm_instances.wires.anthropic.documents import goes_as_pdf, is_image, passages, result_text
+from llm_instances.wires.anthropic.documents import goes_as_pdf, passages, result_text
 from llm_instances.wires.anthropic.thinking import Binding
 from llm_instances.wires.anthropic.turns import alternating
 
@@ -76,7 +76,7 @@ class _Writer:
         return None
 
     def file(self, file: File) -> Json:
-        if is_image(file):
+        if file.is_image:
             return {"type": "image", "source": _source(file)}
         if goes_as_pdf(file, self.plan):
             source = _source(file)

@@ -5,11 +5,7 @@ from capabilities.plan import Plan
 
 
 def is_citable(file: File, plan: Plan) -> bool:
-    return bool(file.text) and "citations" in plan.active and not is_image(file)
-
-
-def is_image(file: File) -> bool:
-    return file.media_type.startswith("image/")
+    return bool(file.text) and "citations" in plan.active and not file.is_image
 
 
 def goes_as_pdf(file: File, plan: Plan) -> bool:

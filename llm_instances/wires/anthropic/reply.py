@@ -35,7 +35,7 @@ class MessagesDecoder(Decoder):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.binding = Binding(request)
-        self.reply.details.update(self.binding.notes())
+        self.reply.notices += self.binding.notices()
         self.blocks: list[Json] = []
         self.open: dict[int, _Open] = {}
         # Only what follows a call shows that the token limit did not cut it.

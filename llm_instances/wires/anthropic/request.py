@@ -7,6 +7,7 @@ from capabilities.plan import Request
 from llm_instances.wires.anthropic.conversation import write_messages
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import given
 
 _CHOICES = {"none": "none", "required": "any", "named": "tool"}
 
@@ -34,7 +35,7 @@ def build(request: Request) -> Call:
         "container": _container(request),
         "stream": request.stream or None,
     }
-    return Call("/messages", {name: value for name, value in body.items() if value is not None})
+    return Call("/messages", given(**body))
 
 
 def api_version(body: Json | None) -> str:

@@ -7,10 +7,12 @@ import msgspec
 
 from capabilities.messages import Echo, Json, Message
 from capabilities.plan import Plan, Request
+from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.wires.anthropic.turns import turn_start
 from llm_instances.wires.names import alias, digest
 
 ANSWER_TOKENS = 16_384
+_THINKING = "anthropic-extended-thinking"
 # Switching one of these changes how earlier messages are written.
 _RESHAPE_HISTORY = ("citations", "native-pdf", "compaction")
 
@@ -84,20 +86,23 @@ class Binding:
             return [block for block in echo.items if not is_thinking(block)]
         return echo.items
 
-    def notes(self) -> Json:
+    def notices(self) -> list[Verdict]:
         """What the client is told about thinking that could not be sent as asked."""
+        plan = self.request.plan
         if must_skip_thinking(self.request):
-            return {
-                "thinkingSkipped": "This turn began without Claude's signed thinking, so thinking "
-                "is off until the next message."
-            }
-        echoes = (_own_echo(message, self.request.plan) for message in self.request.messages)
+            key = _THINKING if _THINKING in plan.active else "reasoning-effort"
+            message = "This turn began without Claude's signed thinking, so thinking is off."
+            fix = "It comes back with the next message."
+            return [Verdict(key, Status.DROPPED, Reason.CONFLICT, message, fix)]
+        echoes = (_own_echo(message, plan) for message in self.request.messages)
         if self.applies and any(echo and self.is_stale(echo) for echo in echoes):
-            return {
-                "thinkingDropped": "The model, system prompt or tools changed during this "
-                "conversation, so Claude's earlier thinking was not sent back."
-            }
-        return {}
+            message = (
+                "The model, system prompt or tools changed during this conversation, so Claude's "
+                "earlier thinking was not sent back."
+            )
+            fix = "Start a new conversation after such a change."
+            return [Verdict("earlier-thinking", Status.DROPPED, Reason.CONFLICT, message, fix)]
+        return []
 
 
 def _own_echo(message: Message, plan: Plan) -> Echo | None:

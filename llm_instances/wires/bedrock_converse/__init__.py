@@ -21,8 +21,7 @@ class Converse(Wire):
         return call
 
     def carries(self, file: File, plan: Plan) -> bool:
-        # Bedrock fetches no URL.
-        return (bool(file.data) and super().carries(file, plan)) or is_citable(file, plan)
+        return super().carries(file, plan) or is_citable(file, plan)
 
 
 CONVERSE = Converse(
@@ -31,4 +30,5 @@ CONVERSE = Converse(
     build=build,
     decoder=ConverseDecoder,
     framing=EventStream,
+    fetches_urls=False,
 )

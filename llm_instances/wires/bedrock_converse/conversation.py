@@ -6,7 +6,7 @@ from collections import Counter
 
 from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
-from llm_instances.wires.anthropic.documents import goes_as_pdf, is_image, passages, result_text
+from llm_instances.wires.anthropic.documents import goes_as_pdf, passages, result_text
 from llm_instances.wires.anthropic.thinking import Binding
 from llm_instances.wires.anthropic.turns import alternating
 
@@ -58,7 +58,7 @@ class _Writer:
         return None
 
     def file(self, file: File) -> Json:
-        if is_image(file):
+        if file.is_image:
             return {"image": {"format": file.media_type.partition("/")[2], "source": _bytes(file)}}
         if file.data and goes_as_pdf(file, self.plan):
             content = {"format": "pdf", "source": _bytes(file)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from capabilities.events import ArgumentsDelta, Finish, Usage
-from capabilities.messages import Citation, File, Json, ToolCall
+from capabilities.messages import Citation, Json, ToolCall
 from capabilities.plan import Request
 from llm_instances.wires.anthropic.thinking import Binding
 from llm_instances.wires.decoder import Decoder
@@ -36,10 +36,7 @@ class ConverseDecoder(Decoder):
         super().__init__(request)
         self.binding = Binding(request)
         self.reply.model = request.plan.target.model
-        self.reply.details.update(self.binding.notes())
-        if urls := _files_by_url(request):
-            why = "Bedrock fetches no URL. Upload the file instead."
-            self.reply.details["filesNotSent"] = [{"url": url, "error": why} for url in urls]
+        self.reply.notices += self.binding.notices()
         self.items: list[Json] = []
         self.open: dict[int, _Block] = {}
         # Only what follows a call shows that the token limit did not cut it.
@@ -150,11 +147,6 @@ class ConverseDecoder(Decoder):
             long_cache_write_tokens=sum(w["inputTokens"] for w in writes if w["ttl"] == "1h"),
             service_tier=(fields.get("serviceTier") or {}).get("type", ""),
         )
-
-
-def _files_by_url(request: Request) -> list[str]:
-    files = (part for m in request.messages for part in m.parts if isinstance(part, File))
-    return [file.url for file in files if file.url and not (file.data or file.text)]
 
 
 def _as_deltas(content: Json) -> list[Json]:

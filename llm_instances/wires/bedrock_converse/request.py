@@ -8,6 +8,7 @@ from llm_instances.wires.anthropic.caching import last_user_messages
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.base import Call
 from llm_instances.wires.bedrock_converse.conversation import write_messages
+from llm_instances.wires.chat_shapes import given
 
 # Converse refuses tool blocks in a request that declares no tools, and has no choice "none".
 _NO_TOOLS = ToolSpec("no_tools", "No tool is available now. Never call this one.", {})
@@ -36,7 +37,7 @@ def _inference(plan: Plan) -> Json:
         "topP": sampling.top_p,
         "stopSequences": list(sampling.stop) or None,
     }
-    return {name: value for name, value in config.items() if value is not None}
+    return given(**config)
 
 
 def _tool_config(request: Request, messages: list[Json]) -> Json | None:

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from capabilities.messages import Json
 from capabilities.plan import Request
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.gemini.contents import contents, split_continuation
 from llm_instances.wires.gemini.schemas import accepted
 
@@ -68,4 +69,4 @@ def _generation_config(request: Request) -> Json:
     # An image model draws unasked. The capability's fragment adds "IMAGE" to this list.
     if "gemini-image-generation" not in request.plan.target.abilities.unsupported:
         config["responseModalities"] = ["TEXT"]
-    return {name: value for name, value in config.items() if value is not None}
+    return given(**config)

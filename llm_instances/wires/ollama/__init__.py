@@ -2,7 +2,16 @@
 
 from llm_instances.wires.base import Wire
 from llm_instances.wires.framing import Lines
+from llm_instances.wires.ollama.embeddings import EMBEDDINGS
 from llm_instances.wires.ollama.reply import OllamaDecoder
 from llm_instances.wires.ollama.request import build
 
-OLLAMA = Wire(id="ollama", family="ollama", build=build, decoder=OllamaDecoder, framing=Lines)
+OLLAMA = Wire(
+    id="ollama",
+    family="ollama",
+    build=build,
+    decoder=OllamaDecoder,
+    framing=Lines,
+    inlines_tools=True,
+    fetches_urls=False,
+)

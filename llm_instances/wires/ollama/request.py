@@ -7,7 +7,6 @@ from capabilities.messages import File, Json, Message, Text, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import declaration, given, result_text
-from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.inline_tools import in_prompt
 
 
@@ -66,7 +65,4 @@ def _messages(message: Message) -> Iterator[Json]:
 
 
 def _images(files: Sequence[File]) -> list[str] | None:
-    if not all(file.data for file in files):
-        message = "Ollama cannot fetch an image from a URL. Attach the image itself."
-        raise ProviderError(message, 400, code="image_url_unsupported")
     return [b64encode(file.data).decode() for file in files] or None

@@ -1,6 +1,5 @@
 """Build a Chat Completions request."""
 
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -8,7 +7,7 @@ import msgspec
 from capabilities.messages import File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.base import Call
-from llm_instances.wires.chat_shapes import declaration, given, result_text
+from llm_instances.wires.chat_shapes import declaration, file_url, given, result_text
 from llm_instances.wires.inline_tools import in_prompt
 
 
@@ -103,9 +102,7 @@ def _content(parts: Sequence[Part]) -> str | list[Json]:
 
 
 def _file(file: File) -> Json:
-    url = (
-        f"data:{file.media_type};base64,{b64encode(file.data).decode()}" if file.data else file.url
-    )
-    if file.media_type.startswith("image/"):
+    url = file_url(file)
+    if file.is_image:
         return {"type": "image_url", "image_url": {"url": url}}
     return {"type": "file", "file": {"filename": file.name or "document.pdf", "file_data": url}}

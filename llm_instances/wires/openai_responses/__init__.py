@@ -1,6 +1,7 @@
 """OpenAI's Responses protocol."""
 
 from llm_instances.wires.base import Wire
+from llm_instances.wires.openai_chat.embeddings import EMBEDDINGS
 from llm_instances.wires.openai_responses.reply import ResponsesDecoder
 from llm_instances.wires.openai_responses.request import build
 
@@ -10,4 +11,5 @@ OPENAI_RESPONSES = Wire(
     build=build,
     decoder=ResponsesDecoder,
     limits={"stop_sequences": False},
+    embeddings=EMBEDDINGS,
 )

@@ -1,25 +1,18 @@
 """A conversation as Responses input items."""
 
-from base64 import b64encode
 from collections.abc import Iterator
 
 import msgspec
 
 from capabilities.messages import Approval, File, Json, Message, Text, ToolCall, ToolResult
 from capabilities.plan import Request
-from llm_instances.wires.chat_shapes import result_text
+from llm_instances.wires.chat_shapes import file_url, result_text
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
 
 
 def input_items(request: Request) -> list[Json]:
     history = _History(request)
     return [item for message in request.messages for item in history.items(message)]
-
-
-def file_url(file: File) -> str:
-    if not file.data:
-        return file.url
-    return f"data:{file.media_type};base64,{b64encode(file.data).decode()}"
 
 
 class _History:
@@ -126,7 +119,7 @@ def _content(parts: list[Text | File]) -> str | list[Json]:
 def _block(part: Text | File) -> Json:
     if isinstance(part, Text):
         return {"type": "input_text", "text": part.text}
-    if part.media_type.startswith("image/"):
+    if part.is_image:
         return {"type": "input_image", "image_url": file_url(part), "detail": "auto"}
     if not part.data:
         return {"type": "input_file", "file_url": part.url}

@@ -1,32 +1,22 @@
 """Anthropic's Messages protocol, as a mock provider speaks it and the SDK checks it."""
 
 import json
-from collections.abc import Iterable
-from functools import cache
 
 from tests.support.provider import Answer, sse
+from tests.support.referee import thirds, validate
 
 PAGE = {"url": "https://example.com/news", "title": "News"}
 
 
-@cache
-def _adapter(kind):
+def _params(kind):
     from anthropic.types.beta import message_count_tokens_params, message_create_params
-    from pydantic import TypeAdapter
 
     types = {
         "stream": message_create_params.MessageCreateParamsStreaming,
         "whole": message_create_params.MessageCreateParamsNonStreaming,
         "count": message_count_tokens_params.MessageCountTokensParams,
     }
-    return TypeAdapter(types[kind])
-
-
-def _drain(value):
-    """The SDK's `Iterable` fields are validated only as they are read."""
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        for inner in value.values() if isinstance(value, dict) else value:
-            _drain(inner)
+    return types[kind]
 
 
 def check(body):
@@ -38,12 +28,7 @@ def check(body):
     for name in ("temperature", "top_p"):
         assert isinstance(body.pop(name, 0), int | float)
     kind = "stream" if body.get("stream") else "whole" if "max_tokens" in body else "count"
-    _drain(_adapter(kind).validate_python(body, extra="forbid", strict=True))
-
-
-def _pieces(text):
-    size = len(text) // 3 + 1
-    return [text[at : at + size] for at in range(0, len(text), size)]
+    validate(_params(kind), body)
 
 
 def _streamed(block):
@@ -51,16 +36,16 @@ def _streamed(block):
     kind = block["type"]
     if kind == "text":
         deltas = [{"type": "citations_delta", "citation": c} for c in block.get("citations", ())]
-        deltas += [{"type": "text_delta", "text": piece} for piece in _pieces(block["text"])]
+        deltas += [{"type": "text_delta", "text": piece} for piece in thirds(block["text"])]
         return {"type": "text", "text": ""}, deltas
     if kind == "thinking":
-        deltas = [{"type": "thinking_delta", "thinking": p} for p in _pieces(block["thinking"])]
+        deltas = [{"type": "thinking_delta", "thinking": p} for p in thirds(block["thinking"])]
         deltas.append({"type": "signature_delta", "signature": block["signature"]})
         return block | {"thinking": "", "signature": ""}, deltas
     if "input" in block:
         given = block["input"]
         text = given if isinstance(given, str) else json.dumps(given) if given else ""
-        deltas = [{"type": "input_json_delta", "partial_json": p} for p in ("", *_pieces(text))]
+        deltas = [{"type": "input_json_delta", "partial_json": p} for p in ("", *thirds(text))]
         return block | {"input": {}}, deltas
     return block, []
 

@@ -7,6 +7,7 @@ from functools import cache
 from zlib import crc32
 
 from tests.support.provider import Answer
+from tests.support.referee import thirds
 
 EVENT_STREAM = "application/vnd.amazon.eventstream"
 
@@ -50,11 +51,6 @@ def invoked(*events):
     )
 
 
-def _pieces(text):
-    size = len(text) // 3 + 1
-    return [text[at : at + size] for at in range(0, len(text), size)]
-
-
 def events(*blocks, stop="end_turn", usage=(10, 5)):
     found = [("messageStart", {"role": "assistant"})]
     for index, block in enumerate(blocks):
@@ -64,12 +60,12 @@ def events(*blocks, stop="end_turn", usage=(10, 5)):
             found.append(("contentBlockStart", at | {"start": start}))
             given = tool["input"]
             text = given if isinstance(given, str) else json.dumps(given) if given else ""
-            deltas = [{"toolUse": {"input": piece}} for piece in _pieces(text)]
+            deltas = [{"toolUse": {"input": piece}} for piece in thirds(text)]
         elif thought := block.get("reasoningContent"):
             fields = thought.get("reasoningText", thought)
             deltas = [{"reasoningContent": {name: value}} for name, value in fields.items()]
         else:
-            deltas = [{"text": piece} for piece in _pieces(block["text"])]
+            deltas = [{"text": piece} for piece in thirds(block["text"])]
         found += [("contentBlockDelta", at | {"delta": delta}) for delta in deltas]
         found.append(("contentBlockStop", at))
     return [*found, ("messageStop", {"stopReason": stop}), ("metadata", {"usage": _usage(usage)})]

@@ -1,31 +1,13 @@
 """What a Chat Completions server accepts and says."""
 
 import json
-from collections.abc import Iterable
-from functools import cache
 
 from tests.support.provider import Answer, sse
+from tests.support.referee import validate
 
 # What other hosts add to OpenAI's shape.
 BODY_EXTRAS = ("thinking", "reasoning", "cache_control")
 MESSAGE_EXTRAS = ("reasoning_content", "reasoning", "reasoning_details")
-
-
-@cache
-def _adapter(stream):
-    from openai.types.chat import completion_create_params as params
-    from pydantic import TypeAdapter
-
-    if stream:
-        return TypeAdapter(params.CompletionCreateParamsStreaming)
-    return TypeAdapter(params.CompletionCreateParamsNonStreaming)
-
-
-def _drain(value):
-    """The SDK's `Iterable` fields are validated only as they are read."""
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        for inner in value.values() if isinstance(value, dict) else value:
-            _drain(inner)
 
 
 def _without(fields, names):
@@ -33,9 +15,12 @@ def _without(fields, names):
 
 
 def check(body):
+    from openai.types.chat import completion_create_params as params
+
     messages = [_without(message, MESSAGE_EXTRAS) for message in body["messages"]]
     plain = _without(body, BODY_EXTRAS) | {"messages": messages}
-    _drain(_adapter(bool(body.get("stream"))).validate_python(plain, extra="forbid", strict=True))
+    kind = "Streaming" if body.get("stream") else "NonStreaming"
+    validate(getattr(params, f"CompletionCreateParams{kind}"), plain)
     waiting = set()
     for message in messages:
         if message["role"] == "tool":

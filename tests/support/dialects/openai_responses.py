@@ -1,11 +1,10 @@
 """Speak the Responses protocol, as a mock provider and as its referee."""
 
 import json
-from collections.abc import Iterable
-from functools import cache
 from itertools import count
 
 from tests.support.provider import Answer, sse
+from tests.support.referee import validate
 
 PAGE = {"url": "https://example.com/news", "title": "News"}
 
@@ -13,7 +12,10 @@ _ids = count(1)
 
 
 def check(body):
-    _drain(_adapter(bool(body.get("stream"))).validate_python(body, extra="forbid", strict=True))
+    from openai.types.responses import response_create_params as params
+
+    kind = "Streaming" if body.get("stream") else "NonStreaming"
+    validate(getattr(params, f"ResponseCreateParams{kind}"), body)
 
 
 def says(text, *, stream, usage=(10, 5)):
@@ -98,20 +100,3 @@ def _deltas(kind, text, at):
     size = max(1, len(text) // 3)
     for start in range(0, len(text), size):
         yield {"type": f"response.{kind}.delta", "delta": text[start : start + size], **at}
-
-
-@cache
-def _adapter(stream):
-    from openai.types.responses import response_create_params as params
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(
-        params.ResponseCreateParamsStreaming if stream else params.ResponseCreateParamsNonStreaming
-    )
-
-
-def _drain(value):
-    """The SDK's `Iterable` fields are validated only as they are read."""
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        for inner in value.values() if isinstance(value, dict) else value:
-            _drain(inner)

@@ -1,0 +1,18 @@
+"""What a protocol provides if it can embed text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from capabilities.messages import Json
+
+if TYPE_CHECKING:
+    from llm_instances.wires.base import Call
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    build: Callable[[str, Sequence[str]], "Call"]  # from a model's name and the texts
+    # The vectors in the texts' order, and the tokens counted; zero if the reply has no count.
+    read: Callable[[Json], tuple[list[list[float]], int]]
+    most_texts: int

@@ -1,0 +1,22 @@
+"""Gemini's batchEmbedContents."""
+
+from collections.abc import Sequence
+
+from capabilities.messages import Json
+from llm_instances.wires.base import Call
+from llm_instances.wires.embeddings import Embeddings
+from llm_instances.wires.gemini.request import model_path
+
+
+def build(model: str, texts: Sequence[str]) -> Call:
+    path = model_path(model)
+    requests = [{"model": path[1:], "content": {"parts": [{"text": text}]}} for text in texts]
+    return Call(f"{path}:batchEmbedContents", {"requests": requests})
+
+
+def read(body: Json) -> tuple[list[list[float]], int]:
+    tokens = body.get("usageMetadata", {}).get("promptTokenCount", 0)
+    return [item["values"] for item in body["embeddings"]], tokens
+
+
+EMBEDDINGS = Embeddings(build, read, 100)

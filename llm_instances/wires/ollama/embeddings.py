@@ -1,0 +1,18 @@
+"""Ollama's /api/embed."""
+
+from collections.abc import Sequence
+
+from capabilities.messages import Json
+from llm_instances.wires.base import Call
+from llm_instances.wires.embeddings import Embeddings
+
+
+def build(model: str, texts: Sequence[str]) -> Call:
+    return Call("/api/embed", {"model": model, "input": list(texts)})
+
+
+def read(body: Json) -> tuple[list[list[float]], int]:
+    return body["embeddings"], body.get("prompt_eval_count", 0)
+
+
+EMBEDDINGS = Embeddings(build, read, 256)

@@ -1,0 +1,19 @@
+"""OpenAI's /embeddings."""
+
+from collections.abc import Sequence
+
+from capabilities.messages import Json
+from llm_instances.wires.base import Call
+from llm_instances.wires.embeddings import Embeddings
+
+
+def build(model: str, texts: Sequence[str]) -> Call:
+    return Call("/embeddings", {"model": model, "input": list(texts), "encoding_format": "float"})
+
+
+def read(body: Json) -> tuple[list[list[float]], int]:
+    items = sorted(body["data"], key=lambda item: item.get("index") or 0)
+    return [item["embedding"] for item in items], (body.get("usage") or {}).get("prompt_tokens", 0)
+
+
+EMBEDDINGS = Embeddings(build, read, 2048)
