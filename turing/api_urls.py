@@ -8,6 +8,8 @@ from agents.api.chat import not_served_here
 from agents.api.conversations import ConversationViewSet
 from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
+from agents.api.memories import MemoryViewSet
+from agents.mcp_servers.api import McpServerViewSet
 from llm_instances.api.capabilities import CapabilityViewSet
 from llm_instances.api.gates import GateViewSet
 from llm_instances.api.instances import LlmInstanceViewSet
@@ -26,8 +28,10 @@ router.register("llm/(?P<id>[^/]+)/capability", GateViewSet, "gate")
 router.register("llm", LlmInstanceViewSet)
 router.register("agent", AgentViewSet)
 router.register("custom-tool", CustomToolViewSet)
+router.register("mcp-server", McpServerViewSet)
 router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
+router.register("memory", MemoryViewSet)
 router.register("usage", UsageViewSet)
 router.register("job", JobViewSet)
 router.register("token", TokenViewSet)

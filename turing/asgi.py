@@ -8,10 +8,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turing.settings")
 django_application = get_asgi_application()
 
 from agents.chat import endpoint  # noqa: E402
+from agents.mcp_servers import pool as mcp_pool  # noqa: E402
 from llm_instances import transport  # noqa: E402
 from turing.core import outbound  # noqa: E402
 from turing.core.web.router import Router  # noqa: E402
 
 application = Router(
-    [endpoint.ROUTE], django_application, on_shutdown=[transport.close, outbound.close]
+    [endpoint.ROUTE],
+    django_application,
+    on_shutdown=[transport.close, outbound.close, mcp_pool.close],
 )

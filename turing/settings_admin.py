@@ -32,6 +32,7 @@ _NAVIGATION = {
         _link("Playground", "chat", reverse_lazy("playground"), "agents.chat_with_agent"),
         _list("Conversations", "forum", "agents", "conversation"),
         _list("HTTP tools", "webhook", "agents", "customtool"),
+        _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
     ],
     "Platform": [
         _list("Jobs", "work_history", "core", "job"),

@@ -15,6 +15,7 @@ from agents.admin.outcomes import label
 from agents.admin.playground import PlaygroundView, render_markdown
 from agents.admin.tabs import tab_url, tabs
 from agents.chat.blueprint import Blueprint
+from agents.mcp_servers import models as mcp
 from agents.models import Agent
 from capabilities.descriptor import Kind
 from llm_instances.models import LlmInstance
@@ -32,7 +33,7 @@ class AgentAdmin(ModelAdmin):
     search_fields = ("title", "slug", "description")
     fieldsets = (
         (None, {"fields": ("title", "fallback_order", "system_prompt", "strict")}),
-        ("Tools", {"fields": ("http_tools", "tool_choice", "max_iterations")}),
+        ("Tools", {"fields": ("http_tools", "mcp_tools", "tool_choice", "max_iterations")}),
         (
             "Sampling",
             {
@@ -80,6 +81,7 @@ class AgentAdmin(ModelAdmin):
             obj.save()
         obj.bind(form.cleaned_data["fallback_order"])
         obj.custom_tools.set(form.cleaned_data["http_tools"])
+        mcp.choose(obj, form.cleaned_data["mcp_tools"])
 
     def response_post_save_add(self, request: HttpRequest, obj: Agent) -> HttpResponseRedirect:
         return HttpResponseRedirect(tab_url("capabilities", obj.pk))
@@ -92,11 +94,19 @@ class AgentAdmin(ModelAdmin):
     def http_tools(self, agent: Agent) -> str:
         return ", ".join(tool.name for tool in agent.custom_tools.all()) or "None"
 
+    @admin.display(description="MCP servers")
+    def mcp_tools(self, agent: Agent) -> str:
+        uses = agent.mcp_uses.all()
+        return (
+            "; ".join(f"{use.server}: {', '.join(use.tools or ['all'])}" for use in uses) or "None"
+        )
+
     @admin.display(description="Tools")
     def picks(self, agent: Agent) -> str:
         if agent.native_capabilities is None:
             return "All that the instance enables"
         attached = [tool.name for tool in agent.custom_tools.all()]
+        attached += [use.server.title for use in agent.mcp_uses.all()]
         return ", ".join([*map(label, agent.native_capabilities), *attached]) or "None"
 
     @admin.display(description="Verdict")

@@ -76,7 +76,7 @@ class BoardView(AgentView):
         return self.fragment("agents/board/saved.html", board=self.board(), **self.shared())
 
     def board(self) -> Board:
-        return Board(Blueprint(self.agent), self.kind)
+        return Board(Blueprint(self.agent).refreshed(), self.kind)
 
     def shared(self) -> dict[str, Any]:
         return {

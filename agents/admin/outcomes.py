@@ -23,7 +23,8 @@ def label(key: str) -> str:
     if capability := registry().get(key):
         return capability.label
     kind, _, name = key.partition(":")
-    return f"{kind.replace('-', ' ').capitalize()} {name}".strip()
+    words = "MCP server" if kind == "mcp" else kind.replace("-", " ").capitalize()
+    return f"{words} {name}".strip()
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def render_markdown(request: HttpRequest) -> HttpResponse:
 
 def _preview(blueprint: Blueprint, instance_id: str = "", message: str = "") -> Json:
     try:
-        preview = blueprint.preview(instance_id, message or "Hello")
+        preview = blueprint.refreshed().preview(instance_id, message or "Hello")
     except Problem as problem:
         return {"refusal": problem.detail}
     connection = blueprint.bound(preview["llmInstanceId"])

@@ -10,6 +10,8 @@ from rest_framework.response import Response
 
 from agents.api.fields import NothingYetField, PicksField, ToolChoiceField
 from agents.chat.blueprint import Blueprint
+from agents.mcp_servers.agent_api import McpToolsField, save_mcp_choice
+from agents.mcp_servers.models import McpServer
 from agents.models import Agent, CustomTool
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
@@ -32,7 +34,8 @@ class AgentSerializer(ModelSerializer[Agent]):
         required=False, help_text="auto, none, required, or a tool's name."
     )
     custom_tool_ids = IdsField(CustomTool, source="custom_tools", required=False)
-    mcp_server_ids = NothingYetField("MCP server")
+    mcp_server_ids = IdsField(McpServer, source="mcp_servers", required=False)
+    mcp_tools_json = McpToolsField()
     knowledge_base_ids = NothingYetField("knowledge base")
 
     class Meta:
@@ -49,6 +52,7 @@ class AgentSerializer(ModelSerializer[Agent]):
             "capability_config_json",
             "tool_choice",
             "mcp_server_ids",
+            "mcp_tools_json",
             "custom_tool_ids",
             "knowledge_base_ids",
             "strict",
@@ -62,6 +66,7 @@ class AgentSerializer(ModelSerializer[Agent]):
 
     def save_related(self, row: Agent, data: dict[str, Any]) -> None:
         super().save_related(row, data)
+        save_mcp_choice(row, data)
         if "bound_instances" in data:
             row.bind(data["bound_instances"])
 
@@ -69,6 +74,7 @@ class AgentSerializer(ModelSerializer[Agent]):
 class AgentFilter(FilterSet):
     llm_instance_id = IdFilter("bindings__instance")
     custom_tool_id = IdFilter("custom_tools")
+    mcp_server_id = IdFilter("mcp_servers")
 
     class Meta:
         model = Agent
@@ -97,7 +103,9 @@ class PlanSerializer(Serializer):
 class AgentViewSet(ModelViewSet[Agent]):
     """An agent is a prompt, its tools and options, and the instances that may answer for it."""
 
-    queryset = Agent.objects.prefetch_related("bindings__instance", "custom_tools")
+    queryset = Agent.objects.prefetch_related(
+        "bindings__instance", "custom_tools", "mcp_servers", "mcp_uses"
+    )
     serializer_class = AgentSerializer
     filterset_class = AgentFilter
 
@@ -105,7 +113,7 @@ class AgentViewSet(ModelViewSet[Agent]):
     @action(detail=True, queryset=Blueprint.agents(), filterset_class=None)
     def plan(self, request: Request, pk: str) -> Response:
         """What would fire, what would not and why, and the exact request. It calls no model."""
-        blueprint = Blueprint(self.get_object())
+        blueprint = Blueprint(self.get_object()).refreshed()
         return Response(
             blueprint.preview(str(self.read_query(PlanQuery).get("llm_instance_id", "")))
         )

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from agents.chat.toolbox import Toolbox
+from agents.mcp_servers.naming import told_apart
 from agents.models import Agent
 from agents.tools import Means, executors, means, suppliers
 from agents.tools.base import Attachment
@@ -68,6 +70,12 @@ class Blueprint:
             if any(map(operator.is_not, supplied, self._supplied)):
                 self._equip(supplied)
 
+    def refreshed(self) -> "Blueprint":
+        """`refresh`, for a view that is not async."""
+        if any(found.latest for found in self._supplied):
+            async_to_sync(self.refresh)()
+        return self
+
     def bound(self, instance_id: str) -> Connection:
         for connection in self.connections:
             if connection.id == instance_id:
@@ -121,7 +129,7 @@ class Blueprint:
 
     def _equip(self, supplied: list[Attachment]) -> None:
         self._supplied = supplied
-        self.attachments = list(_without_twins(supplied))
+        self.attachments = list(_without_twins(supplied, self.agent.native_capabilities or ()))
         self.ask = self._ask()
         self._outfits: dict[tuple[Connection, frozenset[str]], Outfit] = {}
 
@@ -148,10 +156,11 @@ def _tool_choice(text: str) -> ToolChoice:
     return ToolChoice("named", text)
 
 
-def _without_twins(attachments: Iterable[Attachment]) -> Iterator[Attachment]:
-    """A model can tell tools apart only by name, so a second tool of one name is withheld."""
-    taken = {tool.spec.name for executor in executors().values() for tool in executor.tools}
-    for number, attachment in enumerate(attachments):
+def _without_twins(attachments: Sequence[Attachment], picks: Iterable[str]) -> Iterator[Attachment]:
+    """A model can tell tools apart only by name: a server's twin is renamed, another withheld."""
+    picked = [executors()[key] for key in picks if key in executors()]
+    taken = {tool.spec.name for executor in picked for tool in executor.tools}
+    for number, attachment in enumerate(list(told_apart(attachments, taken))):
         attached = attachment.attached
         if twins := taken.intersection(attached.tool_names):
             clash = conflict(

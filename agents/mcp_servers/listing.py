@@ -1,0 +1,52 @@
+"""What a server offers, or why that is not known."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import msgspec
+
+from capabilities.messages import Json, ToolSpec
+from capabilities.schemas import schema_fault
+
+MAX_TOOLS = 1000
+
+
+class ServerError(Exception):
+    """Its message follows the server's name in a sentence, and holds no secret."""
+
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+
+
+@dataclass(frozen=True)
+class Listing:
+    tools: tuple[ToolSpec, ...] = ()
+    # Tools that no model could be given: each name, and why.
+    unusable: tuple[tuple[str, str], ...] = ()
+    # Of the last list that was read, even if the server has failed since.
+    names: tuple[str, ...] = ()
+    failure: str = ""
+    # What a command wrote to standard error before it failed. For operators alone.
+    log: str = ""
+
+    @classmethod
+    def of(cls, tools: Iterable[Json]) -> "Listing":
+        """Sorted, since a new order of the same tools would spoil a provider's prompt cache."""
+        usable, unusable = [], []
+        for tool in sorted(tools, key=lambda tool: tool["name"]):
+            name, schema = tool["name"], {"properties": {}} | tool["inputSchema"]
+            if not (name and name.isprintable()):
+                unusable.append((ascii(name), "its name is not printable."))
+            elif fault := _fault(msgspec.json.encode(schema)):
+                unusable.append((name, f"its input schema is not valid: {fault}"))
+            else:
+                description = tool.get("description") or tool.get("title") or ""
+                usable.append(ToolSpec(name, description, schema))
+        return cls(tuple(usable), tuple(unusable), tuple(spec.name for spec in usable))
+
+
+@lru_cache(MAX_TOOLS)
+def _fault(schema: bytes) -> str:
+    return schema_fault(msgspec.json.decode(schema))
