@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from django.core.files.base import ContentFile
 
-from agents.documents import UnreadableDocument, extract_text
+from agents.documents import UnreadableDocument, extract_text, type_by_name
 from agents.models import StoredFile
 from capabilities.messages import File, Message, ToolResult
 from turing.core.problems import Problem, invalid
@@ -29,11 +29,13 @@ def read_upload(name: str, media_type: str, data: bytes) -> File:
         raise Problem(413, "too_large", f"{name} is over {MAX_FILE_BYTES >> 20} MB.")
     if not data:
         raise invalid({"attachments": [f"{name} is empty."]})
-    media_type = _media_type(name, media_type, data)
+    media_type = true_type(name, media_type, data)
+    if media_type in IMAGE_TYPES and not _signed_type(data):
+        raise invalid({"attachments": [f"{name} does not hold a PNG, JPEG, GIF or WebP image."]})
     try:
         text = "" if media_type in IMAGE_TYPES else extract_text(media_type, data)
     except UnreadableDocument as error:
-        hint = "Attach PNG, JPEG, GIF, WebP, PDF or text."
+        hint = "Attach PNG, JPEG, GIF, WebP, PDF, DOCX, HTML or text."
         raise invalid({"attachments": [f"{name}: {error} {hint}"]}) from None
     return File(media_type, name, data, text=text)
 
@@ -80,15 +82,15 @@ def load(messages: Iterable[Message]) -> None:
             file.media_type, file.text = "text/plain", "[This file has been deleted.]"
 
 
-def _media_type(name: str, claimed: str, data: bytes) -> str:
+def true_type(name: str, claimed: str, data: bytes) -> str:
+    claimed = claimed.partition(";")[0].strip().lower()
+    # Windows calls every CSV file an Excel workbook, so the name outranks the claim.
+    media_type = _signed_type(data) or type_by_name(name) or claimed
+    return "text/plain" if media_type in ("", "application/octet-stream") else media_type
+
+
+def _signed_type(data: bytes) -> str:
     for signature, media_type in _SIGNATURES.items():
         if data.startswith(signature):
             return media_type
-    if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
-        return "image/webp"
-    claimed = claimed.partition(";")[0].strip().lower()
-    # Windows calls every CSV file an Excel workbook, so the name outranks the claim.
-    media_type = mimetypes.guess_type(name)[0] or claimed
-    if media_type in IMAGE_TYPES:
-        raise invalid({"attachments": [f"{name} does not hold a PNG, JPEG, GIF or WebP image."]})
-    return "text/plain" if media_type in ("", "application/octet-stream") else media_type
+    return "image/webp" if data.startswith(b"RIFF") and data[8:12] == b"WEBP" else ""

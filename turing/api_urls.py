@@ -9,6 +9,7 @@ from agents.api.conversations import ConversationViewSet
 from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
+from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.mcp_servers.api import McpServerViewSet
 from llm_instances.api.capabilities import CapabilityViewSet
 from llm_instances.api.gates import GateViewSet
@@ -29,6 +30,8 @@ router.register("llm", LlmInstanceViewSet)
 router.register("agent", AgentViewSet)
 router.register("custom-tool", CustomToolViewSet)
 router.register("mcp-server", McpServerViewSet)
+router.register("knowledge-base/(?P<baseId>[^/]+)/document", DocumentViewSet)
+router.register("knowledge-base", KnowledgeBaseViewSet)
 router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)

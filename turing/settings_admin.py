@@ -31,6 +31,7 @@ _NAVIGATION = {
         _link("Tools & Capabilities", "tune", reverse_lazy("capabilities"), "agents.view_agent"),
         _link("Playground", "chat", reverse_lazy("playground"), "agents.chat_with_agent"),
         _list("Conversations", "forum", "agents", "conversation"),
+        _list("Knowledge bases", "menu_book", "knowledge", "knowledgebase"),
         _list("HTTP tools", "webhook", "agents", "customtool"),
         _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
     ],

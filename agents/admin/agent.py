@@ -33,7 +33,10 @@ class AgentAdmin(ModelAdmin):
     search_fields = ("title", "slug", "description")
     fieldsets = (
         (None, {"fields": ("title", "fallback_order", "system_prompt", "strict")}),
-        ("Tools", {"fields": ("http_tools", "mcp_tools", "tool_choice", "max_iterations")}),
+        (
+            "Tools",
+            {"fields": ("http_tools", "knowledge", "mcp_tools", "tool_choice", "max_iterations")},
+        ),
         (
             "Sampling",
             {
@@ -81,6 +84,7 @@ class AgentAdmin(ModelAdmin):
             obj.save()
         obj.bind(form.cleaned_data["fallback_order"])
         obj.custom_tools.set(form.cleaned_data["http_tools"])
+        obj.knowledge_bases.set(form.cleaned_data["knowledge"])
         mcp.choose(obj, form.cleaned_data["mcp_tools"])
 
     def response_post_save_add(self, request: HttpRequest, obj: Agent) -> HttpResponseRedirect:
@@ -101,11 +105,16 @@ class AgentAdmin(ModelAdmin):
             "; ".join(f"{use.server}: {', '.join(use.tools or ['all'])}" for use in uses) or "None"
         )
 
+    @admin.display(description="Knowledge bases")
+    def knowledge(self, agent: Agent) -> str:
+        return ", ".join(base.title for base in agent.knowledge_bases.all()) or "None"
+
     @admin.display(description="Tools")
     def picks(self, agent: Agent) -> str:
         if agent.native_capabilities is None:
             return "All that the instance enables"
         attached = [tool.name for tool in agent.custom_tools.all()]
+        attached += [base.title for base in agent.knowledge_bases.all()]
         attached += [use.server.title for use in agent.mcp_uses.all()]
         return ", ".join([*map(label, agent.native_capabilities), *attached]) or "None"
 

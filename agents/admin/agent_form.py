@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
+from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.agent_form import McpToolsField, ticks
 from agents.models import Agent, CustomTool
 from llm_instances.models import LlmInstance
@@ -60,6 +61,14 @@ class AgentForm(forms.ModelForm[Agent]):
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
         help_text="Endpoints that an operator has added under HTTP tools.",
     )
+    knowledge = forms.ModelMultipleChoiceField(
+        KnowledgeBase.objects.only("title"),
+        label="Knowledge bases",
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="Documents to search. On Claude, switch on Citations under Request Options "
+        "to have replies cite exact passages.",
+    )
     mcp_tools = McpToolsField()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -67,6 +76,7 @@ class AgentForm(forms.ModelForm[Agent]):
         if not self.instance._state.adding:
             self.initial["fallback_order"] = [row.pk for row in self.instance.bound_instances()]
             self.initial["http_tools"] = list(self.instance.custom_tools.all())
+            self.initial["knowledge"] = list(self.instance.knowledge_bases.all())
             self.initial["mcp_tools"] = ticks(self.instance)
         for name, rows in (("description", 2), ("system_prompt", 8)):
             if name in self.fields:

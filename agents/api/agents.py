@@ -8,8 +8,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.api.fields import NothingYetField, PicksField, ToolChoiceField
+from agents.api.fields import PicksField, ToolChoiceField
 from agents.chat.blueprint import Blueprint
+from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.agent_api import McpToolsField, save_mcp_choice
 from agents.mcp_servers.models import McpServer
 from agents.models import Agent, CustomTool
@@ -36,7 +37,7 @@ class AgentSerializer(ModelSerializer[Agent]):
     custom_tool_ids = IdsField(CustomTool, source="custom_tools", required=False)
     mcp_server_ids = IdsField(McpServer, source="mcp_servers", required=False)
     mcp_tools_json = McpToolsField()
-    knowledge_base_ids = NothingYetField("knowledge base")
+    knowledge_base_ids = IdsField(KnowledgeBase, source="knowledge_bases", required=False)
 
     class Meta:
         model = Agent
@@ -67,6 +68,8 @@ class AgentSerializer(ModelSerializer[Agent]):
     def save_related(self, row: Agent, data: dict[str, Any]) -> None:
         super().save_related(row, data)
         save_mcp_choice(row, data)
+        if "knowledge_bases" in data:
+            row.knowledge_bases.set(data["knowledge_bases"])
         if "bound_instances" in data:
             row.bind(data["bound_instances"])
 
@@ -74,6 +77,7 @@ class AgentSerializer(ModelSerializer[Agent]):
 class AgentFilter(FilterSet):
     llm_instance_id = IdFilter("bindings__instance")
     custom_tool_id = IdFilter("custom_tools")
+    knowledge_base_id = IdFilter("knowledge_bases")
     mcp_server_id = IdFilter("mcp_servers")
 
     class Meta:
@@ -104,7 +108,7 @@ class AgentViewSet(ModelViewSet[Agent]):
     """An agent is a prompt, its tools and options, and the instances that may answer for it."""
 
     queryset = Agent.objects.prefetch_related(
-        "bindings__instance", "custom_tools", "mcp_servers", "mcp_uses"
+        "bindings__instance", "custom_tools", "knowledge_bases", "mcp_servers", "mcp_uses"
     )
     serializer_class = AgentSerializer
     filterset_class = AgentFilter

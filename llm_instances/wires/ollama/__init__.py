@@ -14,4 +14,5 @@ OLLAMA = Wire(
     framing=Lines,
     inlines_tools=True,
     fetches_urls=False,
+    embeddings=EMBEDDINGS,
 )

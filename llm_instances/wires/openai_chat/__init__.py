@@ -6,5 +6,10 @@ from llm_instances.wires.openai_chat.reply import ChatDecoder
 from llm_instances.wires.openai_chat.request import build
 
 OPENAI_CHAT = Wire(
-    id="openai-chat", family="openai", build=build, decoder=ChatDecoder, inlines_tools=True
+    id="openai-chat",
+    family="openai",
+    build=build,
+    decoder=ChatDecoder,
+    inlines_tools=True,
+    embeddings=EMBEDDINGS,
 )

@@ -1,0 +1,142 @@
+"""A knowledge base's page: its settings, its documents, and a box to try a search."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+
+from agents.knowledge import search, uploads
+from agents.knowledge.models import Document, KnowledgeBase, counted_bases
+from turing.core.admin.base import ModelAdmin
+from turing.core.models import Job
+
+DOCUMENTS_PER_PAGE = 20
+
+
+class QuestionForm(forms.Form):
+    query = forms.CharField(max_length=search.LONGEST_QUESTION)
+
+
+@admin.register(KnowledgeBase)
+class KnowledgeBaseAdmin(ModelAdmin):
+    change_form_template = "knowledge/change_form.html"
+    empty_text = "A knowledge base holds documents that agents can search and cite."
+    list_display = ("title", "document_count", "passage_count", "embedding_instance")
+    list_select_related = ("embedding_instance",)
+    search_fields = ("title", "slug", "description")
+    fields = ("title", "description", "embedding_instance", "slug")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[KnowledgeBase]:
+        return counted_bases()
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if db_field.name == "description":
+            field.widget.attrs["rows"] = 2
+        elif db_field.name == "embedding_instance":
+            field.empty_label, field.widget = "None: full text alone", field.widget.widget
+            field.widget.choices = field.choices
+        return field
+
+    def get_urls(self) -> list[URLPattern]:
+        views = {
+            "documents": self.documents,
+            "upload": require_POST(self.upload),
+            "remove": require_POST(self.remove),
+            "resume": require_POST(self.resume),
+            "search": require_POST(self.try_search),
+        }
+        guard = self.admin_site.admin_view
+        pages = [path(f"<uuid:pk>/{n}/", guard(v), name=f"knowledge_{n}") for n, v in views.items()]
+        return [*pages, *super().get_urls()]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if base := context["original"]:
+            context |= _documents(request, base)
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def response_post_save_add(
+        self, request: HttpRequest, obj: KnowledgeBase
+    ) -> HttpResponseRedirect:
+        return HttpResponseRedirect(obj.get_absolute_url())
+
+    def documents(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        base, _ = _admit(request, "view_knowledgebase", pk)
+        return render(request, "knowledge/documents.html", _documents(request, base))
+
+    def upload(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        base, user = _admit(request, "add_document", pk)
+        if not request.FILES:
+            messages.warning(request, "Choose the files to upload.")
+        for upload in request.FILES.getlist("files"):
+            if cause := uploads.refusal(upload):
+                messages.error(request, cause)
+                continue
+            document, is_new = uploads.take(base, upload, user)
+            if is_new:
+                self.log_change(request, base, f"Uploaded {document}.")
+            else:
+                messages.info(request, f"{upload.name} is already here, as {document}.")
+        return HttpResponseRedirect(base.get_absolute_url())
+
+    def remove(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        base, _ = _admit(request, "delete_document", pk)
+        chosen = forms.ModelChoiceField(base.documents.all())
+        # Someone else may have deleted it already.
+        with suppress(ValidationError):
+            document = chosen.clean(request.POST.get("document"))
+            document.delete()
+            self.log_change(request, base, f"Deleted {document}.")
+        return self.documents(request, pk)
+
+    def resume(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        uploads.catch_up(*_admit(request, "change_knowledgebase", pk))
+        return self.documents(request, pk)
+
+    def try_search(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        base, user = _admit(request, "view_knowledgebase", pk)
+        form, found = QuestionForm(request.POST), None
+        if form.is_valid():
+            found = search.search_as(user, base, form.cleaned_data["query"], search.USUAL_RESULTS)
+        return render(request, "knowledge/found.html", {"form": form, "found": found})
+
+    @admin.display(description="Documents", ordering="document_count")
+    def document_count(self, base: Any) -> str:
+        return f"{base.document_count:,}"
+
+    @admin.display(description="Passages", ordering="passage_count")
+    def passage_count(self, base: Any) -> str:
+        return f"{base.passage_count:,}"
+
+
+def _admit(request: HttpRequest, permission: str, pk: UUID) -> tuple[KnowledgeBase, User]:
+    user = request.user
+    if not (isinstance(user, User) and user.has_perm(f"knowledge.{permission}")):
+        raise PermissionDenied
+    return get_object_or_404(KnowledgeBase, pk=pk), user
+
+
+def _documents(request: HttpRequest, base: KnowledgeBase) -> dict[str, Any]:
+    documents = Document.objects.with_jobs().filter(base=base)
+    # Those that need a look come first.
+    settled = Q(job=None, failure="", passage_count__gt=0)
+    ordered = documents.alias(settled=settled).order_by("settled", "-created_at", "id")
+    running = Q(job__status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+    return {
+        "base": base,
+        "documents": Paginator(ordered, DOCUMENTS_PER_PAGE).get_page(request.GET.get("page")),
+        "indexing": documents.filter(running).count(),
+        "stopped": documents.filter(failure="").exclude(settled).exclude(running).exists(),
+    }

@@ -1,0 +1,112 @@
+"""Index the documents that name this job. Each shows by its own rows how far it has come."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import QuerySet, Sum
+
+from agents.documents import UnreadableDocument
+from agents.knowledge import index
+from agents.knowledge.blocking import wait_for
+from agents.knowledge.models import Document, Passage, VectorBlock
+from agents.knowledge.reading import read
+from agents.knowledge.uploads import JOB
+from llm_instances.connection import Connection
+from llm_instances.embeddings import embed
+from llm_instances.usage.ledger import Payer
+from llm_instances.wires.errors import ProviderError
+from turing.core.jobs import JobFailed, Later, Run, job
+from turing.core.jobs.run import storable
+
+TEXTS_PER_REQUEST = 32
+MOST_EMBEDDED_PASSAGES = 50_000
+MOST_RETRIES = 5
+
+
+class _Withdrawn(Exception):
+    """The document was deleted, or given to a newer job."""
+
+
+@job(JOB)
+def index_documents(run: Run) -> dict[str, int]:
+    owed = Document.objects.filter(job=run.job)
+    ids = list(owed.values_list("pk", flat=True))
+    before, failure = run.job.done, ""
+    for done, pk in enumerate(ids, before + 1):
+        run.check()
+        if document := owed.select_related("base__embedding_instance").filter(pk=pk).first():
+            failure = _index(run, document) or failure
+        run.save(done=done, total=before + len(ids))
+    if failure:
+        raise JobFailed(failure)
+    return {"documents": before + len(ids)}
+
+
+def _index(run: Run, document: Document) -> str:
+    """Returns why the file cannot be read, if it cannot."""
+    try:
+        if not document.passage_count:
+            drafts, warning = read(document, run.check)
+            # All of its passages appear at once.
+            with _step(run, document) as row:
+                index.add(document, drafts)
+                row.update(warning=warning)
+        if instance := document.base.embedding_instance:
+            _embed(run, document, instance.connection())
+        with _step(run, document) as row:
+            row.update(job=None, space=document.base.space)
+    except UnreadableDocument as error:
+        with run.step():
+            row = Document.objects.filter(pk=document.pk, job=run.job)
+            row.update(job=None, failure=storable(str(error)))
+        return f"{document.name}: {error}"
+    except _Withdrawn:
+        pass
+    return ""
+
+
+@contextmanager
+def _step(run: Run, document: Document) -> Iterator[QuerySet[Document]]:
+    with run.step():
+        index.lock(document.base_id)
+        row = Document.objects.filter(pk=document.pk, job=run.job)
+        if not row.exists():
+            raise _Withdrawn
+        yield row
+
+
+def _embed(run: Run, document: Document, connection: Connection) -> None:
+    from agents.knowledge.vectors import packed  # slow to import
+
+    if not connection.enabled:
+        raise JobFailed(f"The embedding instance “{connection.title}” is disabled.")
+    space = document.base.space
+    passages = Passage.objects.filter(document=document).order_by("pk")
+    others = Document.objects.filter(base=document.base, space=space).exclude(pk=document.pk)
+    embedded = others.aggregate(count=Sum("passage_count", default=0))["count"]
+    if embedded + passages.count() > MOST_EMBEDDED_PASSAGES:
+        raise JobFailed(f"A knowledge base embeds at most {MOST_EMBEDDED_PASSAGES:,} passages.")
+    blocks = VectorBlock.objects.filter(document=document, space=space).order_by("pk")
+    saved = blocks.values_list("passage_ids", flat=True).last()
+    rest = list(passages.filter(pk__gt=saved[-1] if saved else 0).values_list("pk", "text"))
+    for start in range(0, len(rest), TEXTS_PER_REQUEST):
+        run.check()
+        batch = dict(rest[start : start + TEXTS_PER_REQUEST])
+        vectors = packed(_request(run, connection, list(batch.values())))
+        with _step(run, document):
+            blocks.create(document=document, space=space, passage_ids=list(batch), vectors=vectors)
+            run.save(retries=0)
+
+
+def _request(run: Run, connection: Connection, texts: list[str]) -> list[list[float]]:
+    payer = Payer(source="knowledge", user_id=str(run.job.started_by_id or ""))
+    try:
+        return wait_for(embed(connection, texts, payer))
+    except ProviderError as error:
+        retries = run.state.get("retries", 0)
+        again = error.retryable and retries < MOST_RETRIES
+        run.save(retries=retries + 1 if again else 0)
+        if not again:
+            raise JobFailed(f"“{connection.title}” could not embed: {error.message}") from None
+        run.log(f"It will try again: {error.message}")
+        raise Later(min(error.retry_after or 2 ** (retries + 1), 600)) from None

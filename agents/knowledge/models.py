@@ -1,0 +1,178 @@
+"""A knowledge base, its documents, and the index made from them."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models.functions import Coalesce
+
+from agents.models import Agent
+from llm_instances.embeddings import can_embed
+from llm_instances.models import LlmInstance
+from turing.core.models import Job
+from turing.core.models.base import Entity, Titled
+
+
+class KnowledgeBase(Titled):
+    description = models.TextField(
+        blank=True,
+        max_length=800,
+        help_text="What it holds. Models read this to know when to search.",
+    )
+    embedding_instance = models.ForeignKey(
+        LlmInstance,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="knowledge_bases",
+        help_text="An instance of an embedding model adds search by meaning. "
+        "Changing it embeds every document again.",
+    )
+    agents = models.ManyToManyField(
+        Agent, through="KnowledgeBaseUse", related_name="knowledge_bases", blank=True
+    )
+
+    def get_absolute_url(self) -> str:
+        return f"/admin/knowledge/knowledgebase/{self.pk}/change/"
+
+    def clean(self) -> None:
+        if (instance := self.embedding_instance) and not can_embed(instance.connection()):
+            cause = f"“{instance}” has no embeddings. Choose an OpenAI-style, Ollama or Gemini one."
+            raise ValidationError({"embedding_instance": cause})
+
+    @property
+    def space(self) -> str:
+        """Names what made a vector. Vectors from two models cannot be compared."""
+        instance = self.embedding_instance
+        return f"{instance.pk} {instance.model_name}" if instance else ""
+
+
+class KnowledgeBaseUse(models.Model):
+    """A table of our own, so that a knowledge base in use cannot be deleted."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE)
+    base = models.ForeignKey(KnowledgeBase, models.PROTECT)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["agent", "base"], name="base_attached_once")]
+
+    def __str__(self) -> str:
+        return f"the agent “{self.agent}”"
+
+
+def location(document: "Document", name: str) -> str:
+    return f"knowledge/{document.pk.hex[:2]}/{document.pk.hex}"
+
+
+class Documents(models.QuerySet["Document"]):
+    def with_jobs(self) -> "Documents":
+        return self.select_related("job").defer("job__log")
+
+
+class Document(Entity):
+    base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="documents")
+    name = models.CharField(max_length=255)
+    media_type = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    digest = models.CharField(max_length=64)
+    content = models.FileField(upload_to=location)
+
+    # The job that owes it work. Null once there is none left to do.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    failure = models.TextField(blank=True, help_text="Why the file cannot be read.")
+    warning = models.TextField(blank=True, help_text="What was left out of it.")
+    passage_count = models.PositiveIntegerField(default=0)
+    word_count = models.PositiveIntegerField(default=0)
+    # The space in which all of its passages have vectors.
+    space = models.TextField(blank=True)
+
+    objects = Documents.as_manager()
+
+    class Meta:
+        ordering = ("-created_at", "id")
+        constraints = [models.UniqueConstraint(fields=["base", "digest"], name="uploaded_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/api/knowledge-base/{self.base_id}/document/{self.pk}/content"
+
+    @property
+    def status(self) -> str:
+        if self.failure:
+            return "failed"
+        if self.job and self.job.can_cancel:
+            return "indexing"
+        if not self.passage_count:
+            return "failed"
+        return "partial" if self.job else "ready"
+
+    @property
+    def error(self) -> str:
+        if self.failure or not (self.job and self.job.can_retry):
+            return self.failure
+        cause = self.job.error or "Its job was cancelled."
+        return f"It is found by full text alone. {cause}" if self.passage_count else cause
+
+
+def counted_bases() -> models.QuerySet[KnowledgeBase]:
+    # Subqueries, because PostgreSQL cannot lock the rows of a grouped query.
+    documents = Document.objects.filter(base=models.OuterRef("pk")).order_by().values("base")
+
+    def total(aggregate: models.Aggregate) -> Coalesce:
+        return Coalesce(models.Subquery(documents.annotate(n=aggregate).values("n")), 0)
+
+    return KnowledgeBase.objects.annotate(
+        document_count=total(models.Count("pk")), passage_count=total(models.Sum("passage_count"))
+    )
+
+
+def _owned_by(model: type[models.Model], **options: Any) -> Any:
+    # `signals` deletes these in bulk. A cascade would have the admin load and list every one.
+    return models.ForeignKey(model, models.DO_NOTHING, **options)
+
+
+class Passage(models.Model):
+    document = _owned_by(Document, related_name="passages")
+    page = models.PositiveIntegerField(null=True)
+    # The id of each word's Term, in order. The database's full-text index covers this column.
+    terms = models.TextField()
+    text = models.TextField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Term(models.Model):
+    """A word's stem in one knowledge base, so that no search reads another's part of the index."""
+
+    base = _owned_by(KnowledgeBase, related_name="terms", db_index=False)
+    text = models.TextField()
+    passage_count = models.IntegerField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["base", "text"], name="term_once")]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class VectorBlock(models.Model):
+    """The vectors that one request gave, with a signed byte for each dimension."""
+
+    document = _owned_by(Document, related_name="blocks")
+    space = models.TextField()
+    passage_ids = models.JSONField()
+    vectors = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{len(self.passage_ids)} vectors"

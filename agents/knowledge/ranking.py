@@ -1,0 +1,74 @@
+"""BM25 over a bounded set of candidates: alike on both databases, and quick for common words."""
+
+import heapq
+import math
+from collections import defaultdict
+from itertools import pairwise
+
+from django.db.models import Sum
+
+from agents.knowledge.fulltext import passages_with
+from agents.knowledge.models import Document, KnowledgeBase, Passage, Term
+from agents.knowledge.words import terms_asked
+
+MOST_TERMS = 16  # a question's rarest
+MOST_POSTINGS = 10_000
+CANDIDATES = 300
+SATURATION, LENGTH_WEIGHT = 1.2, 0.75
+# Words that stand together in the question, as in “E-1042”, count more where they do so again.
+NEIGHBOUR_WEIGHT = 0.5
+
+
+def by_words(base: KnowledgeBase, question: str, limit: int) -> list[int]:
+    """The ids of the best passages, best first."""
+    asked = terms_asked(question)
+    known = Term.objects.filter(base=base, text__in=set(asked)).order_by("passage_count", "text")
+    terms = list(known[:MOST_TERMS])
+    sums = Document.objects.filter(base=base).aggregate(Sum("passage_count"), Sum("word_count"))
+    count, words = sums.values()
+    if not (terms and words):
+        return []
+    rarity = {term.pk: math.log((count + 1) / min(term.passage_count, count)) for term in terms}
+    ids = {term.text: term.pk for term in terms}
+    singles = [(f" {pk} ", weight) for pk, weight in rarity.items()]
+    neighbours = [
+        (f" {ids[a]} {ids[b]} ", NEIGHBOUR_WEIGHT * min(rarity[ids[a]], rarity[ids[b]]))
+        for a, b in dict.fromkeys(pairwise(asked))
+        if a in ids and b in ids
+    ]
+    wanted = singles + neighbours
+
+    def score(passage: tuple[int, str]) -> tuple[float, int]:
+        pk, held = passage[0], f" {passage[1]} "
+        length = (held.count(" ") - 1) * count / words
+        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length)
+        found = ((held.count(needle), weight) for needle, weight in wanted)
+        return sum(weight * times / (times + damping) for times, weight in found), -pk
+
+    passages = Passage.objects.filter(pk__in=_candidates(terms, rarity))
+    return [pk for pk, _ in heapq.nlargest(limit, passages.values_list("pk", "terms"), key=score)]
+
+
+def _candidates(terms: list[Term], rarity: dict[int, float]) -> set[int]:
+    """Rare terms are read in full. Common ones are looked for only beside the others."""
+    worth: defaultdict[int, float] = defaultdict(float)
+    room, read = MOST_POSTINGS, 0
+    for term in terms:
+        if (room := room - term.passage_count) < 0:
+            break
+        read += 1
+        for pk in passages_with([term.pk], MOST_POSTINGS):
+            worth[pk] += rarity[term.pk]
+    found = set(heapq.nlargest(CANDIDATES, sorted(worth), key=worth.__getitem__))
+    ids = [term.pk for term in terms]
+    if read < len(ids):
+        # The rarest that were not read, and then fewer of them until enough passages hold them.
+        for size in sorted({min(len(ids) - read, size) for size in (5, 3, 2, 1)}, reverse=True):
+            if size == 1 and len(found) >= CANDIDATES:
+                break
+            found.update(together := passages_with(ids[read : read + size], CANDIDATES // 2))
+            if len(together) >= CANDIDATES // 2:
+                break
+        if len(worth) > CANDIDATES:
+            found.update(passages_with(ids[: read + 3], CANDIDATES // 2))
+    return found

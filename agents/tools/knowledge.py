@@ -1,0 +1,60 @@
+"""A search tool for each knowledge base that an author attached."""
+
+from functools import partial
+
+from agents.knowledge import search
+from agents.knowledge.models import KnowledgeBase
+from agents.tools.base import Attachment, Context, Output, Supplier, Tool
+from capabilities.ask import Attached
+from capabilities.messages import Json, Source, ToolSpec
+from llm_instances.connection import Connection
+
+PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "query": {
+            "type": "string",
+            "minLength": 1,
+            "maxLength": search.LONGEST_QUESTION,
+            "description": "A question, or the words that the answer is likely to hold.",
+        },
+        "limit": {
+            "type": "integer",
+            "minimum": 1,
+            "maximum": search.MOST_RESULTS,
+            "description": f"How many passages; {search.USUAL_RESULTS} if left out.",
+        },
+    },
+    "required": ["query"],
+}
+
+
+def attachment(base: KnowledgeBase) -> Attachment:
+    name = f"search_knowledge_{base.slug.replace('-', '_')}"
+    purpose = f"Search “{base.title}” for passages, and cite those that you use. {base.description}"
+    spec = ToolSpec(name, purpose.strip(), PARAMETERS)
+    tool = Tool(spec, partial(look_up, base, search.embedder(base)), untrusted=True)
+    attached = Attached(f"knowledge:{base.slug}", f"The knowledge base “{base.title}”", (name,))
+    return Attachment(attached, (tool,))
+
+
+async def look_up(
+    base: KnowledgeBase, connection: Connection | None, arguments: Json, context: Context
+) -> Output:
+    limit = int(arguments.get("limit", search.USUAL_RESULTS))
+    found = await search.search(base, connection, arguments["query"], limit, context.payer)
+    hits = found.results
+    numbered = [f"[{number}] {hit.title}\n{hit.text}" for number, hit in enumerate(hits, 1)]
+    sources = [Source(hit.url, hit.title, hit.text) for hit in hits]
+    note = " ".join(found.notes)
+    if note and hits:
+        # A model that cites natively is sent the sources in place of the text.
+        sources.append(Source(title="Note on this search", text=note))
+    text = "\n\n".join([*(numbered or ["No passage matches."]), note])
+    return Output(text.strip(), sources=sources, empty=not hits)
+
+
+SUPPLIER = Supplier(
+    ("knowledge_bases__embedding_instance__gates",),
+    lambda agent: map(attachment, agent.knowledge_bases.all()),
+)

@@ -1,0 +1,81 @@
+"""Texts to vectors, with a usage row for each request. It does not retry."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+
+import msgspec
+
+from capabilities.ask import Ask
+from capabilities.events import Reply
+from capabilities.messages import Json, Message, Text
+from capabilities.plan import Plan, Request
+from capabilities.resolver import resolve
+from llm_instances import transport
+from llm_instances.connection import Connection
+from llm_instances.usage.meter import Meter, Outcome
+from llm_instances.wires.embeddings import Embeddings
+from llm_instances.wires.errors import ProviderError
+from turing.core.masking import scrub
+
+
+def can_embed(connection: Connection) -> bool:
+    """Whether its protocol can. Only a call shows whether its model can."""
+    return bool(connection.site.wire.embeddings) and not connection.vendor.script
+
+
+async def embed(connection: Connection, texts: Sequence[str], payer: Meter) -> list[list[float]]:
+    """A vector for each text, in order. Raises `ProviderError`."""
+    protocol = connection.site.wire.embeddings
+    if protocol is None or not can_embed(connection):
+        message = f"“{connection.title}” speaks a protocol that has no embeddings."
+        raise ProviderError(message, 400, code="embeddings_unsupported", retryable=False)
+    vectors = []
+    for start in range(0, len(texts), protocol.most_texts):
+        batch = texts[start : start + protocol.most_texts]
+        vectors += await _request(connection, protocol, batch, payer)
+    return vectors
+
+
+async def _request(
+    connection: Connection, protocol: Embeddings, texts: Sequence[str], payer: Meter
+) -> list[list[float]]:
+    outcome, started = Outcome("error", Reply(), False, 0, None), time.monotonic()
+    try:
+        body = await transport.fetch(connection, protocol.build(connection.site.model, texts))
+        vectors, outcome.reply.usage.input_tokens = _read(protocol, body, len(texts))
+        outcome.status, outcome.billable = "ok", True
+        return vectors
+    except asyncio.CancelledError:
+        outcome.status, outcome.billable = "cancelled", True
+        raise
+    except ProviderError as error:
+        hint = connection.vendor.explain(connection.site, error)
+        error.message = scrub(f"{error.message} {hint}".strip(), connection.secrets)
+        error.code, error.args = scrub(error.code, connection.secrets), (error.message,)
+        outcome.error, outcome.billable = error, error.code == "timeout"
+        raise
+    finally:
+        outcome.seconds = time.monotonic() - started
+        if outcome.status == "ok":
+            outcome.reply.finish = "stop"
+        # From these the ledger estimates the tokens of a provider that counts none.
+        messages = [Message("user", [Text(text) for text in texts])]
+        await payer.record(connection, Request(plan=_plan(connection), messages=messages), outcome)
+
+
+def _read(protocol: Embeddings, body: Json, count: int) -> tuple[list[list[float]], int]:
+    try:
+        vectors, tokens = msgspec.convert(protocol.read(body), tuple[list[list[float]], int | None])
+    except (LookupError, TypeError, AttributeError, msgspec.ValidationError):
+        vectors, tokens = [], 0
+    if len(vectors) != count or len(set(map(len, vectors))) != 1 or not vectors[0]:
+        message = "The reply does not hold a vector for each text. Is it an embedding model?"
+        raise ProviderError(message, code="unreadable_reply", retryable=False)
+    return vectors, max(tokens or 0, 0)
+
+
+@lru_cache(maxsize=32)
+def _plan(connection: Connection) -> Plan:
+    return resolve(Ask(), connection.target)
