@@ -1,6 +1,8 @@
 """Config properties that mean the same to every vendor, and so survive translation."""
 
+from capabilities.descriptor import Setting
 from capabilities.messages import Json
+from capabilities.verdicts import Obstacle, Reason
 
 
 def text(title: str, description: str = "", **rules: object) -> Json:
@@ -36,3 +38,13 @@ REMOTE_MCP = {
     "authToken": text("Auth token", writeOnly=True),
     "allowedTools": names("Allowed tools", "Empty allows all.") | {"x-narrow": "subset"},
 }
+
+
+def require_server_url(setting: Setting) -> None:
+    if "serverUrl" not in setting.config:
+        raise Obstacle(
+            Reason.CONFIG_MISSING,
+            "Remote MCP has no server URL.",
+            f"An operator can set it in the Capabilities section of “{setting.target.title}”.",
+            on_instance=True,
+        )

@@ -82,7 +82,9 @@ def _enter(asked: Capability, wish: Json, ask: Ask, target: Target) -> Entry:
     _check_means(capability, ask, target)
     gate = target.gates.get(capability.key)
     if capability is not asked:
-        wish = _carried(wish, asked, capability)
+        # Picked under its own key too, it is judged by the settings that were made for it.
+        picked = capability.key in (ask.picks or ())
+        wish = ask.configs.get(capability.key, {}) if picked else _carried(wish, asked, capability)
     config = narrow(capability, gate.config if gate else {}, wish)
     if capability.provider is Provider.TURING:
         for bound in _domain_bounds(capability, ask, target):

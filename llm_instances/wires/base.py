@@ -60,11 +60,11 @@ class Wire:
         """A verdict for each kind of file that is left out for being only a URL."""
         if self.fetches_urls:
             return []
+        parts = [part for message in request.messages for part in message.parts]
+        parts += [file for part in parts if isinstance(part, ToolResult) for file in part.files]
         keys = {
             "image-input" if file.is_image else "pdf-input"
-            for message in request.messages
-            for part in message.parts
-            for file in (part.files if isinstance(part, ToolResult) else [part])
+            for file in parts
             if isinstance(file, File) and file.url and not (file.data or file.text)
         }
         said = f"{request.plan.target.vendor} fetches no URL, so a linked file was left out."

@@ -197,7 +197,7 @@ def test_resolving_changes_nothing_and_always_gives_the_same_plan(chance):
     before = deepcopy((ask, target))
     first = resolve(ask, target)
     reordered = replace(ask, options=dict(reversed(ask.options.items())))
-    assert vars(resolve(reordered, target)) == vars(first)
+    assert repr(resolve(reordered, target)) == repr(first)
     assert (ask, target) == before
 
 

@@ -1,20 +1,13 @@
 """The MCP connector: Anthropic calls a remote server itself."""
 
-from capabilities.catalog.properties import REMOTE_MCP
+from capabilities.catalog.properties import REMOTE_MCP, require_server_url
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers, schema
 from capabilities.messages import Json
-from capabilities.verdicts import Obstacle, Reason
 
 
 def _build(setting: Setting) -> Fragment:
     config = setting.config
-    if "serverUrl" not in config:
-        raise Obstacle(
-            Reason.CONFIG_MISSING,
-            "Remote MCP has no server URL.",
-            f"An operator can set it in the Capabilities section of “{setting.target.title}”.",
-            on_instance=True,
-        )
+    require_server_url(setting)
     name = config.get("serverLabel", "remote")
     server = {"type": "url", "name": name, "url": config["serverUrl"]}
     if token := config.get("authToken"):

@@ -1,7 +1,7 @@
 """An MCP server that OpenAI connects to."""
 
 from capabilities.catalog.openai.shared import RESPONSES, spelled
-from capabilities.catalog.properties import REMOTE_MCP, text
+from capabilities.catalog.properties import REMOTE_MCP, require_server_url, text
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers, schema
 from capabilities.verdicts import Obstacle, Reason
 
@@ -10,13 +10,7 @@ KEY = "openai-mcp"
 
 def _remote_mcp(setting: Setting) -> Fragment:
     config = setting.config
-    if "serverUrl" not in config:
-        raise Obstacle(
-            Reason.CONFIG_MISSING,
-            "Remote MCP has no server to connect to.",
-            "An operator can enter its URL in the instance's Remote MCP settings.",
-            on_instance=True,
-        )
+    require_server_url(setting)
     approval, caveat = config.get("requireApproval", "always"), None
     if approval == "never" and setting.target.gates[KEY].config.get("requireApproval") != "never":
         approval = "always"
