@@ -1,0 +1,117 @@
+"""The smallest request for each capability and feature, and the hosts to try it on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from capabilities.ask import Ask, Attached, ToolChoice
+from capabilities.descriptor import Capability, Kind
+from capabilities.messages import File, Json, Message, Text, ToolSpec
+from capabilities.plan import Request
+from capabilities.resolver import resolve
+from capabilities.target import Gate
+from llm_instances.connection import Connection
+from llm_instances.vendors import vendors
+from llm_instances.vendors.base import Site, Vendor
+from llm_instances.wires import wires
+
+# Beside each vendor's default: models that have what the default lacks.
+_OTHER_MODELS = {
+    "openai": ("gpt-4.1", "gpt-5-search-api"),
+    "azure-openai": ("gpt-4.1",),
+    "anthropic": ("claude-sonnet-4-6",),
+    "bedrock": ("anthropic.claude-sonnet-4-6", "amazon.nova-2-lite-v1:0"),
+    "vertex": ("claude-sonnet-4-6", "gemini-3.1-flash-image"),
+    "gemini": ("gemini-3.1-flash-image",),
+    "deepseek": ("deepseek-chat",),
+    "openrouter": ("openai/gpt-4.1",),
+    "perplexity": ("sonar-reasoning-pro",),
+}
+# Wires that reach only some of their host's models.
+_ONE_FAMILY = {("bedrock", "anthropic"), ("vertex", "anthropic"), ("vertex", "gemini")}
+# For the settings without which a capability cannot fire.
+_SETTINGS: Json = {
+    "serverUrl": "https://example.com/mcp",
+    "vectorStoreIds": ["store"],
+    "schema": {"type": "object", "properties": {"answer": {"type": "string"}}},
+    "content": "The expected text.",
+}
+_TOOL = ToolSpec("lookup", "Looks it up.", {"type": "object", "properties": {}})
+_TOOLS = (Attached("tool:lookup", _TOOL.name, (_TOOL.name,)),)
+
+
+@dataclass(frozen=True)
+class Probe:
+    key: str  # of the verdict that tells how it went; empty for what needs none
+    ask: Ask = field(default_factory=Ask)
+    gates: dict[str, Gate] = field(default_factory=dict)
+    files: tuple[File, ...] = ()
+    rules: Json = field(default_factory=dict)
+    stream: bool = False
+
+    def request(self, host: Connection) -> Request:
+        plan = resolve(self.ask, replace(host, gates=self.gates, model_rules=self.rules).target)
+        return Request(
+            plan=plan,
+            messages=[Message("user", [Text("Hello"), *self.files])],
+            system="Be brief.",
+            tools=[_TOOL] if _TOOLS[0].key in plan.active else [],
+            tool_choice=plan.tool_choice,
+            stream=self.stream,
+            user="user",
+            cache_key="prefix",
+        )
+
+    def works(self, host: Connection) -> bool:
+        plan = self.request(host).plan
+        if self.rules:
+            return self.key in {verdict.key for verdict in plan.verdicts}
+        return not self.key or plan.fires(self.key)
+
+
+def probe_for(capability: Capability) -> Probe:
+    key, settings = capability.key, capability.config_schema["properties"]
+    config = {name: value for name, value in _SETTINGS.items() if name in settings}
+    ask = Ask(executors={key: (key,)}, voice_call=capability.voice_only)
+    if capability.kind is Kind.REQUEST_OPTION:
+        options = capability.options
+        ask = replace(ask, options={key: options[len(options) // 2] if options else True})
+    else:
+        ask = replace(ask, picks=(key,))
+    return Probe(key, ask, {key: Gate(True, config)})
+
+
+def _choosing(choice: ToolChoice) -> Probe:
+    return Probe("tool-choice", Ask(attached=_TOOLS, tool_choice=choice))
+
+
+def _reading(kind: str, file: File, **options: bool) -> Probe:
+    return Probe(f"{kind}-input", Ask(inputs=frozenset({kind}), options=options), files=(file,))
+
+
+FEATURES = {
+    "Streaming": Probe("", stream=True),
+    "Image input": _reading("image", File("image/png", data=b"png")),
+    "Native PDF input": _reading(
+        "pdf", File("application/pdf", "a.pdf", b"pdf", text="Text"), **{"native-pdf": True}
+    ),
+    "Tool calls": Probe(_TOOLS[0].key, Ask(attached=_TOOLS)),
+    "Tool choice: none": _choosing(ToolChoice("none")),
+    "Tool choice: required": _choosing(ToolChoice("required")),
+    "Tool choice: named": _choosing(ToolChoice("named", _TOOL.name)),
+    "Inline tool calls": Probe("tool-calling", Ask(attached=_TOOLS), rules={"tools": "inline"}),
+    "Reasoning": Probe("reasoning-effort", Ask(options={"reasoning-effort": "high"})),
+    "Constrained decoding": Probe(
+        "structured-outputs", Ask(options={"structured-outputs": {"schema": _SETTINGS["schema"]}})
+    ),
+}
+
+
+def real_vendors() -> list[Vendor]:
+    return [vendor for vendor in vendors().values() if not vendor.script]
+
+
+def hosts(vendor: Vendor, wire: str) -> Iterator[Connection]:
+    for model in (vendor.default_model or "model", *_OTHER_MODELS.get(vendor.id, ())):
+        if (vendor.id, wire) not in _ONE_FAMILY or vendor.default_wire(model) == wire:
+            site = Site(model=model, wire=wires()[wire], url="https://example.com")
+            yield Connection(vendor=vendor, site=site)
