@@ -1,0 +1,107 @@
+import asyncio
+from functools import partial
+
+import pytest
+from mcp import types
+from mcp.server import Server
+
+from agents.mcp_servers import pool
+from agents.mcp_servers.models import McpServer
+from agents.mcp_servers.results import read
+from tests.mcp_servers.hosting import attach, make_server
+from tests.mcp_servers.shop import shop
+from tests.support.chat import http_tool
+from tests.support.live import eventually
+from turing.core import config_cache
+
+TOKEN = "secret-token-123"
+
+
+def test_text_resources_and_structured_content_all_reach_the_model(host, talk, use, provider):
+    attach(talk, make_server(url=host().url))
+    call = use("bundle")
+    for piece in ("Three things.", "Low tide at six.", "t.csv", "example.com/tides", "1.5"):
+        assert piece in provider.requests[-1].data.decode()
+    assert [source["title"] for source in call["sources"]] == ["Tides"]
+    assert [file["name"] for file in talk.response.json()["files"]] == ["t.csv"]
+
+
+def test_an_image_reaches_the_model(host, talk, use, provider):
+    attach(talk, make_server(url=host().url))
+    use("picture")
+    [result] = provider.bodies[-1]["messages"][-1]["content"]
+    assert "image" in [block["type"] for block in result["content"]]
+
+
+@pytest.mark.parametrize(
+    ("texts", "structured", "expected"),
+    [
+        (['{\n"a": 1}'], {"a": 1}, '{\n"a": 1}'),
+        (["7"], {"result": "7"}, "7"),
+        (["1", "2"], {"result": [1, 2]}, "1\n\n2"),
+        (["Found."], {"a": "é"}, 'Found.\n\n{"a": "é"}'),
+        ([], {"result": []}, '{"result": []}'),
+        ([], None, "The tool returned no content."),
+    ],
+)
+def test_structured_content_is_given_once(texts, structured, expected):
+    content = [{"type": "text", "text": text} for text in texts]
+    assert read("t", {"content": content, "structuredContent": structured}).text == expected
+
+
+def test_the_token_is_sent_and_never_shown(host, talk, use):
+    attach(talk, make_server(url=host(token=TOKEN).url, auth_token=TOKEN))
+    call = use("fail", why=f"{TOKEN} is too old")
+    assert call["isError"]
+    assert "******** is too old" in call["result"]
+
+
+def test_a_wrong_token_is_named_as_the_cause(host, talk, caplog):
+    attach(talk, make_server(url=host(token="another").url, auth_token=TOKEN))
+    assert "refused the token (HTTP 401)" in talk.say()["degraded"][0]["message"]
+    assert TOKEN not in talk.response.text + caplog.text
+
+
+def test_an_agent_has_only_its_chosen_tools_and_hears_of_a_missing_one(host, talk, use, plan):
+    served = host()
+    attach(talk, make_server(url=served.url), tools=["add", "gone"])
+    assert plan()["tools"] == ["add"]
+    assert use("whoami")["isError"]
+    assert "tools/call" not in served.asked
+    assert [v["key"] for v in talk.response.json()["degraded"]] == ["mcp:shop/gone"]
+
+
+def test_a_tool_with_a_broken_schema_is_withheld_alone(host, talk, plan):
+    async def list_tools(context, params):
+        broken = {"type": "object", "properties": {"a": {"type": "text"}}}
+        schemas = {"good": {"type": "object"}, "bad": broken}
+        tools = [types.Tool(name=name, input_schema=schema) for name, schema in schemas.items()]
+        return types.ListToolsResult(tools=tools)
+
+    attach(talk, make_server(url=host(lambda: Server("s", on_list_tools=list_tools)).url))
+    assert plan()["tools"] == ["good"]
+    assert "cannot offer bad: its input schema" in plan()["capabilities"][1]["message"]
+
+
+def test_twins_both_work_and_keep_their_names_through_an_outage(host, talk, use, plan):
+    north, south = (host(partial(shop, name)) for name in ("north", "south"))
+    attach(talk, make_server("North", url=north.url), make_server("South", url=south.url))
+    assert [use(f"{name}_whoami")["result"] for name in ("north", "south")] == ["north", "south"]
+    eventually(lambda: not McpServer.objects.filter(tool_names=[]).exists())
+    north.stop()
+    asyncio.run(pool.close())
+    config_cache.clear()
+    assert use("south_whoami")["result"] == "south"
+    assert "whoami" not in plan()["tools"]
+
+
+def test_a_server_gives_way_only_to_tools_that_the_agent_has(host, talk, plan, provider):
+    served = host()
+    served.mcp.add_tool(lambda: "noon", name="get_current_time")
+    tools = ["add", "whoami", "get_current_time"]
+    attach(talk, make_server(url=served.url), tools=tools)
+    assert set(plan()["tools"]) == set(tools)
+    talk.agent.native_capabilities = ["turing-date-time"]
+    talk.agent.save()
+    talk.agent.custom_tools.set([http_tool(provider, "add"), http_tool(provider, "shop_add")])
+    assert set(plan()["tools"]) == {*tools, "shop_add", "shop_shop_add", "shop_get_current_time"}
