@@ -1,0 +1,88 @@
+"""The kinds of service, and the options of each."""
+
+from dataclasses import dataclass
+
+from capabilities.catalog.properties import names, text
+from capabilities.descriptor import schema
+from capabilities.messages import Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    id: str
+    label: str
+    options_schema: Json
+    # Where it is hosted, if it is. A call to that URL needs a key.
+    default_url: str = ""
+    # What people paste after the base URL.
+    endpoints: tuple[str, ...] = ()
+    # The path of a URL that has none.
+    default_path: str = ""
+
+
+PERPLEXITY = Kind(
+    id="perplexity",
+    label="Perplexity",
+    default_url="https://api.perplexity.ai",
+    endpoints=("/responses", "/search", "/chat/completions", "/v1"),
+    options_schema=schema(
+        api=text(
+            "API",
+            "If not set, each agent's settings decide. search writes no answer.",
+            enum=["responses", "search", "sonar"],
+        ),
+        searchesPerThousand=text(
+            "Price of a thousand searches", "In US dollars, for search, which states no cost."
+        )
+        | {"type": "number", "minimum": 0, "maximum": 100_000},
+    ),
+)
+
+SEARXNG = Kind(
+    id="searxng",
+    label="SearXNG",
+    endpoints=("/search",),
+    options_schema=schema(
+        language=text("Language", "Such as en or pt-BR."),
+        safeSearch=text("Safe search", enum=["off", "moderate", "strict"], default="moderate"),
+        username=text("User name", "For basic authentication. The key is then the password."),
+    ),
+)
+
+# No list, exclusion, other cluster or date math, and a pattern starts with some of the name.
+_INDEX = {"type": "string", "pattern": r'^(?![_.*+-])[^\s,/\\?"<>|#:]+$(?!\n)', "maxLength": 255}
+
+ELASTICSEARCH = Kind(
+    id="elasticsearch",
+    label="Elasticsearch or OpenSearch",
+    options_schema=schema(
+        indexes=names("Indexes", "Agents can read only these names, aliases or patterns (logs-*).")
+        | {"items": _INDEX, "minItems": 1},
+        username=text("User name", "The key is then the password. Otherwise it is an API key."),
+    )
+    | {"required": ["indexes"]},
+)
+
+TRANSCRIPTION = Kind(
+    id="transcription",
+    label="Speech to text (OpenAI-compatible)",
+    default_url="https://api.openai.com/v1",
+    endpoints=("/audio/transcriptions",),
+    default_path="/v1",
+    options_schema=schema(model=text("Model", default="gpt-transcribe")),
+)
+
+SPEECH = Kind(
+    id="speech",
+    label="Text to speech (OpenAI-compatible)",
+    default_url="https://api.openai.com/v1",
+    endpoints=("/audio/speech",),
+    default_path="/v1",
+    options_schema=schema(
+        model=text("Model", default="gpt-4o-mini-tts"),
+        voice=text("Voice", default="alloy"),
+        format=text("Format", enum=["mp3", "opus", "aac", "flac", "wav"], default="mp3"),
+    ),
+)
+
+KINDS = {kind.id: kind for kind in (PERPLEXITY, SEARXNG, ELASTICSEARCH, TRANSCRIPTION, SPEECH)}

@@ -1,0 +1,58 @@
+"""Transcribe a recording, and read text aloud."""
+
+from agents import audio
+from agents.services import speech
+from agents.services.directory import Need
+from agents.services.kinds import SPEECH, TRANSCRIPTION
+from agents.tools.base import Context, Executor, Output, Tool, ToolError
+from capabilities.catalog.turing_services import SPEAK, TRANSCRIBE_AUDIO
+from capabilities.messages import Json, ToolSpec
+
+LISTENING = Need(TRANSCRIBE_AUDIO, (TRANSCRIPTION,))
+SPEAKING = Need(SPEAK, (SPEECH,))
+MOST_CHARACTERS = 4096
+
+
+async def transcribe(arguments: Json, context: Context) -> Output:
+    # Of two with one name, the later stays.
+    recordings = {file.name: file for file in context.files if file.media_type in audio.SUFFIXES}
+    if not (file := recordings.get(arguments["file"])):
+        names = ", ".join(map(repr, recordings)) or "none"
+        raise ToolError(f"No audio file has that name. The audio files are: {names}.")
+    service = await LISTENING.service(context.config)
+    text = await speech.transcribe(service, file, arguments.get("language", ""))
+    return Output(text or "No speech was heard.")
+
+
+async def speak(arguments: Json, context: Context) -> Output:
+    service = await SPEAKING.service(context.config)
+    file = await speech.speak(service, arguments["text"], context.config.get("voice", ""))
+    return Output("The audio has been given to the user.", [file])
+
+
+TRANSCRIBE_SPEC = ToolSpec(
+    "transcribe_audio",
+    "Get the words that are spoken in an audio file of this conversation.",
+    {
+        "type": "object",
+        "properties": {
+            "file": {"type": "string", "description": "The file's name."},
+            "language": {"type": "string", "description": "An ISO 639-1 code, if it is known."},
+        },
+        "required": ["file"],
+    },
+)
+SPEAK_SPEC = ToolSpec(
+    "speak",
+    "Read text aloud into an audio file, which the user receives.",
+    {
+        "type": "object",
+        "properties": {"text": {"type": "string", "minLength": 1, "maxLength": MOST_CHARACTERS}},
+        "required": ["text"],
+    },
+)
+
+TRANSCRIBER = Executor(
+    TRANSCRIBE_AUDIO.key, (Tool(TRANSCRIBE_SPEC, transcribe, untrusted=True),), LISTENING.obstacle
+)
+SPEAKER = Executor(SPEAK.key, (Tool(SPEAK_SPEC, speak),), SPEAKING.obstacle)

@@ -1,0 +1,45 @@
+"""Search the web through Perplexity or SearXNG."""
+
+from collections import OrderedDict
+
+from agents.services import perplexity, searxng
+from agents.services.directory import Need
+from agents.services.findings import QUERY
+from agents.services.kinds import PERPLEXITY, SEARXNG
+from agents.tools.base import Context, Executor, Output, Tool, ToolError
+from capabilities.catalog.turing_services import WEB_SEARCH
+from capabilities.messages import Json, ToolSpec
+
+NEED = Need(WEB_SEARCH, (PERPLEXITY, SEARXNG))
+TURNS_REMEMBERED = 10_000
+
+_uses: OrderedDict[str, int] = OrderedDict()
+
+
+async def search(arguments: Json, context: Context) -> Output:
+    config = context.config
+    service = await NEED.service(config)
+    if most := config.get("maxUses"):
+        _count(context.payer.turn_id, most)
+    if service.kind == PERPLEXITY.id:
+        findings = await perplexity.search(service, arguments["query"], config, context.payer)
+    else:
+        findings = await searxng.search(service, arguments["query"], config)
+    return findings.output(config)
+
+
+def _count(turn_id: str, most: int) -> None:
+    uses = _uses[turn_id] = _uses.pop(turn_id, 0) + 1
+    if len(_uses) > TURNS_REMEMBERED:
+        _uses.popitem(last=False)
+    if uses > most:
+        raise ToolError(
+            f"This turn has used its searches (maxUses is {most}). Answer without more."
+        )
+
+
+SPEC = ToolSpec(
+    "search_web", "Search the web for current facts. It returns numbered sources to cite.", QUERY
+)
+
+EXECUTOR = Executor(WEB_SEARCH.key, (Tool(SPEC, search, untrusted=True),), NEED.obstacle)
