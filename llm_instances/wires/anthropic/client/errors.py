@@ -1,0 +1,26 @@
+"""Errors as Anthropic's clients expect them."""
+
+from capabilities.messages import Json
+from llm_instances.wires.dialect import named_frame
+
+_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    503: "overloaded_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+
+
+def error_body(status: int, code: str, message: str) -> Json:
+    kind = _TYPES.get(status) or ("invalid_request_error" if status < 500 else "api_error")
+    error = {"type": kind, "message": message} | ({"code": code} if code else {})
+    return {"type": "error", "error": error}
+
+
+def error_frame(status: int, code: str, message: str) -> bytes:
+    return named_frame(error_body(status, code, message))

@@ -1,0 +1,59 @@
+"""Reading a client's body, with errors that name the field."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from capabilities.messages import Json
+from llm_instances.wires.dialect import BadRequest
+
+
+def optional(holder: Json, name: str, kind: Any, where: str = "") -> Any:
+    """A field of the given type, or None. `where` is the holder's path, with its last dot."""
+    value = holder.get(name)
+    if value is None or type(value) is kind:
+        return value
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise BadRequest(f"{where}{name}: {error}.") from None
+
+
+def required(holder: Json, name: str, kind: Any, where: str = "") -> Any:
+    if (value := optional(holder, name, kind, where)) is None:
+        raise BadRequest(f"{where}{name}: this field is required.")
+    return value
+
+
+def blocks(holder: Json, name: str, where: str = "") -> list[Json]:
+    """Content as blocks that each have a type. A bare string is one text block."""
+    content = holder.get(name)
+    if content is None:
+        return []
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    if not isinstance(content, list):
+        raise BadRequest(f"{where}{name}: expected a string or an array of blocks.")
+    for index, block in enumerate(content):
+        if not (isinstance(block, dict) and isinstance(block.get("type"), str)):
+            raise BadRequest(f"{where}{name}.{index}: expected a block with a type.")
+    return content
+
+
+def every_block(holder: Json, name: str, where: str = "") -> Iterator[Json]:
+    for index, block in enumerate(blocks(holder, name, where)):
+        yield block
+        if block["type"] in ("tool_result", "search_result"):
+            yield from every_block(block, "content", f"{where}{name}.{index}.")
+        elif block["type"] == "document":
+            source = required(block, "source", dict, f"{where}{name}.{index}.")
+            yield from every_block(source, "content", f"{where}{name}.{index}.source.")
+
+
+def is_function(tool: Json) -> bool:
+    return tool.get("type") in (None, "custom")
+
+
+def without(holder: Json, *names: str) -> Json:
+    return {name: value for name, value in holder.items() if name not in names}
