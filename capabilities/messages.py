@@ -6,6 +6,7 @@ Turns are stored in this form, so a field may be added but never renamed or remo
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Json = dict[str, Any]
 
@@ -31,6 +32,11 @@ class Citation(Record, tag="citation", omit_defaults=False):
     start: int | None = None
     end: int | None = None
     page: int | None = None
+
+    def shifted(self, by: int) -> "Citation":
+        """For a text that has `by` more code points before it."""
+        start, end = (None if edge is None else edge + by for edge in (self.start, self.end))
+        return replace(self, start=start, end=end)
 
 
 class Text(Record, tag="text"):
@@ -75,6 +81,11 @@ class ToolResult(Record, tag="tool_result"):
     sources: list[Source] = []
     is_error: bool = False
     by_provider: bool = False
+    # For the loop's guards: strangers wrote it; it is a search that found nothing (None if it is
+    # no search); and what the model, but no client, is told after it.
+    untrusted: bool = False
+    empty: bool | None = None
+    note: str = ""
 
 
 class Approval(Record, tag="approval"):
@@ -93,6 +104,7 @@ class Echo(Record):
     origin: str  # `Target.origin` of its maker; no other provider is ever sent it
     items: list[Any] = []
     extra: Json = {}
+    masked: bool = False  # its maker saw placeholders in place of personal data
 
 
 class Message(Record):

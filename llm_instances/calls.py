@@ -15,7 +15,6 @@ from llm_instances.usage.meter import Meter, Outcome
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import Framing
-from turing.core.masking import scrub
 
 Emit = Callable[[list[Event]], Awaitable[None]]
 
@@ -30,7 +29,8 @@ class ModelCall:
         self.request = request
         self.emit = emit
         self.meter = meter
-        self.outgoing = connection.site.wire.encode(request)
+        self.outgoing = self.encode()
+        self.steps = steps_for(request.plan)
         self.decoder = connection.site.wire.decoder(request)
         self.reply.notices += connection.site.wire.unfetched(request)
         self.retries = connection.max_retries
@@ -43,10 +43,13 @@ class ModelCall:
         """The reply so far; after a failure, whatever came before it."""
         return self.decoder.result()
 
+    def encode(self) -> Call:
+        return self.connection.site.wire.encode(self.request)
+
     async def run(self) -> Reply:
         """Raises `ProviderError`. However it ends, its usage is recorded once."""
         proceed: Callable[[], Awaitable[None]] = self.generate
-        for step in reversed(steps_for(self.request.plan)):
+        for step in reversed(self.steps):
             proceed = partial(step.run, self, proceed)
         started = time.monotonic()
         status, failure = "error", None
@@ -58,7 +61,7 @@ class ModelCall:
             status = "cancelled"
             raise
         except ProviderError as error:
-            failure = self._explained(error)
+            failure = self.connection.explained(error)
             raise
         finally:
             seconds = time.monotonic() - started
@@ -80,14 +83,16 @@ class ModelCall:
                 last = attempt == self.retries or wait > LONGEST_BACKOFF
                 if last or self.has_output or not error.retryable:
                     raise
-            failed = self.reply
-            self.decoder = self.connection.site.wire.decoder(self.request)
-            self.reply.details, self.reply.notices = failed.details, failed.notices
+            self.restart()
             await asyncio.sleep(wait)
+
+    def restart(self) -> None:
+        failed = self.reply
+        self.decoder = self.connection.site.wire.decoder(self.request)
+        self.reply.details, self.reply.notices = failed.details, failed.notices
 
     async def exchange(self, call: Call) -> None:
         """Feed one HTTP response to the decoder, passing its events on as they come."""
-        decoder = self.decoder
         was_billable, self.billable = self.billable, True
         opened = False
         try:
@@ -99,17 +104,20 @@ class ModelCall:
                 )
                 framing = Framing() if whole else self._framing()
                 async for chunk in response.chunks:
-                    decoder.read(framing.feed(chunk))
-                    if decoder.events:
+                    if payloads := framing.feed(chunk):
+                        self.read(payloads, whole=False)
                         await self.flush()
-                decoder.read(framing.close(), whole=whole)
+                self.read(framing.close(), whole=whole)
                 if not whole:
-                    decoder.on_end()
+                    self.decoder.on_end()
         except ProviderError as error:
             self.billable = opened or was_billable or error.code == "timeout"
             await self.flush()
             raise
         await self.flush()
+
+    def read(self, payloads: list[bytes], *, whole: bool) -> None:
+        self.decoder.read(payloads, whole=whole)
 
     async def flush(self) -> None:
         if events := self.decoder.drain():
@@ -122,10 +130,3 @@ class ModelCall:
 
     def _framing(self) -> Framing:
         return self.connection.vendor.framing(self.connection.site)()
-
-    def _explained(self, error: ProviderError) -> ProviderError:
-        hint = self.connection.vendor.explain(self.connection.site, error)
-        error.message = scrub(f"{error.message} {hint}".strip(), self.connection.secrets)
-        error.code = scrub(error.code, self.connection.secrets)
-        error.args = (error.message,)
-        return error

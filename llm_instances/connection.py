@@ -13,6 +13,7 @@ from capabilities.registry import registry
 from capabilities.target import Gate, Target
 from llm_instances.vendors.base import Http, Site, Vendor
 from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
 from turing.core.masking import scrub
 
 
@@ -84,6 +85,19 @@ class Connection:
             {"url": http.url, "headers": http.headers, "body": http.body}, self.secrets
         )
         return shown
+
+    def explained(self, error: ProviderError) -> ProviderError:
+        """The same error, with its likely fix and without any secret that it echoed."""
+        hint = self.vendor.explain(self.site, error)
+        error.message = scrub(f"{error.message} {hint}".strip(), self.secrets)
+        error.code, error.args = scrub(error.code, self.secrets), (error.message,)
+        return error
+
+    def wiser_for(self, error: ProviderError) -> "Connection | None":
+        """A copy that knows what a refusal revealed, if it revealed anything new."""
+        lesson = self.vendor.learn(self.site, error)
+        is_new = any(self.learned.get(name) != value for name, value in lesson.items())
+        return self.knowing(lesson) if is_new else None
 
     def knowing(self, abilities: Mapping[str, Any]) -> "Connection":
         return replace(self, learned={**self.learned, **abilities})

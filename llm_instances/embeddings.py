@@ -15,9 +15,9 @@ from capabilities.resolver import resolve
 from llm_instances import transport
 from llm_instances.connection import Connection
 from llm_instances.usage.meter import Meter, Outcome
+from llm_instances.wires.base import Call
 from llm_instances.wires.embeddings import Embeddings
 from llm_instances.wires.errors import ProviderError
-from turing.core.masking import scrub
 
 
 def can_embed(connection: Connection) -> bool:
@@ -25,7 +25,9 @@ def can_embed(connection: Connection) -> bool:
     return bool(connection.site.wire.embeddings) and not connection.vendor.script
 
 
-async def embed(connection: Connection, texts: Sequence[str], payer: Meter) -> list[list[float]]:
+async def embed(
+    connection: Connection, texts: Sequence[str], payer: Meter, dimensions: int | None = None
+) -> list[list[float]]:
     """A vector for each text, in order. Raises `ProviderError`."""
     protocol = connection.site.wire.embeddings
     if protocol is None or not can_embed(connection):
@@ -34,16 +36,17 @@ async def embed(connection: Connection, texts: Sequence[str], payer: Meter) -> l
     vectors = []
     for start in range(0, len(texts), protocol.most_texts):
         batch = texts[start : start + protocol.most_texts]
-        vectors += await _request(connection, protocol, batch, payer)
+        call = protocol.build(connection.site.model, batch, dimensions)
+        vectors += await _request(connection, protocol, call, batch, payer)
     return vectors
 
 
 async def _request(
-    connection: Connection, protocol: Embeddings, texts: Sequence[str], payer: Meter
+    connection: Connection, protocol: Embeddings, call: Call, texts: Sequence[str], payer: Meter
 ) -> list[list[float]]:
     outcome, started = Outcome("error", Reply(), False, 0, None), time.monotonic()
     try:
-        body = await transport.fetch(connection, protocol.build(connection.site.model, texts))
+        body = await transport.fetch(connection, call)
         vectors, outcome.reply.usage.input_tokens = _read(protocol, body, len(texts))
         outcome.status, outcome.billable = "ok", True
         return vectors
@@ -51,9 +54,7 @@ async def _request(
         outcome.status, outcome.billable = "cancelled", True
         raise
     except ProviderError as error:
-        hint = connection.vendor.explain(connection.site, error)
-        error.message = scrub(f"{error.message} {hint}".strip(), connection.secrets)
-        error.code, error.args = scrub(error.code, connection.secrets), (error.message,)
+        connection.explained(error)
         outcome.error, outcome.billable = error, error.code == "timeout"
         raise
     finally:

@@ -8,13 +8,15 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turing.settings")
 django_application = get_asgi_application()
 
 from agents.chat import endpoint  # noqa: E402
+from agents.computer import screens  # noqa: E402
 from agents.mcp_servers import pool as mcp_pool  # noqa: E402
 from llm_instances import transport  # noqa: E402
 from turing.core import outbound  # noqa: E402
 from turing.core.web.router import Router  # noqa: E402
+from turing.gateway import endpoints as gateway  # noqa: E402
 
 application = Router(
-    [endpoint.ROUTE],
+    [endpoint.ROUTE, *gateway.routes()],
     django_application,
-    on_shutdown=[transport.close, outbound.close, mcp_pool.close],
+    on_shutdown=[transport.close, outbound.close, screens.close, mcp_pool.close],
 )

@@ -3,6 +3,7 @@
 import asyncio
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
+from agents.chat.guards import approval, untrusted
+from agents.chat.guards.redactor import Redactor
 from agents.chat.toolbox import Toolbox
 from agents.mcp_servers.naming import told_apart
 from agents.models import Agent
@@ -76,6 +79,17 @@ class Blueprint:
             async_to_sync(self.refresh)()
         return self
 
+    def capped(self, most: int | None) -> "Blueprint":
+        """For a caller whose own limit on output tokens may be lower than the agent's."""
+        own = self.agent.max_output_tokens
+        if most is None or (own is not None and own <= most):
+            return self
+        lower = copy(self)
+        lower.agent = copy(self.agent)
+        lower.agent.max_output_tokens = most
+        lower._equip(self._supplied)
+        return lower
+
     def bound(self, instance_id: str) -> Connection:
         for connection in self.connections:
             if connection.id == instance_id:
@@ -95,6 +109,10 @@ class Blueprint:
         if (connection, inputs) not in self._outfits:
             plan = resolve(replace(self.ask, inputs=inputs), connection.target)
             toolbox = Toolbox(plan, self.attachments)
+            # Until a server has listed its tools, a name may be one of them.
+            if not any(found.latest and not found.tools for found in self.attachments):
+                names, page = self.agent.approval_tools, self.agent.get_absolute_url
+                plan = approval.with_unmatched(plan, names, toolbox, page()) if names else plan
             self._outfits[connection, inputs] = Outfit(connection, plan, toolbox)
         return self._outfits[connection, inputs]
 
@@ -104,22 +122,30 @@ class Blueprint:
         self.connections = [wiser if c.id == wiser.id else c for c in self.connections]
         return wiser
 
-    def request(self, outfit: Outfit, messages: Sequence[Message], user: str) -> Request:
+    def request(
+        self, outfit: Outfit, messages: Sequence[Message], user: str, system: str = ""
+    ) -> Request:
+        wary = untrusted.INSTRUCTION if outfit.toolbox.has_untrusted else ""
         return Request(
             plan=outfit.plan,
-            messages=messages,
-            system=self.agent.system_prompt,
+            messages=[untrusted.as_shown(message, outfit.plan) for message in messages],
+            system="\n\n".join(filter(None, (self.agent.system_prompt, system, wary))),
             tools=outfit.toolbox.specs,
             tool_choice=outfit.plan.tool_choice,
             user=user,
             cache_key=f"turing-{digest(self.id)}",
         )
 
-    def preview(self, instance_id: str | None = None, message: str = "Hello") -> Json:
+    def preview(
+        self, instance_id: str | None = None, message: str = "Hello", *, stream: bool = False
+    ) -> Json:
         """The Plan, and the request that a first message would make. It calls no model."""
         connection = self.bound(instance_id) if instance_id else self.candidates(None)[0]
         outfit = self.outfit(connection)
         request = self.request(outfit, [Message("user", [Text(message)])], "hash-of-the-end-user")
+        request.stream = stream
+        if self.agent.redact:
+            Redactor(self.agent, "preview").mask(request)
         return {
             "llmInstanceId": connection.id,
             "capabilities": outfit.plan.verdicts,
@@ -130,7 +156,7 @@ class Blueprint:
     def _equip(self, supplied: list[Attachment]) -> None:
         self._supplied = supplied
         self.attachments = list(_without_twins(supplied, self.agent.native_capabilities or ()))
-        self.ask = self._ask()
+        self.ask = approval.withhold(self._ask(), self.agent.approval_tools)
         self._outfits: dict[tuple[Connection, frozenset[str]], Outfit] = {}
 
     def _ask(self) -> Ask:
@@ -144,6 +170,7 @@ class Blueprint:
             tool_choice=_tool_choice(agent.tool_choice),
             sampling=Sampling(agent.temperature, agent.top_p, agent.max_output_tokens),
             translate=len({(c.vendor.id, c.target.family) for c in self.connections}) > 1,
+            redacts=agent.redact,
             executors=self.means,
             page=f"/capabilities?agent={agent.pk}",
         )

@@ -1,11 +1,20 @@
 """Token counts for calls whose provider never reported them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from capabilities.events import Reply
-from capabilities.messages import File, Part, Reasoning, Text, ToolCall, ToolResult
+from capabilities.messages import (
+    File,
+    Message,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 from capabilities.plan import Request
 
 CHARACTERS_PER_TOKEN = 4
@@ -22,9 +31,14 @@ def fill_in(reply: Reply, request: Request) -> None:
 
 
 def prompt_tokens(request: Request) -> int:
-    preamble = Text(request.system + msgspec.json.encode(request.tools).decode())
-    parts = [preamble, *(part for message in request.messages for part in message.parts)]
-    return request.unread_bytes // CHARACTERS_PER_TOKEN or _tokens(parts)
+    if request.unread_bytes:
+        return request.unread_bytes // CHARACTERS_PER_TOKEN
+    return count(request.system, request.tools, request.messages)
+
+
+def count(system: str, tools: Sequence[ToolSpec], messages: Sequence[Message]) -> int:
+    preamble = Text(system + msgspec.json.encode(tools).decode())
+    return _tokens([preamble, *(part for message in messages for part in message.parts)])
 
 
 def _tokens(parts: Iterable[Part]) -> int:

@@ -8,7 +8,7 @@ from llm_instances.wires.base import Call
 
 def messages_headers(site: Site, call: Call, version: str) -> dict[str, str]:
     headers = {
-        "anthropic-version": version,
+        "anthropic-version": call.version or version,
         "x-api-key": site.api_key,
         "anthropic-beta": ",".join(call.betas),
     }

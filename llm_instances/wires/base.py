@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from capabilities.descriptor import merge
-from capabilities.messages import File, Json, ToolResult
+from capabilities.messages import File, Json, ToolCall, ToolResult
 from capabilities.plan import Plan, Request
+from capabilities.screen import Action, Size
 from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.embeddings import Embeddings
@@ -22,6 +23,7 @@ class Call:
     method: str = "POST"
     betas: tuple[str, ...] = ()
     stream: bool = False
+    version: str = ""  # of the API, where a gateway client names one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,8 @@ class Wire:
     framing: type[Framing] = ServerSentEvents
     # Abilities that the protocol itself fixes, whatever the host and model.
     limits: Json = field(default_factory=dict, compare=False)
+    # Reads a computer-use call, given the capability's config. Raises `ValueError` for a bad one.
+    read_actions: Callable[[ToolCall, Json, Size], list[Action]] | None = None
     embeddings: Embeddings | None = None
     # Whether it can describe tools in the prompt, and read calls from text.
     inlines_tools: bool = False

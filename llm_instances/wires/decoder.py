@@ -2,6 +2,7 @@
 
 import secrets
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +24,7 @@ from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.names import alias
 
 decode_json = msgspec.json.Decoder().decode
+Via = Callable[[bytes, Json, Callable[[Json], None]], None]
 
 
 class Decoder(ABC):
@@ -52,11 +54,16 @@ class Decoder(ABC):
     def on_end(self) -> None:  # noqa: B027
         """The stream has closed. For protocols that have no last event of their own."""
 
-    def read(self, payloads: list[bytes], *, whole: bool = False) -> None:
+    def read(self, payloads: list[bytes], *, whole: bool = False, via: Via | None = None) -> None:
+        """`via` is handed each payload, its JSON and the method that would have read it."""
         handle = self.on_body if whole else self.on_event
         try:
             for payload in payloads:
-                if payload != b"[DONE]":
+                if payload == b"[DONE]":
+                    continue
+                if via:
+                    via(payload, decode_json(payload), handle)
+                else:
                     handle(decode_json(payload))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ProviderError(

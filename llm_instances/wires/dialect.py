@@ -107,6 +107,12 @@ class Dialect(ABC):
     wire: ClassVar[str]
     family: ClassVar[str]
     path: ClassVar[str]  # under /v1, and under the provider's base URL
+    # Whether a search that no instance of this same protocol offers is refused, and not dropped.
+    needs_its_search: ClassVar[bool] = False
+
+    def stores(self, body: Json) -> bool:
+        """Whether the provider keeps the reply to this body, for a later request to name."""
+        return False
 
     @abstractmethod
     def wish(self, body: Json, headers: Mapping[str, str]) -> Wish: ...

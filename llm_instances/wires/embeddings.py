@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Embeddings:
-    build: Callable[[str, Sequence[str]], "Call"]  # from a model's name and the texts
+    # From a model's name, the texts and the vectors' length, if one is asked for.
+    build: Callable[[str, Sequence[str], int | None], "Call"]
     # The vectors in the texts' order, and the tokens counted; zero if the reply has no count.
     read: Callable[[Json], tuple[list[list[float]], int]]
     most_texts: int

@@ -154,3 +154,11 @@ def log_in(page, user):
     page.fill("[name=password]", PASSWORD)
     page.press("[name=password]", "Enter")
     page.wait_for_url("**/admin/")
+
+
+@pytest.fixture
+def gateway(live):
+    """A gateway key that may use every instance and route."""
+    from tests.support.gateway import Gateway
+
+    return Gateway.open(live)

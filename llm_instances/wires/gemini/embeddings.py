@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from capabilities.messages import Json
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.embeddings import Embeddings
 from llm_instances.wires.gemini.request import model_path
 
 
-def build(model: str, texts: Sequence[str]) -> Call:
+def build(model: str, texts: Sequence[str], dimensions: int | None) -> Call:
     path = model_path(model)
-    requests = [{"model": path[1:], "content": {"parts": [{"text": text}]}} for text in texts]
+    shared = given(model=path[1:], outputDimensionality=dimensions)
+    requests = [shared | {"content": {"parts": [{"text": text}]}} for text in texts]
     return Call(f"{path}:batchEmbedContents", {"requests": requests})
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from capabilities.messages import Json
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.embeddings import Embeddings
 
 
-def build(model: str, texts: Sequence[str]) -> Call:
-    return Call("/api/embed", {"model": model, "input": list(texts)})
+def build(model: str, texts: Sequence[str], dimensions: int | None) -> Call:
+    return Call("/api/embed", given(model=model, input=list(texts), dimensions=dimensions))
 
 
 def read(body: Json) -> tuple[list[list[float]], int]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from capabilities.messages import Json
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.embeddings import Embeddings
 
 
-def build(model: str, texts: Sequence[str]) -> Call:
-    return Call("/embeddings", {"model": model, "input": list(texts), "encoding_format": "float"})
+def build(model: str, texts: Sequence[str], dimensions: int | None) -> Call:
+    body = given(model=model, input=list(texts), encoding_format="float", dimensions=dimensions)
+    return Call("/embeddings", body)
 
 
 def read(body: Json) -> tuple[list[list[float]], int]:

@@ -33,6 +33,8 @@ class Exchange:
         self.headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         self.started = False
         self.ended = False
+        # Set it to promise a stream whose headers can wait for the first write.
+        self.stream_headers: Callable[[], Mapping[str, str]] | None = None
 
     async def body(self) -> bytes:
         self._check_size(int(self.headers.get("content-length", 0)))
@@ -62,9 +64,13 @@ class Exchange:
         await self._start(200, {**STREAM_HEADERS, **(headers or {})})
 
     async def write(self, data: bytes) -> None:
+        if not self.started and self.stream_headers:
+            await self.open_stream(self.stream_headers())
         await self.send({"type": "http.response.body", "body": data, "more_body": True})
 
     async def end(self, data: bytes = b"") -> None:
+        if not self.started and self.stream_headers:
+            await self.open_stream(self.stream_headers())
         self.ended = True
         await self.send({"type": "http.response.body", "body": data})
 

@@ -100,7 +100,7 @@ async def while_connected(exchange: Exchange, work: Coroutine[Any, Any, None]) -
                 async with asyncio.timeout(HEARTBEAT_SECONDS):
                     await exchange.receive()
             except TimeoutError:
-                if exchange.started and not exchange.ended:
+                if (exchange.started or exchange.stream_headers) and not exchange.ended:
                     await exchange.write(b": ping\n\n")
             else:
                 if not exchange.ended:

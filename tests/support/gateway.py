@@ -1,0 +1,60 @@
+"""The gateway, as the vendors' own clients see it."""
+
+from dataclasses import dataclass
+
+import httpx
+
+from tests.support.chat import instance_on
+
+
+@dataclass
+class Gateway:
+    url: str
+    key: object
+    secret: str
+
+    @classmethod
+    def open(cls, url, **fields):
+        from turing.gateway.models import Key
+
+        key = Key(title="Test", **fields)
+        return cls(url, key, key.mint())
+
+    def openai(self):
+        from openai import OpenAI
+
+        return OpenAI(**self._client(f"{self.url}/v1"))
+
+    def anthropic(self):
+        from anthropic import Anthropic
+
+        return Anthropic(**self._client(self.url))
+
+    def post(self, path, body, headers=None):
+        headers = {"authorization": f"Bearer {self.secret}"} | (headers or {})
+        return httpx.post(
+            f"{self.url}/v1{path}", json=body, headers=headers, timeout=60, verify=False
+        )
+
+    def _client(self, base_url):
+        strict = {"max_retries": 0, "_strict_response_validation": True}
+        return {"base_url": base_url, "api_key": self.secret, **strict}
+
+
+def model_on(wire, provider, **fields):
+    """The name of a new instance on the mock provider."""
+    return instance_on(wire, provider, **fields).slug
+
+
+def make_route(*instances, model="routed"):
+    from turing.gateway.models import Route
+
+    route = Route.objects.create(model=model)
+    for priority, instance in enumerate(instances):
+        route.targets.create(instance=instance, priority=priority)
+    return model
+
+
+def degraded(response):
+    """The values of X-Gateway-Degraded."""
+    return [value for value in response.headers.get("x-gateway-degraded", "").split(", ") if value]

@@ -1,0 +1,42 @@
+"""Which key is calling, and whether it may use the model that it names."""
+
+from functools import partial
+
+from turing.core import auth, config_cache
+from turing.core.models.token import digest
+from turing.core.problems import Problem
+from turing.core.web.exchange import Exchange
+from turing.gateway.models import Key
+
+
+async def authenticate(exchange: Exchange) -> Key:
+    headers = exchange.headers
+    secret = headers.get("x-api-key") or auth.bearer(headers.get("authorization", ""))
+    if not secret:
+        raise _refused("Send a gateway key, as a bearer token or in x-api-key.")
+    hashed = digest(secret.strip())
+    key = await config_cache.cached(("key", hashed), partial(_key, hashed))
+    if key.expired:
+        raise _refused(f"This gateway key expired on {key.expires_at:%Y-%m-%d %H:%M %Z}.")
+    return key
+
+
+def require_model(key: Key, model: str) -> None:
+    if not key.may_use(model):
+        detail = f"This key may not use {model[:200]!r}. An operator can add it to the key."
+        raise Problem(403, "model_not_allowed", detail)
+
+
+def end_user(named: str | None) -> str:
+    return "".join(filter(str.isprintable, (named or "")[:200]))
+
+
+def _key(hashed: str) -> Key:
+    key = Key.objects.prefetch_related("agents").filter(digest=hashed, enabled=True).first()
+    if key is None:
+        raise _refused("This is not a valid gateway key. An operator can make one in the admin.")
+    return key
+
+
+def _refused(detail: str) -> Problem:
+    return Problem(401, "invalid_api_key", detail)

@@ -1,0 +1,108 @@
+"""Choose among a model's instances, and fail over until one starts to answer."""
+
+from collections.abc import Callable
+
+from llm_instances.calls import ModelCall
+from llm_instances.wires.errors import ProviderError
+from turing.core.problems import Problem
+from turing.gateway import losses, passthrough, routing, state, translation
+from turing.gateway.inquiry import Inquiry, reading
+from turing.gateway.losses import Losses
+from turing.gateway.planning import Offer, offer
+from turing.gateway.routing import Channel
+
+
+async def ranked(inquiry: Inquiry) -> list[tuple[Channel, Offer]]:
+    """First those that are not resting; of those, first the ones that lose least."""
+    wish = inquiry.wish
+    channels = await routing.channels(wish.model)
+    if wish.previous_response_id:
+        home = await state.home_of(inquiry.payer.key_id, wish.previous_response_id)
+        channels = [channel for channel in channels if channel.connection.id == home]
+        if not channels:
+            detail = f"previous_response_id is held by an instance that {wish.model} does not use."
+            raise Problem(400, "previous_response_not_found", detail)
+    with reading():
+        offers = [(c, offer(inquiry.dialect, wish, c.connection)) for c in channels]
+    _require_search(inquiry, [offered for _, offered in offers])
+    if len(offers) > 1:
+        offers.sort(key=lambda pair: (pair[0].resting, pair[1].drops))
+        if inquiry.key.strict:
+            offers = [pair for pair in offers if not pair[1].losses] or offers
+    return offers
+
+
+async def dispatch(inquiry: Inquiry) -> None:
+    queue = await ranked(inquiry)
+    while True:
+        channel, offered = queue.pop(0)
+        attempt = _Attempt(inquiry, channel, offered, alone=not queue)
+        try:
+            last = await attempt.run()
+        except ProviderError as error:
+            if error.another_instance_may_answer:
+                channel.failed()
+            if inquiry.exchange.started:
+                raise
+            if wiser := channel.connection.wiser_for(error):
+                channel.connection = wiser
+                queue.insert(0, (channel, offer(inquiry.dialect, inquiry.wish, wiser)))
+            elif not (queue and error.another_instance_may_answer):
+                raise
+        else:
+            channel.answered()
+            return await inquiry.end(last)
+
+
+class _Attempt:
+    def __init__(self, inquiry: Inquiry, channel: Channel, offered: Offer, *, alone: bool) -> None:
+        self.inquiry = inquiry
+        self.connection = channel.connection
+        self.offer = offered
+        self.alone = alone
+
+    async def run(self) -> bytes:
+        """All but the reply's last bytes have been written when this returns them."""
+        return await (self._pass_through() if self.offer.passthrough else self._translate())
+
+    async def _pass_through(self) -> bytes:
+        inquiry, key_id = self.inquiry, self.inquiry.payer.key_id
+        outgoing, history, lost = await passthrough.prepare(inquiry, self.offer)
+        call = passthrough.Passthrough(inquiry, self.connection, self.offer, outgoing)
+        self._begin(lambda: call, lost)
+        reply = await call.run()
+        await state.save(key_id, history, [reply.message])
+        if reply.id and inquiry.dialect.stores(outgoing.body or {}):
+            await state.own_response(key_id, reply.id, self.connection.id)
+        return call.ending()
+
+    async def _translate(self) -> bytes:
+        inquiry = self.inquiry
+        request, lost = await translation.prepare(inquiry, self.offer)
+        answer = translation.Translation(inquiry, self.connection, request)
+        self._begin(lambda: answer.call, lost)
+        reply = await answer.run()
+        await state.save(inquiry.payer.key_id, inquiry.prompt.messages, answer.made)
+        return answer.writer.end(reply)
+
+    def _begin(self, current: Callable[[], ModelCall], lost: Losses) -> None:
+        def so_far() -> Losses:
+            notices = current().decoder.reply.notices
+            return lost | losses.of_verdicts(notices, self.inquiry.wish.wanted) if notices else lost
+
+        losses.accept(self.inquiry.key, so_far())
+        self.inquiry.losses, self.inquiry.instance_id = so_far, self.connection.id
+        if not self.alone:
+            current().retries = 0  # another instance is quicker than waiting for this one
+
+
+def _require_search(inquiry: Inquiry, offers: list[Offer]) -> None:
+    """A Claude client on Claude expects its search, so there an answer without one is refused."""
+    gone = losses.dropped(losses.SEARCH)
+    if inquiry.dialect.needs_its_search and all(o.passthrough and gone in o.losses for o in offers):
+        raise Problem(
+            400,
+            losses.SEARCH_UNAVAILABLE,
+            f"{losses.SEARCH_UNAVAILABLE}: {offers[0].losses[gone]}",
+            headers={losses.HEADER: losses.SEARCH_UNAVAILABLE},
+        )

@@ -1,0 +1,104 @@
+"""The `/v1` routes."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import msgspec
+
+from capabilities.messages import Json
+from capabilities.plugins import discover
+from llm_instances.problems import provider_problem
+from llm_instances.wires.dialect import Dialect, encode
+from llm_instances.wires.errors import ProviderError
+from turing.core.problems import Problem
+from turing.core.web.exchange import Exchange, parse
+from turing.core.web.router import Route, as_problem, while_connected
+from turing.gateway import access, agent_model, counting, embeddings, listing
+from turing.gateway.dispatch import dispatch
+from turing.gateway.inquiry import Inquiry
+from turing.gateway.models.key import AGENT_PREFIX
+
+_object = msgspec.json.Decoder(Json)
+
+
+def routes() -> list[Route]:
+    dialects = {d.path: d for d in discover(Dialect, "llm_instances.wires", "turing.dialects")}
+
+    def speaking(exchange: Exchange) -> Dialect:
+        """For the paths that belong to no one dialect."""
+        claude = "anthropic-version" in exchange.headers or "/messages" in exchange.scope["path"]
+        return dialects["/messages" if claude else "/chat/completions"]
+
+    async def refuse(exchange: Exchange, problem: Problem) -> None:
+        await _refuse(speaking(exchange), exchange, problem)
+
+    async def count(exchange: Exchange) -> None:
+        await _handle(dialects["/messages"], counting.serve, exchange)
+
+    return [
+        *(
+            Route("POST", f"/v1{path}", partial(_handle, d, _generate), partial(_refuse, d))
+            for path, d in dialects.items()
+        ),
+        Route("POST", "/v1/messages/count_tokens", count, refuse),
+        Route("POST", "/v1/embeddings", _embed, refuse),
+        Route("GET", "/v1/models(?:/(.*[^/]))?", listing.serve, refuse),
+        *(Route(method, "/v1(?:/.*)?", _unknown, refuse) for method in ("GET", "POST", "DELETE")),
+    ]
+
+
+async def _handle(
+    dialect: Dialect, serve: Callable[[Inquiry], Awaitable[None]], exchange: Exchange
+) -> None:
+    key = await access.authenticate(exchange)
+    raw = await exchange.body()
+    inquiry = Inquiry(exchange, dialect, key, parse(raw, _object), len(raw))
+    access.require_model(key, inquiry.wish.model)
+    await while_connected(exchange, _guarded(serve, inquiry))
+
+
+async def _guarded(serve: Callable[[Inquiry], Awaitable[None]], inquiry: Inquiry) -> None:
+    try:
+        await serve(inquiry)
+    except Exception as error:
+        problem = _problem(error)
+        if not inquiry.exchange.started:
+            raise problem from None
+        fail = inquiry.fail or inquiry.dialect.writer(inquiry.body, inquiry.wish).fail
+        await inquiry.exchange.end(fail(problem.status, problem.code, problem.detail))
+
+
+async def _generate(inquiry: Inquiry) -> None:
+    is_agent = inquiry.wish.model.startswith(AGENT_PREFIX)
+    await (agent_model.serve if is_agent else dispatch)(inquiry)
+
+
+async def _embed(exchange: Exchange) -> None:
+    key = await access.authenticate(exchange)
+    try:
+        await embeddings.serve(exchange, key)
+    except ProviderError as error:
+        raise _problem(error) from None
+
+
+async def _unknown(exchange: Exchange) -> None:
+    raise Problem(
+        404,
+        "unknown_url",
+        "The gateway serves POST /v1/messages, /v1/messages/count_tokens, /v1/chat/completions, "
+        "/v1/responses and /v1/embeddings, and GET /v1/models.",
+    )
+
+
+def _problem(error: Exception) -> Problem:
+    if not isinstance(error, ProviderError):
+        return as_problem(error)
+    problem = provider_problem(error)
+    if error.status == 529:  # Anthropic's clients know "overloaded" by this number
+        problem.status = 529
+    return problem
+
+
+async def _refuse(dialect: Dialect, exchange: Exchange, problem: Problem) -> None:
+    body = encode(dialect.error(problem.status, problem.code, problem.detail))
+    await exchange.respond(problem.status, body, headers=problem.headers)

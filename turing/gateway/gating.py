@@ -1,0 +1,106 @@
+"""Apply a Plan to a body that passes through, leaving all else in it untouched."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from capabilities.descriptor import Capability, Fragment, merge
+from capabilities.messages import Json
+from capabilities.plan import Plan
+from capabilities.registry import registry
+from llm_instances.wires.dialect import Wanted, Wish
+from turing.gateway import losses
+from turing.gateway.losses import Losses
+
+
+def gate(original: Json, wish: Wish, plan: Plan) -> tuple[Json, Losses]:
+    """A gated copy, and whatever it loses beyond the Plan's own verdicts."""
+    body, lost = dict(original), Losses()
+    for wanted in wish.refused:
+        _remove(body, wanted)
+    for verdict in plan.dropped:
+        _remove(body, wish.wanted.get(verdict.key) or Wanted("", paths=(verdict.key,)))
+    for key, fragment in plan.fragments.items():
+        row, asked = plan.target.gates.get(key), wish.wanted.get(key)
+        if fragment.body and (asked is None or fragment.caveat or (row and row.config)):
+            body, whole = _rewritten(body, asked or Wanted(key), fragment)
+            if asked and not whole:
+                lost[losses.adjusted(asked.name)] = "The instance's own settings apply to it."
+    for capability in _closed(plan):
+        if paths := [*_sweep(body, capability)]:
+            lost |= losses.of_names(paths, f"{capability.key} is switched off on the instance.")
+    if original.get("tools") and not body.get("tools"):
+        _remove(body, Wanted("", paths=("tools", "tool_choice", "parallel_tool_calls")))
+    return body, lost
+
+
+def _rewritten(body: Json, asked: Wanted, fragment: Fragment) -> tuple[Json, bool]:
+    """With the fragment where the client's own words were; and whether every field survived."""
+    rest, whole = dict(fragment.body), True
+    if asked.tools and rest.get("tools"):
+        first, (bounded, *rest["tools"]) = asked.tools[0], rest["tools"]
+        # The cache marker stays, or every later one would move.
+        bounded = bounded | {name: first[name] for name in first.keys() & {"cache_control"}}
+        body["tools"] = [bounded if tool is first else tool for tool in body["tools"]]
+        whole = len(asked.tools) == 1 and first.keys() <= bounded.keys()
+    _remove(body, asked)
+    return merge(body, rest), whole
+
+
+def _closed(plan: Plan) -> Iterator[Capability]:
+    target = plan.target
+    for capability in registry().values():
+        triggers = capability.triggers
+        watched = triggers.fields or triggers.entries
+        if watched and capability.fits(target) and not capability.allowed(target):
+            yield capability
+
+
+def _sweep(body: Json, capability: Capability) -> Iterator[str]:
+    """Take out any trigger that is still there, whether or not a dialect knows of it."""
+    for path in capability.triggers.fields:
+        if _switches_on(_at(body, path)):
+            _put(body, path, None)
+            yield path
+    for path, prefix in capability.triggers.entries:
+        if isinstance(entries := _at(body, path), list):
+            kept = [entry for entry in entries if not str(_type_of(entry)).startswith(prefix)]
+            if len(kept) < len(entries):
+                _put(body, path, kept or None)
+                yield capability.key
+
+
+def _switches_on(value: Any) -> bool:
+    return bool(value) and _type_of(value) not in ("disabled", "none", "text", "auto", "default")
+
+
+def _type_of(value: Any) -> Any:
+    return value.get("type") if isinstance(value, dict) else value
+
+
+def _remove(body: Json, wanted: Wanted) -> None:
+    if wanted.tools and body.get("tools"):
+        gone = set(map(id, wanted.tools))
+        body["tools"] = [tool for tool in body["tools"] if id(tool) not in gone]
+    for path in wanted.paths:
+        _put(body, path, None)
+
+
+def _at(value: Any, path: str) -> Any:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _put(body: Json, path: str, value: Any) -> None:
+    """Set or, with None, delete. Inner objects are copied: another instance may get them yet."""
+    name, _, inner_path = path.partition(".")
+    if inner_path:
+        if not isinstance(body.get(name), dict):
+            return
+        inner = dict(body[name])
+        _put(inner, inner_path, value)
+        value = inner or None
+    if value is None:
+        body.pop(name, None)
+    else:
+        body[name] = value

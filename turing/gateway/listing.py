@@ -1,0 +1,30 @@
+"""GET /v1/models, in a shape that both OpenAI's and Anthropic's clients read."""
+
+from capabilities.messages import Json
+from llm_instances.wires.dialect import encode
+from turing.core import config_cache
+from turing.core.problems import Problem
+from turing.core.web.exchange import Exchange
+from turing.gateway import access, routing
+from turing.gateway.models import Key
+from turing.gateway.models.key import AGENT_PREFIX
+
+
+async def serve(exchange: Exchange, name: str | None) -> None:
+    key = await access.authenticate(exchange)
+    names = [*filter(key.may_use, await config_cache.cached("models", routing.model_names))]
+    names += sorted(AGENT_PREFIX + agent.slug for agent in key.agents.all())
+    if name is None:
+        first, last = (names[0], names[-1]) if names else (None, None)
+        page = {"object": "list", "has_more": False, "first_id": first, "last_id": last}
+        await exchange.respond(200, encode(page | {"data": [_model(n, key) for n in names]}))
+    elif name in names:
+        await exchange.respond(200, encode(_model(name, key)))
+    else:
+        raise Problem(404, "model_not_found", f"This key has no model called {name[:200]!r}.")
+
+
+def _model(name: str, key: Key) -> Json:
+    created = key.created_at
+    openai = {"object": "model", "created": int(created.timestamp()), "owned_by": "turing"}
+    return {"id": name, **openai, "type": "model", "display_name": name, "created_at": created}

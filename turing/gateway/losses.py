@@ -1,0 +1,69 @@
+"""The values of X-Gateway-Degraded."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from capabilities.verdicts import Status, Verdict
+from llm_instances.wires.dialect import Wanted
+from turing.core.problems import Problem
+from turing.gateway.models import Key
+
+HEADER = "x-gateway-degraded"
+SEARCH = "server_tool_web_search"
+SEARCH_UNAVAILABLE = f"{SEARCH}_unavailable"
+MOST_ENTRIES = 50
+
+# What a client can tell its users. The docs' table is made from this.
+MESSAGES = {
+    f"{SEARCH}_dropped": "This model could not search the web, so it answered without searching.",
+    "extended_thinking_dropped": "This model could not think at length, so it answered directly.",
+    "prompt_caching_dropped": "The prompt was not cached, so the call may be slower and cost more.",
+    "anthropic_beta_dropped": "A beta feature that the request named is not available here.",
+    "NAME_dropped": "The tool or parameter NAME could not be passed on, and was left out.",
+    "NAME_adjusted": "NAME applied, but not quite as asked: a lower cap, say, or a nearby effort.",
+    SEARCH_UNAVAILABLE: "No instance of this model offers web search. Retrying will not help.",
+}
+
+# By header value: why, and how to fix it.
+Losses = dict[str, str]
+
+
+def dropped(name: str) -> str:
+    return f"{_stem(name)}_dropped"
+
+
+def adjusted(name: str) -> str:
+    return f"{_stem(name)}_adjusted"
+
+
+def of_names(names: Iterable[str], why: str) -> Losses:
+    return dict.fromkeys(map(dropped, names), why)
+
+
+def of_verdicts(verdicts: Iterable[Verdict], wanted: Mapping[str, Wanted]) -> Losses:
+    losses = {}
+    for verdict in verdicts:
+        name = wanted[verdict.key].name if verdict.key in wanted else verdict.key
+        spell = dropped if verdict.status is Status.DROPPED else adjusted
+        losses[spell(name)] = f"{verdict.message} {verdict.fix}".strip()
+    return losses
+
+
+def header(losses: Losses) -> dict[str, str]:
+    known = list(MESSAGES)
+    values = sorted(losses, key=lambda value: known.index(value) if value in known else len(known))
+    if len(values) > MOST_ENTRIES:
+        values[MOST_ENTRIES - 1 :] = ["others_dropped"]
+    return {HEADER: ", ".join(values)} if values else {}
+
+
+def accept(key: Key, losses: Losses) -> None:
+    if losses and key.strict:
+        why = " ".join(f"{value}: {why}" for value, why in list(losses.items())[:MOST_ENTRIES])
+        detail = f"This key is strict, so nothing may be left out. {why}"
+        raise Problem(400, "capability_dropped", detail, headers=header(losses))
+
+
+def _stem(name: str) -> str:
+    # Clients choose these names, and a header must stay one line of plain words.
+    return re.sub(r"[^A-Za-z0-9]+", "_", name[:60]).strip("_") or "unnamed"

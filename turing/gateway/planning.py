@@ -1,0 +1,116 @@
+"""What one instance would do with a client's request, as the resolver decides it."""
+
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+from capabilities.ask import Ask, Attached
+from capabilities.descriptor import Kind
+from capabilities.plan import Plan
+from capabilities.registry import registry
+from capabilities.resolver import resolve
+from capabilities.verdicts import Status
+from llm_instances.connection import Connection
+from llm_instances.wires.dialect import Dialect, Wanted, Wish, encode
+from turing.gateway import losses
+from turing.gateway.losses import Losses
+
+FUNCTIONS = "tools"
+PLANS_KEPT = 128
+
+_offers: WeakKeyDictionary[Connection, dict[bytes, "Offer"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Offer:
+    plan: Plan
+    passthrough: bool
+    betas: tuple[str, ...]
+    losses: Losses
+
+    @property
+    def drops(self) -> int:
+        return sum(value.endswith("_dropped") for value in self.losses)
+
+
+def offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
+    """Clients repeat themselves, so offers are kept for as long as the instance is unchanged."""
+    signature = encode(
+        (
+            dialect.wire,
+            [(key, w.name, w.value, w.abroad) for key, w in wish.wanted.items()],
+            [wanted.name for wanted in wish.refused],
+            [tool.name for tool in wish.tools],
+            (wish.tool_choice, wish.sampling, sorted(wish.inputs), wish.betas),
+        )
+    )
+    kept = _offers.setdefault(connection, {})
+    if signature not in kept:
+        if len(kept) >= PLANS_KEPT:
+            kept.clear()
+        kept[signature] = _offer(dialect, wish, connection)
+    return kept[signature]
+
+
+def _offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
+    target = connection.target
+    inline = bool(wish.tools) and target.abilities.tools == "inline"
+    passthrough = target.wire == dialect.wire and not inline
+    wanted, lost = dict(wish.wanted), Losses()
+    if not passthrough:
+        wanted, lost = _translatable(wish, abroad=target.family != dialect.family)
+    plan = resolve(_ask(wish, wanted, passthrough), target)
+
+    # A pick that another vendor's tool carries out in full is no loss.
+    short = [
+        verdict
+        for verdict in plan.degraded
+        if not verdict.replaced_by or plan.fragments[verdict.key].caveat
+    ]
+    lost |= losses.of_verdicts(short, wanted)
+    lost |= losses.of_names((w.name for w in wish.refused), "Turing cannot gate or serve it.")
+    betas = tuple(b for b in wish.betas if passthrough and _allows_beta(connection, plan, b))
+    if refused := [beta for beta in wish.betas if beta not in betas]:
+        lost |= losses.of_names(["anthropic_beta"], f"Not sent: {', '.join(refused)[:300]}.")
+    return Offer(plan, passthrough, betas, lost)
+
+
+def _translatable(wish: Wish, *, abroad: bool) -> tuple[dict[str, Wanted], Losses]:
+    wanted: dict[str, Wanted] = {}
+    lost: list[str] = []
+    for key, asked in wish.wanted.items():
+        capability = registry().get(key)
+        if capability and capability.kind is Kind.TOOL and capability.function != "web_search":
+            # Of the hosted tools, only a search's results have a shape in every dialect.
+            lost.append(asked.name)
+        elif abroad and asked.abroad is not None:
+            wanted |= {other: replace(asked, value=value) for other, value in asked.abroad.items()}
+            lost += [] if asked.abroad else [asked.name]
+        else:
+            wanted.setdefault(key, asked)
+    return wanted, losses.of_names(lost, "The model's own protocol has no way to ask for it.")
+
+
+def _ask(wish: Wish, wanted: dict[str, Wanted], passthrough: bool) -> Ask:
+    known = {key: (registry()[key].kind, w.value) for key, w in wanted.items() if key in registry()}
+    tools = {key: value for key, (kind, value) in known.items() if kind is Kind.TOOL}
+    names = tuple(tool.name for tool in wish.tools)
+    return Ask(
+        picks=tuple(tools),
+        configs={key: value for key, value in tools.items() if isinstance(value, dict)},
+        options={key: value for key, (_, value) in known.items() if key not in tools},
+        attached=(Attached(FUNCTIONS, "The request's tools", names),) if names else (),
+        tool_choice=wish.tool_choice,
+        sampling=wish.sampling,
+        inputs=wish.inputs,
+        translate=True,
+        verbatim=passthrough,
+    )
+
+
+def _allows_beta(connection: Connection, plan: Plan, beta: str) -> bool:
+    """A beta alone fires nothing, so it is held back only with what was vetoed or dropped."""
+    closed = {key for key, gate in plan.target.gates.items() if not gate.enabled}
+    closed |= {verdict.key for verdict in plan.verdicts if verdict.status is Status.DROPPED}
+    return connection.vendor.takes_beta(connection.site, beta) and not any(
+        beta.startswith(registry()[key].triggers.betas) for key in closed if key in registry()
+    )

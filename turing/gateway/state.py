@@ -1,0 +1,98 @@
+"""Remember, between requests, what a client's dialect has no field for."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+from cryptography.fernet import InvalidToken
+
+from agents.models.conversation import decode_messages
+from capabilities.messages import Message
+from turing.core import db
+from turing.core.encryption import keyring
+from turing.core.problems import Problem
+from turing.gateway.models import CarriedState, StoredResponse
+
+# A shorter id, such as "call_0", recurs from one conversation to the next.
+UNIQUE_ID_LENGTH = 24
+_OPAQUE = re.compile(rb'"\w*(?:[sS]ignature|encrypted|reasoning|thinking)\w*"')
+
+
+async def save(key_id: str, history: Sequence[Message], made: Sequence[Message]) -> None:
+    """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
+    if made[-1].calls and _OPAQUE.search(msgspec.json.encode([m.echo for m in made])):
+        digest = _call_digest(key_id, _opening(history), made[-1])
+        await db.commit(partial(_seal, digest, msgspec.json.encode(made)))
+
+
+async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Message]]:
+    """The provider's own messages behind those of `history`, by position."""
+    opening = _opening(history)
+    digests = {
+        position: _call_digest(key_id, opening, message)
+        for position, message in enumerate(history)
+        if message.role == "assistant" and message.calls
+    }
+    found = await db.run(partial(_unseal, list(digests.values()))) if digests else {}
+    return {
+        position: found[digest]
+        for position, digest in digests.items()
+        if digest in found and _ids(found[digest][-1]) == _ids(history[position])
+    }
+
+
+async def own_response(key_id: str, response_id: str, instance_id: str) -> None:
+    row = StoredResponse(_digest(key_id, response_id), instance_id)
+    await db.commit(partial(StoredResponse.objects.bulk_create, [row], ignore_conflicts=True))
+
+
+async def home_of(key_id: str, response_id: str) -> str:
+    """The instance that holds one of this key's responses. Another key's is as good as absent."""
+    row = await db.run(StoredResponse.objects.filter(pk=_digest(key_id, response_id)).first)
+    if row is None:
+        raise Problem(
+            400,
+            "previous_response_not_found",
+            "previous_response_id names no response that a provider has stored for this key. "
+            "Send the whole conversation as input instead.",
+        )
+    return row.llm_instance_id
+
+
+def _seal(digest: str, messages: bytes) -> None:
+    CarriedState.objects.bulk_create(
+        [CarriedState(digest, keyring().encrypt(messages).decode())],
+        update_conflicts=True,
+        unique_fields=["digest"],
+        update_fields=["sealed", "created_at"],
+    )
+
+
+def _unseal(digests: list[str]) -> dict[str, list[Message]]:
+    found = {}
+    for digest, row in CarriedState.objects.in_bulk(digests).items():
+        with suppress(InvalidToken):
+            found[digest] = decode_messages(keyring().decrypt(row.sealed))
+    return found
+
+
+def _call_digest(key_id: str, opening: str, message: Message) -> str:
+    call = message.calls[0]
+    if len(call.id) >= UNIQUE_ID_LENGTH:
+        return _digest(key_id, call.id)
+    return _digest(key_id, call.id, call.name, call.arguments, opening)
+
+
+def _opening(history: Sequence[Message]) -> str:
+    return _digest(next((message.text for message in history if message.role == "user"), ""))
+
+
+def _ids(message: Message) -> set[str]:
+    return {call.id for call in message.calls}
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

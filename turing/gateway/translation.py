@@ -1,0 +1,88 @@
+"""Serve a client from a provider that speaks another protocol, by way of the neutral form."""
+
+import asyncio
+from dataclasses import replace
+
+from msgspec.structs import replace as amend
+
+from agents.documents import UnreadableDocument, extract_text
+from agents.files import files_in
+from capabilities.events import Event, Finish, Reply
+from capabilities.messages import Citation, Message
+from capabilities.plan import Request
+from llm_instances.calls import ModelCall
+from llm_instances.connection import Connection
+from llm_instances.wires.names import digest
+from turing.core.problems import Problem
+from turing.gateway import losses, state
+from turing.gateway.inquiry import Inquiry, reading
+from turing.gateway.losses import Losses
+from turing.gateway.planning import FUNCTIONS, Offer
+
+MOST_CONTINUATIONS = 10
+
+
+async def prepare(inquiry: Inquiry, offer: Offer) -> tuple[Request, Losses]:
+    prompt, plan, payer = inquiry.prompt, offer.plan, inquiry.payer
+    lost = losses.of_names(prompt.lost, "The model's own protocol has no place for it.")
+    if "pdf" in inquiry.wish.inputs and not plan.fires("pdf-input"):
+        lost |= await read_pdfs(prompt.messages)
+    saved = await state.recall(payer.key_id, prompt.messages)
+    request = Request(
+        plan=plan,
+        messages=[m for n, sent in enumerate(prompt.messages) for m in saved.get(n, [sent])],
+        system=prompt.system,
+        tools=inquiry.wish.tools if FUNCTIONS in plan.active else (),
+        tool_choice=plan.tool_choice,
+        stream=inquiry.wish.stream,
+        user=payer.pseudonym,
+        cache_key=f"turing-{digest(payer.key_id + payer.end_user_id + prompt.system[:200])}",
+    )
+    return request, lost | offer.losses
+
+
+async def read_pdfs(messages: list[Message]) -> Losses:
+    """Give each PDF its text, for a model that cannot read the file."""
+    pdfs = [file for file in files_in(messages) if file.media_type == "application/pdf"]
+    try:
+        for pdf in pdfs:
+            if pdf.data and not pdf.text:
+                pdf.text = await asyncio.to_thread(extract_text, pdf.media_type, pdf.data)
+    except UnreadableDocument as error:
+        raise Problem(400, "invalid_request", str(error)) from None
+    if all(pdf.text for pdf in pdfs):
+        return {}
+    return losses.of_names(["pdf-input"], "The model is sent a PDF's text, and one has none.")
+
+
+class Translation:
+    """One reply, which takes several model calls if the provider pauses."""
+
+    def __init__(self, inquiry: Inquiry, connection: Connection, request: Request) -> None:
+        self.inquiry = inquiry
+        self.writer = inquiry.dialect.writer(inquiry.body, inquiry.wish)
+        inquiry.fail = self.writer.fail
+        with reading():
+            self.call = ModelCall(connection, request, self._emit, inquiry.payer)
+        self.made: list[Message] = []
+        self.has_output = False
+
+    async def run(self) -> Reply:
+        request, whole = self.call.request, await self.call.run()
+        self.made.append(whole.message)
+        while whole.finish is Finish.PAUSE and len(self.made) <= MOST_CONTINUATIONS:
+            onward = replace(request, messages=[*request.messages, *self.made])
+            self.call = ModelCall(self.call.connection, onward, self._emit, self.inquiry.payer)
+            reply = await self.call.run()
+            self.made.append(reply.message)
+            whole = amend(reply, usage=whole.usage + reply.usage)
+        if whole.finish is Finish.PAUSE:
+            whole.finish = Finish.LENGTH
+        return whole
+
+    async def _emit(self, events: list[Event]) -> None:
+        self.has_output = True
+        if self.made:
+            offset = sum(len(message.text) for message in self.made)
+            events = [e.shifted(offset) if isinstance(e, Citation) else e for e in events]
+        await self.inquiry.write(self.writer.events(events))
