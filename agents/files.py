@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from django.core.files.base import ContentFile
 
+from agents import audio
 from agents.documents import UnreadableDocument, extract_text, type_by_name
 from agents.models import StoredFile
 from capabilities.messages import File, Message, ToolResult
@@ -29,13 +30,15 @@ def read_upload(name: str, media_type: str, data: bytes) -> File:
         raise Problem(413, "too_large", f"{name} is over {MAX_FILE_BYTES >> 20} MB.")
     if not data:
         raise invalid({"attachments": [f"{name} is empty."]})
+    if sound := audio.media_type(data):
+        return File(sound, name, data)
     media_type = true_type(name, media_type, data)
     if media_type in IMAGE_TYPES and not _signed_type(data):
         raise invalid({"attachments": [f"{name} does not hold a PNG, JPEG, GIF or WebP image."]})
     try:
         text = "" if media_type in IMAGE_TYPES else extract_text(media_type, data)
     except UnreadableDocument as error:
-        hint = "Attach PNG, JPEG, GIF, WebP, PDF, DOCX, HTML or text."
+        hint = "Attach PNG, JPEG, GIF, WebP, PDF, DOCX, HTML, audio or text."
         raise invalid({"attachments": [f"{name}: {error} {hint}"]}) from None
     return File(media_type, name, data, text=text)
 

@@ -93,6 +93,13 @@ def settle_inputs(selection: Selection) -> None:
             selection.drop(
                 "image-input", Obstacle(Reason.MODEL_UNSUPPORTED, message, fix, on_instance=True)
             )
+    if "audio" in inputs:
+        if any(entry.capability.function == "speech_to_text" for entry in selection.firing):
+            selection.accept("audio-input", "Audio input")
+        else:
+            message = f"No tool transcribes audio here, so {target.model} gets only a file's name."
+            fix = "Pick Transcribe Audio (turing-transcribe-audio), which needs a service."
+            selection.drop("audio-input", Obstacle(Reason.CONFIG_MISSING, message, fix))
     if "pdf" in inputs:
         if target.abilities.pdf or any(entry.fragment.reads_pdf for entry in selection.firing):
             selection.accept("pdf-input", "PDF input")
