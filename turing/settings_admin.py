@@ -34,6 +34,7 @@ _NAVIGATION = {
         _list("Knowledge bases", "menu_book", "knowledge", "knowledgebase"),
         _list("HTTP tools", "webhook", "agents", "customtool"),
         _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
+        _list("Services", "travel_explore", "services", "service"),
     ],
     "Platform": [
         _list("Jobs", "work_history", "core", "job"),
