@@ -3,6 +3,7 @@
 A name or a link in it is only text here, so none can lead to a file of the host.
 """
 
+import sys
 import tarfile
 import time
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from agents.sandbox.limits import Limits, Stopped
 _PLAIN = (tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE)
 _LONG_NAMES = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
 _LONGEST_NAME = 4096
+_CHUNK = 2**17
 EMPTY = bytes(tarfile.RECORDSIZE)
 
 
@@ -40,18 +42,23 @@ class Archive:
             raise limits.too_many_files()
         self.members = {f"/{member.name}": member for member in members}
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, start: int = 0, most: int = sys.maxsize) -> bytes:
         member = self.members[path]
-        self.file.seek(member.offset_data)
-        return self.file.read(member.size)
+        self.file.seek(member.offset_data + start)
+        return self.file.read(min(most, member.size - start))
 
     def changed_since(self, old: "Archive", path: str) -> bool:
-        was = old.members.get(path)
-        return not was or was.size != self.members[path].size or old.read(path) != self.read(path)
+        was, size = old.members.get(path), self.members[path].size
+        if not was or was.size != size:
+            return True
+        starts = range(0, size, _CHUNK)
+        return any(old.read(path, at, _CHUNK) != self.read(path, at, _CHUNK) for at in starts)
 
     def copy(self, target: IO[bytes], written: Mapping[str, bytes]) -> None:
         """Write it out with these files added or replaced."""
-        with tarfile.TarFile(fileobj=target, mode="w", format=tarfile.GNU_FORMAT) as tar:
+        with tarfile.TarFile(
+            fileobj=target, mode="w", format=tarfile.GNU_FORMAT, copybufsize=_CHUNK
+        ) as tar:
             for path, member in self.members.items():
                 if path not in written:
                     self.file.seek(member.offset_data)

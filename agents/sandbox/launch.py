@@ -27,14 +27,16 @@ NOBODY = 65534
 _INIT = f"""
 echo 1000 >/proc/self/oom_score_adj
 echo
-tar -xpf - -C / --warning=none
+tar -xBpf - -b 128 -C / --warning=none
 cat >/dev/null
 exec 3>&2 2>/dev/null
 nice bash {SCRIPT} </dev/null >&3 2>&3 3>&-
 status=$?
 kill -KILL -1
-chmod -R u+rwX /workspace /tmp
-tar -cf - -C / --format=gnu --hard-dereference workspace tmp
+find /workspace /tmp -xdev '(' -type d ! -perm -700 -o -type f ! -perm -400 ')' \\
+    -exec chmod u+rwX {{}} ';'
+tar -cf - -b 128 -C / --format=gnu --hard-dereference --one-file-system --anchored "$@" \\
+    workspace tmp
 exit $status
 """
 _ACCOUNTS = {
@@ -79,7 +81,9 @@ def start(
             command += ["--file", descriptor(data), place]
         command += ["--seccomp", descriptor(seccomp.program()), "--chdir", KEPT[0]]
         command += ["--remount-ro", "/dev", "--remount-ro", "/"]
-        command += ["bash", "-c", f"ulimit {_ulimits(limits)} || exit\n{_INIT}"]
+        command += ["bash", "-c", f"ulimit {_ulimits(limits)} || exit\n{_INIT}", "init"]
+        # Python may be installed under one of the folders that are kept.
+        command += [f"--exclude={place.relative_to('/')}" for place in sources]
         pipe = subprocess.PIPE
         return subprocess.Popen(
             command,

@@ -11,6 +11,7 @@ SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib64"),
     *("/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"),
 )
+_PRIVATE = ("/home", "/usr/local/etc", "/usr/src")
 
 
 def shown() -> dict[Path, Path]:
@@ -26,9 +27,9 @@ def shown() -> dict[Path, Path]:
 
 def hidden(mounts: dict[Path, Path]) -> set[Path]:
     """The places where something private would show through a mount."""
-    private = [settings.DATA_DIR, os.path.expanduser("~"), "/home", "/usr/local/etc", "/usr/src"]
+    private = [str(settings.DATA_DIR), os.path.expanduser("~"), *_PRIVATE]
     if (project := settings.PACKAGE_DIR.parent).joinpath("manage.py").exists():
-        private.append(project)
+        private.append(str(project))
     folders = [folder for path in private if (folder := Path(path).resolve()).is_dir()]
     return {
         place / folder.relative_to(source)
