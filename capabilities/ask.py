@@ -55,6 +55,8 @@ class Ask:
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False
     voice_call: bool = False
+    # Whether personal data is masked on the way out.
+    redacts: bool = False
     # The client wrote the provider's request itself: it runs its own tools and mixes them as it
     # likes, and may bring a config that the operator has not fixed.
     verbatim: bool = False

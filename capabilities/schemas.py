@@ -1,9 +1,12 @@
 """JSON Schema checks that answer in one sentence and never fetch a remote `$ref`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 from jsonschema.exceptions import best_match
+from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -31,8 +34,16 @@ def schema_fault(schema: Any) -> str:
 
 def first_violation(schema: Json, value: Any) -> str:
     """How a value breaks a schema, or "" if it does not."""
+    return checker(schema)(value)
+
+
+def checker(schema: Json) -> Callable[[Any], str]:
+    """`first_violation`, for a schema that is used again and again."""
     dialect = validator_for(schema, Draft202012Validator)
-    validator = dialect(schema, registry=Registry(), format_checker=_FORMATS)
+    return partial(_violation, dialect(schema, registry=Registry(), format_checker=_FORMATS))
+
+
+def _violation(validator: Validator, value: Any) -> str:
     try:
         error = best_match(validator.iter_errors(value))
     except Unresolvable as unresolvable:

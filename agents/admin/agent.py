@@ -11,12 +11,14 @@ from django.utils.html import format_html
 from agents.admin.agent_form import AgentForm
 from agents.admin.board import Board
 from agents.admin.choosing import OptionsView, PickerView
+from agents.admin.guard_fields import LIMITS
 from agents.admin.outcomes import label
 from agents.admin.playground import PlaygroundView, render_markdown
 from agents.admin.tabs import tab_url, tabs
 from agents.chat.blueprint import Blueprint
 from agents.mcp_servers import models as mcp
 from agents.models import Agent
+from agents.tools import means
 from capabilities.descriptor import Kind
 from llm_instances.models import LlmInstance
 from llm_instances.vendors import vendors
@@ -35,7 +37,7 @@ class AgentAdmin(ModelAdmin):
         (None, {"fields": ("title", "fallback_order", "system_prompt", "strict")}),
         (
             "Tools",
-            {"fields": ("http_tools", "knowledge", "mcp_tools", "tool_choice", "max_iterations")},
+            {"fields": ("http_tools", "knowledge", "mcp_tools", "tool_choice")},
         ),
         (
             "Sampling",
@@ -44,11 +46,20 @@ class AgentAdmin(ModelAdmin):
                 "description": "What you leave empty is left to the model.",
             },
         ),
+        ("Guards", {"fields": ("approval_tools", "redact", "redact_terms")}),
+        ("Limits", {"fields": LIMITS, "description": "A turn that reaches one ends, and says so."}),
         ("About", {"fields": ("slug", "description")}),
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
         return Blueprint.agents()
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        known = means()  # it may query, so not for each row
+        for agent in changelist.result_list:
+            agent.known_means = known
+        return changelist
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view
@@ -122,7 +133,7 @@ class AgentAdmin(ModelAdmin):
     def health(self, agent: Agent) -> str:
         if any(instance.vendor not in vendors() for instance in agent.bound_instances()):
             return "An instance's vendor is not installed"
-        blueprint = Blueprint(agent)
+        blueprint = Blueprint(agent, getattr(agent, "known_means", None))
         if not any(connection.enabled for connection in blueprint.connections):
             tab, tone, text = "change", "t-dropped", "No instance can answer"
         elif problems := Board(blueprint, Kind.TOOL).problems:

@@ -8,9 +8,10 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
+from agents.admin.guard_fields import GuardsForm
 from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.agent_form import McpToolsField, ticks
-from agents.models import Agent, CustomTool
+from agents.models import CustomTool
 from llm_instances.models import LlmInstance
 
 
@@ -47,7 +48,7 @@ class InstancesField(forms.ModelMultipleChoiceField[LlmInstance]):
         return [str(key) for key in initial or ()] != list(data or ())
 
 
-class AgentForm(forms.ModelForm[Agent]):
+class AgentForm(GuardsForm):
     fallback_order = InstancesField(
         LlmInstance.objects.only("title", "model_name", "enabled"),
         label="Instances",

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from agents import markdown
+from agents.admin.tabs import tab_url
 from agents.models import Conversation, Turn
 from capabilities.messages import Json, Text, ToolCall
 from turing.core.admin.base import ModelAdmin
@@ -37,7 +38,13 @@ class ConversationAdmin(ModelAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        context["turns"] = [_shown(turn) for turn in context["original"].turns.all()]
+        conversation = context["original"]
+        turns = list(conversation.turns.all())
+        context["turns"] = [_shown(turn) for turn in turns]
+        waits = turns and turns[-1].status == Turn.Status.WAITING
+        if waits and conversation.agent_id and conversation.user_id == request.user.pk:
+            playground = tab_url("playground", conversation.agent_id)
+            context["resume_url"] = f"{playground}?conversation={conversation.pk}"
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
 

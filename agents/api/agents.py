@@ -16,7 +16,7 @@ from agents.mcp_servers.models import McpServer
 from agents.models import Agent, CustomTool
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
-from turing.core.rest.fields import IdsField, JsonField
+from turing.core.rest.fields import IdsField, JsonField, ListField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
@@ -30,6 +30,12 @@ class AgentSerializer(ModelSerializer[Agent]):
         required=False,
         allow_null=True,
         help_text="The picker's keys, also with commas. Null: all that the instance enables.",
+    )
+    approval_tools = PicksField(
+        required=False, help_text="Tool names or capability keys whose calls wait for a person."
+    )
+    redact_terms = ListField(
+        child=serializers.CharField(), required=False, help_text="Words to mask as well."
     )
     tool_choice = ToolChoiceField(
         required=False, help_text="auto, none, required, or a tool's name."
@@ -61,6 +67,13 @@ class AgentSerializer(ModelSerializer[Agent]):
             "top_p",
             "max_output_tokens",
             "max_iterations",
+            "max_tool_calls",
+            "max_seconds",
+            "max_turn_tokens",
+            "max_result_characters",
+            "approval_tools",
+            "redact",
+            "redact_terms",
             "created_at",
             "updated_at",
         ]

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -12,12 +13,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.chat import trace
+from agents.chat.contract import ApprovalNeeded
+from agents.chat.transcript import Transcript
 from agents.models import Conversation, Turn
 from turing.core.problems import Problem
 from turing.core.rest.fields import JsonField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ReadOnlyViewSet
+
+JSONL = "application/x-ndjson"
 
 
 class TurnSerializer(ModelSerializer[Turn]):
@@ -31,8 +37,7 @@ class TurnSerializer(ModelSerializer[Turn]):
 
     def get_status(self, turn: Turn) -> str:
         """running, done, waiting, failed or cancelled."""
-        lost = turn.status == Turn.Status.RUNNING and not turn.is_running
-        return Turn.Status.FAILED.value if lost else turn.status
+        return turn.state
 
     def get_messages(self, turn: Turn) -> list[dict[str, Any]]:
         """Each is {role, text, parts}."""
@@ -59,9 +64,18 @@ class ConversationSerializer(ModelSerializer[Conversation]):
 
 class WholeConversationSerializer(ConversationSerializer):
     turns = TurnSerializer(many=True, read_only=True)
+    approvals = serializers.SerializerMethodField()
 
     class Meta(ConversationSerializer.Meta):
-        fields = [*ConversationSerializer.Meta.fields, "turns"]
+        fields = [*ConversationSerializer.Meta.fields, "turns", "approvals"]
+
+    def get_approvals(self, conversation: Conversation) -> list[dict[str, Any]]:
+        """The calls that wait for a person now. Each is {callId, name, arguments, reason}."""
+        last = conversation.turns.last()
+        if not last or last.state in (Turn.Status.DONE, Turn.Status.RUNNING):
+            return []
+        awaiting = Transcript(last.messages).awaiting
+        return [msgspec.to_builtins(ApprovalNeeded.of(call)) for call in awaiting]
 
 
 class CancellationSerializer(Serializer):
@@ -105,6 +119,15 @@ class ConversationViewSet(
         """Ask the running turn to stop. What it has done so far is kept."""
         asked = _running(self.get_object()).update(cancel_requested=True)
         return Response({"cancelled": bool(asked)})
+
+    @extend_schema(responses={(200, JSONL): str})
+    @action(detail=True, filterset_class=None)
+    def trace(self, request: Request, pk: str) -> HttpResponse:
+        """Model calls, tool calls, verdicts, approvals and guard actions, one a line."""
+        conversation = self.get_object()
+        lines = [line for turn in conversation.turns.all() for line in trace.lines(turn)]
+        headers = {"content-disposition": f'attachment; filename="trace-{conversation.pk}.jsonl"'}
+        return HttpResponse(b"".join(lines), JSONL, headers=headers)
 
 
 def _running(conversation: Conversation) -> QuerySet[Turn]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from capabilities.events import Usage
-from capabilities.messages import Citation, File, Json, Source
+from capabilities.messages import Citation, File, Json, Source, ToolCall
 from capabilities.verdicts import Verdict
 
 MAX_ATTACHMENTS = 20
@@ -83,6 +83,10 @@ class ApprovalNeeded(View, tag="approval"):
     arguments: Json
     reason: str
 
+    @classmethod
+    def of(cls, call: ToolCall) -> "ApprovalNeeded":
+        return cls(call.id, call.name, call.arguments, call.caution)
+
 
 class Degraded(View, tag="degraded"):
     llm_instance_id: str
@@ -98,8 +102,9 @@ class Fallback(View):
 
 
 class ChatReply(View):
-    """`finishReason` is stop, length, content_filter, refusal, approval, max_iterations,
-    cancelled or error. `llmInstanceId` and `model` are those of the last model call."""
+    """`finishReason` is stop, length, content_filter, refusal, approval, cancelled, error, or
+    the limit that was reached: max_iterations, max_tool_calls, max_seconds or max_turn_tokens.
+    `llmInstanceId` and `model` are those of the last model call."""
 
     conversation_id: str = ""
     turn_id: str = ""

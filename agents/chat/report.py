@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from agents.chat.blueprint import Outfit
@@ -43,6 +44,8 @@ class Report:
         reply = self._reply
         if news := [v for v in dict.fromkeys(verdicts) if v not in reply.degraded]:
             reply.degraded += news
+            for verdict in news:
+                self.transcript.trace.add("verdict", **to_builtins(verdict))
             await self.tell([Degraded(reply.llm_instance_id, news)])
 
     def end_call(self, result: Reply, *, billable: bool) -> None:
@@ -79,6 +82,13 @@ class Report:
                 event = replace(event, start=start, end=end)
                 reply.citations.append(event)
             case ToolCall():
+                self.transcript.trace.add(
+                    "tool_call",
+                    callId=event.id,
+                    name=event.name,
+                    function=event.function,
+                    byProvider=event.by_provider,
+                )
                 reply.tool_calls.append(
                     CallView(
                         event.id, event.name, event.arguments, event.function, event.by_provider
@@ -95,4 +105,7 @@ class Report:
                 reply.files.append(FileView.of(event))
             case ApprovalNeeded():
                 reply.approvals.append(event)
+                self.transcript.trace.add(
+                    "approval_needed", callId=event.call_id, name=event.name, reason=event.reason
+                )
         return [event]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agents import files
 from agents.chat.contract import ChatReply
+from agents.chat.trace import Trace
 from agents.chat.transcript import Transcript
 from agents.models import Turn
 from capabilities.messages import File, Message, Part, ToolResult
@@ -24,6 +25,7 @@ class StoredTranscript(Transcript):
         self, turn: Turn, payer: Payer, messages: list[Message], past: Sequence[Message]
     ) -> None:
         super().__init__(messages, past)
+        self.trace = Trace(turn.trace_json)
         self.turn = turn
         self.payer = payer
 
@@ -45,7 +47,8 @@ class StoredTranscript(Transcript):
 
     def _update(self, **fields: str) -> "asyncio.Future[int]":
         row = Turn.objects.filter(pk=self.turn.pk)
-        return db.commit(partial(row.update, messages_json=dump(self.messages), **fields))
+        fields |= {"messages_json": dump(self.messages), "trace_json": self.trace.dump()}
+        return db.commit(partial(row.update, **fields))
 
 
 def dump(messages: Sequence[Message]) -> str:

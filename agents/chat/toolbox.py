@@ -2,19 +2,29 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from agents.tools import executors
-from agents.tools.base import Attachment, Context, Output, Tool, ToolError
+from agents.tools.base import Attachment, Context, Tool, ToolError
 from capabilities.messages import File, ToolCall, ToolResult, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import registry
-from capabilities.schemas import first_violation
 from llm_instances.usage.ledger import Payer
 from turing.core.outbound import OutboundError
 
 logger = logging.getLogger(__name__)
 
-MAX_RESULT_CHARACTERS = 100_000
+
+@dataclass(frozen=True)
+class Offer:
+    key: str
+    function: str
+    tool: Tool
+
+    @property
+    def names(self) -> set[str]:
+        """All that an author may call it."""
+        return {self.key, self.function, self.tool.spec.name}
 
 
 class Toolbox:
@@ -22,49 +32,52 @@ class Toolbox:
         self.plan = plan
         self.specs: list[ToolSpec] = []
         # A declared function is found by its name; a native tool that we run, by its function.
-        self._tools: dict[tuple[str, str], tuple[str, Tool]] = {}
+        self._offers: dict[tuple[str, str], Offer] = {}
         offered = {key: executor.tools for key, executor in executors().items()}
         offered |= {attachment.attached.key: attachment.tools for attachment in attachments}
         for key in plan.active:
             capability = registry().get(key)
             for tool in offered.get(key, ()):
+                offer = Offer(key, capability.function if capability else "", tool)
                 if capability and capability.is_native_tool:
-                    self._tools[capability.function, ""] = key, tool
+                    self._offers[capability.function, ""] = offer
                 else:
-                    self._tools["", tool.spec.name] = key, tool
+                    self._offers["", tool.spec.name] = offer
                     self.specs.append(tool.spec)
+        self.offers = list(self._offers.values())
+        self.has_untrusted = any(offer.tool.untrusted for offer in self.offers)
+
+    def find(self, call: ToolCall) -> Offer | None:
+        return self._offers.get((call.function, "" if call.function else call.name))
+
+    def fault(self, call: ToolCall) -> str:
+        """Why the call cannot run, or "" if it can."""
+        if not (offer := self.find(call)):
+            names = ", ".join(spec.name for spec in self.specs) or "none"
+            return f"There is no tool called {call.name}. The tools are: {names}."
+        if call.unparsed:
+            return f"The arguments are not a JSON object: {call.unparsed[:200]}"
+        violation = offer.tool.violation(call.arguments)
+        return violation and f"The arguments do not fit the tool's schema: {violation}"
 
     async def run(self, call: ToolCall, payer: Payer, files: Sequence[File]) -> ToolResult:
         """Never raises: whatever goes wrong is a result that the model can act on."""
+        offer = self.find(call)
         try:
-            output = await self._output(call, payer, files)
+            if (fault := self.fault(call)) or not offer:
+                return failed(call, fault)
+            context = Context(self.plan.active[offer.key], payer, self.plan, call, files)
+            output = await offer.tool.run(call.arguments, context)
+            result = ToolResult(call.id, call.name, output.text, output.files, output.sources)
+            result.empty = output.empty
         except (ToolError, OutboundError) as error:
-            return failed(call, _bounded(str(error)))
+            result = failed(call, str(error))
         except Exception:
             logger.exception("The tool %r failed.", call.name)
             return failed(call, "The tool failed unexpectedly.")
-        return ToolResult(call.id, call.name, _bounded(output.text), output.files, output.sources)
-
-    async def _output(self, call: ToolCall, payer: Payer, files: Sequence[File]) -> Output:
-        found = self._tools.get((call.function, "" if call.function else call.name))
-        if found is None:
-            names = ", ".join(spec.name for spec in self.specs) or "none"
-            raise ToolError(f"There is no tool called {call.name}. The tools are: {names}.")
-        key, tool = found
-        if call.unparsed:
-            raise ToolError(f"The arguments are not a JSON object: {call.unparsed[:200]}")
-        if fault := first_violation(tool.spec.parameters, call.arguments):
-            raise ToolError(f"The arguments do not fit the tool's schema: {fault}")
-        return await tool.run(
-            call.arguments, Context(self.plan.active[key], payer, self.plan, call, files)
-        )
+        result.untrusted = bool(offer and offer.tool.untrusted)
+        return result
 
 
 def failed(call: ToolCall, why: str) -> ToolResult:
     return ToolResult(call.id, call.name, why, is_error=True)
-
-
-def _bounded(text: str) -> str:
-    if len(text) <= MAX_RESULT_CHARACTERS:
-        return text
-    return f"{text[:MAX_RESULT_CHARACTERS]}\n[Cut: the result has {len(text)} characters.]"

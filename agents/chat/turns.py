@@ -135,9 +135,11 @@ async def _when_free(open_turn: Callable[[], Turn]) -> Turn:
 
 def _history(turn: Turn) -> list[Message]:
     earlier = Turn.objects.filter(conversation_id=turn.conversation_id, number__lt=turn.number)
-    turns = map(decode_messages, earlier.values_list("messages_json", flat=True))
-    # A message that got no answer stays out: one that was refused would be refused for ever.
-    past = [message for messages in turns if len(messages) > 1 for message in messages]
+    past: list[Message] = []
+    for stored, status in earlier.values_list("messages_json", "status"):
+        # A message that failed with no answer stays out, or it might be refused for ever.
+        if len(messages := decode_messages(stored)) > 1 or status == Turn.Status.DONE:
+            past += messages
     files.load(past)
     return past
 

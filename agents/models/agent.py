@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 from django.urls import reverse
 
@@ -11,6 +11,20 @@ from capabilities.picks import check_configs, check_options, check_picks
 from llm_instances.models import LlmInstance
 from turing.core import config_cache
 from turing.core.models.base import Titled
+
+MAX_NAMES = 1000
+
+
+def _up_to(most: int) -> list[BaseValidator]:
+    return [MinValueValidator(1), MaxValueValidator(most)]
+
+
+def _check_names(names: object) -> None:
+    if not isinstance(names, list) or len(names) > MAX_NAMES:
+        raise InvalidConfig(f"Expected a list of at most {MAX_NAMES} entries.")
+    for name in names:
+        if not (isinstance(name, str) and 2 <= len(name.strip()) <= 100):
+            raise InvalidConfig(f"Each needs 2 to 100 characters, unlike “{str(name)[:100]}”.")
 
 
 class Agent(Titled):
@@ -50,9 +64,44 @@ class Agent(Titled):
         null=True, blank=True, validators=[MinValueValidator(1)]
     )
     max_iterations = models.PositiveSmallIntegerField(
-        default=10,
-        validators=[MinValueValidator(1), MaxValueValidator(200)],
-        help_text="The most model calls in one turn.",
+        default=50, validators=_up_to(1000), help_text="The most model calls in one turn."
+    )
+    max_tool_calls = models.PositiveIntegerField(
+        default=200,
+        validators=_up_to(10_000),
+        help_text="In one turn. Those that the provider runs count too.",
+    )
+    max_seconds = models.PositiveIntegerField(
+        default=3600,
+        validators=_up_to(86_400),
+        help_text="How long a turn may run at a stretch. Waiting for approval does not count.",
+    )
+    max_turn_tokens = models.PositiveIntegerField(
+        default=5_000_000,
+        validators=_up_to(10**9),
+        help_text="Input and output, over all the model calls of one turn.",
+    )
+    max_result_characters = models.PositiveIntegerField(
+        default=100_000, validators=_up_to(10**7), help_text="A longer result of a tool is cut."
+    )
+
+    approval_tools = models.JSONField(
+        "tools that need approval",
+        default=list,
+        blank=True,
+        help_text="By name, or by a whole group's key. A call waits until a person decides.",
+    )
+    redact = models.BooleanField(
+        "redact personal data",
+        default=False,
+        help_text="The model sees placeholders for emails, phone and card numbers, IBANs, IP "
+        "addresses and national ids. Users and Turing's tools get the real values.",
+    )
+    redact_terms = models.JSONField(
+        "terms to redact",
+        default=list,
+        blank=True,
+        help_text="Names and other words to mask as well, in any letter case.",
     )
 
     class Meta(Titled.Meta):
@@ -69,11 +118,15 @@ class Agent(Titled):
             ("native_capabilities", check_picks),
             ("request_options_json", check_options),
             ("capability_config_json", check_configs),
+            ("approval_tools", _check_names),
+            ("redact_terms", _check_names),
         ):
             try:
                 check(getattr(self, name))
             except InvalidConfig as error:
                 errors[name] = str(error)
+        if self.redact_terms and not self.redact:
+            errors["redact_terms"] = "Nothing masks them. Switch on redaction, or remove them."
         if errors:
             raise ValidationError(errors)
 

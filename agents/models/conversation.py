@@ -53,6 +53,7 @@ class Turn(models.Model):
     # JSON as text: it is written whole, and PostgreSQL's jsonb refuses NUL and reorders keys.
     messages_json = models.TextField()
     reply_json = models.TextField(blank=True)
+    trace_json = models.TextField(blank=True, default="")
     # A hash of the caller, the agent and the Idempotency-Key header; then one of the request.
     idempotency_key = models.CharField(max_length=64, blank=True)
     request_digest = models.CharField(max_length=64, blank=True)
@@ -84,6 +85,12 @@ class Turn(models.Model):
     def reply(self) -> Json | None:
         """What the chat endpoint answered, with an `error` if it failed."""
         return msgspec.json.decode(self.reply_json or "null", type=Json | None)
+
+    @property
+    def state(self) -> str:
+        """The status, but failed if the turn was lost with its process."""
+        lost = self.status == self.Status.RUNNING and not self.is_running
+        return self.Status.FAILED.value if lost else self.status
 
     @property
     def is_running(self) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from agents.models import Agent
 from capabilities.ask import Attached
 from capabilities.messages import File, Json, Source, ToolCall, ToolSpec
 from capabilities.plan import Plan
+from capabilities.schemas import checker
 from capabilities.verdicts import Obstacle
 from llm_instances.usage.ledger import Payer
 
@@ -42,6 +44,11 @@ class Tool:
     untrusted: bool = False
     # It acts on state, such as a shell or a page, so its calls run one by one, in order.
     serial: bool = False
+
+    @cached_property
+    def violation(self) -> Callable[[Json], str]:
+        """Says how arguments break the schema, or "" if they do not."""
+        return checker(self.spec.parameters)
 
 
 @dataclass(frozen=True)

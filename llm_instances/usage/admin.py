@@ -106,7 +106,7 @@ class UsageAdmin(ModelAdmin):
                     ("input_tokens", "output_tokens"),
                     ("cached_input_tokens", "reasoning_tokens"),
                     ("cache_write_tokens", "web_searches"),
-                    "estimated",
+                    ("estimated", "native_calls"),
                 )
             },
         ),
@@ -168,7 +168,7 @@ class UsageAdmin(ModelAdmin):
 
     @admin.display
     def cost(self, call: UsageRecord) -> str:
-        return dollars(call.cost_usd)
+        return "Not metered" if call.finish_reason == "not_metered" else dollars(call.cost_usd)
 
     @admin.display
     def latency(self, call: UsageRecord) -> str:

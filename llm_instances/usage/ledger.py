@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -10,7 +11,10 @@ from weakref import WeakKeyDictionary
 import msgspec
 from django.conf import settings
 
+from capabilities.messages import Message, ToolCall
 from capabilities.plan import Plan, Request
+from llm_instances.budgets.accounts import Hold, settle
+from llm_instances.budgets.admission import admit
 from llm_instances.connection import Connection
 from llm_instances.usage.estimates import fill_in
 from llm_instances.usage.meter import Outcome
@@ -39,6 +43,9 @@ class Payer:
         person = f"{self.user_id}:{self.key_id}:{self.end_user_id}"
         return hmac.digest(settings.SECRET_KEY.encode(), person.encode(), "sha256").hex()[:32]
 
+    async def admit(self, connection: Connection, request: Request) -> Hold | None:
+        return await admit(vars(self) | {"llm_instance_id": connection.id}, connection, request)
+
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
         reply, plan = outcome.reply, request.plan
         usage, model = reply.usage, reply.model or connection.site.model
@@ -46,7 +53,7 @@ class Payer:
             fill_in(reply, request)
             usage.cost_usd = cost(connection, model, usage)
         else:
-            usage.cost_usd = Decimal(0)
+            usage.cost_usd = None if outcome.unmetered else Decimal(0)
         new_plan = None if plan in _stored_plans else _plan_record(plan)
         row = UsageRecord(
             **vars(self),
@@ -56,7 +63,7 @@ class Payer:
             model=_plain(model)[:300],
             status=outcome.status,
             error=_plain(outcome.error.message) if outcome.error else "",
-            finish_reason=reply.finish or "",
+            finish_reason="not_metered" if outcome.unmetered else reply.finish or "",
             latency_ms=round(outcome.seconds * 1000),
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
@@ -64,19 +71,28 @@ class Payer:
             cache_write_tokens=usage.cache_write_tokens,
             reasoning_tokens=usage.reasoning_tokens,
             web_searches=usage.web_searches,
+            native_calls=_native_calls(reply.message),
             service_tier=_plain(usage.service_tier)[:30],
             estimated=usage.estimated,
             cost_usd=usage.cost_usd,
         )
-        await db.commit(partial(_insert, row, new_plan))
+        await db.commit(partial(_insert, row, new_plan, outcome.hold))
         _stored_plans[plan] = row.plan_id
 
 
-def _insert(row: UsageRecord, plan: PlanRecord | None) -> None:
+def _insert(row: UsageRecord, plan: PlanRecord | None, hold: Hold | None) -> None:
+    if hold:
+        settle(hold, row.cost_usd, row.input_tokens + row.output_tokens)
     if plan:
         PlanRecord.objects.bulk_create([plan], ignore_conflicts=True)
     row.pk = None
     row.save(force_insert=True)
+
+
+def _native_calls(message: Message) -> dict[str, int]:
+    calls = [part for part in message.parts if isinstance(part, ToolCall) and part.function]
+    # A provider's request for approval is no call yet: that comes in the next reply.
+    return dict(Counter(_plain(c.function) for c in calls if not (c.by_provider and c.caution)))
 
 
 def _plan_record(plan: Plan) -> PlanRecord:

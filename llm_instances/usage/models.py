@@ -47,6 +47,9 @@ class UsageRecord(models.Model):
     cache_write_tokens = models.PositiveBigIntegerField(default=0)
     reasoning_tokens = models.PositiveBigIntegerField(default=0)
     web_searches = models.PositiveIntegerField(default=0)
+    native_calls = models.JSONField(
+        default=dict, help_text="How often each of the vendor's tools was called, by function."
+    )
     service_tier = models.CharField(max_length=30, blank=True)
     estimated = models.BooleanField(default=False, help_text="The provider sent no final count.")
     cost_usd = models.DecimalField(

@@ -1,7 +1,76 @@
-"""Calls that wait for a person."""
+"""Calls that wait for a person. An agent names a tool, a function, or a whole group's key."""
 
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from agents.chat.toolbox import Toolbox
+from agents.chat.transcript import CHOSEN, FOLLOWS
+from agents.tools import executors
+from capabilities.ask import Ask
+from capabilities.descriptor import Kind
 from capabilities.messages import ToolCall
-from capabilities.verdicts import Reason, Status, Verdict
+from capabilities.plan import Plan
+from capabilities.registry import of_kind, registry
+from capabilities.verdicts import Reason, Status, Verdict, conflict
+
+
+def hold(calls: Sequence[ToolCall], names: Collection[str], toolbox: Toolbox) -> None:
+    """Mark the calls that must wait. A stateful call must not overtake one that does."""
+    blocked = False
+    for call in calls:
+        if call.by_provider or not (offer := toolbox.find(call)):
+            continue
+        chosen = not offer.names.isdisjoint(names)
+        if (chosen or (blocked and offer.tool.serial)) and not toolbox.fault(call):
+            call.caution = call.caution or (CHOSEN if chosen else FOLLOWS)
+        blocked = blocked or (offer.tool.serial and bool(call.caution))
+
+
+def withhold(ask: Ask, names: Collection[str]) -> Ask:
+    """What a provider runs without asking cannot wait, so it is not sent; a fallback may be."""
+    if not names:
+        return ask
+    wanted = set(names) | {
+        registry()[key].function
+        for key, executor in executors().items()
+        if key in names or any(tool.spec.name in names for tool in executor.tools)
+    }
+    means, configs = dict(ask.executors), dict(ask.configs)
+    for tool in of_kind(Kind.TOOL):
+        ours = not tool.is_native_tool or tool.executor_fix or tool.key in executors()
+        if ours or wanted.isdisjoint((tool.key, tool.function)):
+            continue
+        if "requireApproval" in tool.config_schema["properties"]:
+            configs[tool.key] = configs.get(tool.key, {}) | {"requireApproval": "always"}
+        else:
+            means[tool.key] = conflict(
+                f"{tool.label} is withheld: it needs approval, and the provider cannot pause it.",
+                "Pick Turing's own tool for this job, or take it off the agent's approval list.",
+            )
+    return replace(ask, executors=means, configs=configs)
+
+
+def with_unmatched(plan: Plan, names: Collection[str], toolbox: Toolbox, page: str) -> Plan:
+    """A misspelt name would otherwise let its tool run unasked, with nothing said."""
+    known = {name for offer in toolbox.offers for name in offer.names}
+    for key in (verdict.key for verdict in plan.verdicts):
+        known |= {key, registry()[key].function} if key in registry() else {key}
+        known |= (
+            {tool.spec.name for tool in executors()[key].tools} if key in executors() else set()
+        )
+    unmatched = [
+        Verdict(
+            f"approval:{name}",
+            Status.DROPPED,
+            Reason.CONFIG_MISSING,
+            f"No call waits for approval as “{name}”: the agent has no tool of that name.",
+            "Correct or remove the name under “Tools that need approval” in the agent's settings.",
+            page,
+        )
+        for name in names
+        if name not in known
+    ]
+    return replace(plan, verdicts=(*plan.verdicts, *unmatched)) if unmatched else plan
 
 
 def nobody_to_ask(call: ToolCall) -> Verdict:

@@ -1,18 +1,22 @@
 // The playground's controls: sending, stopping, attaching and starting again.
 
 import { button, h, note } from "./dom.js";
+import { retold } from "./reopen.js";
 import { attachment, chat } from "./stream.js";
 import { Turn } from "./turn.js";
+import { Call } from "./voice.js";
 
 const setup = JSON.parse(document.getElementById("playground-setup").textContent);
 const form = document.getElementById("chat");
 const log = document.getElementById("log");
 const chips = document.getElementById("attached");
-const { message, instance, attach, send, stop, restart } = form.elements;
+const { message, instance, attach, talk, send, stop, restart } = form.elements;
 const csrfToken = form.elements.csrfmiddlewaretoken.value;
 
 let conversationId;
+let endUserId;
 let running = null;
+let call = null;
 let attached = [];
 
 function setAttached(list) {
@@ -62,22 +66,26 @@ async function run(body, uploads = []) {
   const controller = new AbortController();
   const turn = new Turn(setup, (approvals) => run({ approvals }));
   let refused = true;
+  let failed = false;
   // A new turn leaves earlier questions unanswered for good.
   for (const stale of log.querySelectorAll("button")) stale.remove();
   following = true;
   follower.observe(log.appendChild(turn.element));
   setRunning(controller);
   try {
-    const request = { ...body, conversationId, llmInstanceId: instance.value || undefined };
+    const request = { ...body, conversationId, endUserId, llmInstanceId: instance.value || undefined };
     if (uploads.length) request.attachments = await Promise.all(uploads.map(attachment));
     for await (const event of chat(form.action, request, csrfToken, controller.signal)) {
       if (event.type === "start") [conversationId, refused] = [event.conversationId, false];
+      failed = event.type === "error";
+      if (event.type === "approval") history.replaceState(null, "", `?conversation=${conversationId}`);
       turn.take(event);
     }
   } catch (error) {
     if (controller.signal.aborted) turn.say("", "Stopped.");
     else turn.say("t-dropped", `The turn did not finish: ${error.message}.`);
   }
+  if (failed && (!refused || body.retry)) turn.offerRetry(() => run({ retry: true }));
   setRunning(null);
   await turn.finish(renderMarkdown);
   return refused && turn.element.isConnected;
@@ -117,12 +125,49 @@ files.addEventListener("change", () => {
   files.value = "";
 });
 
+function setCall(next) {
+  call = next;
+  const able = setup.voiceInstances.some((id) => [id, ""].includes(instance.value));
+  talk.hidden = !(call || (able && window.RTCPeerConnection));
+  talk.textContent = call ? "Hang up" : "Talk";
+}
+setCall(null);
+instance.addEventListener("change", () => setCall(call));
+talk.addEventListener("click", () => {
+  if (call) return call.end();
+  setCall(new Call(setup, () => setCall(null)));
+  following = true;
+  follower.observe(log.appendChild(call.element));
+  call.start(form.dataset.voice, { llmInstanceId: instance.value || undefined }, csrfToken);
+});
+
 send.disabled = false;
 stop.addEventListener("click", () => running?.abort());
 restart.addEventListener("click", () => {
   running?.abort();
-  conversationId = undefined;
+  call?.end();
+  conversationId = endUserId = undefined;
+  history.replaceState(null, "", location.pathname);
   follower.disconnect();
   log.replaceChildren();
   message.focus();
 });
+
+/** Shows a stored conversation, so that a turn that waits for approval outlives its page. */
+async function reopen(id) {
+  const response = await fetch(`/api/conversation/${encodeURIComponent(id)}`);
+  const stored = await response.json();
+  if (!response.ok) return log.append(note("t-dropped", stored.detail));
+  [conversationId, endUserId] = [stored.id, stored.endUserId];
+  const turns = stored.turns.map(({ messages, reply }, index) => {
+    const turn = new Turn(setup, (approvals) => run({ approvals }));
+    log.append(h("div", { className: "a-said" }, messages[0].text), turn.element);
+    follower.observe(turn.element);
+    const waiting = index === stored.turns.length - 1 ? stored.approvals : [];
+    for (const event of [...retold(reply), ...waiting]) turn.take(event);
+    return turn;
+  });
+  await Promise.all(turns.map((turn) => turn.finish(renderMarkdown)));
+}
+const wanted = new URLSearchParams(location.search).get("conversation");
+if (wanted) reopen(wanted);

@@ -9,6 +9,9 @@ const ENDINGS = {
   content_filter: "The provider's filter ended the answer.",
   refusal: "The model refused to answer.",
   max_iterations: "The turn reached the agent's limit of model calls.",
+  max_tool_calls: "The turn reached the agent's limit of tool calls.",
+  max_seconds: "The turn reached the agent's time limit.",
+  max_turn_tokens: "The turn reached the agent's limit of tokens.",
 };
 const pretty = (value) => JSON.stringify(value, null, 2);
 const count = (number) => number.toLocaleString("en");
@@ -44,6 +47,10 @@ export class Turn {
     this.#body.append(note(tone, text));
   }
 
+  offerRetry(retry) {
+    this.add(h("div", { className: "t-row" }, button("Retry", retry, { disabled: true })));
+  }
+
   /** `render` turns Markdown into the server's sanitised HTML. If it fails, the text stays. */
   async finish(render) {
     const texts = this.#citations.mark(this.#texts.map((block) => block.textContent));
@@ -63,7 +70,7 @@ export class Turn {
 
     text: ({ delta }) => {
       if (!this.#growing.text) {
-        const text = this.#add(h("div", { className: "a-plain" }));
+        const text = this.add(h("div", { className: "a-plain" }));
         this.#texts.push(text);
         this.#growing = { text };
       }
@@ -73,7 +80,7 @@ export class Turn {
     reasoning: ({ delta }) => {
       if (!this.#growing.reasoning) {
         const reasoning = h("div", { className: "a-plain t-muted" });
-        Object.assign(this.#add(step("Reasoning")), { open: true }).append(reasoning);
+        Object.assign(this.add(step("Reasoning")), { open: true }).append(reasoning);
         this.#growing = { reasoning };
       }
       this.#growing.reasoning.append(delta);
@@ -83,11 +90,11 @@ export class Turn {
       const gist = h("span", { className: "t-muted" }, Object.values(given).map(brief).join(", "));
       const call = step(h("strong", {}, name), badge(byProvider ? "Provider" : "Turing"), gist);
       call.append(code(pretty(given)));
-      this.#calls.set(id, this.#add(call));
+      this.#calls.set(id, this.add(call));
     },
 
     tool_result: ({ callId, name, text, sources = [], isError }) => {
-      const call = this.#calls.get(callId) ?? this.#add(step(h("strong", {}, name)));
+      const call = this.#calls.get(callId) ?? this.add(step(h("strong", {}, name)));
       const found = sources.length && `${sources.length} found`;
       call.firstChild.append(isError ? badge("Failed", "t-dropped") : badge(found || "Done", "t-active"));
       if (text) call.append(code(text));
@@ -97,32 +104,43 @@ export class Turn {
 
     file: ({ name, mediaType, url }) => {
       const image = IMAGES.includes(mediaType) && isOurs(url) && h("img", { src: url, alt: name });
-      this.#add(h("figure", { className: "a-file" }, image, link(url, name || "File", isOurs)));
+      this.add(h("figure", { className: "a-file" }, image, link(url, name || "File", isOurs)));
     },
 
     approval: (event) => this.#ask(event),
 
-    done: ({ llmInstanceId, model, usage, finishReason, fallbacks = [], details }) => {
-      for (const { llmInstanceId: id, detail } of fallbacks) {
-        this.say("t-caution", `“${this.instances[id]}” was passed over. ${detail}`);
-      }
+    done: ({ llmInstanceId, model, usage, finishReason, fallbacks, details = {} }) => {
+      this.#passOver(fallbacks);
       this.#describe({ llmInstanceId, model, usage });
       if (ENDINGS[finishReason]) this.say("t-caution", ENDINGS[finishReason]);
-      if (details?.searchSuggestions) {
-        this.#meta.before(sandboxed(details.searchSuggestions, "Google Search suggestions"));
+      const { searchSuggestions, ...others } = details;
+      if (searchSuggestions) {
+        this.#meta.before(sandboxed(searchSuggestions, "Google Search suggestions"));
+      }
+      if (Object.keys(others).length) {
+        const names = h("span", { className: "t-muted" }, Object.keys(others).join(", "));
+        this.add(step(h("strong", {}, "Details"), names)).append(code(pretty(others)));
       }
     },
 
-    error: ({ detail, degraded }) => {
+    error: ({ detail, degraded, fallbacks }) => {
+      this.#passOver(fallbacks);
       if (degraded) this.#degrade({ degraded });
       this.say("t-dropped", detail);
     },
   };
 
-  #add(element) {
+  add(element) {
     if (this.#growing.reasoning) this.#growing.reasoning.parentElement.open = false;
     this.#growing = {};
     return this.#body.appendChild(element);
+  }
+
+  #passOver(fallbacks = []) {
+    for (const { llmInstanceId, code: why, detail } of fallbacks) {
+      const title = h("strong", {}, `“${this.instances[llmInstanceId]}” was passed over.`);
+      this.add(step(title, badge(why, "t-caution"))).append(h("p", {}, detail));
+    }
   }
 
   #degrade({ degraded = [] }) {
@@ -151,7 +169,7 @@ export class Turn {
       button("Deny", decide(false), { disabled: true }),
     );
     const question = h("p", {}, h("strong", {}, `${name} needs your approval. `), reason);
-    this.#add(h("div", { className: "t-note t-caution" }, question, code(pretty(given)), choices));
+    this.add(h("div", { className: "t-note t-caution" }, question, code(pretty(given)), choices));
   }
 
   #describe(facts) {

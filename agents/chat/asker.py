@@ -1,0 +1,102 @@
+"""Ask the model once: mask the request, fall back on failure, and keep what comes."""
+
+import asyncio
+import time
+
+from agents.chat.blueprint import Outfit
+from agents.chat.guards.redactor import Redactor
+from agents.chat.guards.restorer import Restorer
+from agents.chat.lineup import Lineup
+from agents.chat.report import Report
+from capabilities.ask import AUTO
+from capabilities.events import Event, Reply
+from capabilities.messages import Message
+from capabilities.plan import Request
+from llm_instances.calls import ModelCall
+from llm_instances.usage.ledger import Payer
+from llm_instances.wires.errors import ProviderError
+
+
+class Asker:
+    def __init__(
+        self, lineup: Lineup, report: Report, payer: Payer, stream: bool, system: str
+    ) -> None:
+        self.lineup = lineup
+        self.report = report
+        self.transcript = report.transcript
+        self.payer = payer
+        self.stream = stream
+        self.system = system
+        self.inputs = self.transcript.inputs
+        agent = lineup.blueprint.agent
+        self.redactor = None
+        if agent.redact:
+            self.redactor = Redactor(agent, payer.conversation_id or payer.pseudonym)
+
+    @property
+    def outfit(self) -> Outfit:
+        return self.lineup.current(self.inputs)
+
+    async def ask(self) -> tuple[Outfit, Reply]:
+        """One model call, from the first instance that gets as far as some output."""
+        while True:
+            outfit = self.outfit
+            after_tools = self.transcript.messages[-1].role == "tool"
+            await self.report.start_call(outfit, new_paragraph=after_tools)
+            if reply := await self._attempt(outfit, await self._request(outfit)):
+                return outfit, reply
+
+    async def _request(self, outfit: Outfit) -> Request:
+        messages = self.transcript.outgoing()
+        request = self.lineup.blueprint.request(outfit, messages, self.payer.pseudonym, self.system)
+        request.stream = self.stream
+        if request.tool_choice.forces and len(self.transcript.messages) > 1:
+            request.tool_choice = AUTO  # or the model could never stop calling
+        if self.redactor:
+            await asyncio.to_thread(self.redactor.mask, request)
+            await self.report.degrade(self.redactor.notices)
+            if masked := self.redactor.summary:
+                self.transcript.trace.guard("redactor", masked)
+        return request
+
+    async def _attempt(self, outfit: Outfit, request: Request) -> Reply | None:
+        """None if it failed, and asking again may help."""
+        restorer = Restorer(self.redactor.placeholders) if self.redactor else None
+
+        async def emit(events: list[Event]) -> None:
+            await self.report.tell(restorer.feed(events) if restorer else events)
+
+        call = ModelCall(outfit.connection, request, emit, self.payer)
+        if self.lineup.has_next(self.inputs):
+            call.retries = 0  # another instance is quicker than waiting for this one
+        started = time.monotonic()
+        entry = self.transcript.trace.add(
+            "model_call", llmInstanceId=outfit.connection.id, active=list(outfit.plan.active)
+        )
+        try:
+            await call.run()
+        except ProviderError as error:
+            entry["error"] = error.message
+            if call.has_output or not self.lineup.recover(error, self.inputs):
+                raise
+            return None
+        finally:
+            reply = restorer.reply(call.reply) if restorer else call.reply
+            entry["model"] = reply.model or outfit.connection.site.model
+            entry["finishReason"], entry["usage"] = reply.finish, reply.usage
+            entry["durationMs"] = round((time.monotonic() - started) * 1000)
+            self.report.end_call(reply, billable=call.billable)
+            self._keep(reply)
+            if restorer:
+                await self.report.tell(restorer.close())
+            await self.report.degrade(reply.notices)
+        return reply
+
+    def _keep(self, reply: Reply) -> None:
+        message = reply.message
+        if reply.finish is None:
+            # The calls of a reply that broke off never ran, so they must not seem to be pending.
+            pending = message.calls
+            message = Message("assistant", [part for part in message.parts if part not in pending])
+        if message.parts or message.echo:
+            self.transcript.messages.append(message)

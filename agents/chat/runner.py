@@ -1,0 +1,86 @@
+"""Answer a reply's calls: run them, or say why not."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+
+from agents.chat.guards import limits
+from agents.chat.report import Report
+from agents.chat.toolbox import Toolbox, failed
+from agents.chat.transcript import DECLINED
+from agents.files import files_in
+from capabilities.messages import Approval, ToolCall, ToolResult
+from llm_instances.usage.ledger import Payer
+
+PARALLEL_TOOLS = 16
+
+
+class Runner:
+    def __init__(self, report: Report, payer: Payer, max_result_characters: int) -> None:
+        self.report = report
+        self.transcript = report.transcript
+        self.payer = payer
+        self.max_result_characters = max_result_characters
+        # A resumed turn may have been interrupted in the middle of these.
+        self._started = {call.id for call in self.transcript.unfinished if not call.caution}
+
+    async def run(self, toolbox: Toolbox, calls: Sequence[ToolCall]) -> None:
+        # Saved before a tool starts and after it ends, so that no crash makes it run twice.
+        await self.transcript.save()
+        files = list(files_in(self.transcript.past + self.transcript.messages))
+        slots = asyncio.Semaphore(PARALLEL_TOOLS)
+
+        async def in_order(queue: list[ToolCall]) -> None:
+            for call in queue:
+                async with slots:
+                    self._started.add(call.id)
+                    started = time.monotonic()
+                    try:
+                        result = await toolbox.run(call, self.payer, files)
+                    finally:
+                        self.transcript.trace.time_call(call.id, time.monotonic() - started)
+                await self._answer(result)
+                await self.transcript.save()
+
+        queues = _queues(toolbox, calls)
+        if len(queues) == 1:
+            await in_order(queues[0])
+        else:
+            async with asyncio.TaskGroup() as group:
+                for queue in queues:
+                    group.create_task(in_order(queue))
+
+    async def decide(self, toolbox: Toolbox, decisions: Mapping[str, bool]) -> None:
+        """Approved calls run once all are decided, so that they keep their order."""
+        decided = [call for call in self.transcript.awaiting if call.id in decisions]
+        for call in decided:
+            approved = decisions[call.id]
+            self.transcript.answer(Approval(call.id, approved))
+            self.transcript.trace.add("approval", callId=call.id, name=call.name, approved=approved)
+            if not (approved or call.by_provider):
+                await self._answer(failed(call, DECLINED))
+        if decided and not self.transcript.awaiting:
+            await self.run(toolbox, [call for call in self.transcript.unfinished if call.caution])
+
+    async def give_up(self, why: str) -> None:
+        """Give each call that has no result one that says why."""
+        for call in self.transcript.unfinished:
+            fate = "Stopped, with its outcome unknown" if call.id in self._started else "Not run"
+            await self._answer(failed(call, f"{fate}: {why}."))
+
+    async def _answer(self, result: ToolResult) -> None:
+        cut = limits.cut(result, self.max_result_characters)
+        self.transcript.answer(result)
+        await self.report.tell([result])
+        if cut:
+            self.transcript.trace.guard("max_result_characters", cut.message)
+            await self.report.degrade([cut])
+
+
+def _queues(toolbox: Toolbox, calls: Sequence[ToolCall]) -> list[list[ToolCall]]:
+    """Stateful tools share one queue, since a shell and an editor share their files."""
+    queues: dict[int | None, list[ToolCall]] = {}
+    for number, call in enumerate(calls):
+        offer = toolbox.find(call)
+        queues.setdefault(None if offer and offer.tool.serial else number, []).append(call)
+    return list(queues.values())

@@ -1,0 +1,13 @@
+// A stored reply, as the events that built it.
+
+export function* retold(reply) {
+  if (!reply) return;
+  yield { type: "degraded", degraded: reply.degraded };
+  for (const call of reply.toolCalls) {
+    yield { ...call, type: "tool_call" };
+    if (call.result !== null) yield { ...call, type: "tool_result", callId: call.id, text: call.result };
+  }
+  if (reply.text) yield { type: "text", delta: reply.text };
+  yield* [...reply.citations, ...reply.files];
+  yield reply.error ? { type: "error", detail: reply.error.detail } : { ...reply, type: "done" };
+}
