@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import msgspec
 
-from capabilities.ask import Ask
-from capabilities.events import Reply
+from capabilities.ask import Ask, Sampling
+from capabilities.events import Finish, Reply
 from capabilities.messages import Json, Message, Text
 from capabilities.plan import Plan, Request
 from capabilities.resolver import resolve
@@ -44,7 +44,10 @@ async def embed(
 async def _request(
     connection: Connection, protocol: Embeddings, call: Call, texts: Sequence[str], payer: Meter
 ) -> list[list[float]]:
-    outcome, started = Outcome("error", Reply(), False, 0, None), time.monotonic()
+    # From these the ledger estimates the tokens of a provider that counts none.
+    request = Request(plan=_plan(connection), messages=[Message("user", [*map(Text, texts)])])
+    hold = await payer.admit(connection, request)
+    outcome, started = Outcome("error", Reply(), False, 0, None, hold=hold), time.monotonic()
     try:
         body = await transport.fetch(connection, call)
         vectors, outcome.reply.usage.input_tokens = _read(protocol, body, len(texts))
@@ -60,10 +63,8 @@ async def _request(
     finally:
         outcome.seconds = time.monotonic() - started
         if outcome.status == "ok":
-            outcome.reply.finish = "stop"
-        # From these the ledger estimates the tokens of a provider that counts none.
-        messages = [Message("user", [Text(text) for text in texts])]
-        await payer.record(connection, Request(plan=_plan(connection), messages=messages), outcome)
+            outcome.reply.finish = Finish.STOP
+        await payer.record(connection, request, outcome)
 
 
 def _read(protocol: Embeddings, body: Json, count: int) -> tuple[list[list[float]], int]:
@@ -79,4 +80,4 @@ def _read(protocol: Embeddings, body: Json, count: int) -> tuple[list[list[float
 
 @lru_cache(maxsize=32)
 def _plan(connection: Connection) -> Plan:
-    return resolve(Ask(), connection.target)
+    return resolve(Ask(sampling=Sampling(max_output_tokens=0)), connection.target)

@@ -15,7 +15,7 @@ def read(markup: str) -> str:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     root = etree.fromstring(markup.encode(), parser)
     # The parser gives up on what is too deep or too long, and keeps only what came before.
-    for error in parser.error_log:  # type: ignore[attr-defined]
+    for error in parser.error_log:
         if error.level_name == "FATAL":
             raise ValueError(error.message.partition(",")[0].strip())
     # What follows </html> becomes the root's sibling.

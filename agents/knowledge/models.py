@@ -28,7 +28,7 @@ class KnowledgeBase(Titled):
         help_text="An instance of an embedding model adds search by meaning. "
         "Changing it embeds every document again.",
     )
-    agents = models.ManyToManyField(
+    agents: "models.ManyToManyField[Agent, KnowledgeBaseUse]" = models.ManyToManyField(
         Agent, through="KnowledgeBaseUse", related_name="knowledge_bases", blank=True
     )
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 LONGEST_WORD = 64
 

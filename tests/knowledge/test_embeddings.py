@@ -1,0 +1,150 @@
+import pytest
+
+from agents.knowledge.models import VectorBlock
+from llm_instances.embeddings import embed
+from llm_instances.usage.models import UsageRecord
+from llm_instances.wires.errors import ProviderError
+from tests.knowledge.samples import paragraphs
+from tests.support.calls import KEY, Run, connect
+from tests.support.chat import dialect, talk_on
+from tests.support.live import make_instance
+from tests.support.provider import Answer
+from turing.core.models import Job
+
+DOWN = Answer({"error": {"message": f"No such key: {KEY}"}}, 401)
+
+
+@pytest.fixture
+def instance(embedder, live):
+    return make_instance("openai", embedder.url, model_name="text-embedding-3-small")
+
+
+@pytest.fixture
+def hybrid(make_base, instance):
+    return make_base(embeddingInstanceId=str(instance.pk))
+
+
+@pytest.mark.parametrize(
+    ("vendor", "path", "reply"),
+    [
+        (
+            "openai",
+            "/v1/embeddings",
+            {"data": [{"index": 1, "embedding": [0, 1]}, {"index": 0, "embedding": [1, 0]}]},
+        ),
+        ("ollama", "/api/embed", {"embeddings": [[1, 0], [0, 1]]}),
+        (
+            "gemini",
+            "/v1beta/models/m:batchEmbedContents",
+            {"embeddings": [{"values": [1, 0]}, {"values": [0, 1]}]},
+        ),
+    ],
+)
+async def test_each_protocol_gives_vectors_in_order(upstream, vendor, path, reply):
+    upstream.answer(Answer(reply), Answer(reply), Answer({"choices": []}))
+    connection, meter = connect(vendor, "m", upstream.url), Run()
+    assert await embed(connection, ["a", "b"], meter) == [[1, 0], [0, 1]]
+    assert upstream.requests[0].path == path
+    for _ in range(2):
+        with pytest.raises(ProviderError, match="a vector for each text"):
+            await embed(connection, ["a"], meter)
+    assert [outcome.status for outcome in meter.outcomes] == ["ok", "error", "error"]
+
+
+async def test_gemini_is_asked_as_its_own_sdk_asks(upstream):
+    from google import genai
+
+    upstream.default = Answer({"embeddings": [{"values": [1.0]}]})
+    options = {"base_url": upstream.url, "api_version": "v1beta"}
+    with genai.Client(api_key=KEY, http_options=options) as client:
+        client.models.embed_content(model="m", contents=["a"])
+    await embed(connect("gemini", "m", upstream.url), ["a"], Run())
+    theirs, ours = upstream.requests
+    expected = theirs.json
+    expected["requests"][0]["content"].pop("role", None)
+    assert (ours.path, ours.json) == (theirs.path, expected)
+
+
+def test_meaning_and_words_are_both_searched_and_paid_for(hybrid):
+    for name, text in [("boat", "ferry"), ("pet", "dog"), ("fee", "tax form 27b")]:
+        hybrid.add(f"{name}.txt", text)
+    assert hybrid.search("puppy")["method"] == "hybrid"
+    assert hybrid.titles("puppy")[0] == "pet.txt"
+    assert set(hybrid.titles("puppy 27b")[:2]) == {"pet.txt", "fee.txt"}
+    rows = UsageRecord.objects.values_list("source", "input_tokens", "estimated")
+    assert list(rows) == [("knowledge", 1000, False)] * 6
+    assert UsageRecord.objects.first().cost_usd > 0
+
+
+def test_a_failed_query_falls_back_to_full_text_and_says_so(hybrid, embedder):
+    hybrid.add("a.txt", "ferry")
+    embedder.answer(DOWN, Answer({"data": [{"embedding": [1, 2]}]}))
+    for cause in ("No such key", "changed in size"):
+        found = hybrid.search("ferry")
+        assert (found["method"], len(found["results"])) == ("full_text", 1)
+        assert cause in found["notes"][0]
+        assert KEY not in found["notes"][0]
+
+
+def test_claude_hears_of_the_fallback_too(hybrid, embedder, provider):
+    claude = dialect("anthropic")
+    hybrid.add("a.txt", "ferry")
+    embedder.answer(DOWN)
+    call = claude.calls(("c", "search_knowledge_harbour", {"query": "ferry"}), stream=False)
+    provider.answer(call, claude.says("Ok", stream=False))
+    talk = talk_on(hybrid.api, "anthropic", provider, request_options_json={"citations": True})
+    talk.agent.knowledge_bases.add(hybrid.id)
+    talk.say()
+    assert b"Only full text was searched" in provider.requests[-1].data
+    assert UsageRecord.objects.get(status="error").agent_id == str(talk.agent.pk)
+
+
+def test_embedding_resumes_without_paying_twice(hybrid, embedder):
+    busy = Answer({"error": {"message": "Slow down"}}, 429)
+    embedder.answer(embedder.default, busy, embedder.default, DOWN)
+    assert hybrid.add("a.txt", paragraphs(f"n{n}" for n in range(70)))["status"] == "indexing"
+    Job.objects.update(run_after=None)
+    hybrid.work()
+    [document] = hybrid.documents()
+    assert document["status"] == "partial"
+    assert "full text alone" in document["error"]
+    assert hybrid.search("n69")["method"] == "full_text"
+
+    assert hybrid.api.post(f"{hybrid.url}/index").json() == {"queued": 1}
+    hybrid.work()
+    assert [len(body["input"]) for body in embedder.bodies] == [32, 32, 32, 6, 6]
+    assert [len(b.passage_ids) for b in VectorBlock.objects.order_by("pk")] == [32, 32, 6]
+    assert hybrid.documents()[0]["status"] == "ready"
+
+
+def test_another_instance_or_model_embeds_everything_again(base, instance, embedder):
+    base.add("a.txt", "ferry")
+    for url, change in [
+        (base.url, {"embeddingInstanceId": str(instance.pk)}),
+        (f"/api/llm/{instance.pk}", {"modelName": "other"}),
+    ]:
+        assert base.api.patch(url, json=change).status_code == 200
+        assert base.titles("ferry") == ["a.txt"]
+        assert base.titles("boat") == []
+        base.work()
+        assert base.titles("boat") == ["a.txt"]
+    assert (embedder.bodies[-2]["model"], VectorBlock.objects.count()) == ("other", 1)
+
+    base.api.patch(base.url, json={"title": "Renamed"})
+    assert base.documents()[0]["status"] == "ready"
+    assert base.api.delete(f"/api/llm/{instance.pk}").status_code == 409
+    base.api.patch(base.url, json={"embeddingInstanceId": None})
+    assert (base.documents()[0]["status"], VectorBlock.objects.count()) == ("ready", 0)
+
+
+def test_past_the_limit_a_document_is_found_by_full_text(hybrid, monkeypatch):
+    monkeypatch.setattr("agents.knowledge.jobs.MOST_EMBEDDED_PASSAGES", 1)
+    hybrid.add("a.txt", "dog")
+    assert "at most 1 passages" in hybrid.add("b.txt", "ferry")["error"]
+    assert "b.txt" in hybrid.titles("ferry")
+
+
+def test_an_instance_that_cannot_embed_is_refused(api):
+    body = {"title": "A", "embeddingInstanceId": str(make_instance("anthropic").pk)}
+    errors = api.post("/api/knowledge-base", json=body).json()["errors"]
+    assert "has no embeddings" in errors["embeddingInstanceId"][0]
