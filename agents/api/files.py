@@ -11,6 +11,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents import audio
+from agents.api.playback import playable
 from agents.files import IMAGE_TYPES, MAX_FILE_BYTES, read_upload, store
 from agents.models import StoredFile
 from turing.core.problems import Problem, invalid
@@ -90,7 +92,7 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(detail=True)
     def content(self, request: Request, pk: str) -> HttpResponse:
-        """The bytes. Only PNG, JPEG, GIF and WebP are shown in place; the rest are downloads."""
+        """The bytes. PNG, JPEG, GIF, WebP and audio open in place; the rest are downloads."""
         file = self.get_object()
         try:
             with file.content.open("rb") as opened:
@@ -100,7 +102,11 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
         # The type is a model's or a client's text, and a header takes less.
         plain = file.media_type.isascii() and file.media_type.isprintable()
         media_type = (plain and file.media_type) or "application/octet-stream"
-        disposition = content_disposition_header(media_type not in IMAGE_TYPES, file.name)
-        return HttpResponse(
+        plays = media_type in audio.SUFFIXES
+        disposition = content_disposition_header(
+            not (plays or media_type in IMAGE_TYPES), file.name
+        )
+        response = HttpResponse(
             content, media_type, headers={**INERT, "content-disposition": disposition}
         )
+        return playable(response, request.headers.get("range", "")) if plays else response

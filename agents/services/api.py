@@ -10,13 +10,12 @@ from agents.services import checks
 from agents.services.kinds import KINDS
 from agents.services.models import Service
 from llm_instances.api.instances import ConnectionTestSerializer
-from turing.core.rest.fields import AnyCaseChoiceField, IsSetField
+from turing.core.rest.fields import IsSetField
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
 
 
 class ServiceSerializer(ModelSerializer[Service]):
-    serializer_choice_field = AnyCaseChoiceField
     api_key_set = IsSetField("api_key")
 
     class Meta:

@@ -1,6 +1,7 @@
 """Requests to a service. Whatever comes back has the service's key masked."""
 
 import asyncio
+import re
 from base64 import b64encode
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from agents.services.kinds import ELASTICSEARCH
 from agents.services.models import Service
 from agents.tools.base import ToolError
 from turing.core import outbound
-from turing.core.masking import scrub
+from turing.core.masking import MASK, scrub
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ def _complaint(service: Service, reply: outbound.Fetched) -> str:
         found = found.get(name) or found if isinstance(found, dict) else found
         found = found[0] if isinstance(found, list) and found else found
     text = str(found)
-    # An error may quote the key anywhere, however short it is.
-    if service.api_key and reply.status in (401, 403):
-        text = text.replace(service.api_key, "*")
+    if service.api_key:
+        # A password can be too short for `scrub` to look for.
+        text = re.sub(rf"(?<!\w){re.escape(service.api_key)}(?!\w)", MASK, text)
     return " ".join(text[:ERROR_CHARACTERS].split()) or "It gave no reason."
