@@ -3,10 +3,9 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Manager
 from rest_framework import serializers
 
-from agents.mcp_servers.models import Choice, McpServerUse, choice_of, choose
+from agents.mcp_servers.models import choice_of, choose
 from agents.models import Agent
 from turing.core.rest.fields import JsonField, ListField
 
@@ -19,10 +18,10 @@ class McpToolsField(JsonField):
             help_text="By server id, the names of the tools to use. A server left out gives all.",
         )
 
-    def to_representation(self, value: Manager[McpServerUse]) -> Any:
+    def to_representation(self, value: Any) -> Any:
         return {str(use.server_id): use.tools for use in value.all() if use.tools is not None}
 
-    def to_internal_value(self, data: Any) -> Choice:
+    def to_internal_value(self, data: Any) -> Any:
         names = ListField(child=serializers.CharField(), allow_empty=False, allow_null=True)
         choice = {}
         for key, value in super().to_internal_value(data).items():

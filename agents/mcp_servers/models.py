@@ -55,7 +55,9 @@ class McpServer(Titled):
     )
     # As last listed, so that pages and tools' names do not depend on the server being up.
     tool_names = models.JSONField(default=list, editable=False)
-    agents = models.ManyToManyField(Agent, through="McpServerUse", related_name="mcp_servers")
+    agents: "models.ManyToManyField[Agent, McpServerUse]" = models.ManyToManyField(
+        Agent, through="McpServerUse", related_name="mcp_servers"
+    )
 
     class Meta(Titled.Meta):
         verbose_name = "MCP server"

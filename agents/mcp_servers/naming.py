@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from agents.tools.base import Attachment, Tool
+from agents.tools.base import Attachment
 from capabilities.ask import Attached
+from capabilities.verdicts import conflict
 
 
 @dataclass(frozen=True, kw_only=True)
-class Offer(Attachment):
+class ServerTools(Attachment):
     """One server's tools, for one agent."""
 
     slug: str
+    approvals: Sequence[str]
     # Its tools' names even while it is down, so that an outage renames nobody else's.
     claims: Sequence[str]
     # Tools that are asked for and cannot be given, each with a verdict of its own.
@@ -25,23 +27,29 @@ def told_apart(attachments: Sequence[Attachment], own: Set[str]) -> Iterator[Att
     """A server's tool whose name is shared becomes `slug_name`. Other tools keep theirs."""
     uses = Counter(own)
     for found in attachments:
-        uses.update(found.claims if isinstance(found, Offer) else found.attached.tool_names)
-    taken = set(uses)
-
-    def named(tool: Tool, slug: str) -> Tool:
-        name = tool.spec.name
-        if uses[name] < 2:
-            return tool
-        while name in taken:
-            name = f"{slug}_{name}"
-        taken.add(name)
-        return replace(tool, spec=structs.replace(tool.spec, name=name))
-
+        uses.update(found.claims if isinstance(found, ServerTools) else found.attached.tool_names)
+    shared, taken = {name for name, count in uses.items() if count > 1}, set(uses)
     for found in attachments:
-        if isinstance(found, Offer):
-            tools = tuple(named(tool, found.slug) for tool in found.tools)
-            names = tuple(tool.spec.name for tool in tools)
-            yield replace(found, attached=replace(found.attached, tool_names=names), tools=tools)
-            yield from (Attachment(attached, ()) for attached in found.withheld)
+        yield from _renamed(found, shared, taken) if isinstance(found, ServerTools) else [found]
+
+
+def _renamed(server: ServerTools, shared: Set[str], taken: set[str]) -> Iterator[Attachment]:
+    tools, withheld, key = [], list(server.withheld), server.attached.key
+    for tool in server.tools:
+        own = name = tool.spec.name
+        while own in shared and name in taken:
+            name = f"{server.slug}_{name}"
+        taken.add(name)
+        # A new name must not let a tool slip past the approval that its own name asks for.
+        if own in server.approvals and {name, key}.isdisjoint(server.approvals):
+            clash = conflict(
+                f"{own} needs approval, and is withheld: another tool shares its name, "
+                f"so here it is called {name}.",
+                f"Add {name} to the agent's tools that need approval.",
+            )
+            withheld.append(Attached(f"{key}/{own}", own, (), clash))
         else:
-            yield found
+            tools.append(replace(tool, spec=structs.replace(tool.spec, name=name)))
+    attached = replace(server.attached, tool_names=tuple(tool.spec.name for tool in tools))
+    yield replace(server, attached=attached, tools=tuple(tools))
+    yield from (Attachment(attached, ()) for attached in withheld)

@@ -1,6 +1,7 @@
 """One connection to a server, open for as long as it is used."""
 
 import asyncio
+import base64
 import logging
 import math
 import os
@@ -11,7 +12,7 @@ from typing import Any
 import anyio
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
-from mcp.types import ToolListChangedNotification
+from mcp.types import BlobResourceContents, ToolListChangedNotification
 from pydantic import ValidationError
 
 from agents.mcp_servers.listing import MAX_TOOLS, Listing, ServerError
@@ -65,7 +66,11 @@ class Session:
 
     async def call(self, name: str, arguments: Json) -> Json:
         async with self._use(self.row.timeout_seconds) as client:
-            return self._plain(await client.call_tool(name, arguments))
+            result = await client.call_tool(name, arguments)
+            for block in result.content:
+                if isinstance(resource := getattr(block, "resource", None), BlobResourceContents):
+                    resource.blob = _scrub_blob(resource.blob, self._secrets)
+            return self._plain(result)
 
     def retire(self) -> None:
         """Take no new work, and close once the calls under way have ended."""
@@ -158,6 +163,15 @@ class Session:
             case _:
                 message = f"failed ({type(error).__name__})."
         return ServerError(message, scrub(self._transport.log, self._secrets)[-2000:].strip())
+
+
+def _scrub_blob(blob: str, secrets: list[str]) -> str:
+    """Latin-1 gives every byte back as it was."""
+    try:
+        content = base64.b64decode(blob).decode("latin-1")
+    except ValueError:
+        return blob
+    return base64.b64encode(scrub(content, secrets).encode("latin-1")).decode()
 
 
 def _secrets(row: McpServer) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 from agents.mcp_servers import pool, results
 from agents.mcp_servers.listing import Listing, ServerError
 from agents.mcp_servers.models import McpServer, McpServerUse
-from agents.mcp_servers.naming import Offer
+from agents.mcp_servers.naming import ServerTools
 from agents.tools.base import Context, Output, Supplier, Tool, ToolError
 from capabilities.ask import Attached
 from capabilities.messages import Json
@@ -15,20 +15,21 @@ from capabilities.verdicts import Obstacle, Reason
 
 
 class Supply:
-    """Keeps one agent's offer from one server up to date."""
+    """Keeps what one agent has from one server up to date."""
 
     def __init__(self, use: McpServerUse) -> None:
         self.server = use.server
         self.chosen: list[str] | None = use.tools
+        self.approvals: list[str] = use.agent.approval_tools
         self.key = f"mcp:{self.server.slug}"
         self.label = f"The MCP server “{self.server}”"
         self._take(pool.known(self.server))
 
-    async def latest(self) -> Offer:
+    async def latest(self) -> ServerTools:
         listing = await pool.listing(self.server)
         if listing is not self.listing or not self.listed:
             self._take(listing, listed=True)
-        return self.offer
+        return self.attachment
 
     def _take(self, listing: Listing, listed: bool = False) -> None:
         self.listing, self.listed = listing, listed
@@ -38,11 +39,12 @@ class Supply:
             if self.chosen is None or spec.name in self.chosen
         )
         names = tuple(tool.spec.name for tool in tools)
-        self.offer = Offer(
+        self.attachment = ServerTools(
             Attached(self.key, self.label, names, self._obstacle(names)),
             tools,
             self.latest,
             slug=self.server.slug,
+            approvals=self.approvals,
             claims=listing.names if self.chosen is None else self.chosen,
             withheld=list(self._withheld()) if listing.tools or listing.unusable else (),
         )
@@ -87,5 +89,5 @@ async def call(server: McpServer, name: str, arguments: Json, context: Context) 
 
 
 SUPPLIER = Supplier(
-    ("mcp_uses__server",), lambda agent: [Supply(use).offer for use in agent.mcp_uses.all()]
+    ("mcp_uses__server",), lambda agent: [Supply(use).attachment for use in agent.mcp_uses.all()]
 )

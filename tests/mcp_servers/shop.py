@@ -47,9 +47,9 @@ def shop(name="shop"):
         return Image(data=PNG + bytes(padding), format="png")
 
     @server.tool()
-    def bundle() -> types.CallToolResult:
+    def bundle(blob: str = "YSxi") -> types.CallToolResult:
         note = types.TextResourceContents(uri="file:///note.txt", text="Low tide at six.")
-        sheet = types.BlobResourceContents(uri="file:///t.csv", mime_type="text/csv", blob="YSxi")
+        sheet = types.BlobResourceContents(uri="file:///t.csv", mime_type="text/csv", blob=blob)
         return types.CallToolResult(
             content=[
                 types.TextContent(text="Three things."),

@@ -1,4 +1,5 @@
 import asyncio
+import base64
 from functools import partial
 
 import pytest
@@ -20,7 +21,7 @@ TOKEN = "secret-token-123"
 def test_text_resources_and_structured_content_all_reach_the_model(host, talk, use, provider):
     attach(talk, make_server(url=host().url))
     call = use("bundle")
-    for piece in ("Three things.", "Low tide at six.", "t.csv", "example.com/tides", "1.5"):
+    for piece in ("Three things.", "Low tide at six.", "a,b", "example.com/tides", "1.5"):
         assert piece in provider.requests[-1].data.decode()
     assert [source["title"] for source in call["sources"]] == ["Tides"]
     assert [file["name"] for file in talk.response.json()["files"]] == ["t.csv"]
@@ -49,11 +50,13 @@ def test_structured_content_is_given_once(texts, structured, expected):
     assert read("t", {"content": content, "structuredContent": structured}).text == expected
 
 
-def test_the_token_is_sent_and_never_shown(host, talk, use):
+def test_the_token_is_sent_and_never_shown(host, talk, use, provider):
     attach(talk, make_server(url=host(token=TOKEN).url, auth_token=TOKEN))
     call = use("fail", why=f"{TOKEN} is too old")
     assert call["isError"]
     assert "******** is too old" in call["result"]
+    use("bundle", blob=base64.b64encode(f"key,{TOKEN}".encode()).decode())
+    assert "key,********" in provider.requests[-1].data.decode()
 
 
 def test_a_wrong_token_is_named_as_the_cause(host, talk, caplog):
@@ -105,3 +108,15 @@ def test_a_server_gives_way_only_to_tools_that_the_agent_has(host, talk, plan, p
     talk.agent.save()
     talk.agent.custom_tools.set([http_tool(provider, "add"), http_tool(provider, "shop_add")])
     assert set(plan()["tools"]) == {*tools, "shop_add", "shop_shop_add", "shop_get_current_time"}
+
+
+def test_a_new_name_does_not_escape_approval(host, talk, plan, provider):
+    attach(talk, make_server(url=host().url), tools=["add", "whoami"])
+    talk.agent.custom_tools.set([http_tool(provider, "add")])
+    talk.agent.approval_tools = ["add"]
+    talk.agent.save()
+    assert set(plan()["tools"]) == {"add", "whoami"}
+    assert "Add shop_add" in talk.say()["degraded"][0]["fix"]
+    talk.agent.approval_tools = ["add", "shop_add"]
+    talk.agent.save()
+    assert "shop_add" in plan()["tools"]
