@@ -52,11 +52,19 @@ class Outcome:
         return self.is_problem or bool(self.displaces)
 
     @property
+    def waits_for_a_call(self) -> bool:
+        capability, verdict = registry().get(self.verdict.key), self.verdict
+        quiet = verdict.by_design and verdict.reason is Reason.CONFLICT
+        return bool(capability and capability.voice_only and quiet)
+
+    @property
     def word(self) -> str:
         verdict = self.verdict
         if verdict.status is Status.ACTIVE:
             word = "Fires" if self.asked else "Would fire"
             return f"{word} in part" if verdict.reason and not verdict.by_design else word
+        if self.waits_for_a_call:
+            return "Ready for calls" if self.asked else "Would take calls"
         if verdict.by_design:
             return "Stands by" if self.asked else "Would stand by"
         if verdict.status is Status.REPLACED:
@@ -69,7 +77,7 @@ class Outcome:
     def tone(self) -> str:
         if self.is_problem:
             return "t-dropped" if self.verdict.status is Status.DROPPED else "t-caution"
-        return "t-active" if self.verdict.status is Status.ACTIVE else ""
+        return "t-active" if self.verdict.status is Status.ACTIVE or self.waits_for_a_call else ""
 
     @property
     def on_instance(self) -> bool:

@@ -5,7 +5,7 @@ import json
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
-from agents import markdown
+from agents import markdown, voice
 from agents.admin.outcomes import Outcome
 from agents.admin.tabs import AgentView
 from agents.chat.blueprint import Blueprint
@@ -28,6 +28,7 @@ class PlaygroundView(AgentView):
                 "labels": {key: capability.label for key, capability in registry().items()},
                 "instances": {c.id: c.title for c in blueprint.connections},
                 "maxFileBytes": MAX_FILE_BYTES,
+                "voiceInstances": voice.able_instances(blueprint),
             },
             **_preview(blueprint),
         )
@@ -46,7 +47,7 @@ def render_markdown(request: HttpRequest) -> HttpResponse:
 
 def _preview(blueprint: Blueprint, instance_id: str = "", message: str = "") -> Json:
     try:
-        preview = blueprint.refreshed().preview(instance_id, message or "Hello")
+        preview = blueprint.refreshed().preview(instance_id, message or "Hello", stream=True)
     except Problem as problem:
         return {"refusal": problem.detail}
     connection = blueprint.bound(preview["llmInstanceId"])

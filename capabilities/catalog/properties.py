@@ -31,6 +31,8 @@ WEB_LIMITS = {
 
 VECTOR_STORE_IDS = names("Store ids", "The provider's stores to search.") | {"x-narrow": "subset"}
 
+START_URL = text("Start page", "What a new screen shows.", pattern=r"^https?://\S+$")
+
 REMOTE_MCP = {
     "serverUrl": text("Server URL", "The provider connects to it.", pattern=r"^https?://\S+$")
     | {"x-operator": True, "x-destination": True},

@@ -161,7 +161,7 @@ def _check_gates(capability: Capability, target: Target) -> None:
 
 
 def _check_occasion(capability: Capability, ask: Ask) -> None:
-    if capability.voice_only and not ask.voice_call:
+    if capability.voice_only and not ask.voice_call and ask.picks is not None:
         raise Obstacle(
             Reason.CONFLICT,
             f"{capability.label} applies to voice calls only.",

@@ -1,6 +1,6 @@
 """Computer use: Claude asks for clicks and keys, and Turing answers with screenshots."""
 
-from capabilities.catalog.properties import number
+from capabilities.catalog.properties import START_URL, number
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers, schema
 from capabilities.messages import Json
 
@@ -34,6 +34,7 @@ COMPUTER_USE = Capability(
     function="computer_use",
     owns_turn=True,
     config_schema=schema(
+        startUrl=START_URL,
         displayWidth=number("Display width", "In pixels.", 320, maximum=3840),
         displayHeight=number("Display height", "In pixels.", 240, maximum=2160),
     ),

@@ -1,6 +1,6 @@
 """Gemini's code execution, file search, image generation and computer use."""
 
-from capabilities.catalog.properties import VECTOR_STORE_IDS, names, number, text
+from capabilities.catalog.properties import START_URL, VECTOR_STORE_IDS, names, number, text
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers, schema
 from capabilities.messages import Json
 from capabilities.verdicts import Obstacle, Reason
@@ -97,6 +97,7 @@ COMPUTER_USE = Capability(
     function="computer_use",
     owns_turn=True,
     config_schema=schema(
+        startUrl=START_URL,
         environment=text("Environment", enum=["browser", "desktop", "mobile"]),
         excludedPredefinedFunctions=names("Excluded actions", "Such as drag_and_drop.")
         | {"x-narrow": "union"},

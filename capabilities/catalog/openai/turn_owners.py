@@ -1,7 +1,7 @@
-"""Computer use and realtime voice, which take the whole turn and need Turing to run them."""
+"""Computer use and realtime voice, which take the whole turn."""
 
 from capabilities.catalog.openai.shared import CHAT, RESPONSES
-from capabilities.catalog.properties import text
+from capabilities.catalog.properties import START_URL, text
 from capabilities.descriptor import (
     Capability,
     Fragment,
@@ -21,6 +21,7 @@ COMPUTER_USE = Capability(
     category="Computer",
     function="computer_use",
     owns_turn=True,
+    config_schema=schema(startUrl=START_URL),
     wires={RESPONSES: lambda _: Fragment({"tools": [{"type": "computer"}]}, names=("computer",))},
     executor_fix="Set up a computer-use driver on this server, or remove it from the agent.",
     triggers=Triggers(tool_types=("computer",)),
@@ -39,7 +40,9 @@ REALTIME_VOICE = Capability(
     config_schema=schema(
         model=text("Realtime model", default="gpt-realtime-2.1"),
         voice=text("Voice", "Such as marin or cedar.", default="marin"),
+        transcriptionModel=text(
+            "Transcription model", "Writes down the caller's words.", default="gpt-transcribe"
+        ),
     ),
     wires=dict.fromkeys((RESPONSES, CHAT), no_fragment),
-    executor_fix="Enable voice calls on this server, or remove it from the agent.",
 )

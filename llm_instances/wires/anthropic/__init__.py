@@ -3,6 +3,7 @@
 from capabilities.messages import File
 from capabilities.plan import Plan, Request
 from llm_instances.wires.anthropic.caching import with_breakpoints
+from llm_instances.wires.anthropic.computer import read_actions
 from llm_instances.wires.anthropic.documents import is_citable
 from llm_instances.wires.anthropic.reply import MessagesDecoder
 from llm_instances.wires.anthropic.request import build
@@ -24,4 +25,10 @@ class Messages(Wire):
         return super().carries(file, plan) or is_citable(file, plan)
 
 
-ANTHROPIC = Messages(id="anthropic", family="anthropic", build=build, decoder=MessagesDecoder)
+ANTHROPIC = Messages(
+    id="anthropic",
+    family="anthropic",
+    build=build,
+    decoder=MessagesDecoder,
+    read_actions=read_actions,
+)

@@ -2,6 +2,7 @@
 
 from llm_instances.wires.base import Wire
 from llm_instances.wires.openai_chat.embeddings import EMBEDDINGS
+from llm_instances.wires.openai_responses.computer import read_actions
 from llm_instances.wires.openai_responses.reply import ResponsesDecoder
 from llm_instances.wires.openai_responses.request import build
 
@@ -11,5 +12,6 @@ OPENAI_RESPONSES = Wire(
     build=build,
     decoder=ResponsesDecoder,
     limits={"stop_sequences": False},
+    read_actions=read_actions,
     embeddings=EMBEDDINGS,
 )

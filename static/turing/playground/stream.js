@@ -1,16 +1,21 @@
 // The chat endpoint, as a sequence of events.
 
-/** A refusal before the stream starts is yielded as an `error` event, like one within it. */
-export async function* chat(url, body, csrfToken, signal) {
-  const response = await fetch(url, {
+export const post = (url, body, csrfToken, signal) =>
+  fetch(url, {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken },
-    body: JSON.stringify({ ...body, stream: true }),
+    body: JSON.stringify(body),
     signal,
   });
+
+export const problem = (response) =>
+  response.json().catch(() => ({ detail: `The server answered with HTTP ${response.status}.` }));
+
+/** A refusal before the stream starts is yielded as an `error` event, like one within it. */
+export async function* chat(url, body, csrfToken, signal) {
+  const response = await post(url, { ...body, stream: true }, csrfToken, signal);
   if (!response.ok) {
-    const unexplained = { detail: `The server answered with HTTP ${response.status}.` };
-    yield { ...(await response.json().catch(() => unexplained)), type: "error" };
+    yield { ...(await problem(response)), type: "error" };
     return;
   }
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();

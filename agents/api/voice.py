@@ -1,0 +1,62 @@
+"""/api/agent/{id}/voice."""
+
+from asgiref.sync import async_to_sync
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents import voice
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent
+from llm_instances.api.capabilities import VerdictsField
+from llm_instances.usage.ledger import Payer
+from turing.core.rest.serializers import Serializer
+from turing.core.rest.views import ViewSet
+
+
+class VoiceStartSerializer(Serializer):
+    llm_instance_id = serializers.UUIDField(
+        required=False, allow_null=True, help_text="By default, the first that can take the call."
+    )
+    end_user_id = serializers.CharField(
+        required=False, allow_null=True, allow_blank=True, max_length=200, trim_whitespace=False
+    )
+
+
+class PassedOverSerializer(Serializer):
+    llm_instance_id = serializers.UUIDField()
+    code = serializers.CharField()
+    detail = serializers.CharField()
+
+
+class VoiceCallSerializer(Serializer):
+    llm_instance_id = serializers.UUIDField()
+    model = serializers.CharField()
+    client_secret = serializers.CharField(help_text="The bearer token for `url`.")
+    expires_at = serializers.DateTimeField()
+    url = serializers.CharField(help_text="Where to post the WebRTC offer.")
+    capabilities = VerdictsField()
+    degraded = VerdictsField()
+    fallbacks = PassedOverSerializer(many=True)
+
+
+class VoiceViewSet(ViewSet[Agent]):
+    queryset = Blueprint.agents()
+    permissions = {"voice": "agents.chat_with_agent"}
+
+    @extend_schema(request=VoiceStartSerializer, responses=VoiceCallSerializer)
+    @action(detail=True, methods=["post"])
+    def voice(self, request: Request, pk: str) -> Response:
+        """Mint the short-lived secret for a voice call. Turing does not meter the call's audio."""
+        blueprint = Blueprint(self.get_object())
+        body = self.read(VoiceStartSerializer)
+        payer = Payer(
+            source="voice",
+            agent_id=blueprint.id,
+            user_id=str(self.user.pk),
+            end_user_id=body.get("end_user_id") or "",
+        )
+        call = async_to_sync(voice.start)(blueprint, payer, str(body.get("llm_instance_id") or ""))
+        return Response(VoiceCallSerializer(call).data, headers={"cache-control": "no-store"})

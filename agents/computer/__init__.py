@@ -1,0 +1,1 @@
+"""Computer use: the screens that models work, and the drivers behind them."""

@@ -1,0 +1,117 @@
+"""Start a voice call: pass both gates, and hand the client a short-lived secret."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from msgspec.structs import replace as amend
+
+from agents.chat.blueprint import Blueprint
+from agents.chat.contract import Fallback
+from capabilities.catalog.openai.turn_owners import REALTIME_VOICE
+from capabilities.plan import Plan, Request
+from capabilities.registry import registry
+from capabilities.resolver import resolve
+from capabilities.verdicts import Reason, Status, Verdict
+from llm_instances import realtime
+from llm_instances.connection import Connection
+from llm_instances.problems import provider_problem
+from llm_instances.usage.ledger import Payer
+from llm_instances.wires.errors import ProviderError
+from turing.core.problems import Problem
+
+KEY = REALTIME_VOICE.key
+UNMETERED = (
+    "The audio goes straight between the client and the provider, so Turing does not meter it: "
+    "the call's tokens and cost are only on the provider's bill."
+)
+
+
+@dataclass(frozen=True)
+class VoiceCall:
+    llm_instance_id: str
+    model: str
+    client_secret: str
+    expires_at: datetime
+    url: str
+    capabilities: tuple[Verdict, ...]
+    degraded: list[Verdict]
+    fallbacks: list[Fallback]
+
+
+async def start(blueprint: Blueprint, payer: Payer, instance_id: str = "") -> VoiceCall:
+    """On the first instance that may take the call and does. Raises the first one's `Problem`."""
+    passed: dict[str, Problem] = {}
+    for connection in blueprint.candidates(instance_id):
+        plan = _plan(blueprint, connection)
+        if refusal := _refusal(blueprint, plan):
+            passed[connection.id] = refusal
+            continue
+        request = Request(plan=plan, messages=(), system=blueprint.agent.system_prompt)
+        try:
+            secret = await realtime.mint(connection, request, payer)
+        except ProviderError as error:
+            passed[connection.id] = provider_problem(error)
+            continue
+        return VoiceCall(
+            llm_instance_id=connection.id,
+            model=realtime.settings(request)["model"],
+            client_secret=secret.value,
+            expires_at=datetime.fromtimestamp(secret.expires_at, UTC),
+            url=realtime.call_url(connection),
+            capabilities=plan.verdicts,
+            degraded=plan.degraded,
+            fallbacks=_fallbacks(passed),
+        )
+    first = next(iter(passed))
+    passed[first].members |= {"llmInstanceId": first, "fallbacks": _fallbacks(passed)[1:]}
+    raise passed[first]
+
+
+def able_instances(blueprint: Blueprint) -> list[str]:
+    return [
+        connection.id
+        for connection in blueprint.connections
+        if connection.enabled and not _refusal(blueprint, _plan(blueprint, connection))
+    ]
+
+
+def _plan(blueprint: Blueprint, connection: Connection) -> Plan:
+    plan = resolve(replace(blueprint.ask, voice_call=True), connection.target)
+    if KEY not in plan.active:
+        return plan
+    return replace(plan, verdicts=tuple(map(_on_a_call, plan.verdicts)))
+
+
+def _on_a_call(verdict: Verdict) -> Verdict:
+    """Options, sampling and guards act on requests that Turing sends, and a call makes none."""
+    if verdict.key == KEY:
+        return amend(verdict, message=f"{verdict.message} {UNMETERED}")
+    if verdict.status is Status.DROPPED:
+        return verdict
+    label = registry()[verdict.key].label if verdict.key in registry() else f"“{verdict.key}”"
+    fix = "Give voice calls an agent of their own, without it."
+    message = f"{label} does not apply to voice calls."
+    return Verdict(verdict.key, Status.DROPPED, Reason.TURN_OWNED, message, fix)
+
+
+def _refusal(blueprint: Blueprint, plan: Plan) -> Problem | None:
+    if KEY not in plan.active:
+        unpicked = Verdict(
+            KEY,
+            Status.DROPPED,
+            Reason.CONFIG_MISSING,
+            f"This agent has not picked {REALTIME_VOICE.label}.",
+            "Pick it in the agent's Tools & Capabilities.",
+            blueprint.ask.page,
+        )
+        why = [verdict for verdict in plan.verdicts if verdict.key == KEY] or [unpicked]
+    elif blueprint.agent.strict and plan.dropped:
+        why = plan.dropped
+    else:
+        return None
+    detail = " ".join(f"{verdict.message} {verdict.fix}" for verdict in why)
+    return Problem(400, "capability_dropped", f"The call was not started. {detail}", degraded=why)
+
+
+def _fallbacks(passed: dict[str, Problem]) -> list[Fallback]:
+    return [Fallback(instance_id, why.code, why.detail) for instance_id, why in passed.items()]

@@ -1,0 +1,81 @@
+"""Client secrets for OpenAI's Realtime API, with which a browser calls the provider itself."""
+
+import time
+from dataclasses import replace
+
+import msgspec
+
+from capabilities.catalog.openai.turn_owners import REALTIME_VOICE
+from capabilities.events import Reply
+from capabilities.messages import Json
+from capabilities.plan import Request
+from llm_instances import transport
+from llm_instances.connection import Connection
+from llm_instances.usage.meter import Meter, Outcome
+from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
+from turing.core.masking import scrub
+
+# A secret opens any number of calls until it expires; a call that is open outlives it.
+SECRET_SECONDS = 60
+MINT_SECONDS = 30
+
+
+class Secret(msgspec.Struct):
+    value: str
+    expires_at: int
+
+
+def settings(request: Request) -> Json:
+    properties = REALTIME_VOICE.config_schema["properties"]
+    defaults = {name: rules["default"] for name, rules in properties.items()}
+    return defaults | request.plan.active[REALTIME_VOICE.key]
+
+
+def call_url(connection: Connection) -> str:
+    """Where the client posts its WebRTC offer."""
+    return connection.address(Call("/realtime/calls")).url
+
+
+async def mint(connection: Connection, request: Request, meter: Meter) -> Secret:
+    """Raises `ProviderError`. Either way it writes a usage row."""
+    started, failure = time.monotonic(), None
+    try:
+        call = Call("/realtime/client_secrets", _body(request))
+        briefly = replace(connection, timeout=min(connection.timeout, MINT_SECONDS))
+        return _secret(await transport.fetch(briefly, call))
+    except ProviderError as error:
+        hint = connection.vendor.explain(connection.site, error)
+        error.message = scrub(f"{error.message} {hint}".strip(), connection.secrets)
+        error.code = scrub(error.code, connection.secrets)
+        failure = error
+        raise
+    finally:
+        reply, seconds = Reply(model=settings(request)["model"]), time.monotonic() - started
+        status = "error" if failure else "ok"
+        outcome = Outcome(status, reply, False, seconds, failure, unmetered=not failure)
+        await meter.record(connection, request, outcome)
+
+
+def _body(request: Request) -> Json:
+    chosen = settings(request)
+    session = {
+        "type": "realtime",
+        "model": chosen["model"],
+        "audio": {
+            "input": {"transcription": {"model": chosen["transcriptionModel"]}},
+            "output": {"voice": chosen["voice"]},
+        },
+    }
+    if request.system:
+        session["instructions"] = request.system
+    expiry = {"anchor": "created_at", "seconds": SECRET_SECONDS}
+    return {"expires_after": expiry, "session": session}
+
+
+def _secret(body: Json) -> Secret:
+    try:
+        return msgspec.convert(body, Secret)
+    except msgspec.ValidationError:
+        message = "The provider's reply holds no client secret."
+        raise ProviderError(message, code="unreadable_reply") from None
