@@ -26,7 +26,7 @@ def gate(original: Json, wish: Wish, plan: Plan) -> tuple[Json, Losses]:
             if asked and not whole:
                 lost[losses.adjusted(asked.name)] = "The instance's own settings apply to it."
     for capability in _closed(plan):
-        if paths := [*_sweep(body, capability)]:
+        if paths := [*_sweep(body, capability, plan)]:
             lost |= losses.of_names(paths, f"{capability.key} is switched off on the instance.")
     if original.get("tools") and not body.get("tools"):
         _remove(body, Wanted("", paths=("tools", "tool_choice", "parallel_tool_calls")))
@@ -55,10 +55,13 @@ def _closed(plan: Plan) -> Iterator[Capability]:
             yield capability
 
 
-def _sweep(body: Json, capability: Capability) -> Iterator[str]:
+def _sweep(body: Json, capability: Capability, plan: Plan) -> Iterator[str]:
     """Take out any trigger that is still there, whether or not a dialect knows of it."""
+    # A field that also holds the entries of something that fires is left to the dialect's `fit`.
+    firing = (registry()[key] for key in plan.fragments)
+    shared = {path.partition(".")[0] for each in firing for path, _ in each.triggers.entries}
     for path in capability.triggers.fields:
-        if _switches_on(_at(body, path)):
+        if path not in shared and _switches_on(_at(body, path)):
             _put(body, path, None)
             yield path
     for path, prefix in capability.triggers.entries:
