@@ -8,6 +8,8 @@ import msgspec
 from capabilities.messages import Json
 from llm_instances.wires.dialect import BadRequest
 
+HOLD_BLOCKS = ("tool_result", "mcp_tool_result", "search_result")
+
 
 def optional(holder: Json, name: str, kind: Any, where: str = "") -> Any:
     """A field of the given type, or None. `where` is the holder's path, with its last dot."""
@@ -44,7 +46,7 @@ def blocks(holder: Json, name: str, where: str = "") -> list[Json]:
 def every_block(holder: Json, name: str, where: str = "") -> Iterator[Json]:
     for index, block in enumerate(blocks(holder, name, where)):
         yield block
-        if block["type"] in ("tool_result", "search_result"):
+        if block["type"] in HOLD_BLOCKS:
             yield from every_block(block, "content", f"{where}{name}.{index}.")
         elif block["type"] == "document":
             source = required(block, "source", dict, f"{where}{name}.{index}.")

@@ -20,7 +20,6 @@ def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -
     if plan.target.vendor != "Anthropic":
         _remove_billing_line(body)
     if "prompt-caching" in history.gone:
-        body.pop("cache_control", None)
         for name in ("tools", "system"):
             if isinstance(body.get(name), list):
                 body[name] = [without(entry, "cache_control") for entry in body[name]]

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
-from llm_instances.wires.anthropic.client.fields import blocks, is_function, without
+from capabilities.registry import registry
+from llm_instances.wires.anthropic.client.fields import HOLD_BLOCKS, blocks, is_function, without
 from llm_instances.wires.anthropic.client.marks import (
     UNSIGNED,
     is_claudes_thinking,
@@ -13,7 +14,7 @@ from llm_instances.wires.anthropic.client.marks import (
     without_files,
 )
 from llm_instances.wires.anthropic.client.tools import CODE, MCP
-from llm_instances.wires.anthropic.client.wish import is_pdf
+from llm_instances.wires.anthropic.client.wish import EFFORT, is_pdf
 from llm_instances.wires.anthropic.thinking import is_thinking
 from llm_instances.wires.dialect import Wish
 from llm_instances.wires.names import digest
@@ -42,6 +43,7 @@ class History:
         # Other servers of this protocol sign nothing, and want their thinking back all the same.
         self.checks_signatures = "claude" in plan.target.model.lower()
         self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
+        self.allows_effort = registry()[EFFORT].allowed(plan.target)
         self.used_ids: set[str] = set()
         self.new_ids: dict[str, str] = {}
 
@@ -49,6 +51,11 @@ class History:
         start, fitted = turn_start(messages), []
         for index, message in enumerate(messages):
             content = message.get("content")
+            if "output_config" in message and not self.allows_effort:
+                self.lost.append("effort")
+                message = without(message, "output_config")
+                if not content:
+                    continue
             if not (content and isinstance(content, list)):
                 fitted.append(message)
                 continue
@@ -67,7 +74,7 @@ class History:
 
     def restored(self, content: list[Json]) -> list[Json]:
         """With the thinking that the client let go, where it stood."""
-        ids = (block.get("id") for block in content if block["type"] == "tool_use")
+        ids = (block["id"] for block in content if block["type"] == "tool_use")
         echo = next((self.saved[id].echo for id in ids if id in self.saved), None)
         if not (echo and (thoughts := [*filter(is_thinking, echo.items)])):
             return content
@@ -138,7 +145,7 @@ class History:
             return _left_out(block)
         if kind in ("document", "search_result") and "citations" in self.gone:
             block = without(block, "citations")
-        if kind in ("tool_result", "search_result"):
+        if kind in HOLD_BLOCKS:
             return self.within(block)
         return block | {"source": self.within(block["source"])} if kind == "document" else block
 

@@ -49,7 +49,7 @@ def read_prompt(body: Json) -> Prompt:
 
 
 def bare_calls(body: Json) -> list[Message]:
-    first = next((message for message in body["messages"] if message["role"] == "user"), {})
+    first: Json = next((message for message in body["messages"] if message["role"] == "user"), {})
     texts = [block for block in blocks(first, "content") if block["type"] == "text"]
     found = [Message("user", [Text(required(block, "text", str)) for block in texts])]
     for message in body["messages"]:
@@ -157,10 +157,12 @@ class _Reader:
                 elif inner["type"] == "search_result":
                     result.sources.append(Source(inner["source"], inner["title"], part.text))
                     texts.append(f"{part.name}\n{part.text}")
+                elif part.media_type == "application/pdf":
+                    # No other protocol takes one in a result, so it follows as the user's.
+                    self.add("user", [part])
+                    texts.append("[A PDF, attached below.]")
                 else:
                     result.files.append(part)
-                    if part.media_type == "application/pdf":
-                        self.lost.append("tool_result_document")
         result.text = "\n".join(texts)
         return result
 

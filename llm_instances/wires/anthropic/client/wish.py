@@ -150,7 +150,9 @@ def _caching(holders: list[Json], wish: Wish) -> None:
     markers = [optional(each, "cache_control", dict) for each in holders if "cache_control" in each]
     if lives := [marker.get("ttl") for marker in markers if marker is not None]:
         value = {"ttl": "1h"} if all(life == "1h" for life in lives) else True
-        wish.wanted["prompt-caching"] = Wanted("prompt_caching", value, abroad={})
+        wish.wanted["prompt-caching"] = Wanted(
+            "prompt_caching", value, ("cache_control",), abroad={}
+        )
 
 
 def _beyond(body: Json, wish: Wish) -> None:

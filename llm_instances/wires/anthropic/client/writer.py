@@ -155,7 +155,7 @@ class MessagesWriter(Writer):
     def frames(self, *, ending: bool) -> Iterator[bytes]:
         if not self.begun:
             self.begun = True
-            empty = {"content": [], "stop_reason": None, "stop_sequence": None}
+            empty: Json = {"content": [], "stop_reason": None, "stop_sequence": None}
             message = self.head | empty | {"usage": _usage(Usage())}
             yield named_frame({"type": "message_start", "message": message})
         while self.at < len(self.blocks):
