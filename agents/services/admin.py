@@ -1,5 +1,7 @@
 """Services: operators edit and test them, and authors read them."""
 
+from typing import cast
+
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -34,10 +36,10 @@ class ServiceAdmin(ModelAdmin):
         service = self.get_object(request, pk) if pk else None
         if pk and service is None:
             raise Http404
-        form = self.get_form(request, service)(request.POST, instance=service)
+        form = cast(ServiceForm, self.get_form(request, service)(request.POST, instance=service))
         if form.is_valid():
             result = checks.test_service(form.instance, request.user.pk)
         else:
             named = [f"{f.label}: {error}" for f in (*form, *form.options) for error in f.errors]
-            result = {"ok": False, "message": " ".join(named or form.non_field_errors())}
+            result = {"ok": False, "message": " ".join(named or map(str, form.non_field_errors()))}
         return render(request, "llm_instances/test_result.html", result)

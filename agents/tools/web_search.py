@@ -9,18 +9,19 @@ from agents.services.kinds import PERPLEXITY, SEARXNG
 from agents.tools.base import Context, Executor, Output, Tool, ToolError
 from capabilities.catalog.turing_services import WEB_SEARCH
 from capabilities.messages import Json, ToolSpec
+from llm_instances.usage.ledger import Payer
 
 NEED = Need(WEB_SEARCH, (PERPLEXITY, SEARXNG))
 TURNS_REMEMBERED = 10_000
 
-_uses: OrderedDict[str, int] = OrderedDict()
+_uses: OrderedDict[str | int, tuple[int, Payer]] = OrderedDict()
 
 
 async def search(arguments: Json, context: Context) -> Output:
     config = context.config
     service = await NEED.service(config)
     if most := config.get("maxUses"):
-        _count(context.payer.turn_id, most)
+        _count(context.payer, most)
     if service.kind == PERPLEXITY.id:
         findings = await perplexity.search(service, arguments["query"], config, context.payer)
     else:
@@ -28,8 +29,11 @@ async def search(arguments: Json, context: Context) -> Output:
     return findings.output(config)
 
 
-def _count(turn_id: str, most: int) -> None:
-    uses = _uses[turn_id] = _uses.pop(turn_id, 0) + 1
+def _count(payer: Payer, most: int) -> None:
+    # A turn with no id is known by its payer, which is kept so that its address is not reused.
+    turn = payer.turn_id or id(payer)
+    uses = _uses.pop(turn, (0, payer))[0] + 1
+    _uses[turn] = uses, payer
     if len(_uses) > TURNS_REMEMBERED:
         _uses.popitem(last=False)
     if uses > most:
