@@ -11,6 +11,8 @@ from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.mcp_servers.api import McpServerViewSet
+from agents.api.voice import VoiceViewSet
+from agents.services.api import ServiceViewSet
 from llm_instances.api.capabilities import CapabilityViewSet
 from llm_instances.api.gates import GateViewSet
 from llm_instances.api.instances import LlmInstanceViewSet
@@ -28,10 +30,12 @@ router.register("llm/vendor", VendorViewSet, "vendor")
 router.register("llm/(?P<id>[^/]+)/capability", GateViewSet, "gate")
 router.register("llm", LlmInstanceViewSet)
 router.register("agent", AgentViewSet)
+router.register("agent", VoiceViewSet, "voice")
 router.register("custom-tool", CustomToolViewSet)
 router.register("mcp-server", McpServerViewSet)
 router.register("knowledge-base/(?P<baseId>[^/]+)/document", DocumentViewSet)
 router.register("knowledge-base", KnowledgeBaseViewSet)
+router.register("service", ServiceViewSet)
 router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)
