@@ -51,6 +51,9 @@ class ModelCall:
         proceed: Callable[[], Awaitable[None]] = self.generate
         for step in reversed(self.steps):
             proceed = partial(step.run, self, proceed)
+        hold = await self.meter.admit(self.connection, self.request)
+        if hold and hold.warning:
+            self.reply.details["budgetWarning"] = hold.warning
         started = time.monotonic()
         status, failure = "error", None
         try:
@@ -65,7 +68,7 @@ class ModelCall:
             raise
         finally:
             seconds = time.monotonic() - started
-            outcome = Outcome(status, self.reply, self.billable, seconds, failure)
+            outcome = Outcome(status, self.reply, self.billable, seconds, failure, hold=hold)
             await self.meter.record(self.connection, self.request, outcome)
         return self.reply
 

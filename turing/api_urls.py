@@ -9,20 +9,23 @@ from agents.api.conversations import ConversationViewSet
 from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
+from agents.api.voice import VoiceViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.mcp_servers.api import McpServerViewSet
-from agents.api.voice import VoiceViewSet
 from agents.services.api import ServiceViewSet
 from llm_instances.api.capabilities import CapabilityViewSet
 from llm_instances.api.gates import GateViewSet
 from llm_instances.api.instances import LlmInstanceViewSet
 from llm_instances.api.vendors import VendorViewSet
+from llm_instances.budgets.api import BudgetViewSet
 from llm_instances.usage.api import UsageViewSet
 from turing.core.jobs.api import JobViewSet
 from turing.core.rest.errors import no_such_path
 from turing.core.rest.openapi import DocsView
 from turing.core.rest.tokens import TokenViewSet
 from turing.core.rest.views import Router
+from turing.gateway.api.keys import KeyViewSet
+from turing.gateway.api.routes import RouteViewSet
 
 router = Router()
 router.register("capability", CapabilityViewSet, "capability")
@@ -40,6 +43,9 @@ router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)
 router.register("usage", UsageViewSet)
+router.register("budget", BudgetViewSet)
+router.register("gateway/key", KeyViewSet)
+router.register("gateway/route", RouteViewSet)
 router.register("job", JobViewSet)
 router.register("token", TokenViewSet)
 

@@ -37,6 +37,8 @@ SECRET_KEY = env.str("TURING_SECRET_KEY", "") or read_or_create(
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env_list("TURING_ALLOWED_HOSTS")]
 ENCRYPTION_KEYS = env_list("TURING_ENCRYPTION_KEYS")
 ALLOWED_PRIVATE_HOSTS = env_list("TURING_ALLOWED_PRIVATE_HOSTS")
+COMPUTER_DRIVER = env.str("TURING_COMPUTER_DRIVER", "").strip()
+CHROMIUM = env.str("TURING_CHROMIUM", "")
 
 # The address that people use, when a proxy stands in front.
 PUBLIC_URL = env.str("TURING_PUBLIC_URL", "").strip().rstrip("/").lower()
@@ -100,6 +102,7 @@ INSTALLED_APPS = [
     "turing.core",
     "llm_instances",
     "llm_instances.usage",
+    "llm_instances.budgets",
     "agents",
     "agents.knowledge",
     "agents.mcp_servers",

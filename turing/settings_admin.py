@@ -25,6 +25,7 @@ _NAVIGATION = {
     "Models": [
         _list("LLM instances", "dns", "llm_instances", "llminstance"),
         _list("Usage", "monitoring", "usage", "usagerecord"),
+        _list("Budgets", "savings", "budgets", "budget"),
     ],
     "Agents": [
         _list("Agents", "smart_toy", "agents", "agent"),
@@ -35,6 +36,10 @@ _NAVIGATION = {
         _list("HTTP tools", "webhook", "agents", "customtool"),
         _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
         _list("Services", "travel_explore", "services", "service"),
+    ],
+    "Gateway": [
+        _list("Keys", "vpn_key", "gateway", "key"),
+        _list("Routes", "alt_route", "gateway", "route"),
     ],
     "Platform": [
         _list("Jobs", "work_history", "core", "job"),

@@ -1,7 +1,7 @@
 """What a model call tells whoever records it."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from capabilities.events import Reply
 from capabilities.plan import Request
@@ -16,8 +16,14 @@ class Outcome:
     billable: bool
     seconds: float
     error: ProviderError | None
+    # The provider charges for something that Turing never sees, as for a voice call's audio.
+    unmetered: bool = False
+    hold: Any = None  # what `admit` returned
 
 
 class Meter(Protocol):
+    async def admit(self, connection: Connection, request: Request) -> Any:
+        """Raises a `Problem` if a budget cannot cover the call."""
+
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
         """Returns once the row is durable, and writes it even if cancelled meanwhile."""

@@ -102,9 +102,6 @@ class Vendor:
     async def sign(self, site: Site, http: Http, payload: bytes) -> None:
         """Add credentials that take I/O to get, or that cover the payload, to the headers."""
 
-    def takes_beta(self, site: Site, beta: str) -> bool:
-        return True
-
     def framing(self, site: Site) -> type[Framing]:
         return site.wire.framing
 

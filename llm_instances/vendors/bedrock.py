@@ -89,9 +89,6 @@ class Bedrock(Vendor):
         if not site.api_key:
             await asyncio.to_thread(aws_signing.sign, http, payload, self.region(site))
 
-    def takes_beta(self, site: Site, beta: str) -> bool:
-        return beta in allowed_betas()
-
     def framing(self, site: Site) -> type[Framing]:
         return EventStream
 

@@ -74,6 +74,9 @@ class Run:
     async def emit(self, events):
         self.events += events
 
+    async def admit(self, connection, request):
+        pass
+
     async def record(self, connection, request, outcome):
         self.outcomes.append(outcome)
 

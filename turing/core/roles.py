@@ -26,6 +26,7 @@ ROLES = {
     OPERATOR: (
         *_AUTHOR,
         "agents.*",
+        "budgets.*",
         "core.*_job",
         "gateway.*",
         "llm_instances.*",

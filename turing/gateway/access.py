@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from llm_instances.usage.ledger import Payer
 from turing.core import auth, config_cache
 from turing.core.models.token import digest
 from turing.core.problems import Problem
@@ -27,8 +28,9 @@ def require_model(key: Key, model: str) -> None:
         raise Problem(403, "model_not_allowed", detail)
 
 
-def end_user(named: str | None) -> str:
-    return "".join(filter(str.isprintable, (named or "")[:200]))
+def payer(key: Key, end_user: str | None) -> Payer:
+    end_user = "".join(filter(str.isprintable, (end_user or "")[:200]))
+    return Payer(source="gateway", key_id=str(key.pk), end_user_id=end_user)
 
 
 def _key(hashed: str) -> Key:

@@ -33,11 +33,18 @@ class Embedding(msgspec.Struct):
 _embedding, _object = msgspec.json.Decoder(Embedding), msgspec.json.Decoder(Json)
 
 
-class _Tally(Payer):
-    tokens = 0
+class _Tally:
+    """A meter that also adds up the tokens."""
+
+    def __init__(self, payer: Payer) -> None:
+        self.payer = payer
+        self.tokens = 0
+
+    async def admit(self, connection: Connection, request: Request) -> object:
+        return await self.payer.admit(connection, request)
 
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
-        await super().record(connection, request, outcome)
+        await self.payer.record(connection, request, outcome)
         self.tokens += outcome.reply.usage.input_tokens
 
 
@@ -52,7 +59,7 @@ async def serve(exchange: Exchange, key: Key) -> None:
 
 
 async def _answer(exchange: Exchange, key: Key, asked: Embedding, lost: losses.Losses) -> None:
-    payer = _Tally(source="gateway", key_id=str(key.pk), end_user_id=access.end_user(asked.user))
+    payer = _Tally(access.payer(key, asked.user))
     vectors = await _vectors(asked, payer)
     data = [
         {"object": "embedding", "index": index, "embedding": _spelled(vector, asked)}
@@ -63,7 +70,7 @@ async def _answer(exchange: Exchange, key: Key, asked: Embedding, lost: losses.L
     await exchange.respond(200, encode(body), headers=losses.header(lost))
 
 
-async def _vectors(asked: Embedding, payer: Payer) -> list[list[float]]:
+async def _vectors(asked: Embedding, payer: _Tally) -> list[list[float]]:
     texts = [asked.input] if isinstance(asked.input, str) else asked.input
     *others, last = sorted(await routing.channels(asked.model), key=lambda c: c.resting)
     for channel in others:

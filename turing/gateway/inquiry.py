@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from capabilities.messages import Json
-from llm_instances.usage.ledger import Payer
 from llm_instances.wires.dialect import MALFORMED, BadRequest, Dialect, Prompt
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
@@ -25,8 +24,7 @@ class Inquiry:
         self.size = size
         with reading():
             self.wish = dialect.wish(body, exchange.headers)
-        end_user = access.end_user(self.wish.end_user)
-        self.payer = Payer(source="gateway", key_id=str(key.pk), end_user_id=end_user)
+        self.payer = access.payer(key, self.wish.end_user)
         # Set by whoever is answering. Losses are asked for as late as can be.
         self.instance_id = ""
         self.losses: Callable[[], Losses] = dict

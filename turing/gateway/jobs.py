@@ -10,5 +10,8 @@ KEPT = {CarriedState: timedelta(days=7), StoredResponse: timedelta(days=30)}
 
 @job("gateway.forget", every=timedelta(days=1), keep=timedelta(days=7))
 def forget(run: Run) -> dict[str, int]:
-    old = (model.objects.filter(created_at__lt=timezone.now() - age) for model, age in KEPT.items())
+    old = (
+        model._default_manager.filter(created_at__lt=timezone.now() - age)
+        for model, age in KEPT.items()
+    )
     return {"deleted": sum(rows.delete()[0] for rows in old)}

@@ -40,6 +40,8 @@ async def prepare(inquiry: Inquiry, offer: Offer) -> tuple[Call, list[Message], 
 
 
 class Passthrough(ModelCall):
+    writer: Writer | None
+
     def __init__(self, inquiry: Inquiry, connection: Connection, offer: Offer, call: Call) -> None:
         self.inquiry = inquiry
         self.outgoing = call
@@ -81,7 +83,7 @@ class Passthrough(ModelCall):
 
     def _start(self) -> None:
         self.relay = self.inquiry.dialect.relay(self.inquiry.body)
-        self.writer: Writer | None = None
+        self.writer = None
         self.frames: list[bytes] = []
         self.inquiry.fail = self.relay.fail
 

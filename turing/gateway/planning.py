@@ -68,7 +68,7 @@ def _offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
     ]
     lost |= losses.of_verdicts(short, wanted)
     lost |= losses.of_names((w.name for w in wish.refused), "Turing cannot gate or serve it.")
-    betas = tuple(b for b in wish.betas if passthrough and _allows_beta(connection, plan, b))
+    betas = tuple(b for b in wish.betas if passthrough and _allows_beta(plan, b))
     if refused := [beta for beta in wish.betas if beta not in betas]:
         lost |= losses.of_names(["anthropic_beta"], f"Not sent: {', '.join(refused)[:300]}.")
     return Offer(plan, passthrough, betas, lost)
@@ -107,10 +107,11 @@ def _ask(wish: Wish, wanted: dict[str, Wanted], passthrough: bool) -> Ask:
     )
 
 
-def _allows_beta(connection: Connection, plan: Plan, beta: str) -> bool:
+def _allows_beta(plan: Plan, beta: str) -> bool:
     """A beta alone fires nothing, so it is held back only with what was vetoed or dropped."""
     closed = {key for key, gate in plan.target.gates.items() if not gate.enabled}
     closed |= {verdict.key for verdict in plan.verdicts if verdict.status is Status.DROPPED}
-    return connection.vendor.takes_beta(connection.site, beta) and not any(
+    known = plan.target.betas
+    return (known is None or beta in known.names) and not any(
         beta.startswith(registry()[key].triggers.betas) for key in closed if key in registry()
     )

@@ -1,20 +1,28 @@
-import secrets
+from decimal import Decimal
+from typing import Any
 
-from django.db import models
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
-from turing.core.models.base import Entity
-from turing.core.models.token import digest
+from agents.models import Memory
+from llm_instances.budgets.models import Budget, Scope
+from llm_instances.budgets.periods import Period
+from turing.core.models.token import Credential
 
 AGENT_PREFIX = "agent/"
+BUDGET_PERIODS = [choice for choice in Period.choices if choice[0] != Period.MINUTE]
 
 
-class Key(Entity):
+class Key(Credential):
     """A client's credential for `/v1`. Only its hash is kept."""
 
+    PREFIX = "tgw_"
+    LIMITS = ("requests_per_minute", "budget_usd", "budget_period")
+
     title = models.CharField(max_length=200)
-    prefix = models.CharField(max_length=12, editable=False)
-    digest = models.CharField(max_length=64, unique=True, editable=False)
     enabled = models.BooleanField(default=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     strict = models.BooleanField(
@@ -30,6 +38,13 @@ class Key(Entity):
     agents = models.ManyToManyField(
         "agents.Agent", blank=True, related_name="+", help_text="It may use only those chosen."
     )
+    # Rows among the ledger's budgets, which the key's own form and REST fields edit.
+    rate_limit = models.OneToOneField(
+        Budget, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+    budget = models.OneToOneField(
+        Budget, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
 
     class Meta:
         verbose_name = "gateway key"
@@ -38,12 +53,32 @@ class Key(Entity):
     def __str__(self) -> str:
         return self.title
 
-    def mint(self) -> str:
-        """Save it with a new secret, and return that secret this once."""
-        secret = f"tgw_{secrets.token_urlsafe(32)}"
-        self.prefix, self.digest = secret[:10], digest(secret)
-        self.save()
-        return secret
+    def clean(self) -> None:
+        names = self.models_allowed = self.models_allowed or []
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise ValidationError({"models_allowed": "Expected a list of names."})
+        if any(name.startswith(AGENT_PREFIX) for name in names):
+            raise ValidationError({"models_allowed": "Name agents in the key's list of agents."})
+
+    @property
+    def requests_per_minute(self) -> int | None:
+        return self.rate_limit.max_requests if self.rate_limit else None
+
+    @property
+    def budget_usd(self) -> Decimal | None:
+        usd = self.budget.max_usd if self.budget else None
+        return None if usd is None else Decimal(f"{Decimal(usd).normalize():f}")
+
+    @property
+    def budget_period(self) -> str:
+        return self.budget.period if self.budget else Period.MONTH
+
+    @transaction.atomic
+    def limit(self, per_minute: int | None, usd: Decimal | None, period: str) -> None:
+        """Set the `LIMITS`. None removes the rate limit, or the budget."""
+        self.rate_limit = self._budget(self.rate_limit, Period.MINUTE, max_requests=per_minute)
+        self.budget = self._budget(self.budget, period, max_usd=usd)
+        self.save(update_fields=["rate_limit", "budget"])
 
     @property
     def expired(self) -> bool:
@@ -54,3 +89,18 @@ class Key(Entity):
         if model.startswith(AGENT_PREFIX):
             return any(AGENT_PREFIX + agent.slug == model for agent in self.agents.all())
         return not self.models_allowed or model in self.models_allowed
+
+    def _budget(self, old: Budget | None, period: str, **most: object) -> Budget | None:
+        wanted = None not in most.values()
+        if old and (not wanted or old.period != period):
+            old.delete()
+        if not wanted:
+            return None
+        ours = {"scope": Scope.KEY, "subject": str(self.pk), "period": period}
+        return Budget.objects.update_or_create(**ours, defaults=most)[0]
+
+
+@receiver(post_delete, sender=Key)
+def forget(instance: Key, **kwargs: Any) -> None:
+    Budget.objects.filter(scope=Scope.KEY, subject=str(instance.pk)).delete()
+    Memory.objects.filter(key_id=str(instance.pk)).delete()

@@ -1,5 +1,7 @@
+from collections.abc import Iterable
+
 from django.core.validators import MinValueValidator, RegexValidator
-from django.db import models
+from django.db import models, transaction
 
 from llm_instances.models import LlmInstance
 from turing.core.models.base import Entity
@@ -22,6 +24,17 @@ class Route(Entity):
 
     def __str__(self) -> str:
         return self.model
+
+    @property
+    def instances(self) -> list[LlmInstance]:
+        return [target.instance for target in self.targets.all()]
+
+    @transaction.atomic
+    def aim(self, targets: Iterable["RouteTarget"]) -> None:
+        self.targets.all().delete()
+        for target in targets:
+            target.route = self
+            target.save()
 
 
 class RouteTarget(models.Model):

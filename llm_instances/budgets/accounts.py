@@ -1,0 +1,150 @@
+"""Reserve and settle, in the database. Each function here runs inside a transaction."""
+
+import math
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django.db import connection
+from django.db.models import Count, F, Sum
+from django.utils import timezone
+
+from llm_instances.budgets.models import LEDGER_FIELDS, Account, Budget, Reservation, Scope
+from llm_instances.budgets.periods import Period, bounds
+from llm_instances.usage.models import UsageRecord
+from turing.core.problems import Problem
+
+LEASE = timedelta(seconds=60)
+LOCK = 0x7475_7269
+
+
+@dataclass(eq=False)
+class Hold:
+    """One call's claim on each budget that covers it."""
+
+    claims: list[tuple[Budget, str]]  # with the subject that it is charged to
+    usd: Decimal
+    tokens: int
+    id: uuid.UUID = field(default_factory=uuid.uuid4)
+    account_ids: list[int] = field(default_factory=list)
+    warning: str = ""
+
+
+def reserve(hold: Hold) -> Problem | None:
+    """Returns the refusal, since raising would fail the writes that share the transaction."""
+    _lock()
+    now = timezone.now()
+    accounts = [_account(budget, subject, now) for budget, subject in hold.claims]
+    for account in accounts:
+        if refusal := _refusal(account, hold, now):
+            return refusal
+    hold.account_ids = [account.pk for account in accounts]
+    hold.warning = next(filter(None, map(_warning, accounts)), "")
+    Account.objects.filter(pk__in=hold.account_ids).update(requests=F("requests") + 1)
+    Reservation.objects.bulk_create(
+        Reservation(
+            hold=hold.id, account=account, usd=hold.usd, tokens=hold.tokens, expires_at=now + LEASE
+        )
+        for account in accounts
+        if _is_metered(account.budget)
+    )
+    return None
+
+
+def settle(hold: Hold, usd: Decimal | None, tokens: int) -> None:
+    """A cost that turns out to be unknown is charged at the worst case."""
+    if any(_is_metered(budget) for budget, _ in hold.claims):
+        _lock()
+        Reservation.objects.filter(hold=hold.id).delete()
+        Account.objects.filter(pk__in=hold.account_ids).update(
+            usd=F("usd") + (hold.usd if usd is None else usd), tokens=F("tokens") + tokens
+        )
+
+
+def renew(holds: list[uuid.UUID]) -> None:
+    _lock()
+    Reservation.objects.filter(hold__in=holds).update(expires_at=timezone.now() + LEASE)
+
+
+def share_used(account: Account) -> float:
+    """Of whichever limit is nearest."""
+    budget = account.budget
+    pairs = (
+        (account.usd, budget.max_usd),
+        (account.tokens, budget.max_tokens),
+        (account.requests, budget.max_requests),
+    )
+    return max(float(used / most) if most else 1.0 for used, most in pairs if most is not None)
+
+
+def _lock() -> None:
+    # One lock for all budgets: grouped writes take rows in any order, which could deadlock.
+    # SQLite has only one writer anyway.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [LOCK])
+
+
+def _is_metered(budget: Budget) -> bool:
+    return budget.max_usd is not None or budget.max_tokens is not None
+
+
+def _account(budget: Budget, subject: str, now: datetime) -> Account:
+    terms = f"{budget.scope} {budget.period} {_is_metered(budget):d}"
+    account = budget.accounts.filter(subject=subject).first() or Account(subject=subject)
+    account.budget = budget
+    if account.terms != terms or account.resets_at <= now:
+        start, account.resets_at = bounds(budget.period, now)
+        # A budget that is set midway counts what the period has already seen.
+        calls = UsageRecord.objects.filter(created_at__gte=start)
+        if budget.scope != Scope.INSTALL:
+            calls = calls.filter(**{LEDGER_FIELDS[Scope(budget.scope)]: subject})
+        account.terms = terms
+        account.usd, account.tokens, account.requests = calls.aggregate(
+            usd=Sum("cost_usd", default=0),
+            tokens=Sum(F("input_tokens") + F("output_tokens"), default=0),
+            requests=Count("id"),
+        ).values()
+        account.save()
+    return account
+
+
+def _refusal(account: Account, hold: Hold, now: datetime) -> Problem | None:
+    budget, held = account.budget, {"usd": 0, "tokens": 0}
+    if _is_metered(budget):
+        running = account.reservations.filter(expires_at__gt=now)
+        held = running.aggregate(usd=Sum("usd", default=0), tokens=Sum("tokens", default=0))
+    for most, taken, needed, spell in (
+        (budget.max_requests, account.requests, 1, "{:,} more calls"),
+        (budget.max_tokens, account.tokens + held["tokens"], hold.tokens, "{:,} tokens"),
+        (budget.max_usd, account.usd + held["usd"], hold.usd, "${:,.4f}"),
+    ):
+        if most is not None and taken + needed > most:
+            left = max(most - taken, 0)
+            detail = f"The limit of {budget} has {spell.format(left)} left"
+            if left:
+                detail += f", and this call could take {spell.format(needed)}: lower its output cap"
+            return _exhausted(account, detail, now)
+    return None
+
+
+def _exhausted(account: Account, detail: str, now: datetime) -> Problem:
+    is_rate = account.budget.period == Period.MINUTE
+    resets_at = timezone.localtime(account.resets_at).isoformat(timespec="seconds")
+    wait = str(math.ceil((account.resets_at - now).total_seconds()))
+    return Problem(
+        429,
+        "rate_limit_exceeded" if is_rate else "budget_exceeded",
+        f"{detail}. It resets at {resets_at}.",
+        # The vendors' clients retry a 429 unless they are told not to.
+        headers={"retry-after": wait} | ({} if is_rate else {"x-should-retry": "false"}),
+        resetsAt=resets_at,
+    )
+
+
+def _warning(account: Account) -> str:
+    percent = int(100 * share_used(account))
+    if account.budget.period == Period.MINUTE or percent < account.budget.warn_at_percent:
+        return ""
+    return f"{percent}% of the limit of {account.budget} is used."

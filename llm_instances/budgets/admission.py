@@ -1,0 +1,117 @@
+"""Let a model call in, or refuse it, by the budgets that cover it."""
+
+import asyncio
+import logging
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import partial
+from weakref import WeakKeyDictionary, WeakSet
+
+from django.db import Error
+
+from capabilities.events import Usage
+from capabilities.plan import Request
+from capabilities.registry import registry
+from llm_instances.budgets import accounts
+from llm_instances.budgets.accounts import Hold
+from llm_instances.budgets.models import LEDGER_FIELDS, Budget, Scope, name_subjects
+from llm_instances.connection import Connection
+from llm_instances.usage.estimates import prompt_tokens
+from llm_instances.usage.prices import cost
+from turing.core import config_cache, db
+from turing.core.problems import Problem
+
+logger = logging.getLogger(__name__)
+
+# For a call that sets no cap of its own, on a model whose cap is not known.
+ASSUMED_OUTPUT_TOKENS = 16_384
+ASSUMED_SEARCHES = 5
+RENEW_SECONDS = 20
+
+_running: WeakKeyDictionary[asyncio.AbstractEventLoop, WeakSet[Hold]] = WeakKeyDictionary()
+_renewers: set["asyncio.Task[None]"] = set()
+
+
+async def admit(ids: Mapping[str, str], connection: Connection, request: Request) -> Hold | None:
+    """`ids` are those of the call's usage row. Raises a `Problem`; None if no budget applies."""
+    budgets = await config_cache.cached("budgets", _budgets)
+    if not budgets:
+        return None
+    subjects = [(scope, ids[name]) for scope, name in LEDGER_FIELDS.items() if ids[name]]
+    claims = [(budget, "") for budget in budgets.get((Scope.INSTALL, ""), ())] + [
+        (budget, subject)
+        for scope, subject in subjects
+        for budget in (*budgets.get((scope, subject), ()), *budgets.get((scope, ""), ()))
+    ]
+    if not claims:
+        return None
+    worst = _worst_case(request)
+    hold = Hold(claims, _price(claims, connection, worst), worst.input_tokens + worst.output_tokens)
+    try:
+        refusal = await db.commit(partial(accounts.reserve, hold))
+    except asyncio.CancelledError:
+        db.commit(partial(accounts.settle, hold, Decimal(0), 0))
+        raise
+    if refusal:
+        raise refusal
+    _keep_alive(hold)
+    return hold
+
+
+def _budgets() -> dict[tuple[str, str], list[Budget]]:
+    found = defaultdict(list)
+    name_subjects(budgets := list(Budget.objects.all()))
+    for budget in budgets:
+        found[budget.scope, budget.subject].append(budget)
+    return dict(found)
+
+
+def _worst_case(request: Request) -> Usage:
+    plan = request.plan
+    output = plan.sampling.max_output_tokens
+    if output is None:
+        output = plan.target.abilities.max_output_tokens or ASSUMED_OUTPUT_TOKENS
+    searches = sum(
+        config.get("maxUses", ASSUMED_SEARCHES)
+        for key, config in plan.active.items()
+        if (tool := registry().get(key)) and tool.is_native_tool and tool.function == "web_search"
+    )
+    return Usage(prompt_tokens(request), output, web_searches=searches)
+
+
+def _price(claims: list[tuple[Budget, str]], connection: Connection, worst: Usage) -> Decimal:
+    in_dollars = [budget for budget, _ in claims if budget.max_usd is not None]
+    price = cost(connection, connection.site.model, worst) if in_dollars else None
+    if price is None and (strict := [b for b in in_dollars if not b.allow_unpriced]):
+        raise Problem(
+            403,
+            "price_unknown",
+            f"The price of this call on “{connection.title}” is unknown, so it cannot be held to "
+            f"the limit of {strict[0]}. An operator can give the instance prices, or let that "
+            "budget allow unpriced calls.",
+        )
+    return price or Decimal(0)
+
+
+def _keep_alive(hold: Hold) -> None:
+    loop = asyncio.get_running_loop()
+    if loop not in _running:
+        _running[loop] = WeakSet()
+        _renewers.add(task := loop.create_task(_renew(loop)))
+        task.add_done_callback(_renewers.discard)
+    _running[loop].add(hold)
+
+
+async def _renew(loop: asyncio.AbstractEventLoop) -> None:
+    try:
+        while _running[loop]:
+            await asyncio.sleep(RENEW_SECONDS)
+            holds: list[uuid.UUID] = [hold.id for hold in _running[loop]]
+            try:
+                await db.commit(partial(accounts.renew, holds))
+            except Error as error:
+                logger.warning("Could not renew the budgets' reservations: %s", error)
+    finally:
+        del _running[loop]

@@ -1,0 +1,158 @@
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from llm_instances.budgets.periods import Period
+from turing.core.models.base import Entity
+
+
+def dollars(name: str, **options: Any) -> "models.DecimalField[Any, Any]":
+    return models.DecimalField(name, max_digits=20, decimal_places=10, **options)
+
+
+class Scope(models.TextChoices):
+    INSTALL = "install", "The whole install"
+    INSTANCE = "instance"
+    AGENT = "agent"
+    KEY = "key", "Gateway key"
+    USER = "user"
+    END_USER = "end_user"
+
+
+# Where a call's subject is found, on its usage row.
+LEDGER_FIELDS = {
+    Scope.INSTANCE: "llm_instance_id",
+    Scope.AGENT: "agent_id",
+    Scope.KEY: "key_id",
+    Scope.USER: "user_id",
+    Scope.END_USER: "end_user_id",
+}
+# By name, since most of them live in apps above this one.
+SUBJECT_MODELS = {
+    Scope.INSTANCE: "llm_instances.LlmInstance",
+    Scope.AGENT: "agents.Agent",
+    Scope.KEY: "gateway.Key",
+    Scope.USER: "auth.User",
+}
+
+
+class Budget(Entity):
+    """The most that may be used in each period. With a period of a minute, it is a rate limit."""
+
+    scope = models.CharField(max_length=10, choices=Scope, default=Scope.INSTALL)
+    subject = models.CharField(
+        max_length=200, blank=True, help_text="Its id. Leave it empty to give each one this budget."
+    )
+    period = models.CharField(max_length=6, choices=Period, default=Period.MONTH)
+    max_usd = dollars("US dollars", null=True, blank=True, validators=[MinValueValidator(0)])
+    max_tokens = models.PositiveBigIntegerField("tokens", null=True, blank=True)
+    max_requests = models.PositiveBigIntegerField("model calls", null=True, blank=True)
+    warn_at_percent = models.PositiveSmallIntegerField(
+        default=80, validators=[MinValueValidator(1), MaxValueValidator(100)]
+    )
+    allow_unpriced = models.BooleanField(
+        default=False, help_text="Count a call with an unknown price as free, and not refuse it."
+    )
+
+    # Filled in by `name_subjects`.
+    subject_name = ""
+
+    class Meta:
+        ordering = ("scope", "subject", "period")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["scope", "subject", "period"],
+                name="one_budget_a_period",
+                violation_error_message="There is already a budget for this subject and period.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.allowance} per {self.period} for {self.whose}"
+
+    def clean(self) -> None:
+        if (self.max_usd, self.max_tokens, self.max_requests) == (None, None, None):
+            raise ValidationError({"max_usd": "Set a limit on dollars, tokens or calls."})
+        if self.subject and self.scope == Scope.INSTALL:
+            raise ValidationError({"subject": "A budget for the whole install has no subject."})
+        if self.subject and self.scope in SUBJECT_MODELS:
+            model = apps.get_model(SUBJECT_MODELS[Scope(self.scope)])
+            try:
+                self.subject = str(model.objects.get(pk=self.subject).pk)
+            except (model.DoesNotExist, ValidationError, ValueError):
+                raise ValidationError({"subject": f"No {self.scope} has this id."}) from None
+
+    @property
+    def whose(self) -> str:
+        kind = self.get_scope_display().lower()
+        if self.scope == Scope.INSTALL:
+            return kind
+        return f"the {kind} {self.subject_name or self.subject}" if self.subject else f"each {kind}"
+
+    @property
+    def allowance(self) -> str:
+        limits = (
+            (self.max_usd, f"${Decimal(self.max_usd or 0).normalize():,f}"),
+            (self.max_tokens, f"{self.max_tokens or 0:,} tokens"),
+            (self.max_requests, f"{self.max_requests or 0:,} calls"),
+        )
+        return " and ".join(text for limit, text in limits if limit is not None)
+
+
+def name_subjects(budgets: Sequence[Budget]) -> None:
+    """Look up what people call each budget's subject, with one query for each scope."""
+    for scope, model in SUBJECT_MODELS.items():
+        if ours := [budget for budget in budgets if budget.scope == scope and budget.subject]:
+            rows = apps.get_model(model).objects.in_bulk([budget.subject for budget in ours])
+            names = {str(pk): f"“{row}”" for pk, row in rows.items()}
+            for budget in ours:
+                budget.subject_name = names.get(budget.subject, "")
+
+
+class AccountQuerySet(models.QuerySet["Account"]):
+    def current(self) -> "AccountQuerySet":
+        return self.filter(resets_at__gt=timezone.now()).order_by("-usd", "-tokens", "-requests")
+
+
+class Account(models.Model):
+    """What one subject has used of one budget, in the current period."""
+
+    budget = models.ForeignKey(Budget, models.CASCADE, related_name="accounts", db_index=False)
+    subject = models.CharField(max_length=200, blank=True)
+    # The budget's scope and period when this was counted: editing either starts the count anew.
+    terms = models.CharField(max_length=20)
+    resets_at = models.DateTimeField(db_index=True)
+    usd = dollars("spent", default=0)
+    tokens = models.PositiveBigIntegerField(default=0)
+    requests = models.PositiveBigIntegerField(default=0)
+
+    objects = AccountQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["budget", "subject"], name="one_account")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+class Reservation(models.Model):
+    """A running call's worst case. If its process dies, it lapses."""
+
+    hold = models.UUIDField(db_index=True)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="reservations")
+    usd = dollars("reserved")
+    tokens = models.PositiveBigIntegerField()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.hold)

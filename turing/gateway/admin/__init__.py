@@ -1,0 +1,3 @@
+from turing.gateway.admin import keys, routes
+
+__all__ = ["keys", "routes"]
