@@ -10,6 +10,7 @@ from agents.chat.blueprint import Blueprint
 from agents.chat.transcript import CHOSEN, DECLINED, Transcript
 from agents.models import Conversation
 from capabilities.messages import Approval, Message, Text, ToolCall, ToolResult
+from llm_instances import transport
 from llm_instances.usage.ledger import Payer
 from tests.support.chat import WIRES, Talk, dialect, http_tool, talk_on
 from tests.support.live import log_in
@@ -84,9 +85,15 @@ def test_with_nobody_to_ask_the_call_is_declined_and_nothing_is_stored(api, prov
     settings = {"tools": [http_tool(site)], "approval_tools": ["lookup"], "system_prompt": "Help."}
     blueprint = Blueprint(talk_on(api, "anthropic", provider, **settings).agent)
     history = [Message(role, [Text("Hi")]) for role in ("user", "assistant", "user")]
-    answer = unsaved.answer(blueprint, history, Payer(source="gateway"), system="Be brief.")
+
+    async def answer():
+        try:
+            return await unsaved.answer(blueprint, history, Payer(source="job"), system="Be brief.")
+        finally:
+            await transport.close()
+
     with ThreadPoolExecutor() as thread:
-        reply = thread.submit(asyncio.run, answer).result()
+        reply = thread.submit(asyncio.run, answer()).result()
 
     assert (reply.text, reply.finish_reason, site.requests) == ("Sorry", "stop", [])
     assert [verdict.key for verdict in reply.degraded] == ["approval:lookup"]
@@ -109,7 +116,6 @@ def test_an_author_ticks_a_tool_and_approves_its_call_later(
     page.fill("[name=redact_terms]", "Acme, Inc.\n\nAna")
     page.click("[name=_continue]")
     expect(page.get_by_text("was changed successfully")).to_be_visible()
-    page.screenshot(path="/tmp/guards-1.png", full_page=True)
     saved = api.get(f"/api/agent/{agent.pk}").json()
     assert saved["approvalTools"] == ["lookup", "send_mail", "delete"]
     assert saved["redactTerms"] == ["Acme, Inc.", "Ana"]
@@ -117,12 +123,10 @@ def test_an_author_ticks_a_tool_and_approves_its_call_later(
     talk = Talk(api, agent)
     talk.say(endUserId="ana")
     page.goto(f"/admin/agents/conversation/{talk.conversation_id}/change/")
-    page.screenshot(path="/tmp/guards-2.png")
     with page.expect_download() as download:
         page.get_by_text("Download trace").click()
     assert "approval_needed" in download.value.path().read_text()
     page.get_by_text("Approve or deny").click()
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_role("log")).to_contain_text("All done")
-    page.screenshot(path="/tmp/guards-3.png")
     assert len(site.requests) == 1

@@ -44,8 +44,9 @@ def test_each_kind_is_masked_whole(frame):
 
 def test_ordinary_text_is_left_alone():
     text = (
-        "On 2024-01-15 10:30:45, or 01.02.2024 09:15, v1.2.3 cost $1,234,567.89; pi is 3.14159265358."
-        " x[1::2], std::map, @ana, acmeist, 1700000000000, 550e8400-e29b-41d4-a716-446655440000."
+        "On 2024-01-15 10:30:45, or 01.02.2024 09:15, v1.2.3 cost $1,234,567.89;"
+        " pi is 3.14159265358. x[1::2], std::map, @ana, acmeist, 1700000000000,"
+        " 550e8400-e29b-41d4-a716-446655440000."
     )
     assert Placeholders(TERMS).mask(text, "") == text
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import string
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -24,6 +25,8 @@ _MAILBOX_BACKWARDS = re.compile(rf"[{_LETTERS}_.+'-]*[{_LETTERS}](?<![nrt](?=\\)
 # Only these stretches are worth the slower patterns. An IPv6 address may have colons alone.
 _NEAR_DIGITS = re.compile(r"[\d:](?:[^\d:]{0,40}+[\d:])++")
 _MARGIN = 20
+_WORD = re.compile(r"\w+")
+_AS_DIGITS = {ord(letter): str(int(letter, 36)) for letter in string.ascii_uppercase}
 
 
 def _card(text: str) -> int:
@@ -33,20 +36,21 @@ def _card(text: str) -> int:
 
 
 def _iban(text: str) -> int:
-    """The pattern may have taken in the next words, so each end is tried, numbers first."""
-    for word in sorted(
-        re.finditer(r"\w+", text), key=lambda word: (word[0].isalpha(), -word.end())
-    ):
-        code = re.sub(r"\W", "", text[: word.end()])
-        number = "".join(str(int(letter, 36)) for letter in code[4:] + code[:4])
-        if len(code) >= 15 and int(number) % 97 == 1:
-            return word.end()
-    return 0
+    """The pattern may have taken in the next words, so each word's end is tried."""
+    code, found = "", 0
+    for word in _WORD.finditer(text):
+        code += word[0].upper()
+        fits = len(code) >= 15 and int((code[4:] + code[:4]).translate(_AS_DIGITS)) % 97 == 1
+        if fits and not (found and word[0].isalpha()):
+            found = word.end()
+    return found
 
 
 def _ip(text: str) -> int:
     # Shorter ones are slices in code, such as 1::2.
-    for address in (text, text.removesuffix(":")) if len(text) > 6 else ():
+    if len(text) < 7 or not ("." in text or "::" in text or text.count(":") == 7):
+        return 0
+    for address in (text, text.removesuffix(":")):
         with suppress(ValueError):
             ipaddress.ip_address(address)
             return len(address)

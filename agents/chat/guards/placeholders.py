@@ -28,7 +28,8 @@ class Placeholders:
     def mask(self, text: str, scope: str, *, restored: bool = False) -> str:
         """In `restored` text a value may stand where no pattern would find it, as in a plural."""
         spans = [*(self._known(text) if restored else ()), *find(text, self.terms)]
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, kind in _merged(spans):
             pieces += text[done:start], self._name(text[start:end], kind, scope)
             done = end
