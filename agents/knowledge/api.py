@@ -160,11 +160,11 @@ class DocumentViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[Document]):
             raise Problem(410, "gone", "Its content is missing from the data folder.") from None
         is_pdf = document.media_type == PDF
         disposition = content_disposition_header(not is_pdf, document.name)
-        return HttpResponse(
-            content,
-            PDF if is_pdf else "application/octet-stream",
-            headers={**INERT, "content-disposition": disposition},
-        )
+        headers = {**INERT, "content-disposition": disposition}
+        if is_pdf:
+            # A sandbox can block the browser's PDF viewer, which has its own.
+            del headers["content-security-policy"]
+        return HttpResponse(content, PDF if is_pdf else "application/octet-stream", headers=headers)
 
     def _base(self) -> KnowledgeBase:
         try:
