@@ -44,7 +44,7 @@ async def look_up(
     limit = int(arguments.get("limit", search.USUAL_RESULTS))
     found = await search.search(base, connection, arguments["query"], limit, context.payer)
     hits = found.results
-    numbered = [f"[{number}] {hit.title}\n{hit.text}" for number, hit in enumerate(hits, 1)]
+    numbered = [f"[{n}] {hit.title}\n{hit.url}\n{hit.text}" for n, hit in enumerate(hits, 1)]
     sources = [Source(hit.url, hit.title, hit.text) for hit in hits]
     note = " ".join(found.notes)
     if note and hits:

@@ -59,7 +59,7 @@ def test_claude_cites_passages_natively(base, provider):
     def cite(seen):
         CLAUDE.check(seen.json)
         blocks = seen.json["messages"][-1]["content"][0]["content"]
-        [block] = [block for block in blocks if "times.pdf" in block["title"]]
+        [block] = blocks
         assert (block["type"], block["citations"]) == ("search_result", {"enabled": True})
         reply = json.loads(CLAUDE.says("At nine.", stream=False).data)
         reply["content"][0]["citations"] = [
@@ -87,5 +87,6 @@ def test_other_models_get_numbered_passages(base, provider):
     provider.answer(call, chat.says("At nine [1].", stream=False))
     reply = talk_with(base, "openai-chat", provider).say()
     sent = provider.bodies[-1]["messages"][-1]["content"]
-    assert "[1] times.pdf, page 2\nThe ferry leaves at nine" in sent
+    assert "[1] times.pdf, page 2" in sent
+    assert sent.count("The ferry leaves at nine") == 1
     assert reply["toolCalls"][0]["sources"][0]["title"] == "times.pdf, page 2"
