@@ -83,7 +83,9 @@ async def test_a_recorded_reply_reaches_the_client_whole(upstream, exchange):
     result = await run(connection, request_for(connection, stream=exchange.streamed))
     reply, events = result.reply, result.events
     if result.error:
-        assert result.error.code != "unreadable_reply"
+        assert b'"error"' in exchange.answer.data
+        failure = DIALECT.error(result.error.status, result.error.code, str(result.error))
+        assert failure["error"]["message"]
         return
     events = [event for event in events if not isinstance(event, File)]
     calls = [(c.id, c.name, c.arguments) for c in reply.message.calls if not c.by_provider]
