@@ -18,7 +18,7 @@ both_ways = pytest.mark.parametrize("stream", [False, True])
 WIRES_BY_URL = {
     r"/messages$|[rR]awPredict$|/invoke(-with-response-stream)?$": "anthropic",
     r"/converse(-stream)?$": "bedrock-converse",
-    r"/models/.*[gG]enerateContent$": "gemini",
+    r":(streamG|g)enerateContent$": "gemini",
     r"/api/chat$": "ollama",
     r"/chat/completions$": "openai-chat",
     r"/responses(/resp_\w+)?$": "openai-responses",
