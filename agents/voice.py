@@ -52,6 +52,9 @@ async def start(blueprint: Blueprint, payer: Payer, instance_id: str = "") -> Vo
         except ProviderError as error:
             passed[connection.id] = provider_problem(error)
             continue
+        except Problem as problem:
+            passed[connection.id] = problem
+            continue
         return VoiceCall(
             llm_instance_id=connection.id,
             model=realtime.settings(request)["model"],

@@ -14,7 +14,7 @@ from llm_instances.connection import Connection
 from llm_instances.usage.meter import Meter, Outcome
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
-from turing.core.masking import scrub
+from turing.core.problems import Problem
 
 # A secret opens any number of calls until it expires; a call that is open outlives it.
 SECRET_SECONDS = 60
@@ -38,23 +38,36 @@ def call_url(connection: Connection) -> str:
 
 
 async def mint(connection: Connection, request: Request, meter: Meter) -> Secret:
-    """Raises `ProviderError`. Either way it writes a usage row."""
+    """Raises a `Problem` if a budget refuses, or `ProviderError` after writing its usage row."""
+    hold = await _admit(connection, request, meter)
     started, failure = time.monotonic(), None
     try:
         call = Call("/realtime/client_secrets", _body(request))
         briefly = replace(connection, timeout=min(connection.timeout, MINT_SECONDS))
         return _secret(await transport.fetch(briefly, call))
     except ProviderError as error:
-        hint = connection.vendor.explain(connection.site, error)
-        error.message = scrub(f"{error.message} {hint}".strip(), connection.secrets)
-        error.code = scrub(error.code, connection.secrets)
-        failure = error
+        failure = connection.explained(error)
         raise
     finally:
         reply, seconds = Reply(model=settings(request)["model"]), time.monotonic() - started
         status = "error" if failure else "ok"
-        outcome = Outcome(status, reply, False, seconds, failure, unmetered=not failure)
+        outcome = Outcome(status, reply, False, seconds, failure, unmetered=not failure, hold=hold)
         await meter.record(connection, request, outcome)
+
+
+async def _admit(connection: Connection, request: Request, meter: Meter) -> object:
+    """The instance's prices are its text model's, and say nothing of what a call will cost."""
+    unpriced = replace(connection, site=replace(connection.site, model="unmetered"), prices={})
+    try:
+        return await meter.admit(unpriced, request)
+    except Problem as problem:
+        if problem.code != "price_unknown":
+            raise
+        detail = (
+            "A budget in dollars covers this call, and Turing cannot meter a call's audio. "
+            "An operator can let that budget allow unpriced calls."
+        )
+        raise Problem(problem.status, problem.code, detail) from None
 
 
 def _body(request: Request) -> Json:

@@ -13,7 +13,7 @@ from capabilities.screen import Input, Move, Size
 
 logger = logging.getLogger(__name__)
 
-MAX_SCREENS = 8
+MAX_SCREENS = 4  # each is a Chromium, of about 500 MB
 IDLE_SECONDS = 600.0
 # When all are taken, one that has been idle this long gives up its place.
 YIELD_SECONDS = 60.0

@@ -65,9 +65,6 @@ def _fault(actions: list[Action], size: Size) -> str:
 
 
 async def _begin(screen: screens.Screen, actions: list[Action], context: Context) -> None:
-    if url := context.config.get("startUrl"):
-        await screen.driver.do(Navigate(url))
-    screen.is_new = False
     # A click that was aimed at, or approved for, one page must not land on another.
     aimed = not all(isinstance(action, Navigate | Wait) for action in actions)
     if aimed and any(file.name == SCREENSHOT for file in context.files):
@@ -75,6 +72,9 @@ async def _begin(screen: screens.Screen, actions: list[Action], context: Context
             "Nothing was done: the earlier screen was closed, and this is a new one. "
             "Take a screenshot, and start again from there."
         )
+    if url := context.config.get("startUrl"):
+        await screen.driver.do(Navigate(url))
+    screen.is_new = False
 
 
 async def _perform(screen: screens.Screen, actions: list[Action]) -> None:
@@ -90,7 +90,7 @@ async def _perform(screen: screens.Screen, actions: list[Action]) -> None:
             screen.pointer = action
         elif isinstance(action, Key | Grip) and action.down:
             screen.releases.append(replace(action, down=False))
-        elif action in screen.releases:
+        elif isinstance(action, Key | Grip) and action in screen.releases:
             screen.releases.remove(action)
     screen.releases = []
 

@@ -140,7 +140,12 @@ async def test_only_web_pages_open_and_nothing_is_downloaded(browser, site, tmp_
         page=f"<a href={local.as_uri()} style='position: fixed; inset: 0'></a>",
         file=attachment,
     )
-    for url in (local.as_uri(), "chrome://version", f"view-source:{site.url}", "javascript:void(0)"):
+    for url in (
+        local.as_uri(),
+        "chrome://version",
+        f"view-source:{site.url}",
+        "javascript:void(0)",
+    ):
         with pytest.raises(ToolError, match="Only http"):
             await browser.do(Navigate(url))
 

@@ -96,4 +96,3 @@ def test_a_failed_turn_can_be_retried_and_shows_who_was_passed_over(page, provid
     expect(retried).to_contain_text("Back again.")
     expect(retried.locator("summary")).to_contain_text(["“One” was passed over.", "tokenCount"])
     expect(page.get_by_role("button", name="Retry")).to_have_count(0)
-    page.screenshot(path="/tmp/cv-retry.png")

@@ -83,9 +83,12 @@ def test_an_idle_screen_closes_and_a_click_meant_for_it_lands_nowhere(
     talk = operator(api, "anthropic", provider)
     click(talk, provider)
     eventually(lambda: opened[0].closed)
+    monkeypatch.undo()
 
-    assert "the earlier screen was closed" in click(talk, provider)["result"]
+    assert "the earlier screen was closed" in click(talk, provider, CLICK, CLICK)["result"]
     assert opened[1].done == []
+    click(talk, provider, ("screenshot", {}))
+    assert not click(talk, provider)["isError"]
 
 
 def test_past_the_limit_only_an_idle_screen_gives_way(api, provider, opened, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from tests.support.calls import KEY
 from tests.support.chat import Talk
 from tests.support.dialects import openai_responses
-from tests.support.live import make_agent, make_instance
+from tests.support.live import eventually, make_agent, make_instance
 from tests.support.provider import Answer
 
 VOICE = "openai-realtime-voice"
@@ -52,6 +52,7 @@ def test_it_mints_a_secret_and_says_that_the_audio_is_not_metered(api, provider,
     [
         ({"gates": ()}, "instance_gate_off"),
         ({"picks": ()}, "config_missing"),
+        ({"redact": True}, "conflict"),
         ({"picks": None}, "turn_owned"),
         ({"vendor": "anthropic", "gates": ()}, "vendor_unsupported"),
         ({"picks": [VOICE, "turing-date-time"], "strict": True}, "turn_owned"),
@@ -100,6 +101,19 @@ def test_it_needs_the_chat_permission_and_a_bound_instance(api, provider, client
     assert call(client_for(make_user("nobody")), agent).status_code == 403
     assert "llmInstanceId" in call(api, agent, llmInstanceId=str(other.pk)).json()["errors"]
     assert provider.requests == []
+
+
+def test_a_budget_in_dollars_refuses_calls_unless_it_allows_unpriced_ones(api, provider):
+    from llm_instances.budgets.models import Budget, Scope
+
+    provider.answer(SECRET)
+    agent = speaker(provider)
+    budget = Budget.objects.create(scope=Scope.INSTALL, max_usd=100)
+    assert (call(api, agent).json()["code"], provider.requests) == ("price_unknown", [])
+
+    budget.allow_unpriced = True
+    budget.save()
+    eventually(lambda: call(api, agent).is_success)
 
 
 def test_in_a_text_chat_the_pick_is_quiet(api, provider):

@@ -113,7 +113,8 @@ export class Turn {
       this.#passOver(fallbacks);
       this.#describe({ llmInstanceId, model, usage });
       if (ENDINGS[finishReason]) this.say("t-caution", ENDINGS[finishReason]);
-      const { searchSuggestions, ...others } = details;
+      const { searchSuggestions, budgetWarning, ...others } = details;
+      if (budgetWarning) this.say("t-caution", budgetWarning);
       if (searchSuggestions) {
         this.#meta.before(sandboxed(searchSuggestions, "Google Search suggestions"));
       }
@@ -123,7 +124,8 @@ export class Turn {
       }
     },
 
-    error: ({ detail, degraded, fallbacks }) => {
+    error: ({ detail, degraded, fallbacks, llmInstanceId }) => {
+      if (llmInstanceId) this.#describe({ llmInstanceId });
       this.#passOver(fallbacks);
       if (degraded) this.#degrade({ degraded });
       this.say("t-dropped", detail);
