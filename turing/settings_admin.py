@@ -37,6 +37,7 @@ _NAVIGATION = {
         _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
         _list("Services", "travel_explore", "services", "service"),
     ],
+    "Data and quality": [],
     "Gateway": [
         _list("Keys", "vpn_key", "gateway", "key"),
         _list("Routes", "alt_route", "gateway", "route"),

@@ -36,6 +36,7 @@ class Payer:
     end_user_id: str = ""
     conversation_id: str = ""
     turn_id: str = ""
+    job_id: str = ""
 
     @property
     def pseudonym(self) -> str:

@@ -32,6 +32,7 @@ class UsageRecord(models.Model):
     end_user_id = models.CharField(max_length=200, blank=True)
     conversation_id = models.CharField(max_length=36, blank=True)
     turn_id = models.CharField(max_length=36, blank=True)
+    job_id = models.CharField(max_length=36, blank=True)
     plan = models.ForeignKey(PlanRecord, models.DO_NOTHING, db_index=False, db_constraint=False)
 
     vendor = models.CharField(max_length=50)

@@ -4,15 +4,17 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('usage', '0001_initial'),
+        ("usage", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='usagerecord',
-            name='native_calls',
-            field=models.JSONField(default=dict, help_text="How often each of the vendor's tools was called, by function."),
+            model_name="usagerecord",
+            name="native_calls",
+            field=models.JSONField(
+                default=dict,
+                help_text="How often each of the vendor's tools was called, by function.",
+            ),
         ),
     ]

@@ -1,0 +1,1 @@
+"""Run an agent over a dataset, now or nightly."""

@@ -1,0 +1,1 @@
+"""Tables of inputs, which batches and evals run an agent over."""

@@ -1,0 +1,1 @@
+"""Turn an agent's good answers into training data for a smaller model."""

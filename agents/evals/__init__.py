@@ -1,0 +1,1 @@
+"""Grade an agent's answers to a set of cases."""

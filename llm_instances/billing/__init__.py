@@ -1,0 +1,1 @@
+"""The vendors' own usage and cost reports, beside the ledger."""

@@ -1,0 +1,1 @@
+"""Small real requests that show whether an open gate's capability fires."""
