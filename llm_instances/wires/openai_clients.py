@@ -1,0 +1,197 @@
+"""What clients of Chat Completions and of Responses spell alike."""
+
+from base64 import b64decode
+from collections.abc import Collection, Mapping
+from mimetypes import guess_type
+from typing import Annotated, Literal
+from urllib.parse import unquote_to_bytes
+
+from msgspec import Meta
+
+from capabilities.ask import Sampling
+from capabilities.catalog.reasoning_effort import EFFORTS
+from capabilities.messages import File, Json, ToolSpec
+from capabilities.plan import Plan
+from llm_instances.wires.anthropic.client.fields import optional, required
+from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.dialect import BadRequest, Wanted, Wish
+
+SEARCH, EFFORT, SCHEMA = "openai-web-search", "reasoning-effort", "structured-outputs"
+CACHING, STORE = "prompt-caching", "stored-completions"
+PDF = "application/pdf"
+CACHE_FIELDS = (
+    "prompt_cache_key",
+    "prompt_cache_options",
+    "prompt_cache_retention",
+    "cache_control",
+)
+# What `read_options` and `read_sampling` account for, then bookkeeping that changes no answer.
+SHARED_FIELDS = frozenset(
+    {
+        *("model", "stream", "temperature", "top_p", "store", "service_tier", "moderation"),
+        *("safety_identifier", "prompt_cache_key", "cache_control"),
+        *("user", "metadata", "stream_options"),
+    }
+)
+
+_ERROR_TYPES = {
+    401: "authentication_error",
+    402: "insufficient_quota",
+    403: "permission_error",
+    429: "rate_limit_error",
+}
+
+
+def error_body(status: int, code: str, message: str) -> Json:
+    kind = _ERROR_TYPES.get(status) or ("invalid_request_error" if status < 500 else "server_error")
+    return {"error": {"message": message, "type": kind, "param": None, "code": code or None}}
+
+
+def read_options(body: Json) -> Wish:
+    """A wish with the model, the end user, and the options that need no more than one field."""
+    identifier, user = (optional(body, name, str) for name in ("safety_identifier", "user"))
+    wish = Wish(
+        model=required(body, "model", str),
+        stream=bool(optional(body, "stream", bool)),
+        end_user=identifier or user or "",
+    )
+    wanted = wish.wanted
+    if identifier:
+        wanted["safety-identifier"] = Wanted("safety_identifier", paths=("safety_identifier",))
+    if optional(body, "store", bool):
+        wanted[STORE] = Wanted("store", paths=("store",))
+    if (tier := optional(body, "service_tier", str)) not in (None, "auto", "default"):
+        wanted["service-tier"] = Wanted("service_tier", tier, ("service_tier",))
+    if optional(body, "moderation", dict):
+        wanted["moderation"] = Wanted("moderation", paths=("moderation",))
+    if any(body.get(name) for name in CACHE_FIELDS):
+        want_caching(wish)
+    return wish
+
+
+def read_sampling(body: Json, wish: Wish, cap_field: str, stop: tuple[str, ...] = ()) -> None:
+    wish.sampling = sampling = Sampling(
+        optional(body, "temperature", Annotated[float, Meta(ge=0, le=2)]),
+        optional(body, "top_p", Annotated[float, Meta(ge=0, le=1)]),
+        optional(body, cap_field, Annotated[int, Meta(ge=1, lt=2**31)]),
+        stop,
+    )
+    for key, name, value in (
+        ("temperature", "temperature", sampling.temperature),
+        ("top-p", "top_p", sampling.top_p),
+        ("max-output-tokens", cap_field, sampling.max_output_tokens),
+        ("stop-sequences", "stop", stop or None),
+    ):
+        if value is not None:
+            wish.wanted[key] = Wanted(name, value, (name,))
+
+
+def want_caching(wish: Wish) -> None:
+    wish.wanted[CACHING] = Wanted("prompt_caching", paths=CACHE_FIELDS)
+
+
+def want_effort(wish: Wish, effort: str, *paths: str) -> None:
+    """The first path is where the effort was read."""
+    if effort not in EFFORTS:
+        raise BadRequest(f"{paths[0]}: expected one of {', '.join(EFFORTS)}.")
+    wish.wanted[EFFORT] = Wanted("extended_thinking", effort, paths)
+
+
+def want_logprobs(body: Json, wish: Wish, *paths: str) -> None:
+    rivals = optional(body, "top_logprobs", Annotated[int, Meta(ge=0, le=20)])
+    wish.wanted["logprobs"] = Wanted("logprobs", given(topLogprobs=rivals) or True, paths)
+
+
+def want_format(wish: Wish, shape: Json, path: str) -> None:
+    """`shape` has the format's `type`, and beside it `name`, `schema` and `strict`."""
+    where, name = f"{path}.", path.replace(".", "_")
+    kind = required(shape, "type", Literal["text", "json_object", "json_schema"], where)
+    if kind == "text":
+        return
+    if schema := optional(shape, "schema", dict, where):
+        value = given(
+            schema=given(description=optional(shape, "description", str, where)) | schema,
+            name=optional(shape, "name", str, where),
+            strict=bool(optional(shape, "strict", bool, where)),
+        )
+        wish.wanted[SCHEMA] = Wanted(name, value, (path,))
+    else:
+        # Hosts that take no schema still take this, so it is no capability until it is translated.
+        any_object = {SCHEMA: {"schema": {"type": "object"}, "strict": False}}
+        wish.wanted["json-object"] = Wanted(name, paths=(path,), abroad=any_object)
+
+
+def search_config(options: Json, where: str) -> Json:
+    """The config of `openai-web-search`, from a search tool or from `web_search_options`."""
+    filters = optional(options, "filters", dict, where) or {}
+    place = optional(options, "user_location", dict, where) or {}
+    place = optional(place, "approximate", dict, f"{where}user_location.") or place
+    size = Literal["low", "medium", "high"]
+    return given(
+        contextSize=optional(options, "search_context_size", size, where),
+        allowedDomains=optional(filters, "allowed_domains", list[str], f"{where}filters."),
+        blockedDomains=optional(filters, "blocked_domains", list[str], f"{where}filters."),
+        **{
+            name: optional(place, name, str, f"{where}user_location.")
+            for name in ("country", "region", "city")
+        },
+    )
+
+
+def function_spec(function: Json, where: str) -> ToolSpec:
+    return ToolSpec(
+        required(function, "name", str, where),
+        optional(function, "description", str, where) or "",
+        optional(function, "parameters", dict, where) or {"type": "object", "properties": {}},
+    )
+
+
+def unhandled(holder: Json, handled: Collection[str], defaults: Mapping[str, object]) -> list[str]:
+    """The names of the fields that translating would lose. Unless listed, false is the default."""
+    return [
+        name
+        for name, value in holder.items()
+        if name not in handled and value not in (None, "", [], {}, defaults.get(name, False))
+    ]
+
+
+def image_at(url: str, field: str) -> File:
+    """An image by its data URL or its address. `field` is its path, for errors."""
+    if url.startswith("data:"):
+        return file_from(url, "", field)
+    guessed = guess_type(url.partition("?")[0])[0] or ""
+    return File(guessed if guessed.startswith("image/") else "image/jpeg", url=url)
+
+
+def file_from(data: str, name: str, field: str) -> File:
+    """A file from a data URL, or from bare base64 and its name."""
+    head, content = "", data
+    if data.startswith("data:"):
+        head, _, content = data.removeprefix("data:").partition(",")
+    media_type = file_type(data, name)
+    try:
+        if head and not head.endswith(";base64"):
+            raw = unquote_to_bytes(content)
+        else:
+            raw = b64decode("".join(content.split()), validate=True)
+    except ValueError:
+        raw = b""
+    if not raw:
+        raise BadRequest(f"{field}: expected a data URL with base64 content.")
+    if media_type.startswith("text/") or media_type == "application/json":
+        return File(media_type, name, text=raw.decode(errors="replace"))
+    return File(media_type, name, raw)
+
+
+def file_type(data: str, name: str) -> str:
+    head = data[5:200].partition(",")[0] if data.startswith("data:") else ""
+    return head.partition(";")[0].lower() or guess_type(name)[0] or PDF
+
+
+def fit_store(body: Json, plan: Plan) -> None:
+    """OpenAI may store by default, so a veto has to be spoken. Other hosts refuse the field."""
+    target = plan.target
+    if STORE in target.lacks or STORE in target.abilities.unsupported:
+        body.pop("store", None)
+    if STORE not in target.lacks and (gate := target.gates.get(STORE)) and not gate.enabled:
+        body["store"] = False
