@@ -1,0 +1,160 @@
+"""What a Chat Completions request asks for."""
+
+from typing import Literal
+
+from capabilities.ask import ToolChoice
+from capabilities.messages import Json
+from llm_instances.wires import openai_clients as shared
+from llm_instances.wires.anthropic.client.fields import blocks, optional, required
+from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
+
+CAP_FIELDS = ("max_completion_tokens", "max_tokens")
+CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
+OWN_TOOLS = ("function", "custom")
+# Other hosts' ways to search, or to reach another model, which no gate or key could bound.
+UNGATED = ("plugins", "models", "search_parameters", "enable_search")
+
+_ROLES = ("system", "developer", "user", "assistant", "tool")
+_LEGACY = "the gateway does not take legacy function calling. Use tools and tool_choice."
+
+
+def read_wish(body: Json) -> Wish:
+    wish = shared.read_options(body)
+    for read in (_limits, _tools, _choice, _sampling, _reasoning, _output, _content):
+        read(body, wish)
+    return wish
+
+
+def file_type(part: Json, where: str = "") -> str:
+    """Of a `file` part. A file that the provider holds has none."""
+    file, where = required(part, "file", dict, where), f"{where}file."
+    data, name = (optional(file, field, str, where) or "" for field in ("file_data", "filename"))
+    return shared.file_type(data, name) if data else ""
+
+
+def _limits(body: Json, wish: Wish) -> None:
+    if optional(body, "n", int) not in (None, 1):
+        raise BadRequest("n: the gateway gives one choice. Send a request for each that you need.")
+    for name in ("functions", "function_call"):
+        if body.get(name):
+            raise BadRequest(f"{name}: {_LEGACY}")
+    optional(optional(body, "stream_options", dict) or {}, "include_usage", bool, "stream_options.")
+    wish.refused += [Wanted(name, paths=(name,)) for name in UNGATED if body.get(name)]
+
+
+def _tools(body: Json, wish: Wish) -> None:
+    for index, tool in enumerate(optional(body, "tools", list) or ()):
+        where = f"tools.{index}."
+        if not isinstance(tool, dict):
+            raise BadRequest(f"tools.{index}: expected an object.")
+        kind = required(tool, "type", str, where)
+        if kind == "function":
+            function = required(tool, "function", dict, where)
+            wish.tools.append(shared.function_spec(function, f"{where}function."))
+        elif (key := hosted_key(kind, "openai")) == shared.SEARCH:
+            _search(wish, tool, where).tools.append(tool)
+        elif key:
+            wish.wanted.setdefault(key, Wanted(kind)).tools.append(tool)
+        elif kind not in OWN_TOOLS:
+            wish.refused.append(Wanted(kind, tools=[tool]))
+    if (options := optional(body, "web_search_options", dict)) is not None:
+        _search(wish, options, "web_search_options.")
+
+
+def _search(wish: Wish, options: Json, where: str) -> Wanted:
+    first = Wanted("server_tool_web_search", {}, ("web_search_options",))
+    wanted = wish.wanted.setdefault(shared.SEARCH, first)
+    wanted.value |= shared.search_config(options, where)
+    return wanted
+
+
+def _choice(body: Json, wish: Wish) -> None:
+    choice, where = body.get("tool_choice"), "tool_choice."
+    if not isinstance(choice, dict):
+        mode = optional(body, "tool_choice", Literal["auto", "none", "required"]) or "auto"
+        wish.tool_choice = ToolChoice(mode)
+    elif (kind := required(choice, "type", str, where)) == "function":
+        name = _function_name(choice, where)
+        if name not in [tool.name for tool in wish.tools]:
+            raise BadRequest(f"{where}function.name: there is no tool called {name!r} in tools.")
+        wish.tool_choice = ToolChoice("named", name)
+    elif kind == "allowed_tools":
+        allowed, where = required(choice, kind, dict, where), f"{where}{kind}."
+        tools = required(allowed, "tools", list[Json], where)
+        names = {_function_name(tool, f"{where}tools.") for tool in tools if "function" in tool}
+        wish.tools = [tool for tool in wish.tools if tool.name in names]
+        wish.tool_choice = ToolChoice(required(allowed, "mode", Literal["auto", "required"], where))
+    if not wish.tools and any(tool["type"] == "custom" for tool in body.get("tools") or ()):
+        wish.tool_choice = ToolChoice()  # the resolver knows only of functions
+    if wish.tool_choice.mode != "auto":
+        wish.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
+
+
+def _function_name(holder: Json, where: str) -> str:
+    function = required(holder, "function", dict, where)
+    return str(required(function, "name", str, f"{where}function."))
+
+
+def _sampling(body: Json, wish: Wish) -> None:
+    stop = optional(body, "stop", str | list[str]) or ()
+    caps = {name: cap for name in CAP_FIELDS if (cap := optional(body, name, int)) is not None}
+    lowest = min(caps, key=caps.__getitem__, default=CAP_FIELDS[0])
+    shared.read_sampling(body, wish, lowest, (stop,) if isinstance(stop, str) else tuple(stop))
+
+
+def _reasoning(body: Json, wish: Wish) -> None:
+    """In OpenAI's spelling, OpenRouter's, or that of DeepSeek and Kimi."""
+    routed, thinking = (optional(body, name, dict) or {} for name in ("reasoning", "thinking"))
+    switch = optional(thinking, "type", str, "thinking.")
+    said = {
+        "reasoning_effort": optional(body, "reasoning_effort", str),
+        "reasoning.effort": optional(routed, "effort", str, "reasoning."),
+        "reasoning": routed.get("enabled") is False and "none",
+        "thinking": switch and ("none" if switch == "disabled" else "high"),
+    }
+    if switch == "disabled":
+        said["reasoning_effort"] = said["reasoning_effort"] and "none"
+    if "effort" not in routed and (routed.get("enabled") or routed.get("max_tokens")):
+        said["reasoning"] = "medium"
+    if paths := [path for path, effort in said.items() if effort]:
+        shared.want_effort(wish, str(said[paths[0]]), *paths)
+
+
+def _output(body: Json, wish: Wish) -> None:
+    if (shape := optional(body, "response_format", dict)) is not None:
+        kind = shape.get("type")
+        inner = required(shape, kind, dict, "response_format.") if kind == "json_schema" else {}
+        shared.want_format(wish, inner | {"type": kind}, "response_format")
+    if optional(body, "logprobs", bool):
+        shared.want_logprobs(body, wish, "logprobs", "top_logprobs")
+    if prediction := optional(body, "prediction", dict):
+        parts = blocks(prediction, "content", "prediction.")
+        text = "".join(required(part, "text", str, "prediction.content.") for part in parts)
+        wish.wanted["predicted-outputs"] = Wanted("prediction", {"content": text}, ("prediction",))
+
+
+def _content(body: Json, wish: Wish) -> None:
+    """The one walk over the messages."""
+    if not (messages := required(body, "messages", list)):
+        raise BadRequest("messages: at least one message is required.")
+    inputs = set()
+    for index, message in enumerate(messages):
+        role = message.get("role") if isinstance(message, dict) else None
+        if role not in _ROLES:
+            why = _LEGACY if role == "function" else f"expected one of {', '.join(_ROLES)}."
+            raise BadRequest(f"messages.{index}.role: {why}")
+        if type(message.get("content")) is str:
+            continue
+        where = f"messages.{index}."
+        if message.get("content") is None and role not in ("assistant", "tool"):
+            raise BadRequest(f"{where}content: this field is required.")
+        for number, part in enumerate(blocks(message, "content", where)):
+            if part["type"] == "image_url":
+                inputs.add("image")
+            elif part["type"] == "file":
+                kind = file_type(part, f"{where}content.{number}.")
+                inputs |= {"pdf"} if kind == shared.PDF else set()
+                inputs |= {"image"} if kind.startswith("image/") else set()
+            if any(part.get(mark) for mark in CACHE_MARKS):
+                shared.want_caching(wish)
+    wish.inputs = frozenset(inputs)
