@@ -1,0 +1,142 @@
+from django.contrib.auth.models import User
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+from agents.datasets.models import Dataset, Row
+from agents.models import Agent
+from llm_instances.models import LlmInstance
+from turing.core.models import Job
+from turing.core.models.base import Entity, Titled
+
+
+class Setup(models.Model):
+    """What is run, and how it is graded. A run keeps its own copy."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
+    dataset = models.ForeignKey(
+        Dataset, models.PROTECT, related_name="+", help_text="Each row is a case."
+    )
+    graders = models.JSONField(default=list, help_text="An answer must pass them all.")
+    variants = models.JSONField(
+        default=list, blank=True, help_text="What to compare. With none, the agent runs as it is."
+    )
+    judge = models.ForeignKey(
+        LlmInstance,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The instance that applies rubrics.",
+    )
+    repeats = models.PositiveSmallIntegerField(
+        default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text="How often each case is asked.",
+    )
+    min_pass_rate = models.FloatField(
+        "pass mark",
+        default=1,
+        validators=[MinValueValidator(0), MaxValueValidator(1)],
+        help_text="The share of answers that must pass, from 0 to 1.",
+    )
+    concurrency = models.PositiveSmallIntegerField(
+        default=4,
+        validators=[MinValueValidator(1), MaxValueValidator(64)],
+        help_text="Cases asked at once. Use 1 to time a server that queues requests.",
+    )
+    baseline = models.ForeignKey(
+        "EvalRun",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The run against which regressions are found.",
+    )
+
+    class Meta:
+        abstract = True
+
+
+class Eval(Titled, Setup):
+    class Schedule(models.TextChoices):
+        HOURLY = "hourly"
+        DAILY = "daily"
+        WEEKLY = "weekly"
+
+    schedule = models.CharField(
+        max_length=10, choices=Schedule, blank=True, help_text="Each run costs money."
+    )
+    next_run_at = models.DateTimeField(null=True, editable=False)
+    scheduled_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+
+    class Meta(Titled.Meta):
+        pass
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:evals_eval_change", args=[self.pk])
+
+
+class EvalRun(Entity, Setup):
+    eval = models.ForeignKey(Eval, models.CASCADE, related_name="runs")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="+")
+    # Null until the run has finished.
+    passed = models.BooleanField(null=True)
+    summary = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ("-created_at",)
+        verbose_name = "eval run"
+
+    def __str__(self) -> str:
+        return f"{self.eval}, {self.created_at:%Y-%m-%d %H:%M}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:evals_evalrun_change", args=[self.pk])
+
+
+class Result(models.Model):
+    """One answer to one case, and its grades."""
+
+    class Outcome(models.TextChoices):
+        PASSED = "passed"
+        FAILED = "failed"
+        CALL_ERROR = "call_error"
+        GRADER_ERROR = "grader_error"
+
+    run = models.ForeignKey(EvalRun, models.CASCADE, related_name="results", db_index=False)
+    # The run protects the dataset, so nothing need be looked up when a dataset is deleted.
+    row = models.ForeignKey(
+        Row, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    case = models.PositiveIntegerField()  # the row's number
+    variant = models.PositiveSmallIntegerField()  # a position in the run's variants, from 0
+    repeat = models.PositiveSmallIntegerField()  # from 1
+
+    outcome = models.CharField(max_length=12, choices=Outcome)
+    answer = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    grades = models.JSONField(default=list)  # [{passed, detail}], by grader; null for an error
+    finish_reason = models.CharField(max_length=20, blank=True)
+    tools = models.JSONField(default=list)  # the names of those that were called
+    fired = models.JSONField(default=list)  # the capabilities that left evidence
+    degraded = models.JSONField(default=list)
+    llm_instance_id = models.CharField(max_length=36, blank=True)
+    turn_id = models.CharField(max_length=36, blank=True)
+    latency_ms = models.PositiveIntegerField(null=True)
+    cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True)
+    judge_cost_usd = models.DecimalField(max_digits=18, decimal_places=10, null=True, default=0)
+
+    class Meta:
+        ordering = ("case", "variant", "repeat")
+        default_permissions = ("view",)
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run", "case", "variant", "repeat"], name="one_result_an_attempt"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Case {self.case}"
