@@ -109,6 +109,8 @@ class Dialect(ABC):
     path: ClassVar[str]  # under /v1, and under the provider's base URL
     # Whether a search that no instance of this same protocol offers is refused, and not dropped.
     needs_its_search: ClassVar[bool] = False
+    # Whether a request is translated even to its own protocol, for a model to get a PDF's text.
+    translates_for_pdfs: ClassVar[bool] = False
 
     def stores(self, body: Json) -> bool:
         """Whether the provider keeps the reply to this body, for a later request to name."""

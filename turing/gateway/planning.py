@@ -54,7 +54,8 @@ def offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
 def _offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
     target = connection.target
     inline = bool(wish.tools) and target.abilities.tools == "inline"
-    passthrough = target.wire == dialect.wire and not inline
+    as_text = dialect.translates_for_pdfs and "pdf" in wish.inputs and not target.abilities.pdf
+    passthrough = target.wire == dialect.wire and not (inline or as_text)
     wanted, lost = dict(wish.wanted), Losses()
     if not passthrough:
         wanted, lost = _translatable(wish, abroad=target.family != dialect.family)
@@ -82,7 +83,7 @@ def _translatable(wish: Wish, *, abroad: bool) -> tuple[dict[str, Wanted], Losse
         if capability and capability.kind is Kind.TOOL and capability.function != "web_search":
             # Of the hosted tools, only a search's results have a shape in every dialect.
             lost.append(asked.name)
-        elif abroad and asked.abroad is not None:
+        elif (abroad or not capability) and asked.abroad is not None:
             wanted |= {other: replace(asked, value=value) for other, value in asked.abroad.items()}
             lost += [] if asked.abroad else [asked.name]
         else:
