@@ -80,12 +80,7 @@ class _History:
         """What to send for an item that the provider would not take back."""
         kind = item["type"]
         if kind == "image_generation_call":
-            # The provider looks this item up by its id, and has not stored it.
-            if not item.get("result"):
-                return {"role": "assistant", "content": "[Making an image failed.]"}
-            url = f"data:{image_type(item)};base64,{item['result']}"
-            image = File(image_type(item), url=url)
-            return {"role": "user", "content": _content([Text("[You made this image.]"), image])}
+            return made_image(item)
         if kind in CLIENT_TOOLS and item["call_id"] not in self.screenshots:
             return _function_call(client_call(item))
         return None
@@ -104,6 +99,14 @@ class _History:
             }
         elif isinstance(part, ToolResult):
             yield _screenshot(part, item) if item else _function_output(part)
+
+
+def made_image(item: Json) -> Json:
+    """In place of an image's own item, which the provider would look up by its id."""
+    if not item.get("result"):
+        return {"role": "assistant", "content": "[Making an image failed.]"}
+    image = File(image_type(item), url=f"data:{image_type(item)};base64,{item['result']}")
+    return {"role": "user", "content": _content([Text("[You made this image.]"), image])}
 
 
 def _without(item: Json, field: str) -> Json:

@@ -62,7 +62,10 @@ def web_search():
 def response(items, usage=(10, 5), **fields):
     if isinstance(usage, tuple):
         usage = {"input_tokens": usage[0], "output_tokens": usage[1], "total_tokens": sum(usage)}
+        usage["input_tokens_details"] = {"cached_tokens": 0, "cache_write_tokens": 0}
+        usage["output_tokens_details"] = {"reasoning_tokens": 0}
     whole = {"id": "resp_1", "object": "response", "model": "gpt-6-luna", "status": "completed"}
+    whole |= {"created_at": 1, "parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
     return whole | {"output": items, "usage": usage, **fields}
 
 
@@ -87,7 +90,7 @@ def _item_events(done):
         for index, part in enumerate(done["content"]):
             at = {"item_id": done["id"], "content_index": index}
             yield {"type": "response.content_part.added", "part": part | {"text": ""}, **at}
-            yield from _deltas("output_text", part["text"], at)
+            yield from _deltas("output_text", part["text"], at | {"logprobs": []})
     elif done["type"] == "function_call":
         yield from _deltas("function_call_arguments", done["arguments"], {"item_id": done["id"]})
     for index, part in enumerate(done.get("summary", ())):

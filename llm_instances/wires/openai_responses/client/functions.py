@@ -1,0 +1,188 @@
+"""The tools that a client runs itself, each as the plain function that any model can call."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from capabilities.messages import Json, ToolCall, ToolSpec
+from llm_instances.wires.anthropic.client.fields import optional, required
+from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.dialect import BadRequest, encode
+from llm_instances.wires.openai_clients import function_spec
+
+# Input items that bring tools of their own.
+BRING_TOOLS = ("additional_tools", "tool_search_output")
+
+_STRING = {"type": "string"}
+_STRINGS = {"type": "array", "items": _STRING}
+_NUMBER = {"type": "integer"}
+
+
+def _object(*needed: str, **properties: Json) -> Json:
+    return {"type": "object", "properties": properties, "required": list(needed)}
+
+
+@dataclass(frozen=True)
+class _BuiltIn:
+    field: str  # of its call's item, which holds the arguments
+    description: str
+    parameters: Json
+    implied: Json  # what that field holds besides
+
+
+_BUILT_INS = {
+    "local_shell": _BuiltIn(
+        "action",
+        "Runs a program with its arguments, and returns its output.",
+        _object("command", command=_STRINGS, working_directory=_STRING, timeout_ms=_NUMBER),
+        {"type": "exec", "env": {}},
+    ),
+    "shell": _BuiltIn(
+        "action",
+        "Runs shell commands in order, and returns their output.",
+        _object("commands", commands=_STRINGS, timeout_ms=_NUMBER),
+        {},
+    ),
+    "apply_patch": _BuiltIn(
+        "operation",
+        "Creates, updates or deletes one file. To create, `diff` is each line with + before it. "
+        "To update, it is hunks that open with @@, whose lines start with a space, - or +.",
+        _object(
+            "type",
+            "path",
+            type=_STRING | {"enum": ["create_file", "update_file", "delete_file"]},
+            path=_STRING,
+            diff=_STRING,
+        ),
+        {},
+    ),
+    "tool_search": _BuiltIn("arguments", "Finds more tools.", _object("query", query=_STRING), {}),
+}
+CALLS = ("function_call", "custom_tool_call", *(f"{name}_call" for name in _BUILT_INS))
+
+
+@dataclass(frozen=True)
+class Function:
+    spec: ToolSpec
+    tool: Json
+    namespace: str = ""
+
+    @property
+    def kind(self) -> str:
+        return str(self.tool["type"])
+
+    def item(self, call: ToolCall) -> Json:
+        """A call of it as an output item, but for the item's id and status."""
+        if built_in := _BUILT_INS.get(self.kind):
+            held = {built_in.field: built_in.implied | call.arguments}
+            where = {"execution": "client"} if self.kind == "tool_search" else {}
+            return {"type": f"{self.kind}_call", "call_id": call.id, **held, **where}
+        head = {"call_id": call.id, "name": self.tool["name"]}
+        head |= {"namespace": self.namespace} if self.namespace else {}
+        arguments = call.unparsed or encode(call.arguments).decode()
+        if self.kind == "function":
+            return {"type": "function_call", **head, "arguments": arguments}
+        text = call.arguments.get("input")
+        text = text if isinstance(text, str) else arguments
+        return {"type": "custom_tool_call", **head, "input": text}
+
+
+def runs_at_client(tool: Json) -> bool:
+    match tool.get("type"):
+        case "namespace":
+            return all(inner.get("type") in ("function", "custom") for inner in tool["tools"])
+        case "shell":
+            return (tool.get("environment") or {"type": "local"}).get("type") == "local"
+        case "tool_search":
+            return tool.get("execution") == "client"
+        case kind:
+            return kind in ("function", "custom", "local_shell", "apply_patch")
+
+
+def tools_of(holder: Json, where: str = "") -> Iterator[tuple[Json, str]]:
+    """Each entry of `tools`, with its path."""
+    for index, tool in enumerate(optional(holder, "tools", list, where) or ()):
+        if not (isinstance(tool, dict) and isinstance(tool.get("type"), str)):
+            raise BadRequest(f"{where}tools.{index}: expected a tool with a type.")
+        if tool["type"] == "namespace":
+            required(tool, "tools", list[Json], f"{where}tools.{index}.")
+        yield tool, f"{where}tools.{index}."
+
+
+def functions(body: Json) -> dict[str, Function]:
+    """By the name that the model knows each by."""
+    entries = [*tools_of(body)]
+    if isinstance(items := body.get("input"), list):
+        for index, item in enumerate(items):
+            if item.get("type") in BRING_TOOLS:
+                entries += tools_of(item, f"input.{index}.")
+    found: dict[str, Function] = {}
+    for function in (each for tool, where in entries for each in _functions(tool, where)):
+        name = function.spec.name
+        if name in found and found[name].namespace != function.namespace:
+            raise BadRequest(f"tools: two tools would both be called {name!r}. Rename one.")
+        found[name] = function
+    return found
+
+
+def undeclared(name: str) -> Function:
+    """For a model that calls what the request never offered."""
+    return Function(ToolSpec(name, "", {}), {"type": "function", "name": name})
+
+
+def flat_name(holder: Json, where: str) -> str:
+    """Of the tool that a call or a tool choice names."""
+    namespace = optional(holder, "namespace", str, where)
+    return _joined(namespace or "", required(holder, "name", str, where))
+
+
+def read_call(item: Json, where: str) -> ToolCall:
+    kind, call_id = item["type"].removesuffix("_call"), required(item, "call_id", str, where)
+    if built_in := _BUILT_INS.get(kind):
+        held = required(item, built_in.field, dict, where)
+        own = {k: v for k, v in held.items() if v is not None and built_in.implied.get(k) != v}
+        return ToolCall(call_id, kind, own)
+    name = flat_name(item, where)
+    if kind == "custom_tool":
+        return ToolCall(call_id, name, {"input": required(item, "input", str, where)})
+    text = optional(item, "arguments", str, where) or ""
+    try:
+        return ToolCall(call_id, name, msgspec.json.decode(text.strip() or "{}", type=Json))
+    except ValueError:
+        return ToolCall(call_id, name, unparsed=text)
+
+
+def _functions(tool: Json, where: str) -> Iterator[Function]:
+    if not runs_at_client(tool):
+        return
+    if tool["type"] != "namespace":
+        yield Function(_spec(tool, where), tool)
+        return
+    namespace = required(tool, "name", str, where)
+    about = optional(tool, "description", str, where)
+    for index, (inner, inner_where) in enumerate(tools_of(tool, where)):
+        spec = _spec(inner, inner_where)
+        # What is said of the whole group is said once.
+        told = f"{about}\n\n{spec.description}" if about and not index else spec.description
+        flat = replace(spec, name=_joined(namespace, spec.name), description=told)
+        yield Function(flat, inner, namespace)
+
+
+def _spec(tool: Json, where: str) -> ToolSpec:
+    if built_in := _BUILT_INS.get(tool["type"]):
+        usual = {"description": built_in.description, "parameters": built_in.parameters}
+        return function_spec(usual | given(**tool) | {"name": tool["type"]}, where)
+    spec = function_spec(tool, where)
+    if tool["type"] == "function":
+        return spec
+    about = "The tool's whole input, as free text."
+    shape = optional(tool, "format", dict, where) or {}
+    if grammar := shape.get("definition"):
+        about += f" It must match this {shape.get('syntax')} grammar:\n{grammar}"
+    return replace(spec, parameters=_object("input", input=_STRING | {"description": about}))
+
+
+def _joined(namespace: str, name: str) -> str:
+    return f"{namespace.removesuffix('__')}__{name}" if namespace else name

@@ -1,0 +1,202 @@
+"""A Responses conversation in neutral form."""
+
+from capabilities.messages import File, Json, Message, Text, ToolResult
+from llm_instances.wires import openai_clients as shared
+from llm_instances.wires.anthropic.client.fields import optional, required
+from llm_instances.wires.anthropic.client.marks import without_files
+from llm_instances.wires.dialect import BadRequest, Prompt, encode, hosted_key
+from llm_instances.wires.openai_responses.client.functions import (
+    BRING_TOOLS,
+    CALLS,
+    Function,
+    functions,
+    read_call,
+    runs_at_client,
+)
+from llm_instances.wires.openai_responses.client.items import (
+    HOLD_OUTPUT,
+    items_of,
+    kind_of,
+    parts_of,
+)
+from llm_instances.wires.openai_responses.client.wish import LOGPROBS, UNGATED
+from llm_instances.wires.openai_responses.tools import PROVIDER_TOOLS, image_type
+
+_HANDLED = shared.SHARED_FIELDS | {
+    *("input", "instructions", "tools", "tool_choice", "max_output_tokens", "max_tool_calls"),
+    *("reasoning", "text", "include", "top_logprobs", "background", "background_options"),
+    *("client_metadata", *UNGATED),
+}
+_DEFAULTS = {
+    "parallel_tool_calls": True,
+    "truncation": "disabled",
+    "verbosity": "medium",
+    "detail": "auto",
+    "context": "auto",
+    "mode": "standard",
+    "search_content_types": ["text"],
+    "external_web_access": True,
+}
+# The gateway itself keeps the reasoning that a provider needs back.
+_INCLUDED = (LOGPROBS, "reasoning.encrypted_content", "web_search_call.action.sources")
+_OUTPUTS = ("tool_search_output", *(f"{kind}_output" for kind in CALLS))
+_PART_FIELDS = (
+    *("type", "text", "refusal", "annotations", "logprobs", "parsed"),
+    *("image_url", "file_data", "file_url", "filename"),
+)
+_SEARCH_FIELDS = ("type", "filters", "search_context_size", "user_location", "external_web_access")
+
+
+def read_prompt(body: Json) -> Prompt:
+    if body.get("previous_response_id"):
+        raise BadRequest(
+            "previous_response_id: this model's provider stores no responses. "
+            "Send the whole conversation as input instead."
+        )
+    reader = _Reader(optional(body, "instructions", str))
+    reader.note_parameters(body)
+    for index, item in enumerate(items_of(body)):
+        reader.read(item, f"input.{index}.")
+    if unanswered := next(iter(reader.waiting), None):
+        raise BadRequest(f"input: the call {unanswered!r} has no output.")
+    system, messages = reader.system, [message for message in reader.messages if message.parts]
+    if not messages:
+        if not system:
+            raise BadRequest("input: no item has any content.")
+        # Other protocols need a turn to answer.
+        system, messages = [], [Message("user", [*map(Text, system)])]
+    return Prompt("\n\n".join(system), messages, list(dict.fromkeys(reader.lost)))
+
+
+class _Reader:
+    def __init__(self, instructions: str | None) -> None:
+        self.system = [instructions] if instructions else []
+        # An assistant's message is followed by the place for its results, and then for the user.
+        self.messages = [Message("user", [])]
+        self.lost: list[str] = []
+        self.waiting: dict[str, list[tuple[str, Message]]] = {}  # by call id: its name and place
+
+    def note(self, holder: Json, *handled: str) -> None:
+        self.lost += shared.unhandled(holder, handled, _DEFAULTS)
+
+    def note_parameters(self, body: Json) -> None:
+        self.note(body, *_HANDLED)
+        self.note(body.get("reasoning") or {}, "effort", "summary", "generate_summary")
+        self.note(body.get("text") or {}, "format")
+        self.lost += [entry for entry in body.get("include") or () if entry not in _INCLUDED]
+        for tool in body.get("tools") or ():
+            if not runs_at_client(tool) and hosted_key(tool["type"], "openai") == shared.SEARCH:
+                self.note(tool, *_SEARCH_FIELDS)
+        declared = functions(body)
+        for function in declared.values():
+            self.note_function(function)
+        choice = body.get("tool_choice")
+        # Beside functions, a hosted tool cannot be the one that is forced.
+        if declared and isinstance(choice, dict):
+            exact = choice["type"] in ("function", "custom", "allowed_tools", *declared)
+            self.lost += [] if exact else ["tool_choice"]
+
+    def note_function(self, function: Function) -> None:
+        carried = ("type", "name", "description", "parameters", "format", "execution")
+        self.note(function.tool, *carried, "defer_loading", "environment")
+        if (function.tool.get("format") or {}).get("type") == "grammar":
+            self.lost.append("tool_grammar")  # the model is shown it, but not held to it
+
+    def read(self, item: Json, where: str) -> None:
+        kind = kind_of(item)
+        if kind in BRING_TOOLS:
+            self.lost += [t["type"] for t in item.get("tools") or () if not runs_at_client(t)]
+        if kind == "message":
+            self.message(item["role"], self.parts(item, where))
+        elif item.get("execution") == "server":
+            return
+        elif kind in CALLS:
+            call = read_call(item, where)
+            self.assistant().parts.append(call)
+            self.waiting.setdefault(call.id, []).append((call.name, self.messages[-2]))
+        elif kind in _OUTPUTS:
+            self.answer(item, where)
+        elif kind == "image_generation_call" and item.get("result"):
+            self.assistant().parts.append(File(image_type(item)))
+        # An earlier reply's text holds what came of its reasoning and of its hosted tools.
+        elif kind not in ("reasoning", *PROVIDER_TOOLS, *BRING_TOOLS):
+            self.lost.append(kind)
+
+    def assistant(self) -> Message:
+        if len(self.messages) == 1 or self.messages[-1].parts or self.messages[-2].parts:
+            self.messages += [Message("assistant", []), Message("tool", []), Message("user", [])]
+        return self.messages[-3]
+
+    def message(self, role: str, parts: list[Text | File]) -> None:
+        if role == "user":
+            self.messages[-1].parts += parts
+        elif role == "assistant":
+            said = [Text(without_files(p.text)) if isinstance(p, Text) else p for p in parts]
+            self.assistant().parts += said
+        else:
+            self.system += [part.text for part in parts if isinstance(part, Text)]
+            self.lost += ["system_file" for part in parts if isinstance(part, File)]
+
+    def answer(self, item: Json, where: str) -> None:
+        call_id = optional(item, "call_id", str, where) or item.get("id")
+        if call_id not in self.waiting:
+            raise BadRequest(f"{where}call_id: no call {call_id!r} is waiting for an output.")
+        name, place = self.waiting[call_id].pop(0)
+        if not self.waiting[call_id]:
+            del self.waiting[call_id]
+        result = ToolResult(call_id, name, is_error=item.get("status") == "failed")
+        place.parts.append(result)
+        if item["type"] == "tool_search_output":
+            result.text = f"You can now call: {', '.join(functions({'tools': item['tools']}))}"
+        elif item["type"] not in HOLD_OUTPUT:
+            output = item.get("output") or item.get("status") or ""
+            result.text = output if isinstance(output, str) else encode(output).decode()
+        else:
+            parts = self.parts(item, where)
+            result.text = "\n".join(part.text for part in parts if isinstance(part, Text))
+            for file in (part for part in parts if isinstance(part, File)):
+                # No other protocol takes a PDF in a result, so it follows as the user's.
+                is_pdf = file.media_type == shared.PDF
+                (self.messages[-1].parts if is_pdf else result.files).append(file)
+
+    def parts(self, item: Json, where: str) -> list[Text | File]:
+        field = "content" if kind_of(item) == "message" else "output"
+        return [
+            part
+            for index, given in enumerate(parts_of(item, where))
+            if (part := self.part(given, f"{where}{field}.{index}."))
+        ]
+
+    def part(self, part: Json, where: str) -> Text | File | None:
+        kind = part["type"]
+        if kind not in (
+            "text",
+            "input_text",
+            "output_text",
+            "refusal",
+            "input_image",
+            "input_file",
+        ):
+            return self.hidden(kind)
+        if part.get("file_id"):
+            return self.hidden("file_id")
+        self.note(part, *_PART_FIELDS)
+        if kind == "input_image":
+            return shared.image_at(required(part, "image_url", str, where), f"{where}image_url")
+        if kind == "input_file":
+            return self.file(part, where)
+        text = required(part, "refusal" if kind == "refusal" else "text", str, where)
+        return Text(text) if text else None
+
+    def file(self, part: Json, where: str) -> Text | File:
+        name = optional(part, "filename", str, where) or ""
+        if url := optional(part, "file_url", str, where):
+            is_pdf = shared.file_type("", name or url.partition("?")[0]) == shared.PDF
+            return File(shared.PDF, name, url=url) if is_pdf else self.hidden("input_file")
+        file = shared.file_from(required(part, "file_data", str, where), name, f"{where}file_data")
+        readable = file.text or file.is_image or file.media_type == shared.PDF
+        return file if readable else self.hidden("input_file")
+
+    def hidden(self, name: str) -> Text:
+        self.lost.append(name)
+        return Text("[An attachment is not shown to you.]")

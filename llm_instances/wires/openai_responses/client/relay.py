@@ -1,0 +1,28 @@
+"""Passing on a Responses reply as it came."""
+
+from capabilities.messages import Json
+from llm_instances.wires.dialect import Relay, encode
+from llm_instances.wires.openai_responses.client.envelope import failure, new_response
+
+
+class ResponsesRelay(Relay):
+    def __init__(self, body: Json) -> None:
+        self.body = body
+        self.opening: Json | None = None
+        self.last: object = None  # the latest sequence number
+
+    def frame(self, payload: bytes, event: Json) -> bytes:
+        name = event.get("type")
+        if not isinstance(name, str) or not name.isprintable():
+            return b""
+        if name == "response.created":
+            self.opening = event.get("response")
+        self.last = event.get("sequence_number")
+        if b"\n" in payload or b"\r" in payload:
+            payload = encode(event)
+        return b"event: %b\ndata: %b\n\n" % (name.encode(), payload)
+
+    def fail(self, status: int, code: str, message: str) -> bytes:
+        response = self.opening if isinstance(self.opening, dict) else new_response(self.body)
+        number = self.last + 1 if isinstance(self.last, int) else 0
+        return failure(response, number, status, code, message)

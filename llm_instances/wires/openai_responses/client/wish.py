@@ -1,0 +1,163 @@
+"""What a Responses request asks for."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from capabilities.ask import ToolChoice
+from capabilities.messages import Json
+from llm_instances.wires import openai_clients as shared
+from llm_instances.wires.anthropic.client.fields import optional, required
+from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
+from llm_instances.wires.openai_responses.client.functions import (
+    flat_name,
+    functions,
+    runs_at_client,
+    tools_of,
+)
+from llm_instances.wires.openai_responses.client.items import checked_inputs
+
+LOGPROBS = "message.output_text.logprobs"
+SUMMARY = "reasoning-summary"
+
+# What all keys would share at the provider, where no gate or scope could bound it.
+_HELD = {
+    "conversation": "Send the whole conversation as input, or use previous_response_id.",
+    "prompt": "Send its text as instructions.",
+}
+# Another host's way to reach other models.
+UNGATED = ("models",)
+
+
+def read_wish(body: Json) -> Wish:
+    wish = shared.read_options(body)
+    wish.inputs = checked_inputs(body)
+    shared.read_sampling(body, wish, "max_output_tokens")
+    for read in (_held, _tools, _choice, _reasoning, _output):
+        read(body, wish)
+    return wish
+
+
+def _held(body: Json, wish: Wish) -> None:
+    wish.previous_response_id = optional(body, "previous_response_id", str) or ""
+    for name, fix in _HELD.items():
+        if body.get(name):
+            raise BadRequest(f"{name}: the gateway cannot tell whose it is, so uses none. {fix}")
+    # The gateway has no endpoint to fetch a background response from.
+    if body.get("background") or body.get("background_options"):
+        wish.refused.append(Wanted("background", paths=("background", "background_options")))
+    wish.refused += [Wanted(name, paths=(name,)) for name in UNGATED if body.get(name)]
+    if (optional(body, "prompt_cache_options", dict) or {}).get(name := "comparison_response_id"):
+        wish.refused.append(Wanted(name, paths=(f"prompt_cache_options.{name}",)))
+
+
+def _tools(body: Json, wish: Wish) -> None:
+    wish.tools = [function.spec for function in functions(body).values()]
+    for tool, where in tools_of(body):
+        if runs_at_client(tool):
+            continue
+        kind = tool["type"]
+        if (key := hosted_key(kind, "openai")) is None:
+            wish.refused.append(Wanted(kind, tools=[tool]))
+            continue
+        wanted = wish.wanted.setdefault(key, Wanted(kind, {}))
+        wanted.tools.append(tool)
+        if key != shared.SEARCH:
+            wanted.value |= _config(tool, where)
+            continue
+        cap = optional(body, "max_tool_calls", Annotated[int, Meta(ge=1)])
+        wanted.name = "server_tool_web_search"
+        wanted.value |= shared.search_config(tool, where) | given(maxUses=cap)
+        if tool.get("external_web_access") is False:
+            wanted.abroad = {}  # no other vendor can keep a search off the live web
+
+
+def _config(tool: Json, where: str) -> Json:
+    """The settings that an operator's own may narrow."""
+    match tool["type"]:
+        case "file_search":
+            return given(
+                vectorStoreIds=optional(tool, "vector_store_ids", list[str], where),
+                maxResults=optional(tool, "max_num_results", int, where),
+            )
+        case "code_interpreter":
+            if isinstance(tool.get("container"), str):
+                raise BadRequest(
+                    f"{where}container: the gateway cannot tell whose a container is. "
+                    'Send {"type": "auto"}, which reuses the conversation\'s own.'
+                )
+            container, where = optional(tool, "container", dict, where) or {}, f"{where}container."
+            return given(
+                memoryLimit=optional(container, "memory_limit", str, where),
+                fileIds=optional(container, "file_ids", list[str], where),
+            )
+        case "mcp":
+            names, approval = tool.get("allowed_tools"), tool.get("require_approval")
+            names = names.get("tool_names") if isinstance(names, dict) else names
+            return given(
+                allowedTools=optional({"allowed_tools": names}, "allowed_tools", list[str], where),
+                requireApproval="always" if approval == "always" else None,
+            )
+    return {}
+
+
+def _choice(body: Json, wish: Wish) -> None:
+    choice, where = body.get("tool_choice"), "tool_choice."
+    names = [tool.name for tool in wish.tools]
+    if not isinstance(choice, dict):
+        if mode := optional(body, "tool_choice", Literal["auto", "none", "required"]):
+            wish.tool_choice = ToolChoice(mode)
+    elif (kind := required(choice, "type", str, where)) == "allowed_tools":
+        _allow_only(required(choice, "tools", list[Json], where), body, wish)
+        wish.tool_choice = ToolChoice(required(choice, "mode", Literal["auto", "required"], where))
+    elif kind in ("function", "custom"):
+        if not (found := _named(flat_name(choice, where), body)):
+            raise BadRequest(f"{where}name: there is no tool called {choice['name']!r} in tools.")
+        wish.tool_choice = ToolChoice("named", found[0])
+    else:
+        # Another vendor's counterpart of a hosted tool has another name.
+        wish.tool_choice = ToolChoice("named", kind) if kind in names else ToolChoice("required")
+    if wish.tool_choice.mode != "auto":
+        wish.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
+
+
+def _named(name: str, body: Json) -> list[str]:
+    """The functions that a choice names, with or without their namespace."""
+    known = functions(body)
+    return [name] if name in known else [n for n, f in known.items() if f.tool.get("name") == name]
+
+
+def _allow_only(entries: list[Json], body: Json, wish: Wish) -> None:
+    where = "tool_choice.tools."
+    kinds = {required(entry, "type", str, where) for entry in entries}
+    names = kinds | {flat_name(entry, where) for entry in entries if "name" in entry}
+    wish.tools = [
+        function.spec
+        for name, function in functions(body).items()
+        if names & {name, function.namespace, function.tool.get("name")}
+    ]
+    search = wish.wanted.get(shared.SEARCH)
+    if search and shared.SEARCH not in {hosted_key(kind, "openai") for kind in kinds}:
+        search.abroad = {}
+
+
+def _reasoning(body: Json, wish: Wish) -> None:
+    reasoning = optional(body, "reasoning", dict) or {}
+    if effort := optional(reasoning, "effort", str, "reasoning."):
+        shared.want_effort(wish, effort, "reasoning.effort")
+    for name in ("generate_summary", "summary"):
+        if detail := optional(reasoning, name, str, "reasoning."):
+            paths = ("reasoning.summary", "reasoning.generate_summary")
+            # Other vendors show their reasoning unasked.
+            wish.wanted[SUMMARY] = Wanted(
+                "reasoning_summary", detail, paths, abroad={SUMMARY: False}
+            )
+
+
+def _output(body: Json, wish: Wish) -> None:
+    text = optional(body, "text", dict) or {}
+    if (shape := optional(text, "format", dict, "text.")) is not None:
+        shared.want_format(wish, shape, "text.format")
+    if LOGPROBS in (optional(body, "include", list[str]) or ()) or body.get("top_logprobs"):
+        shared.want_logprobs(body, wish, "top_logprobs")
