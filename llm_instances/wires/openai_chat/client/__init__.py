@@ -17,6 +17,7 @@ class ChatDialect(Dialect):
     wire = "openai-chat"
     family = "openai"
     path = "/chat/completions"
+    translates_for_pdfs = True
 
     def wish(self, body: Json, headers: Mapping[str, str]) -> Wish:
         return read_wish(body)
@@ -25,7 +26,8 @@ class ChatDialect(Dialect):
         return read_prompt(body)
 
     def fit(self, body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> list[str]:
-        return fit_body(body, wish, plan, saved)
+        fit_body(body, wish, plan, saved)
+        return []  # the Plan has told of all that is lost
 
     def bare_calls(self, body: Json) -> list[Message]:
         return bare_calls(body)

@@ -5,15 +5,20 @@ from collections.abc import Mapping
 from capabilities.descriptor import merge
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
+from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import Wish
 from llm_instances.wires.openai_chat.client.history import History
 from llm_instances.wires.openai_chat.client.wish import CAP_FIELDS, OWN_TOOLS
 from llm_instances.wires.openai_clients import EFFORT, SEARCH, STORE, fit_store
 
 
-def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> list[str]:
+def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> None:
     history = History(wish, plan, saved)
     body["messages"] = [history.message(message) for message in body["messages"]]
+    # Vendors respell these, and take their presence for a wish.
+    for name in ("reasoning", "reasoning_effort", "web_search_options"):
+        if body.get(name) is None:
+            body.pop(name, None)
     if wish.stream:
         body["stream_options"] = (body.get("stream_options") or {}) | {"include_usage": True}
     else:
@@ -25,7 +30,6 @@ def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -
     _fit_effort(body, plan)
     _fit_search(body, wish, plan)
     _fit_bookkeeping(body, wish, plan)
-    return list(dict.fromkeys(history.lost))
 
 
 def _fit_effort(body: Json, plan: Plan) -> None:
@@ -37,7 +41,10 @@ def _fit_effort(body: Json, plan: Plan) -> None:
 
 
 def _fit_search(body: Json, wish: Wish, plan: Plan) -> None:
-    """This protocol has no search tool, so one that was asked for becomes the option."""
+    if options := body.get("web_search_options"):
+        place = given(**options.get("user_location") or {})
+        body["web_search_options"] = given(**options | {"user_location": place or None})
+    # This protocol has no search tool, so one that was asked for becomes the option.
     if SEARCH in plan.fragments and wish.wanted[SEARCH].tools:
         body |= plan.fragments[SEARCH].body
         if own := [tool for tool in body.pop("tools", ()) if tool["type"] in OWN_TOOLS]:

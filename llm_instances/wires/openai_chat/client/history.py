@@ -11,7 +11,7 @@ from llm_instances.wires.dialect import Wish
 from llm_instances.wires.names import digest
 from llm_instances.wires.openai_chat.client.prompt import REASONING_FIELDS
 from llm_instances.wires.openai_chat.client.wish import CACHE_MARKS, file_type
-from llm_instances.wires.openai_clients import CACHING, PDF
+from llm_instances.wires.openai_clients import CACHING
 
 # By vendor id: those that know the "developer" role, and those that refuse another's extras or ids.
 _OPENAI = ("openai", "azure-openai")
@@ -28,9 +28,7 @@ class History:
         self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
         self.saved = saved
         self.hides_images = "image" in wish.inputs and not plan.fires("image-input")
-        self.hides_pdfs = "pdf" in wish.inputs and not plan.fires("pdf-input")
         self.unmarks = CACHING in wish.wanted and CACHING not in plan.active
-        self.lost: list[str] = []
 
     def message(self, message: Json) -> Json:
         role = message["role"]
@@ -40,8 +38,9 @@ class History:
             message = message | {"tool_call_id": self.call_id(message["tool_call_id"])}
         elif role == "developer" and not self.knows_developer:
             message = message | {"role": "system"}
-        changes_parts = self.hides_images or self.hides_pdfs or self.unmarks
-        if changes_parts and isinstance(parts := message.get("content"), list):
+        if (self.hides_images or self.unmarks) and isinstance(
+            parts := message.get("content"), list
+        ):
             message = message | {"content": [self.part(part) for part in parts]}
         return message
 
@@ -76,9 +75,6 @@ class History:
         kind = file_type(part) if part["type"] == "file" else ""
         if self.hides_images and (part["type"] == "image_url" or kind.startswith("image/")):
             return {"type": "text", "text": "[An image is not shown to you.]"}
-        if self.hides_pdfs and kind == PDF:
-            self.lost.append("pdf-input")
-            return {"type": "text", "text": "[A PDF is not shown to you.]"}
         return without(part, *CACHE_MARKS) if self.unmarks else part
 
 

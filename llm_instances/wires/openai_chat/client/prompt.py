@@ -95,7 +95,7 @@ class _Reader:
         elif role == "assistant":
             self.said(message, parts, where)
         elif role == "tool":
-            self.answer(required(message, "tool_call_id", str, where), parts, where)
+            self.answer(message["tool_call_id"], parts, where)
         else:
             self.system += [part.text for part in parts if isinstance(part, Text)]
             self.lost += ["system_file" for part in parts if isinstance(part, File)]
@@ -174,7 +174,7 @@ def _calls(message: Json, where: str) -> Iterator[ToolCall]:
             yield ToolCall(call_id, name, {"input": required(called, "input", str, at)})
             continue
         written = optional(called, "arguments", str | dict, at) or ""
-        written = written.strip() if isinstance(written, str) else encode(written)
+        written = written.strip() if isinstance(written, str) else encode(written).decode()
         try:
             yield ToolCall(call_id, name, msgspec.json.decode(written or "{}", type=Json))
         except msgspec.DecodeError:

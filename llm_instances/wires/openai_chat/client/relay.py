@@ -85,7 +85,7 @@ class ChatRelay(Relay):
 
 def _is_plain(event: Json) -> bool:
     """Whether it is a regular chunk of text or reasoning, as nearly all are."""
-    if event.get("object") != frames.CHUNK or len(choices := event.get("choices") or ()) != 1:
+    if event.get("object") != frames.CHUNK or len(choices := event.get("choices") or []) != 1:
         return False
     delta = choices[0].get("delta")
     return (

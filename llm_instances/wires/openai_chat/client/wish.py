@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from capabilities.ask import ToolChoice
+from capabilities.ask import AUTO, ToolChoice
 from capabilities.messages import Json
 from llm_instances.wires import openai_clients as shared
 from llm_instances.wires.anthropic.client.fields import blocks, optional, required
@@ -71,8 +71,8 @@ def _search(wish: Wish, options: Json, where: str) -> Wanted:
 def _choice(body: Json, wish: Wish) -> None:
     choice, where = body.get("tool_choice"), "tool_choice."
     if not isinstance(choice, dict):
-        mode = optional(body, "tool_choice", Literal["auto", "none", "required"]) or "auto"
-        wish.tool_choice = ToolChoice(mode)
+        mode = optional(body, "tool_choice", Literal["auto", "none", "required"])
+        wish.tool_choice = ToolChoice(mode) if mode else AUTO
     elif (kind := required(choice, "type", str, where)) == "function":
         name = _function_name(choice, where)
         if name not in [tool.name for tool in wish.tools]:
@@ -85,7 +85,7 @@ def _choice(body: Json, wish: Wish) -> None:
         wish.tools = [tool for tool in wish.tools if tool.name in names]
         wish.tool_choice = ToolChoice(required(allowed, "mode", Literal["auto", "required"], where))
     if not wish.tools and any(tool["type"] == "custom" for tool in body.get("tools") or ()):
-        wish.tool_choice = ToolChoice()  # the resolver knows only of functions
+        wish.tool_choice = AUTO  # the resolver knows only of functions
     if wish.tool_choice.mode != "auto":
         wish.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
 
@@ -143,6 +143,8 @@ def _content(body: Json, wish: Wish) -> None:
         if role not in _ROLES:
             why = _LEGACY if role == "function" else f"expected one of {', '.join(_ROLES)}."
             raise BadRequest(f"messages.{index}.role: {why}")
+        if role == "tool":
+            required(message, "tool_call_id", str, f"messages.{index}.")
         if type(message.get("content")) is str:
             continue
         where = f"messages.{index}."

@@ -1,0 +1,207 @@
+"""OpenAI's Chat Completions client, answered by every wire."""
+
+import json
+
+import pytest
+
+from tests.gateway.test_messages_translation import CALL, thinks_and_calls
+from tests.support.chat import WIRES, dialect
+from tests.support.completions_client import (
+    CITY,
+    HELLO,
+    IMAGE,
+    WEATHER,
+    ask,
+    call,
+    function,
+    result,
+    text,
+    user,
+)
+from tests.support.dialects import anthropic, gemini, openai_chat
+from tests.support.dialects import openai_responses as responses
+from tests.support.gateway import Gateway, model_on
+from tests.support.live import make_instance
+from tests.support.provider import Answer, sse
+
+both_ways = pytest.mark.parametrize("stream", [False, True])
+OTHERS = [wire for wire in WIRES if wire != "openai-chat"]
+
+
+@pytest.fixture
+def client(live):
+    return Gateway.open(live).openai()
+
+
+@both_ways
+@pytest.mark.parametrize("wire", WIRES)
+def test_a_tool_round(client, provider, wire, stream):
+    mock, model = dialect(wire), model_on(wire, provider)
+    provider.answer(
+        mock.calls(CALL, ("call_2", "get_weather", {}), stream=stream, text="Looking."),
+        mock.says("It is né🙂\u2028.", stream=stream, usage=(30, 7)),
+    )
+    opening = [{"role": "developer", "content": "Be brief."}, HELLO]
+    first = ask(client, model, opening, stream=stream, tools=[WEATHER], user="someone", n=1)
+    assert first.calls == [CALL[1:], ("get_weather", {})]
+    assert (first.text, first.finish) == ("Looking.", "tool_calls")
+    history = first.answered("Rain", "Sun", standard=False)
+    last = ask(client, model, history, stream=stream, tools=[WEATHER], parallel_tool_calls=True)
+    assert (last.text, last.finish, last.tokens) == ("It is né🙂\u2028.", "stop", (30, 7))
+    assert first.degraded == last.degraded == []
+    for body in provider.bodies:
+        mock.check(body)
+    assert "Be brief." in json.dumps(provider.bodies[0])
+    assert mock.tool_results(provider.bodies[1]) == ["Rain", "Sun"]
+
+
+def signed(wire, stream):
+    if wire != "anthropic":
+        return thinks_and_calls(wire, stream)
+    thought = {"type": "thinking", "thinking": "", "signature": "c2lnbmVk"}
+    made = {"type": "tool_use", "id": CALL[0], "name": CALL[1], "input": CALL[2]}
+    return anthropic.reply(thought, made, stream=stream, stop="tool_use")
+
+
+@both_ways
+@pytest.mark.parametrize("wire", [wire for wire in WIRES if wire != "ollama"])
+def test_opaque_state_survives_a_tool_round(client, provider, wire, stream):
+    vendor = {"openai-chat": "deepseek"}.get(wire)
+    model = make_instance(vendor, provider.url).slug if vendor else model_on(wire, provider)
+    provider.answer(signed(wire, stream), dialect(wire).says("Rain.", stream=stream))
+    first = ask(client, model, stream=stream, tools=[WEATHER])
+    ask(client, model, first.answered(*["Rain"] * len(first.ids)), stream=stream, tools=[WEATHER])
+    dialect(wire).check(provider.bodies[1])
+    assert json.dumps(provider.bodies[1]).count("c2lnbmVk") == 1
+
+
+@pytest.mark.parametrize("wire", OTHERS)
+def test_images_notes_and_foreign_ids_are_carried(client, provider, wire):
+    notes = {"type": "file", "file": {"filename": "a.txt", "file_data": "R3Jhc3M="}}
+    made = {"role": "assistant", "reasoning_content": "Hmm", "tool_calls": [call("functions.ls:0")]}
+    messages = [user(IMAGE, notes), made, result("functions.ls:0", [text("Rain"), IMAGE])]
+    provider.answer(dialect(wire).says("Hi", stream=False))
+    model = model_on(wire, provider, model_rules_json={"vision": True})
+    assert ask(client, model, messages).degraded == []
+    dialect(wire).check(provider.bodies[0])
+    sent = provider.requests[0].data.decode()
+    assert sent.count("cG5n") == 2 and "Grass" in sent and "Rain" in sent and "Hmm" not in sent
+
+
+def test_all_that_has_no_place_is_listed(client, provider):
+    provider.answer(gemini.says("Hi", stream=False))
+    audio = {"type": "input_audio", "input_audio": {"data": "AA==", "format": "wav"}}
+    lost = {"seed": 0, "logit_bias": {"1": 5}, "parallel_tool_calls": False, "novel": 1}
+    lost |= {"store": True, "logprobs": True}
+    idle = {"frequency_penalty": 0, "service_tier": "auto", "modalities": ["text"], "audio": None}
+    tools = [function("f", strict=True), {"type": "custom", "custom": {"name": "c"}}, {"type": "x"}]
+    messages = [user(text("Hi"), audio) | {"name": "Ann"}]
+    fields = lost | idle | {"tools": tools, "web_search_options": {}}
+    said = ask(client, model_on("gemini", provider), messages, **fields)
+    names = [*lost, "strict", "custom", "x", "input_audio", "name", "server_tool_web_search"]
+    assert sorted(said.degraded) == sorted(f"{name}_dropped" for name in names)
+
+
+@both_ways
+def test_search_options_become_the_targets_search(client, provider, stream):
+    cited = {"type": "url_citation", "start_index": 0, "end_index": 4, **responses.PAGE}
+    items = [responses.web_search(), responses.message("News", [cited])]
+    provider.answer(responses.answer(items, stream=stream))
+    model = model_on("openai-responses", provider, gates=["openai-web-search"])
+    place = {"type": "approximate", "approximate": {"city": "Oslo"}}
+    said = ask(client, model, stream=stream, web_search_options={"user_location": place})
+    assert provider.bodies[0]["tools"][0]["user_location"]["city"] == "Oslo"
+    assert said.message["annotations"][0]["url_citation"]["url"] == responses.PAGE["url"]
+    assert (said.ids, said.finish, said.degraded) == ([], "stop", [])
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_json_mode_works_or_is_reported(client, provider, wire):
+    provider.answer(dialect(wire).says('{"a":1}', stream=False))
+    said = ask(client, model_on(wire, provider), response_format={"type": "json_object"})
+    dialect(wire).check(provider.bodies[0])
+    if wire in ("anthropic", "bedrock-converse"):
+        assert said.degraded == ["response_format_dropped"]
+    else:
+        assert said.degraded == [] and 'object"' in json.dumps(provider.bodies[0])
+
+
+def test_a_schema_an_effort_and_a_zero_are_translated(client, provider):
+    provider.answer(gemini.says('{"city":"Oslo"}', stream=False))
+    shape = {"type": "json_schema", "json_schema": {"name": "place", "schema": CITY}}
+    fields = {"response_format": shape, "reasoning_effort": "low", "temperature": 0}
+    model = model_on("gemini", provider, model_name="gemini-2.5-flash")
+    said = ask(client, model, stop="END", max_tokens=50, **fields)
+    config = provider.bodies[0]["generationConfig"]
+    assert (config["responseJsonSchema"], config["stopSequences"]) == (CITY, ["END"])
+    assert (config["temperature"], config["maxOutputTokens"], said.degraded) == (0, 50, [])
+    assert "thinkingConfig" in config
+
+
+def test_the_cap_is_not_raised_for_thinking(client, provider):
+    provider.answer(anthropic.says("Hi", stream=False))
+    model = model_on("anthropic", provider, model_name="claude-haiku-4-5")
+    said = ask(client, model, max_tokens=50, reasoning_effort="high")
+    assert (provider.bodies[0]["max_tokens"], said.degraded) == (50, ["extended_thinking_dropped"])
+
+
+def test_clients_see_their_own_tool_names(client, provider):
+    def call_the_first(seen):
+        return anthropic.calls(("a", seen.json["tools"][0]["name"], {}), stream=True)
+
+    provider.answer(call_the_first)
+    tools = [function("crm.find"), function("crm_find"), function("other")]
+    choice = {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": tools[:2]}}
+    said = ask(
+        client, model_on("anthropic", provider), stream=True, tools=tools, tool_choice=choice
+    )
+    assert said.calls == [("crm.find", {})]
+    assert len({tool["name"] for tool in provider.bodies[0]["tools"]}) == 2
+
+
+def test_a_paused_turn_is_continued_and_its_usage_summed(client, provider):
+    provider.answer(
+        anthropic.reply(*anthropic.search(), stream=True, stop="pause_turn"),
+        anthropic.says("News.", stream=True),
+    )
+    model = model_on("anthropic", provider, gates=["anthropic-web-search"])
+    said = ask(client, model, stream=True, web_search_options={})
+    assert (said.text, said.finish, said.tokens, said.degraded) == ("News.", "stop", (20, 10), [])
+
+
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("wire", ["openai-chat", "gemini"])
+def test_a_stream_that_breaks_ends_in_an_error(client, provider, wire, cut):
+    from openai import APIError
+
+    start = openai_chat.chunk({"content": "Hel"})
+    start = gemini.chunk({"text": "Hel"}) if wire == "gemini" else start
+    failure = [] if cut else [{"error": {"code": 503, "message": "Overloaded"}}]
+    provider.answer(sse(start, 0.1, *failure, cut=cut))
+    heard = []
+    with pytest.raises(APIError):
+        model = model_on(wire, provider)
+        for chunk in client.chat.completions.create(model=model, messages=[HELLO], stream=True):
+            heard.append((chunk.choices[0].delta.content, chunk.choices[0].finish_reason))
+    assert heard[-1] == ("Hel", None)
+
+
+@pytest.mark.parametrize("wire", ["openai-chat", "gemini"])
+def test_the_provider_is_hung_up_on_when_the_client_leaves(client, provider, wire):
+    start = openai_chat.chunk({"content": "Hel"})
+    provider.answer(sse(gemini.chunk({"text": "Hel"}) if wire == "gemini" else start, 30))
+    model = model_on(wire, provider)
+    with client.chat.completions.create(model=model, messages=[HELLO], stream=True) as chunks:
+        next(chunks)
+    assert provider.requests[0].hung_up.wait(10)
+
+
+@both_ways
+def test_a_rate_limit_keeps_its_status_and_its_header(client, provider, stream):
+    from openai import RateLimitError
+
+    provider.default = Answer({"error": {"message": "Slow"}}, 429, headers={"retry-after": "70"})
+    with pytest.raises(RateLimitError) as raised:
+        ask(client, model_on("gemini", provider), stream=stream)
+    assert raised.value.response.headers["retry-after"] == "70"
+    assert raised.value.type == "rate_limit_error"
