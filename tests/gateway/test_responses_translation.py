@@ -255,5 +255,6 @@ def test_a_rate_limit_keeps_its_status_and_its_wait(client, provider, stream):
 def test_an_agent_answers_as_a_model(live, provider, stream):
     provider.answer(anthropic.says("Hi", stream=stream))
     agent = make_agent(make_instance("anthropic", provider.url))
-    client = Gateway.open(live, models_allowed=[f"agent/{agent.slug}"]).openai()
-    assert ask(client, f"agent/{agent.slug}", stream=stream).text == "Hi"
+    gateway = Gateway.open(live)
+    gateway.key.agents.add(agent)
+    assert ask(gateway.openai(), f"agent/{agent.slug}", stream=stream).text == "Hi"
