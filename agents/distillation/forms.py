@@ -1,0 +1,48 @@
+"""The forms on a distillation's pages."""
+
+from typing import Any
+
+from django import forms
+from unfold import widgets
+
+from agents.admin.guard_fields import TermsField
+from agents.distillation.models import Distillation, Tuning
+from llm_instances.models import LlmInstance
+from llm_instances.wires.openai_chat import fine_tuning
+
+
+def _instance(**options: Any) -> "forms.ModelChoiceField[LlmInstance]":
+    enabled = options.pop("queryset", LlmInstance.objects).filter(enabled=True)
+    return forms.ModelChoiceField(enabled, widget=widgets.UnfoldAdminSelectWidget, **options)
+
+
+class DistillationForm(forms.ModelForm[Distillation]):
+    redact_terms = TermsField()
+
+
+class TuningForm(forms.ModelForm[Tuning]):
+    instance = _instance(
+        queryset=LlmInstance.objects.filter(wire__in=fine_tuning.WIRES),
+        label="Endpoint",
+        help_text="An instance whose URL speaks OpenAI's fine-tuning protocol.",
+    )
+
+    class Meta:
+        model = Tuning
+        fields = ("instance", "base_model", "epochs")
+        widgets = {
+            "base_model": widgets.UnfoldAdminTextInputWidget,
+            "epochs": widgets.UnfoldAdminIntegerFieldWidget,
+        }
+
+
+class StudentForm(forms.Form):
+    student = _instance(help_text="Add the model that you trained as an instance, and choose it.")
+
+
+class JudgeForm(forms.Form):
+    judge = _instance(
+        required=False,
+        empty_label="None",
+        help_text="It decides whether an answer is as good as the expected one.",
+    )
