@@ -10,6 +10,7 @@ from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
 from agents.api.voice import VoiceViewSet
+from agents.distillation.api import DistillationViewSet, TuningViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.mcp_servers.api import McpServerViewSet
 from agents.services.api import ServiceViewSet
@@ -42,6 +43,8 @@ router.register("service", ServiceViewSet)
 router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)
+router.register("distillation/(?P<distillationId>[^/]+)/tuning", TuningViewSet)
+router.register("distillation", DistillationViewSet)
 router.register("usage", UsageViewSet)
 router.register("budget", BudgetViewSet)
 router.register("gateway/key", KeyViewSet)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.templatetags.static import static
-from django.urls import reverse_lazy
+from django.urls import reverse, reverse_lazy
 
 
 def _link(title: str, icon: str, link: Any, permission: str = "") -> dict[str, Any]:
@@ -20,6 +20,12 @@ def _list(title: str, icon: str, app: str, model: str) -> dict[str, Any]:
     )
 
 
+def _among_agents(request: HttpRequest) -> bool:
+    """Two of an agent's tabs have an entry of their own."""
+    inside = request.path.startswith(reverse("admin:agents_agent_changelist"))
+    return inside and not request.path.endswith(("/capabilities/", "/playground/"))
+
+
 _NAVIGATION = {
     "": [_link("Home", "home", reverse_lazy("admin:index"))],
     "Models": [
@@ -28,7 +34,7 @@ _NAVIGATION = {
         _list("Budgets", "savings", "budgets", "budget"),
     ],
     "Agents": [
-        _list("Agents", "smart_toy", "agents", "agent"),
+        _list("Agents", "smart_toy", "agents", "agent") | {"active": _among_agents},
         _link("Tools & Capabilities", "tune", reverse_lazy("capabilities"), "agents.view_agent"),
         _link("Playground", "chat", reverse_lazy("playground"), "agents.chat_with_agent"),
         _list("Conversations", "forum", "agents", "conversation"),
@@ -37,7 +43,9 @@ _NAVIGATION = {
         _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
         _list("Services", "travel_explore", "services", "service"),
     ],
-    "Data and quality": [],
+    "Data and quality": [
+        _list("Distillation", "school", "distillation", "distillation"),
+    ],
     "Gateway": [
         _list("Keys", "vpn_key", "gateway", "key"),
         _list("Routes", "alt_route", "gateway", "route"),
