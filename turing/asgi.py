@@ -11,12 +11,12 @@ from agents.chat import endpoint  # noqa: E402
 from agents.computer import screens  # noqa: E402
 from agents.mcp_servers import pool as mcp_pool  # noqa: E402
 from llm_instances import transport  # noqa: E402
-from turing.core import outbound  # noqa: E402
+from turing.core import db, outbound  # noqa: E402
 from turing.core.web.router import Router  # noqa: E402
 from turing.gateway import endpoints as gateway  # noqa: E402
 
 application = Router(
     [endpoint.ROUTE, *gateway.routes()],
     django_application,
-    on_shutdown=[transport.close, outbound.close, screens.close, mcp_pool.close],
+    on_shutdown=[db.drain, transport.close, outbound.close, screens.close, mcp_pool.close],
 )

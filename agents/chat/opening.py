@@ -14,7 +14,8 @@ from agents.chat.contract import ChatRequest
 from agents.chat.store import dump, encode
 from agents.chat.transcript import Transcript
 from agents.models import Conversation, Turn
-from capabilities.messages import Message
+from capabilities.messages import Json, Message
+from turing.core import statements
 from turing.core.problems import Problem, invalid, not_found
 
 
@@ -46,7 +47,8 @@ class Opening:
             conversation_id, number = last.conversation_id, last.number + 1
         else:
             conversation_id, number = self._new_conversation(message), 1
-        return Turn.objects.create(
+        turn: Json = dict(
+            id=uuid.uuid4(),
             conversation_id=conversation_id,
             number=number,
             messages_json=dump([message]),
@@ -54,6 +56,8 @@ class Opening:
             request_digest=self._request_digest,
             lease_until=leases.deadline(),
         )
+        statements.insert(Turn, **turn)
+        return Turn(**turn)
 
     def resume(self, repeated: Turn | None) -> Turn:
         """Go on from what the last turn saved, so that no tool runs twice."""
@@ -86,12 +90,15 @@ class Opening:
         )
 
     def _new_conversation(self, message: Message) -> uuid.UUID:
-        return Conversation.objects.create(
+        statements.insert(
+            Conversation,
+            id=(conversation_id := uuid.uuid4()),
             agent_id=self.agent_id,
             user_id=self.user_id,
             end_user_id=self.request.end_user_id or "",
             title=" ".join(message.text[:200].replace("\0", "").split())[:80],
-        ).pk
+        )
+        return conversation_id
 
     @cached_property
     def _key(self) -> str:

@@ -14,7 +14,7 @@ from agents.chat.transcript import Transcript
 from agents.models import Turn
 from capabilities.messages import File, Message, Part, ToolResult
 from llm_instances.usage.ledger import Payer
-from turing.core import db
+from turing.core import db, statements
 from turing.core.problems import Problem
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -45,10 +45,9 @@ class StoredTranscript(Transcript):
             outcome = encode(msgspec.json.decode(outcome) | {"error": problem.document})
         await self._update(status=status, reply_json=outcome.decode())
 
-    def _update(self, **fields: str) -> "asyncio.Future[int]":
-        row = Turn.objects.filter(pk=self.turn.pk)
+    def _update(self, **fields: str) -> "asyncio.Future[None]":
         fields |= {"messages_json": dump(self.messages), "trace_json": self.trace.dump()}
-        return db.commit(partial(row.update, **fields))
+        return db.commit(partial(statements.update, Turn, self.turn.pk, **fields))
 
 
 def dump(messages: Sequence[Message]) -> str:

@@ -11,16 +11,17 @@ from weakref import WeakKeyDictionary
 import msgspec
 from django.conf import settings
 
-from capabilities.messages import Message, ToolCall
+from capabilities.messages import Json, Message, ToolCall
 from capabilities.plan import Plan, Request
 from llm_instances.budgets.accounts import Hold, settle
 from llm_instances.budgets.admission import admit
 from llm_instances.connection import Connection
+from llm_instances.usage import list_prices
 from llm_instances.usage.estimates import fill_in
 from llm_instances.usage.meter import Outcome
 from llm_instances.usage.models import PlanRecord, UsageRecord
 from llm_instances.usage.prices import cost
-from turing.core import db
+from turing.core import db, statements
 
 _stored_plans: WeakKeyDictionary[Plan, str] = WeakKeyDictionary()
 
@@ -45,6 +46,8 @@ class Payer:
         return hmac.digest(settings.SECRET_KEY.encode(), person.encode(), "sha256").hex()[:32]
 
     async def admit(self, connection: Connection, request: Request) -> Hold | None:
+        if connection.vendor.price_provider:
+            await list_prices.load()
         return await admit(vars(self) | {"llm_instance_id": connection.id}, connection, request)
 
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
@@ -56,7 +59,7 @@ class Payer:
         else:
             usage.cost_usd = None if outcome.unmetered else Decimal(0)
         new_plan = None if plan in _stored_plans else _plan_record(plan)
-        row = UsageRecord(
+        row: Json = dict(
             **vars(self),
             llm_instance_id=connection.id,
             plan_id=new_plan.digest if new_plan else _stored_plans[plan],
@@ -78,16 +81,15 @@ class Payer:
             cost_usd=usage.cost_usd,
         )
         await db.commit(partial(_insert, row, new_plan, outcome.hold))
-        _stored_plans[plan] = row.plan_id
+        _stored_plans[plan] = row["plan_id"]
 
 
-def _insert(row: UsageRecord, plan: PlanRecord | None, hold: Hold | None) -> None:
+def _insert(row: Json, plan: PlanRecord | None, hold: Hold | None) -> None:
     if hold:
-        settle(hold, row.cost_usd, row.input_tokens + row.output_tokens)
+        settle(hold, row["cost_usd"], row["input_tokens"] + row["output_tokens"])
     if plan:
         PlanRecord.objects.bulk_create([plan], ignore_conflicts=True)
-    row.pk = None
-    row.save(force_insert=True)
+    statements.insert(UsageRecord, **row)
 
 
 def _native_calls(message: Message) -> dict[str, int]:

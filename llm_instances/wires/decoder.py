@@ -4,7 +4,7 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
@@ -24,7 +24,16 @@ from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.names import alias
 
 decode_json = msgspec.json.Decoder().decode
-Via = Callable[[bytes, Json, Callable[[Json], None]], None]
+
+
+class Tap(Protocol):
+    """Sees each payload that a decoder reads."""
+
+    def event(self, payload: bytes, event: Json, read: Callable[[Json], None]) -> None:
+        """It must call `read`, which may change `event`, and raises for an error."""
+
+    def text(self, payloads: list[bytes]) -> None:
+        """A run of payloads that only added text."""
 
 
 class Decoder(ABC):
@@ -40,6 +49,7 @@ class Decoder(ABC):
         self.reply = Reply()
         self.events: list[Event] = []
         self.text_length = 0  # so far, in code points: the base for citation offsets
+        self._mid_text = False
         self._run: list[str] = []
         self._run_kind: type[Text] | type[Reasoning] = Text
 
@@ -54,17 +64,33 @@ class Decoder(ABC):
     def on_end(self) -> None:  # noqa: B027
         """The stream has closed. For protocols that have no last event of their own."""
 
-    def read(self, payloads: list[bytes], *, whole: bool = False, via: Via | None = None) -> None:
-        """`via` is handed each payload, its JSON and the method that would have read it."""
+    def only_text(self, payload: bytes) -> str:
+        """The text of a payload that does nothing but go on from the last. Else `ValueError`.
+
+        Most of a stream is such payloads, and a run of them is read as one, by `more_text`.
+        """
+        raise ValueError
+
+    def more_text(self, text: str) -> None:
+        self.text(text)
+
+    def read(self, payloads: list[bytes], *, whole: bool = False, tap: Tap | None = None) -> None:
         handle = self.on_body if whole else self.on_event
+        position = 0
         try:
-            for payload in payloads:
+            while position < len(payloads):
+                if self._mid_text and (taken := self._read_text(payloads, position, tap)):
+                    position += taken
+                    continue
+                payload, length = payloads[position], self.text_length
+                position += 1
                 if payload == b"[DONE]":
                     continue
-                if via:
-                    via(payload, decode_json(payload), handle)
+                if tap:
+                    tap.event(payload, decode_json(payload), handle)
                 else:
                     handle(decode_json(payload))
+                self._mid_text = self.text_length > length and not self.reply.finish
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ProviderError(
                 f"The reply is not valid {self.request.plan.target.wire} "
@@ -138,6 +164,19 @@ class Decoder(ABC):
         if reason in (Finish.STOP, Finish.TOOL_CALLS):
             reason = Finish.TOOL_CALLS if message.calls else Finish.STOP
         self.reply.finish = reason
+
+    def _read_text(self, payloads: list[bytes], start: int, tap: Tap | None) -> int:
+        pieces, only_text = [], self.only_text
+        try:
+            for position in range(start, len(payloads)):
+                pieces.append(only_text(payloads[position]))
+        except ValueError:
+            self._mid_text = False
+        if pieces:
+            self.more_text("".join(pieces))
+            if tap:
+                tap.text(payloads[start : start + len(pieces)])
+        return len(pieces)
 
     def _end_run(self, next_kind: type[Text] | type[Reasoning] | None = None) -> None:
         if self._run:

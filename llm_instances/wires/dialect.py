@@ -86,9 +86,15 @@ class Writer(ABC):
 class Relay(ABC):
     """Passes on one reply from a provider that speaks the client's own protocol."""
 
+    text_head: ClassVar[bytes]  # what stands before the payload of an event that adds text
+
     @abstractmethod
     def frame(self, payload: bytes, event: Json) -> bytes:
         """One event's frames, in its own bytes wherever possible. `event` must not be changed."""
+
+    def text(self, payloads: list[bytes]) -> bytes:
+        """The frames of a run of events that only add text."""
+        return self.text_head + (b"\n\n" + self.text_head).join(payloads) + b"\n\n"
 
     def end(self) -> bytes:
         return b""

@@ -60,6 +60,8 @@ class ServerSentEvents(Lines):
         self.after_cr = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
+        if not (self.pending or self.data or self.after_cr) and (regular := _regular(chunk)):
+            return regular
         # A CRLF that was cut in two is one line end, not two.
         halved, self.after_cr = self.after_cr, chunk.endswith(b"\r")
         if halved:
@@ -82,3 +84,14 @@ class ServerSentEvents(Lines):
 
     def close(self) -> list[bytes]:
         return self.feed(b"\n\n\n")
+
+
+def _regular(chunk: bytes) -> list[bytes] | None:
+    """The payloads of a chunk of whole events that each end in their one line of data."""
+    *events, rest = chunk.split(b"\n\n")
+    if rest or b"\r" in chunk:
+        return None
+    lines = [event.rpartition(b"\n")[2] for event in events]
+    payloads = [line[6:].rstrip() for line in lines if line.startswith((b"data: {", b"data: ["))]
+    data_lines = chunk.count(b"\ndata:") + chunk.startswith(b"data:")
+    return payloads if len(payloads) == len(events) == data_lines else None

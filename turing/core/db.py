@@ -2,16 +2,20 @@
 
 import asyncio
 import atexit
+import logging
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from django.db import connection, transaction
 
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
+Outcome = tuple[Any, Exception | None]
 
 POOL_SIZE = 8
 LARGEST_GROUP = 500
@@ -20,7 +24,10 @@ IDLE_SECONDS = 1.0
 
 _readers = ThreadPoolExecutor(POOL_SIZE, "db-read")
 _writer = ThreadPoolExecutor(1, "db-write")
-_writes: SimpleQueue[tuple[Callable[[], Any], "asyncio.Future[Any]"]] = SimpleQueue()
+# A loop is in here from its first write until its last is done.
+_waiting: WeakKeyDictionary[
+    asyncio.AbstractEventLoop, list[tuple[Callable[[], Any], "asyncio.Future[Any]"]]
+] = WeakKeyDictionary()
 _thread = threading.local()
 atexit.register(_writer.shutdown)
 
@@ -36,56 +43,58 @@ async def run(work: Callable[[], T]) -> T:
 def commit(work: Callable[[], T]) -> "asyncio.Future[T]":
     """Run `work` in a transaction that it shares with whatever else is waiting.
 
-    Writes happen in the order given, and even if the caller is cancelled. `work` is run again,
-    alone, if its group fails, so it must touch nothing but the database.
+    A loop's writes happen in the order given, and even if the caller is cancelled. `work` is run
+    again, alone, if its group fails, so it must touch nothing but the database.
     """
-    done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-    _writes.put((work, done))
-    _writer.submit(_write_group)
+    loop = asyncio.get_running_loop()
+    done: asyncio.Future[T] = loop.create_future()
+    if loop not in _waiting:
+        _waiting[loop] = []
+        loop.call_soon(_next_group, loop)
+    _waiting[loop].append((work, done))
     return done
 
 
-def _write_group() -> None:
-    group = []
-    try:
-        while len(group) < LARGEST_GROUP:
-            group.append(_writes.get_nowait())
-    except Empty:
-        if not group:
-            return
-    _write(group)
+async def drain() -> None:
+    """Wait for the writes that nobody else is waiting for. Call it before a loop ends."""
+    if asyncio.get_running_loop() in _waiting:
+        await commit(lambda: None)
 
 
-def _write(group: list[tuple[Callable[[], Any], "asyncio.Future[Any]"]]) -> None:
-    def together() -> list[Any]:
+def _next_group(loop: asyncio.AbstractEventLoop) -> None:
+    """One group is written at a time, so that the next one grows meanwhile."""
+    group, _waiting[loop] = _waiting[loop][:LARGEST_GROUP], _waiting[loop][LARGEST_GROUP:]
+    if not group:
+        del _waiting[loop]
+        return
+
+    def write() -> None:
+        outcomes = _write([work for work, _ in group])
+        loop.call_soon_threadsafe(settle, outcomes)
+
+    def settle(outcomes: list[Outcome]) -> None:
+        for (_, done), (result, error) in zip(group, outcomes, strict=True):
+            if done.cancelled():
+                if error:
+                    logger.error("A write that nobody waits for failed.", exc_info=error)
+            elif error:
+                done.set_exception(error)
+            else:
+                done.set_result(result)
+        _next_group(loop)
+
+    _writer.submit(write)
+
+
+def _write(works: list[Callable[[], Any]]) -> list[Outcome]:
+    def together() -> list[Outcome]:
         with transaction.atomic():
-            return [work() for work, _ in group]
+            return [(work(), None) for work in works]
 
     try:
-        results = _on_live_connection(together)
+        return _on_live_connection(together)
     except Exception as error:
-        if len(group) == 1:
-            _tell(group[0][1], None, error)
-        else:
-            for write in group:
-                _write([write])
-    else:
-        for (_, done), result in zip(group, results, strict=True):
-            _tell(done, result, None)
-
-
-def _tell(done: "asyncio.Future[Any]", result: Any, error: Exception | None) -> None:
-    def settle() -> None:
-        if done.cancelled():
-            if error:
-                raise error  # nobody is waiting, so the loop logs it
-        elif error:
-            done.set_exception(error)
-        else:
-            done.set_result(result)
-
-    if not done.get_loop().is_closed():
-        done.get_loop().call_soon_threadsafe(settle)
+        return [(None, error)] if len(works) == 1 else [_write([work])[0] for work in works]
 
 
 def _on_live_connection(work: Callable[[], T]) -> T:

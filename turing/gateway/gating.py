@@ -1,12 +1,13 @@
 """Apply a Plan to a body that passes through, leaving all else in it untouched."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from capabilities.descriptor import Capability, Fragment, merge
 from capabilities.messages import Json
 from capabilities.plan import Plan
-from capabilities.registry import registry
+from capabilities.registry import registry, rows_for
 from llm_instances.wires.dialect import Wanted, Wish
 from turing.gateway import losses
 from turing.gateway.losses import Losses
@@ -25,8 +26,8 @@ def gate(original: Json, wish: Wish, plan: Plan) -> tuple[Json, Losses]:
             body, whole = _rewritten(body, asked or Wanted(key), fragment)
             if asked and not whole:
                 lost[losses.adjusted(asked.name)] = "The instance's own settings apply to it."
-    for capability in _closed(plan):
-        if paths := [*_sweep(body, capability, plan)]:
+    for capability, fields in _closed(plan):
+        if not fields.isdisjoint(body) and (paths := [*_sweep(body, capability, plan)]):
             lost |= losses.of_names(paths, f"{capability.key} is switched off on the instance.")
     if original.get("tools") and not body.get("tools"):
         _remove(body, Wanted("", paths=("tools", "tool_choice", "parallel_tool_calls")))
@@ -46,13 +47,15 @@ def _rewritten(body: Json, asked: Wanted, fragment: Fragment) -> tuple[Json, boo
     return merge(body, rest), whole
 
 
-def _closed(plan: Plan) -> Iterator[Capability]:
-    target = plan.target
-    for capability in registry().values():
-        triggers = capability.triggers
-        watched = triggers.fields or triggers.entries
-        if watched and capability.fits(target) and not capability.allowed(target):
-            yield capability
+@lru_cache(maxsize=256)
+def _closed(plan: Plan) -> list[tuple[Capability, set[str]]]:
+    """Each capability whose gate is shut, and the top-level fields that its triggers are under."""
+    closed = []
+    for capability in rows_for(plan.target):
+        paths = (*capability.triggers.fields, *(path for path, _ in capability.triggers.entries))
+        if paths and not capability.allowed(plan.target):
+            closed.append((capability, {path.partition(".")[0] for path in paths}))
+    return closed
 
 
 def _sweep(body: Json, capability: Capability, plan: Plan) -> Iterator[str]:

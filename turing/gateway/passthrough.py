@@ -64,7 +64,15 @@ class Passthrough(ModelCall):
         if whole == self.outgoing.stream and not self.writer:
             self.writer = self.inquiry.dialect.writer(self.inquiry.body, self.inquiry.wish)
             self.inquiry.fail = self.writer.fail
-        self.decoder.read(payloads, whole=whole, via=None if self.writer else self._relay)
+        self.decoder.read(payloads, whole=whole, tap=None if self.writer else self)
+
+    def event(self, payload: bytes, event: Json, read: Callable[[Json], None]) -> None:
+        frame = (self.relay.frame if self.outgoing.stream else self.relay.whole)(payload, event)
+        read(event)  # raises for an error, which is then told in our words, without secrets
+        self.frames.append(frame)
+
+    def text(self, payloads: list[bytes]) -> None:
+        self.frames.append(self.relay.text(payloads))
 
     async def flush(self) -> None:
         if self.writer:
@@ -86,11 +94,6 @@ class Passthrough(ModelCall):
         self.writer = None
         self.frames: list[bytes] = []
         self.inquiry.fail = self.relay.fail
-
-    def _relay(self, payload: bytes, event: Json, decode: Callable[[Json], None]) -> None:
-        frame = (self.relay.frame if self.outgoing.stream else self.relay.whole)(payload, event)
-        decode(event)  # raises for an error, which is then told in our words, without secrets
-        self.frames.append(frame)
 
     def _take(self) -> bytes:
         frames, self.frames = self.frames, []

@@ -1,6 +1,9 @@
 """Read a Messages reply. An unstreamed one is read as blocks that open and close at once."""
 
 from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct, json
 
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import Citation, Json, ToolCall
@@ -31,6 +34,19 @@ class _Open:
     pieces: list[str] = field(default_factory=list)
 
 
+class _TextDelta(Struct, gc=False):
+    class Delta(Struct, gc=False):
+        type: Literal["text_delta"]
+        text: str
+
+    type: Literal["content_block_delta"]
+    index: int
+    delta: Delta
+
+
+_text_delta = json.Decoder(_TextDelta).decode
+
+
 class MessagesDecoder(Decoder):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -38,6 +54,7 @@ class MessagesDecoder(Decoder):
         self.reply.notices += self.binding.notices()
         self.blocks: list[Json] = []
         self.open: dict[int, _Open] = {}
+        self.growing = -1
         # Only what follows a call shows that the token limit did not cut it.
         self.held: tuple[Json, ToolCall] | None = None
         self.counts: Json = {}
@@ -49,7 +66,8 @@ class MessagesDecoder(Decoder):
     def on_event(self, event: Json) -> None:
         match event.get("type"):
             case "content_block_delta":
-                self.grow(self.open[event["index"]], event["delta"])
+                self.growing = event["index"]
+                self.grow(self.open[self.growing], event["delta"])
             case "content_block_start":
                 self.open[event["index"]] = self.begin(event["content_block"])
             case "content_block_stop":
@@ -64,6 +82,15 @@ class MessagesDecoder(Decoder):
                 self.on_end()
             case "error":
                 raise from_payload(event)
+
+    def only_text(self, payload: bytes) -> str:
+        event = _text_delta(payload)
+        if event.index != self.growing:
+            raise ValueError
+        return event.delta.text
+
+    def more_text(self, text: str) -> None:
+        self.grow(self.open[self.growing], {"type": "text_delta", "text": text})
 
     def on_body(self, body: Json) -> None:
         if body.get("error"):

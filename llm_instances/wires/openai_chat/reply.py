@@ -1,7 +1,9 @@
 """Read a Chat Completions reply. A whole message is read as one large delta."""
 
 from base64 import b64decode
+from typing import Literal
 
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from capabilities.events import ArgumentsDelta, Finish
@@ -24,6 +26,28 @@ CUT_SHORT = {
 FAILURES = {"error": 502, "aborted": 502, "insufficient_system_resource": 503}
 
 
+class _TextChunk(Struct, gc=False):
+    class Choice(Struct, gc=False):
+        class Delta(Struct, gc=False, forbid_unknown_fields=True):
+            content: str
+            reasoning_content: None = None
+
+        delta: Delta
+        finish_reason: None = None
+        logprobs: None = None
+        error: None = None
+
+    object: Literal["chat.completion.chunk"]
+    choices: tuple[Choice]
+    usage: None = None
+    error: None = None
+    citations: None = None
+    search_results: None = None
+
+
+_text_chunk = json.Decoder(_TextChunk).decode
+
+
 class ChatDecoder(MarkedTextDecoder):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -35,6 +59,12 @@ class ChatDecoder(MarkedTextDecoder):
 
     def on_event(self, event: Json) -> None:
         self._read(event, whole=False)
+
+    def only_text(self, payload: bytes) -> str:
+        return _text_chunk(payload).choices[0].delta.content
+
+    def more_text(self, text: str) -> None:
+        self.content(text)
 
     def on_body(self, body: Json) -> None:
         self._read(body, whole=True)

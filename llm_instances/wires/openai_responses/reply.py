@@ -1,5 +1,9 @@
 """Read a Responses reply. A stream only brings forward what its finished items say."""
 
+from typing import Literal
+
+from msgspec import Struct, json
+
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import Json, ToolCall
 from capabilities.plan import Request
@@ -12,6 +16,16 @@ from llm_instances.wires.openai_responses.usage import is_billed_search, read_us
 
 RUNNING = ("queued", "in_progress")
 ENDINGS = ("completed", "incomplete", "failed", "cancelled")
+
+
+class _TextDelta(Struct, gc=False):
+    type: Literal["response.output_text.delta"]
+    delta: str
+    sequence_number: int | None = None
+    logprobs: tuple[()] | None = None
+
+
+_text_delta = json.Decoder(_TextDelta).decode
 
 
 class ResponsesDecoder(Decoder):
@@ -65,6 +79,13 @@ class ResponsesDecoder(Decoder):
                 stage = kind.removeprefix("response.")
                 self.on_response(event["response"], stage if stage in ENDINGS else RUNNING[0])
         self.sequence_number = number
+
+    def only_text(self, payload: bytes) -> str:
+        if self.resumed_after is not None:
+            raise ValueError
+        event = _text_delta(payload)
+        self.sequence_number = event.sequence_number
+        return event.delta
 
     def on_body(self, body: Json) -> None:
         if not body.get("error") and "output" not in body:

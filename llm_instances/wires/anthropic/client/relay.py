@@ -6,6 +6,8 @@ from llm_instances.wires.dialect import Relay, encode
 
 
 class MessagesRelay(Relay):
+    text_head = b"event: content_block_delta\ndata: "
+
     def frame(self, payload: bytes, event: Json) -> bytes:
         name = event.get("type")
         # Clients pass over an event that has no name.

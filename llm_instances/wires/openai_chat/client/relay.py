@@ -12,6 +12,8 @@ _ENVELOPE = ("id", "object", "created", "model")
 
 
 class ChatRelay(Relay):
+    text_head = b"data: "
+
     def __init__(self, body: Json) -> None:
         self.wants_usage = frames.wants_usage(body)
         self.head = frames.envelope(frames.CHUNK, body["model"])

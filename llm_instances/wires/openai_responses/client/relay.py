@@ -6,6 +6,8 @@ from llm_instances.wires.openai_responses.client.envelope import failure, new_re
 
 
 class ResponsesRelay(Relay):
+    text_head = b"event: response.output_text.delta\ndata: "
+
     def __init__(self, body: Json) -> None:
         self.body = body
         self.opening: Json | None = None
@@ -21,6 +23,11 @@ class ResponsesRelay(Relay):
         if b"\n" in payload or b"\r" in payload:
             payload = encode(event)
         return b"event: %b\ndata: %b\n\n" % (name.encode(), payload)
+
+    def text(self, payloads: list[bytes]) -> bytes:
+        if isinstance(self.last, int):
+            self.last += len(payloads)
+        return super().text(payloads)
 
     def fail(self, status: int, code: str, message: str) -> bytes:
         response = self.opening if isinstance(self.opening, dict) else new_response(self.body)

@@ -1,0 +1,68 @@
+"""INSERT and UPDATE for the rows that every model call writes.
+
+The ORM compiles a statement anew each time, which costs more than all the rest of a gateway
+request. These compile once. They send no signals, and know no `auto_now` or expressions.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from django.db import connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+# Fields whose Python values the drivers take as they are.
+_PLAIN = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
+
+Prepare = Callable[[Any, BaseDatabaseWrapper], Any]
+
+
+def insert(model: type[models.Model], /, **values: Any) -> None:
+    """What is left out gets its default. Name a foreign key by its column, as in `user_id`."""
+    sql, special, defaults = _insertion(model, tuple(values))
+    _execute(sql, special, [*values.values(), *[default() for default in defaults]])
+
+
+def update(model: type[models.Model], pk: Any, /, **values: Any) -> None:
+    _execute(*_update(model, tuple(values)), [*values.values(), pk])
+
+
+def _execute(sql: str, special: dict[int, Prepare], parameters: list[Any]) -> None:
+    connection = connections["default"]
+    for position, prepare in special.items():
+        parameters[position] = prepare(parameters[position], connection)
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+
+
+@cache
+def _insertion(
+    model: type[models.Model], names: tuple[str, ...]
+) -> tuple[str, dict[int, Prepare], list[Callable[[], Any]]]:
+    given = _fields(model, names)
+    rest = [f for f in model._meta.concrete_fields if f not in given and not f.db_returning]
+    columns = ", ".join(f'"{field.column}"' for field in given + rest)
+    slots = ", ".join(["%s"] * len(given + rest))
+    sql = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({slots})'
+    return sql, _special(given + rest), [field.get_default for field in rest]
+
+
+@cache
+def _update(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, dict[int, Prepare]]:
+    fields, pk = _fields(model, names), model._meta.pk
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    sql = f'UPDATE "{model._meta.db_table}" SET {changes} WHERE "{pk.column}" = %s'
+    return sql, _special([*fields, pk])
+
+
+def _fields(model: type[models.Model], names: tuple[str, ...]) -> list[Any]:
+    return [model._meta.get_field(name) for name in names]
+
+
+def _special(fields: list[Any]) -> dict[int, Prepare]:
+    # By exact ancestry in Django, so that a field of ours, such as a secret, is never passed over.
+    return {
+        position: field.get_db_prep_save
+        for position, field in enumerate(fields)
+        if not (isinstance(field, _PLAIN) and type(field).__module__.startswith("django."))
+    }
