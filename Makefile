@@ -3,7 +3,9 @@
 BIN := .venv/bin
 PYTHONS := $(or $(PYTHON),python3 python3.11 python3.12 python3.13 python3.14 python)
 
-.PHONY: run test check pins
+RIVALS ?= .venv/rivals
+
+.PHONY: run test check bench pins
 
 run: .venv/installed
 	$(BIN)/turing up --demo $(ARGS)
@@ -16,6 +18,12 @@ check: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Linux only. It runs in a network namespace that has nothing but loopback. Needs uv and npm.
+bench: .venv/installed
+	tests/benchmarks/rivals/install-rivals $(RIVALS)
+	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' - \
+		$(BIN)/python -m tests.benchmarks.rivals --rivals $(RIVALS) $(ARGS)
 
 # Refresh requirements.txt after editing pyproject.toml. Needs uv. To move every package to its
 # newest release: make pins ARGS=--upgrade
