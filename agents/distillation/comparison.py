@@ -9,7 +9,6 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from agents.datasets.models import Dataset, Row
-from agents.datasets.rows import CHAT_COLUMN
 from agents.distillation import building
 from agents.distillation.models import Distillation
 from agents.evals import runs
@@ -73,7 +72,7 @@ def _dataset(distillation: Distillation, title: str, user: User) -> Dataset:
             setattr(dataset, name, getattr(source.dataset, name))
     else:
         cases = list(islice(_cases(distillation), MOST_CASES))
-        dataset.columns, dataset.expected_column = [CHAT_COLUMN, "expected"], "expected"
+        dataset.columns, dataset.expected_column = ["messages", "expected"], "expected"
         dataset.input_template = "{{messages}}"
     if not cases:
         raise Problem(409, "nothing_held_out", "No example was held out, so none can be asked.")
@@ -93,7 +92,7 @@ def _cases(distillation: Distillation) -> Iterator[dict[str, str]]:
             ends_turn = following is None or following["role"] == "user"
             if message["role"] == "assistant" and ends_turn:
                 asked = msgspec.json.encode(chat).decode()
-                yield {CHAT_COLUMN: asked, "expected": message["content"].replace("\0", "")}
+                yield {"messages": asked, "expected": message["content"].replace("\0", "")}
                 chat.append(message)
             elif message["role"] == "user":
                 chat.append(message)
