@@ -1,6 +1,10 @@
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import models
+from django.urls import reverse
 
+from agents.datasets.limits import MAX_PLACEHOLDERS
+from agents.datasets.templating import PLACEHOLDER, find, folded, placeholder
 from turing.core.models.base import Titled
 
 
@@ -9,6 +13,8 @@ class Dataset(Titled):
 
     columns = models.JSONField(default=list, editable=False)
     row_count = models.PositiveIntegerField(default=0, editable=False)
+    # What the import passed over or changed, in sentences.
+    notes = models.JSONField(default=list, editable=False)
     input_template = models.TextField(
         blank=True, help_text="The message for each row, with {{column}} for its values."
     )
@@ -18,6 +24,30 @@ class Dataset(Titled):
     created_by = models.ForeignKey(
         User, models.SET_NULL, null=True, editable=False, related_name="+"
     )
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:datasets_dataset_change", args=[self.pk])
+
+    def clean(self) -> None:
+        if not self.columns:
+            return
+        errors = {}
+        listing = f"The columns are: {', '.join(self.columns)}."
+        used = PLACEHOLDER.findall(self.input_template)
+        known = set(map(folded, self.columns))
+        if not used:
+            example = placeholder(self.columns[0])
+            errors["input_template"] = f"Use a column, as in {example}, or every row asks the same."
+        elif len(used) > MAX_PLACEHOLDERS:
+            errors["input_template"] = f"Use at most {MAX_PLACEHOLDERS} placeholders."
+        elif unknown := [name for name in used if folded(name) not in known]:
+            errors["input_template"] = f"There is no column “{unknown[0]}”. {listing}"
+        if column := find(self.expected_column, self.columns):
+            self.expected_column = column
+        elif self.expected_column:
+            errors["expected_column"] = f"There is no column “{self.expected_column}”. {listing}"
+        if errors:
+            raise ValidationError(errors)
 
 
 class Row(models.Model):

@@ -5,11 +5,12 @@ from typing import Literal
 
 import msgspec
 
+from agents.datasets.mapping import CHAT
 from agents.datasets.models import Dataset
-from agents.datasets.templating import fill, find, folded
+from agents.datasets.templating import fill, find, folded, placeholder
 from capabilities.messages import Message, Text
 
-CHAT_COLUMN = "messages"
+CHAT_COLUMN = CHAT
 
 
 class Said(msgspec.Struct):
@@ -25,7 +26,7 @@ _chat = msgspec.json.Decoder(list[Said])
 def messages_for(dataset: Dataset, values: Mapping[str, str]) -> list[Message]:
     """The template filled in or, if that is just `{{messages}}`, the chat in that column."""
     text = fill(dataset.input_template, values)
-    is_chat = folded(dataset.input_template).replace(" ", "") == "{{messages}}"
+    is_chat = folded(dataset.input_template).replace(" ", "") == placeholder(CHAT)
     return (is_chat and _messages(text)) or [Message("user", [Text(text)])]
 
 
@@ -48,4 +49,6 @@ def _messages(text: str) -> list[Message]:
             preface = []
         elif said.role == "assistant":
             messages.append(Message("assistant", [Text(said.content)]))
-    return messages if any(message.role == "user" for message in messages) else []
+    while messages and messages[-1].role != "user":
+        messages.pop()
+    return messages
