@@ -10,6 +10,7 @@ from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
 from agents.api.voice import VoiceViewSet
+from agents.datasets.api import DatasetViewSet
 from agents.distillation.api import DistillationViewSet, TuningViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.mcp_servers.api import McpServerViewSet
@@ -40,6 +41,7 @@ router.register("mcp-server", McpServerViewSet)
 router.register("knowledge-base/(?P<baseId>[^/]+)/document", DocumentViewSet)
 router.register("knowledge-base", KnowledgeBaseViewSet)
 router.register("service", ServiceViewSet)
+router.register("dataset", DatasetViewSet)
 router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)

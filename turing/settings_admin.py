@@ -44,6 +44,7 @@ _NAVIGATION = {
         _list("Services", "travel_explore", "services", "service"),
     ],
     "Data and quality": [
+        _list("Datasets", "table", "datasets", "dataset"),
         _list("Distillation", "school", "distillation", "distillation"),
     ],
     "Gateway": [
