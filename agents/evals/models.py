@@ -1,13 +1,23 @@
+from datetime import timedelta
+from typing import Any
+
+import msgspec
 from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from agents.datasets.models import Dataset, Row
+from agents.evals import checks
+from agents.evals.graders import Grader
+from agents.evals.variants import AS_CONFIGURED, Variant
 from agents.models import Agent
 from llm_instances.models import LlmInstance
 from turing.core.models import Job
 from turing.core.models.base import Entity, Titled
+
+PERIODS = {"hourly": timedelta(hours=1), "daily": timedelta(days=1), "weekly": timedelta(weeks=1)}
 
 
 class Setup(models.Model):
@@ -17,7 +27,7 @@ class Setup(models.Model):
     dataset = models.ForeignKey(
         Dataset, models.PROTECT, related_name="+", help_text="Each row is a case."
     )
-    graders = models.JSONField(default=list, help_text="An answer must pass them all.")
+    graders = models.JSONField(default=list, blank=True, help_text="An answer must pass them all.")
     variants = models.JSONField(
         default=list, blank=True, help_text="What to compare. With none, the agent runs as it is."
     )
@@ -57,13 +67,41 @@ class Setup(models.Model):
     class Meta:
         abstract = True
 
+    def clean(self) -> None:
+        checks.tidy(self)
 
-class Eval(Titled, Setup):
+    @property
+    def applied(self) -> list[Grader]:
+        return msgspec.convert(self.graders, list[Grader])
+
+    @property
+    def rubrics(self) -> list[int]:
+        """Their positions among the graders."""
+        return [n for n, grader in enumerate(self.graders) if grader["type"] == "rubric"]
+
+    @property
+    def compared(self) -> list[Variant]:
+        return msgspec.convert(self.variants, list[Variant]) or [AS_CONFIGURED]
+
+    @property
+    def answer_count(self) -> int:
+        return self.dataset.row_count * self.repeats * len(self.compared)
+
+
+class Eval(Titled, Setup):  # noqa: DJ008
     class Schedule(models.TextChoices):
         HOURLY = "hourly"
         DAILY = "daily"
         WEEKLY = "weekly"
 
+    baseline = models.ForeignKey(
+        "EvalRun",
+        models.RESTRICT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="A case that passed in this run must not fail in later ones.",
+    )
     schedule = models.CharField(
         max_length=10, choices=Schedule, blank=True, help_text="Each run costs money."
     )
@@ -74,6 +112,12 @@ class Eval(Titled, Setup):
 
     class Meta(Titled.Meta):
         pass
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        period = PERIODS.get(self.schedule)
+        if not (period and Eval.objects.filter(pk=self.pk, schedule=self.schedule).exists()):
+            self.next_run_at = timezone.now() + period if period else None
+        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("admin:evals_eval_change", args=[self.pk])
@@ -96,6 +140,14 @@ class EvalRun(Entity, Setup):
     def get_absolute_url(self) -> str:
         return reverse("admin:evals_evalrun_change", args=[self.pk])
 
+    @property
+    def has_failed_calls(self) -> bool:
+        """Whether the agent or the judge gave nothing usable for some case."""
+        return any(
+            figures["callErrors"] or any(figures["graders"][n]["errors"] for n in self.rubrics)
+            for figures in (self.summary or {}).get("variants", ())
+        )
+
 
 class Result(models.Model):
     """One answer to one case, and its grades."""
@@ -105,6 +157,7 @@ class Result(models.Model):
         FAILED = "failed"
         CALL_ERROR = "call_error"
         GRADER_ERROR = "grader_error"
+        PENDING = "pending"  # waiting for the judge
 
     run = models.ForeignKey(EvalRun, models.CASCADE, related_name="results", db_index=False)
     # The run protects the dataset, so nothing need be looked up when a dataset is deleted.
@@ -140,3 +193,14 @@ class Result(models.Model):
 
     def __str__(self) -> str:
         return f"Case {self.case}"
+
+    def settle(self, *, pending: bool) -> None:
+        verdicts = {grade["passed"] for grade in self.grades}
+        if self.error:
+            self.outcome = self.Outcome.CALL_ERROR
+        elif pending:
+            self.outcome = self.Outcome.PENDING
+        elif None in verdicts:
+            self.outcome = self.Outcome.GRADER_ERROR
+        else:
+            self.outcome = self.Outcome.PASSED if verdicts == {True} else self.Outcome.FAILED

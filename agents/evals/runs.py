@@ -1,16 +1,20 @@
-"""Start an eval's runs."""
+"""Start an eval's runs, and retry what went wrong in one."""
 
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from agents.evals.models import Eval, EvalRun, Setup
-from turing.core.jobs import enqueue
+from agents.evals.checks import require_ready
+from agents.evals.models import Eval, EvalRun, Result, Setup
+from turing.core import jobs
+from turing.core.problems import Problem
+
+JOB = "evals.run"
 
 
-@transaction.atomic
 def start(
     evaluation: Eval,
     *,
@@ -22,13 +26,44 @@ def start(
 
     `variants` stand in for the eval's own: `[{"label": "Student", "llmInstanceId": "…"}, …]`.
     The instance need not be bound to the agent. The others are compared with the first.
-    Graders look like `{"type": "exact"}` or `{"type": "rubric", "value": "…"}`; both see the
-    dataset's expected column, and a rubric needs `evaluation.judge`.
-
-    A finished run has `passed`, and in `summary["variants"]`, for each: `label`, `passRate`,
-    `interval` ([low, high]), `meanCostUsd` and `medianLatencyMs`.
+    A finished run has `passed`, and a `summary` in the shape of `summary.Summary`.
     """
-    job = enqueue("evals.run", {"eval": evaluation.slug}, user=user, key=key)
+    run = draft(evaluation)
+    run.variants = list(variants or run.variants)
+    require_ready(run)
+    return enqueue(run, user, key)
+
+
+def draft(evaluation: Eval) -> EvalRun:
     setup = {field.name: getattr(evaluation, field.name) for field in Setup._meta.fields}
-    setup["variants"] = list(variants or evaluation.variants) or [{"label": "As configured"}]
-    return EvalRun.objects.get_or_create(job=job, defaults={"eval": evaluation, **setup})[0]
+    return EvalRun(eval=evaluation, **setup)
+
+
+@transaction.atomic
+def enqueue(run: EvalRun, user: User | None, key: str) -> EvalRun:
+    run.job = jobs.enqueue(JOB, {"run": str(run.pk)}, user=user, key=key)
+    if (first := uuid.UUID(run.job.params["run"])) != run.pk:
+        return EvalRun.objects.get(pk=first)
+    run.save()
+    return run
+
+
+@transaction.atomic
+def retry(run: EvalRun, user: User) -> None:
+    """Resume a run that stopped. In one that finished, repeat only the calls that failed."""
+    run.refresh_from_db(from_queryset=EvalRun.objects.select_for_update())
+    if run.job.can_cancel or run.job.can_retry:
+        jobs.retry(run.job)
+        return
+    if not run.has_failed_calls:
+        raise Problem(409, "nothing_to_retry", "No call failed in this run. Start a new one.")
+    if users := Eval.objects.filter(baseline=run):
+        raise Problem(409, "in_use", f"It is the baseline of “{users[0]}”, so it must not change.")
+    require_ready(run)
+    run.results.filter(outcome=Result.Outcome.CALL_ERROR).delete()
+    if run.rubrics:
+        unjudged = run.results.filter(outcome=Result.Outcome.GRADER_ERROR)
+        unjudged.update(outcome=Result.Outcome.PENDING)
+    run.job = jobs.enqueue(JOB, {"run": str(run.pk)}, user=user)
+    run.passed = run.summary = None
+    run.save()

@@ -1,0 +1,148 @@
+"""/api/eval and /api/eval-run."""
+
+import hashlib
+
+from django.db.models import QuerySet, RestrictedError
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from agents.evals import runs
+from agents.evals.downloads import download
+from agents.evals.forecast import forecast
+from agents.evals.models import Eval, EvalRun, Result
+from agents.evals.serializers import (
+    EvalForecastSerializer,
+    EvalResultSerializer,
+    EvalRunDetailSerializer,
+    EvalRunSerializer,
+    EvalSerializer,
+)
+from turing.core import auth, jobs
+from turing.core.problems import Problem
+from turing.core.rest.filters import FilterSet, IdFilter
+from turing.core.rest.serializers import Serializer
+from turing.core.rest.views import ModelViewSet, ReadOnlyViewSet, ViewSet
+
+
+class EvalFilter(FilterSet):
+    agent_id = IdFilter()
+    dataset_id = IdFilter()
+
+    class Meta:
+        model = Eval
+        fields = ["slug", "title", "schedule"]
+
+
+class EvalRunFilter(FilterSet):
+    eval_id = IdFilter()
+
+    class Meta:
+        model = EvalRun
+        fields = ["passed"]
+
+
+class EvalDownloadSerializer(Serializer):
+    type = serializers.ChoiceField(["csv", "jsonl"], default="csv")
+
+
+class EvalViewSet(ModelViewSet[Eval]):
+    """An agent, a dataset of cases, and the graders that its answers must pass."""
+
+    queryset = Eval.objects.all()
+    serializer_class = EvalSerializer
+    filterset_class = EvalFilter
+    permissions = {"run": "evals.add_evalrun"}
+
+    def perform_create(self, serializer: BaseSerializer[Eval]) -> None:
+        if serializer.validated_data.get("schedule"):
+            auth.require(self.user, "evals.add_evalrun")
+            serializer.save(scheduled_by=self.user)
+        else:
+            serializer.save()
+
+    perform_update = perform_create
+
+    def perform_destroy(self, instance: Eval) -> None:
+        _delete(instance)
+
+    @extend_schema(responses=EvalForecastSerializer)
+    @action(detail=True)
+    def estimate(self, request: Request, pk: str) -> Response:
+        """What a run should cost, and what each variant's Plan drops. It calls no model."""
+        return Response(EvalForecastSerializer(forecast(self.get_object())).data)
+
+    @extend_schema(request=None, responses={202: EvalRunDetailSerializer})
+    @action(["post"], detail=True)
+    def run(self, request: Request, pk: str) -> Response:
+        """Start a run. A repeated `Idempotency-Key` header returns the first."""
+        evaluation = self.get_object()
+        self.read(Serializer)
+        if key := request.headers.get("idempotency-key", ""):
+            key = f"{runs.JOB}:{evaluation.pk}:{hashlib.sha256(key.encode()).hexdigest()}"
+        started = runs.start(evaluation, user=self.user, key=key)
+        return Response(EvalRunDetailSerializer(started).data, 202)
+
+
+class EvalRunViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[EvalRun]):
+    """`passed` and `summary` are null until a run has finished."""
+
+    queryset = EvalRun.objects.select_related("job")
+    filterset_class = EvalRunFilter
+    permissions = {"cancel": "evals.change_evalrun", "retry": "evals.change_evalrun"}
+
+    def get_serializer_class(self) -> type[EvalRunSerializer]:
+        return EvalRunSerializer if self.action == "list" else EvalRunDetailSerializer
+
+    def perform_destroy(self, instance: EvalRun) -> None:
+        _delete(instance)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, pk: str) -> Response:
+        jobs.cancel(self.get_object().job)
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def retry(self, request: Request, pk: str) -> Response:
+        """Resume a run that stopped. In one that finished, repeat only the calls that failed."""
+        runs.retry(self.get_object(), self.user)
+        return self.retrieve(request)
+
+    @extend_schema(
+        parameters=[EvalDownloadSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
+    )
+    @action(detail=True)
+    def download(self, request: Request, pk: str) -> StreamingHttpResponse:
+        return download(self.get_object(), self.read_query(EvalDownloadSerializer)["type"])
+
+
+@extend_schema(parameters=[OpenApiParameter("runId", OpenApiTypes.UUID, "path")])
+class EvalResultViewSet(mixins.ListModelMixin, ViewSet[Result]):
+    """Each answer of a run, with its grades in the order of the run's graders."""
+
+    queryset = Result.objects.select_related("row")
+    serializer_class = EvalResultSerializer
+    filterset_fields = ["case", "variant", "outcome"]
+
+    def get_queryset(self) -> QuerySet[Result]:
+        if getattr(self, "swagger_fake_view", False):
+            return super().get_queryset()
+        run = get_object_or_404(EvalRun.objects.only("pk"), pk=self.kwargs["runId"])
+        return super().get_queryset().filter(run=run)
+
+
+def _delete(doomed: Eval | EvalRun) -> None:
+    try:
+        doomed.delete()
+    except RestrictedError as error:
+        names = sorted(map(str, error.restricted_objects))
+        detail = f"It is needed as the baseline of {', '.join(names)}."
+        raise Problem(409, "in_use", detail, dependants=names) from None

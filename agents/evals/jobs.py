@@ -1,0 +1,51 @@
+"""Perform a run, and start those that are due."""
+
+from datetime import timedelta
+
+import msgspec
+from django.utils import timezone
+
+from agents.evals import runs
+from agents.evals.asking import Asking, Judging
+from agents.evals.checks import require_ready
+from agents.evals.models import PERIODS, Eval, EvalRun
+from agents.evals.summary import summarise
+from turing.core.jobs import JobFailed, Run, job
+
+
+@job(runs.JOB)
+def perform(work: Run) -> dict[str, bool]:
+    work.check()
+    if not (run := EvalRun.objects.filter(pk=work.params["run"]).first()):
+        raise JobFailed("The run was deleted.")
+    if run.passed is None:
+        require_ready(run)
+        resumed_with_changes = run.agent.updated_at > run.created_at and run.results.exists()
+        Asking(work, run).perform()
+        Judging(work, run).perform()
+        summary = summarise(run)
+        if resumed_with_changes:
+            summary.warnings.append("The agent was edited before this run was resumed.")
+        run.passed = not summary.failures
+        with work.step():
+            EvalRun.objects.filter(pk=run.pk).update(
+                passed=run.passed, summary=msgspec.to_builtins(summary)
+            )
+            work.save(done=run.answer_count, total=run.answer_count)
+    return {"passed": run.passed}
+
+
+@job("evals.schedule", every=timedelta(minutes=10), keep=timedelta(hours=1))
+def start_due(work: Run) -> dict[str, int]:
+    """A run that cannot start fails as a job, where people will see why."""
+    now, started = timezone.now(), 0
+    for evaluation in Eval.objects.exclude(schedule="").filter(next_run_at__lte=now):
+        due, period = evaluation.next_run_at or now, PERIODS[evaluation.schedule]
+        with work.step():
+            if not evaluation.runs.filter(job__finished_at=None).exists():
+                key = f"{runs.JOB}:{evaluation.pk}@{due.timestamp():.0f}"
+                runs.enqueue(runs.draft(evaluation), evaluation.scheduled_by, key)
+                started += 1
+            following = due + period * ((now - due) // period + 1)
+            Eval.objects.filter(pk=evaluation.pk).update(next_run_at=following)
+    return {"started": started}
