@@ -12,6 +12,7 @@ from agents.api.memories import MemoryViewSet
 from agents.api.voice import VoiceViewSet
 from agents.datasets.api import DatasetViewSet
 from agents.distillation.api import DistillationViewSet, TuningViewSet
+from agents.evals.api import EvalResultViewSet, EvalRunViewSet, EvalViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.mcp_servers.api import McpServerViewSet
 from agents.services.api import ServiceViewSet
@@ -19,7 +20,9 @@ from llm_instances.api.capabilities import CapabilityViewSet
 from llm_instances.api.gates import GateViewSet
 from llm_instances.api.instances import LlmInstanceViewSet
 from llm_instances.api.vendors import VendorViewSet
+from llm_instances.billing.api import VendorAccountViewSet
 from llm_instances.budgets.api import BudgetViewSet
+from llm_instances.probes.api import ProbeViewSet
 from llm_instances.usage.api import UsageViewSet
 from turing.core.jobs.api import JobViewSet
 from turing.core.rest.errors import no_such_path
@@ -34,12 +37,16 @@ router.register("capability", CapabilityViewSet, "capability")
 router.register("llm/vendor", VendorViewSet, "vendor")
 router.register("llm/(?P<id>[^/]+)/capability", GateViewSet, "gate")
 router.register("llm", LlmInstanceViewSet)
+router.register("llm", ProbeViewSet, "probe")
 router.register("agent", AgentViewSet)
 router.register("agent", VoiceViewSet, "voice")
 router.register("custom-tool", CustomToolViewSet)
 router.register("mcp-server", McpServerViewSet)
 router.register("knowledge-base/(?P<baseId>[^/]+)/document", DocumentViewSet)
 router.register("knowledge-base", KnowledgeBaseViewSet)
+router.register("eval-run/(?P<runId>[^/]+)/result", EvalResultViewSet, "eval-result")
+router.register("eval-run", EvalRunViewSet)
+router.register("eval", EvalViewSet)
 router.register("service", ServiceViewSet)
 router.register("dataset", DatasetViewSet)
 router.register("conversation", ConversationViewSet)
@@ -49,6 +56,7 @@ router.register("distillation/(?P<distillationId>[^/]+)/tuning", TuningViewSet)
 router.register("distillation", DistillationViewSet)
 router.register("usage", UsageViewSet)
 router.register("budget", BudgetViewSet)
+router.register("vendor-account", VendorAccountViewSet)
 router.register("gateway/key", KeyViewSet)
 router.register("gateway/route", RouteViewSet)
 router.register("job", JobViewSet)

@@ -10,6 +10,8 @@ USAGE = """\
 turing up [--host HOST] [--port PORT] [--workers N] [--demo]
                     Migrate, serve, and without Redis run jobs too.
 turing token USER   Print a new REST token.
+turing eval SLUG [--json]
+                    Run an eval and print its report. Exits non-zero if it fails.
 turing newkey       Print a new key for TURING_ENCRYPTION_KEYS.
 turing worker       Run jobs, for a deployment with Redis.
 turing beat         Start scheduled jobs and recover lost ones, for a deployment with Redis.

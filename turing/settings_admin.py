@@ -32,6 +32,8 @@ _NAVIGATION = {
         _list("LLM instances", "dns", "llm_instances", "llminstance"),
         _list("Usage", "monitoring", "usage", "usagerecord"),
         _list("Budgets", "savings", "budgets", "budget"),
+        _list("Usage import", "receipt_long", "billing", "vendoraccount"),
+        _list("Probes", "labs", "probes", "probedinstance"),
     ],
     "Agents": [
         _list("Agents", "smart_toy", "agents", "agent") | {"active": _among_agents},
@@ -45,6 +47,8 @@ _NAVIGATION = {
     ],
     "Data and quality": [
         _list("Datasets", "table", "datasets", "dataset"),
+        _list("Evals", "fact_check", "evals", "eval"),
+        _list("Eval runs", "leaderboard", "evals", "evalrun"),
         _list("Distillation", "school", "distillation", "distillation"),
     ],
     "Gateway": [
