@@ -40,6 +40,7 @@ class Endpoint:
     def upload(self, name: str, lines: Iterable[str]) -> str:
         with TemporaryFile() as file:
             file.writelines(f"{line}\n".encode() for line in lines)
+            file.flush()
             form = {"data": protocol.UPLOAD_FIELDS, "files": {"file": (name, file)}}
             return self.ask(protocol.UPLOAD, protocol.Stored, UPLOAD_SECONDS, **form).id
 

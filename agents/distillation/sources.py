@@ -132,9 +132,6 @@ class EvalAnswers:
             page = Page(len(results), cursor)
             for result in results:
                 asked = messages_for(self.dataset, result.row.values)
-                # An eval answers a chat's last question, whatever the row holds after it.
-                while asked[-1].role != "user":
-                    asked.pop()
                 messages = [*asked, Message("assistant", [Text(result.answer)])]
                 if fault := self._fault(result) or _overlong(sum(len(m.text) for m in messages)):
                     page.left_out[fault.value] += 1
