@@ -47,15 +47,15 @@ class Opening:
             conversation_id, number = last.conversation_id, last.number + 1
         else:
             conversation_id, number = self._new_conversation(message), 1
-        turn: Json = dict(
-            id=uuid.uuid4(),
-            conversation_id=conversation_id,
-            number=number,
-            messages_json=dump([message]),
-            idempotency_key=self._key,
-            request_digest=self._request_digest,
-            lease_until=leases.deadline(),
-        )
+        turn: Json = {
+            "id": uuid.uuid4(),
+            "conversation_id": conversation_id,
+            "number": number,
+            "messages_json": dump([message]),
+            "idempotency_key": self._key,
+            "request_digest": self._request_digest,
+            "lease_until": leases.deadline(),
+        }
         statements.insert(Turn, **turn)
         return Turn(**turn)
 

@@ -13,10 +13,22 @@ from django.utils import timezone
 from llm_instances.budgets.models import LEDGER_FIELDS, Account, Budget, Reservation, Scope
 from llm_instances.budgets.periods import Period, bounds
 from llm_instances.usage.models import UsageRecord
+from turing.core import statements
 from turing.core.problems import Problem
 
 LEASE = timedelta(seconds=60)
 LOCK = 0x7475_7269
+
+# Written out, because the ORM would spend ten times the call's own CPU on compiling them.
+_RELEASE = "DELETE FROM budgets_reservation WHERE hold = %s"
+_CHARGE = "UPDATE budgets_account SET usd = usd + %s, tokens = tokens + %s WHERE id = %s"
+_READ = """
+    SELECT a.*, COALESCE(SUM(r.usd), 0) AS held_usd, COALESCE(SUM(r.tokens), 0) AS held_tokens
+    FROM budgets_account a
+    LEFT JOIN budgets_reservation r ON r.account_id = a.id AND r.expires_at > %s
+    WHERE a.budget_id = %s AND a.subject = %s
+    GROUP BY a.id
+"""
 
 
 @dataclass(eq=False)
@@ -39,27 +51,24 @@ def reserve(hold: Hold) -> Problem | None:
     for account in accounts:
         if refusal := _refusal(account, hold, now):
             return refusal
-    hold.account_ids = [account.pk for account in accounts]
+    hold.account_ids = [account.pk for account in accounts if _is_metered(account.budget)]
     hold.warning = next(filter(None, map(_warning, accounts)), "")
-    Account.objects.filter(pk__in=hold.account_ids).update(requests=F("requests") + 1)
-    Reservation.objects.bulk_create(
-        Reservation(
-            hold=hold.id, account=account, usd=hold.usd, tokens=hold.tokens, expires_at=now + LEASE
-        )
-        for account in accounts
-        if _is_metered(account.budget)
-    )
+    claim = {"hold": hold.id, "usd": hold.usd, "tokens": hold.tokens, "expires_at": now + LEASE}
+    for account in accounts:
+        statements.update(Account, account.pk, requests=account.requests + 1)
+        if _is_metered(account.budget):
+            statements.insert(Reservation, account_id=account.pk, **claim)
     return None
 
 
 def settle(hold: Hold, usd: Decimal | None, tokens: int) -> None:
     """A cost that turns out to be unknown is charged at the worst case."""
-    if any(_is_metered(budget) for budget, _ in hold.claims):
+    if hold.account_ids:
         _lock()
-        Reservation.objects.filter(hold=hold.id).delete()
-        Account.objects.filter(pk__in=hold.account_ids).update(
-            usd=F("usd") + (hold.usd if usd is None else usd), tokens=F("tokens") + tokens
-        )
+        spent = hold.usd if usd is None else usd
+        with connection.cursor() as cursor:
+            cursor.execute(_RELEASE, [hold.id.hex])
+            cursor.executemany(_CHARGE, [(spent, tokens, pk) for pk in hold.account_ids])
 
 
 def renew(holds: list[uuid.UUID]) -> None:
@@ -92,7 +101,9 @@ def _is_metered(budget: Budget) -> bool:
 
 def _account(budget: Budget, subject: str, now: datetime) -> Account:
     terms = f"{budget.scope} {budget.period} {_is_metered(budget):d}"
-    account = budget.accounts.filter(subject=subject).first() or Account(subject=subject)
+    moment = connection.ops.adapt_datetimefield_value(now)
+    found = Account.objects.raw(_READ, [moment, budget.pk.hex, subject])
+    account = next(iter(found), None) or Account(subject=subject)
     account.budget = budget
     if account.terms != terms or account.resets_at <= now:
         start, account.resets_at = bounds(budget.period, now)
@@ -111,14 +122,12 @@ def _account(budget: Budget, subject: str, now: datetime) -> Account:
 
 
 def _refusal(account: Account, hold: Hold, now: datetime) -> Problem | None:
-    budget, held = account.budget, {"usd": 0, "tokens": 0}
-    if _is_metered(budget):
-        running = account.reservations.filter(expires_at__gt=now)
-        held = running.aggregate(usd=Sum("usd", default=0), tokens=Sum("tokens", default=0))
+    budget = account.budget
+    held_usd = round(Decimal(account.held_usd), 10)  # SQLite adds them up as floats
     for most, taken, needed, spell in (
         (budget.max_requests, account.requests, 1, "{:,} more calls"),
-        (budget.max_tokens, account.tokens + held["tokens"], hold.tokens, "{:,} tokens"),
-        (budget.max_usd, account.usd + held["usd"], hold.usd, "${:,.4f}"),
+        (budget.max_tokens, account.tokens + account.held_tokens, hold.tokens, "{:,} tokens"),
+        (budget.max_usd, account.usd + held_usd, hold.usd, "${:,.4f}"),
     ):
         if most is not None and taken + needed > most:
             left = max(most - taken, 0)
