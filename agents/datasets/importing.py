@@ -14,7 +14,7 @@ from agents.datasets import limits, mapping
 from agents.datasets.models import Dataset, Row
 from agents.datasets.reading import files, records
 from agents.datasets.reading.base import Options, Table, Unreadable, letter
-from agents.datasets.templating import folded
+from agents.datasets.templating import PLACEHOLDER, find, folded
 
 GROUP_BYTES = 2**18
 
@@ -47,9 +47,11 @@ def store(dataset: Dataset, table: Table, source: str) -> Dataset:
         dataset.columns, dataset.notes = list(columns), table.notes
         expected = dataset.expected_column or mapping.default_expected(dataset.columns)
         template = dataset.input_template or mapping.default_template(dataset.columns, expected)
+        if not dataset.input_template and mapping.is_guess(dataset.columns):
+            dataset.notes.append(f"No column is called input or the like, so {template} was taken.")
         dataset.input_template, dataset.expected_column = template, expected
         dataset.full_clean(exclude=["created_by", "notes"])
-        spool.seek(0)
+        dataset.notes += _empty_inputs(template, columns, spool)
         with transaction.atomic():
             dataset.save()
             _insert(dataset, columns, spool)
@@ -128,6 +130,23 @@ def _columns(table: Table, filled: set[int]) -> dict[str, int]:
     return columns
 
 
+def _empty_inputs(template: str, columns: dict[str, int], spool: IO[bytes]) -> list[str]:
+    """Totals, units and remarks stay as rows, so say where they seem to be."""
+    used = {find(name, columns) for name in PLACEHOLDER.findall(template)}
+    positions = [columns[name] for name in used]
+    spool.seek(0)
+    empty = (
+        number
+        for number, cells in enumerate(map(_decode, spool), 1)
+        if not any(cells[at].strip() for at in positions if at < len(cells))
+    )
+    if (first := next(empty, None)) is None:
+        return []
+    others = sum(1 for _ in empty)
+    which = f"Row {first} and {others:,} more have" if others else f"Row {first} has"
+    return [f"{which} nothing in {' or '.join(f'“{name}”' for name in sorted(used))}."]
+
+
 def _insert(dataset: Dataset, columns: dict[str, int], spool: IO[bytes]) -> None:
     # Plain SQL: making a model of each row would hold SQLite's one write lock far longer.
     key = Dataset._meta.pk.get_db_prep_value(dataset.pk, connection)
@@ -139,6 +158,7 @@ def _insert(dataset: Dataset, columns: dict[str, int], spool: IO[bytes]) -> None
             values = {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
             yield key, next(numbers), _encode(values).decode()
 
+    spool.seek(0)
     with connection.cursor() as cursor:
         while lines := spool.readlines(GROUP_BYTES):
             cursor.executemany(sql, list(rows(lines)))

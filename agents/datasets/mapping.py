@@ -35,6 +35,11 @@ def default_template(columns: Sequence[str], expected: str) -> str:
     return "\n\n".join(map(placeholder, dict.fromkeys([*before, main])))
 
 
+def is_guess(columns: Sequence[str]) -> bool:
+    """Whether the default template goes by the order of the columns alone."""
+    return len(columns) > 1 and not _named(_INPUTS, columns)
+
+
 def _named(names: Sequence[str], columns: Sequence[str]) -> list[str]:
     return [column for name in names for column in columns if _plain(column) == name]
 

@@ -25,6 +25,8 @@ def read(file: IO[bytes], name: str, options: Options) -> Table:
         cause = "is not really a workbook" if suffix == ".xlsx" else "is of another kind"
         raise Unreadable(f"{name} {cause}. Upload CSV, TSV, XLSX, JSONL or JSON.")
     content = text.Decoded(file, options.encoding)
+    if content.opening.startswith("```"):
+        raise Unreadable("Line 1 opens a Markdown code block. Remove it, and the ``` at the end.")
     if suffix in _JSON or (suffix in _EITHER and content.opening.lstrip("[ \t\n").startswith("{")):
         return records.read(content)
     return delimited.read(content, options)

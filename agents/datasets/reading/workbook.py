@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -35,24 +36,31 @@ def read(file: IO[bytes], options: Options) -> Table:
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheet = _sheet(book, options.sheet)
         _require_results(sheet)
-    return header.table(_lines(sheet), "Row", options.header_row, is_grid=True)
+    table = header.table(_lines(sheet), "Row", options.header_row, is_grid=True)
+    if len(book.worksheets) > 1:
+        table.notes.insert(0, f"Only the sheet {excerpt(sheet.title)} was read.")
+    return table
 
 
 def _sheet(book: Workbook, wanted: str) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if wanted:
-        if name := find(wanted, sheets):
+        if name := wanted if wanted in sheets else find(wanted, sheets):
             return sheets[name]
-        cause = f"There is no sheet {excerpt(wanted)}."
-        names = list(sheets)
+        cause, names = f"There is no sheet {excerpt(wanted)}.", list(sheets)
     else:
-        names = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-        if len(names) > 1:
-            names = [name for name in names if any(any(c) for _, c in _lines(sheets[name]))]
+        visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
+        names = [name for name in visible if len(visible) == 1 or _has_rows(sheets[name])]
         if len(names) < 2:
-            return sheets[names[0]] if names else book.worksheets[0]
+            return sheets[(names or visible or list(sheets))[0]]
         cause = "More than one sheet has rows."
     raise Unreadable(f"{cause} Set the sheet to one of: {', '.join(map(excerpt, names))}.", "sheet")
+
+
+def _has_rows(sheet: Any) -> bool:
+    """A single line is a remark or a header, and no table."""
+    filled = (number for number, cells in _lines(sheet) if any(cells))
+    return len(list(islice(filled, 2))) == 2
 
 
 def _require_results(sheet: Any) -> None:
