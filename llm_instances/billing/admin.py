@@ -1,0 +1,125 @@
+"""A vendor account's page: its bill beside the ledger, and its settings."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import Max, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from llm_instances.billing import jobs
+from llm_instances.billing.comparison import compare
+from llm_instances.billing.models import VendorAccount, reporting_vendors
+from llm_instances.billing.periods import Period, period
+from llm_instances.models import LlmInstance
+from turing.core.jobs.panel import JobPanelAdmin, badge
+from turing.core.problems import Problem, invalid
+
+DAYS_PER_PAGE = 31
+
+
+class PeriodForm(forms.Form):
+    since = forms.DateField(required=False)
+    until = forms.DateField(required=False)
+
+
+class AccountForm(forms.ModelForm[VendorAccount]):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        labels = reporting_vendors()
+        vendors = list(labels) if self.instance._state.adding else [self.instance.vendor]
+        choices = {
+            str(row.pk): f"{row} ({labels[row.vendor]}, {row.model_name})"
+            for row in LlmInstance.objects.filter(vendor__in=vendors)
+        }
+        for pk in self.instance.llm_instance_ids:
+            choices.setdefault(pk, f"A deleted instance ({pk[:8]})")
+        self.fields["llm_instance_ids"] = forms.MultipleChoiceField(
+            label="Instances",
+            choices=choices,
+            required=False,
+            widget=UnfoldAdminCheckboxSelectMultipleWidget,
+            help_text="Those whose API keys belong to this organization.",
+        )
+
+
+@admin.register(VendorAccount)
+class VendorAccountAdmin(JobPanelAdmin):
+    form = AccountForm
+    change_form_template = "billing/change_form.html"
+    empty_text = (
+        "With an OpenAI or Anthropic admin key, Turing sets the vendor's bill beside its own "
+        "ledger, so that spend outside Turing stands out."
+    )
+    fields = ("title", "vendor", "admin_key", "llm_instance_ids", "daily", "url", "slug")
+    list_display = ("title", "vendor", "imported_until", "last_import", "daily")
+    search_fields = ("title", "slug")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[VendorAccount]:
+        accounts = VendorAccount.objects.annotate(latest=Max("days__day"))
+        return accounts.prefetch_related("job").order_by("title", "slug")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("vendor",) if obj else ()
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.start_import))
+        return [path("<uuid:pk>/import/", view, name="billing_import"), *super().get_urls()]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if original := context["original"]:
+            try:
+                days = _period(request.GET)
+            except Problem as problem:
+                days, context["bad_period"] = period(), problem.detail
+            # After a failed submit, `original` holds what was typed and not what is stored.
+            context["account"] = account = VendorAccount.objects.get(pk=original.pk)
+            context["comparison"] = found = compare(account, days)
+            context["days"] = Paginator(found.days, DAYS_PER_PAGE).get_page(request.GET.get("page"))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def response_post_save_add(
+        self, request: HttpRequest, obj: VendorAccount
+    ) -> HttpResponseRedirect:
+        return HttpResponseRedirect(obj.get_absolute_url())
+
+    def start_import(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        if not (isinstance(request.user, User) and self.has_change_permission(request)):
+            raise PermissionDenied
+        account = get_object_or_404(VendorAccount, pk=pk)
+        page = account.get_absolute_url()
+        try:
+            jobs.start(account, days := _period(request.POST), request.user)
+        except Problem as problem:
+            messages.error(request, problem.detail)
+            return HttpResponseRedirect(page)
+        self.log_change(request, account, f"Started importing {days.since} to {days.until}.")
+        return HttpResponseRedirect(f"{page}?since={days.since}&until={days.until}")
+
+    @admin.display(description="Imported until", ordering="latest", empty_value="Nothing yet")
+    def imported_until(self, account: Any) -> Any:
+        return account.latest
+
+    @admin.display(description="Last import")
+    def last_import(self, account: VendorAccount) -> str:
+        if account.job is None:
+            return ""
+        return format_html('<span class="t-badge {1}">{0}</span>', *badge(account.job))
+
+
+def _period(data: QueryDict) -> Period:
+    form = PeriodForm(data)
+    if not form.is_valid():
+        raise invalid({name: list(map(str, causes)) for name, causes in form.errors.items()})
+    return period(**form.cleaned_data)

@@ -1,0 +1,169 @@
+"""A vendor's report beside Turing's ledger, by UTC day and model."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, Q, Sum, TextChoices
+from django.db.models.functions import TruncDate
+
+from llm_instances.billing.models import ImportedDay, VendorAccount
+from llm_instances.billing.periods import Period
+from llm_instances.usage.models import UsageRecord
+from llm_instances.wires.usage_reports.base import Amounts, midnight
+
+# Calls that span midnight, and cut replies whose tokens were estimated, stay within this share.
+TOLERANCE = Decimal("0.01")
+CENT = Decimal("0.01")
+ONE_DAY = timedelta(days=1)
+
+# One side may name a model by its alias and the other by its snapshot.
+_SNAPSHOT = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|latest)$")
+
+
+class Finding(TextChoices):
+    MATCHES = "matches", "Matches"
+    OUTSIDE = "outside", "Outside Turing"
+    PRICE_UNKNOWN = "price_unknown", "Unknown price"
+    TOOL_FEE = "tool_fee", "May be Turing's tools"
+    PRICE_DIFFERS = "price_differs", "Same tokens, other price"
+    LEDGER_HIGHER = "ledger_higher", "More in the ledger"
+
+
+@dataclass
+class Line:
+    model: str
+    vendor: Amounts = field(default_factory=Amounts)
+    ledger: Amounts = field(default_factory=Amounts)  # its cost leaves out the unpriced calls
+    unpriced_calls: int = 0
+    # Whether Turing used any of the vendor's tools that day, whose fees are billed apart.
+    beside_tools: bool = False
+
+    @property
+    def outside_tokens(self) -> int:
+        extra = self.vendor.tokens - self.ledger.tokens
+        return extra if extra > self.vendor.tokens * TOLERANCE else 0
+
+    @cached_property
+    def finding(self) -> Finding:
+        vendor, ledger = self.vendor, self.ledger
+        if self.unpriced_calls:
+            return Finding.PRICE_UNKNOWN
+        if self.outside_tokens:
+            return Finding.OUTSIDE
+        if vendor.cost_usd > 0 and not (vendor.tokens or ledger.tokens):
+            return Finding.TOOL_FEE if self.beside_tools else Finding.OUTSIDE
+        if ledger.tokens - vendor.tokens > ledger.tokens * TOLERANCE:
+            return Finding.LEDGER_HIGHER
+        if abs(vendor.cost_usd - ledger.cost_usd) > max(CENT, vendor.cost_usd * TOLERANCE):
+            return Finding.PRICE_DIFFERS
+        return Finding.MATCHES
+
+    @property
+    def outside_usd(self) -> Decimal | None:
+        """None if nobody can say."""
+        if self.finding in (Finding.PRICE_UNKNOWN, Finding.TOOL_FEE):
+            return None
+        gap = self.vendor.cost_usd - self.ledger.cost_usd
+        return gap if self.finding == Finding.OUTSIDE and gap > 0 else Decimal(0)
+
+
+@dataclass
+class Totals:
+    vendor_usd: Decimal
+    ledger_usd: Decimal
+    outside_usd: Decimal
+    # What the vendor charged on the lines that cannot be split between Turing and others.
+    unknown_usd: Decimal
+    unpriced_calls: int
+
+
+@dataclass
+class Day:
+    day: date
+    is_partial: bool
+    lines: list[Line]
+
+    @cached_property
+    def totals(self) -> Totals:
+        return _totals(self.lines)
+
+
+@dataclass
+class Comparison:
+    since: date
+    until: date
+    days: list[Day]  # those that were imported, the newest first
+
+    @cached_property
+    def totals(self) -> Totals:
+        return _totals([line for day in self.days for line in day.lines])
+
+    @property
+    def days_not_imported(self) -> int:
+        return Period(self.since, self.until).length - len(self.days)
+
+
+def compare(account: VendorAccount, period: Period) -> Comparison:
+    imported = list(account.days.filter(day__range=period).order_by("-day"))
+    ledger = defaultdict(list)
+    for sums in _ledger(account, imported):
+        ledger[sums["day"]].append(sums)
+    days = [Day(row.day, row.is_partial, _lines(row, ledger[row.day])) for row in imported]
+    return Comparison(*period, days)
+
+
+def _ledger(account: VendorAccount, imported: Sequence[ImportedDay]) -> Iterator[dict[str, Any]]:
+    if not imported:
+        return
+    calls = UsageRecord.objects.filter(
+        llm_instance_id__in=account.llm_instance_ids,
+        created_at__gte=midnight(imported[-1].day),
+        created_at__lt=midnight(imported[0].day + ONE_DAY),
+    )
+    # Calls made since a day was imported would hide as much spend from outside.
+    for row in imported:
+        if row.is_partial:
+            end = midnight(row.day + ONE_DAY)
+            calls = calls.exclude(created_at__gt=row.imported_at, created_at__lt=end)
+    yield from calls.values("model", day=TruncDate("created_at", tzinfo=UTC)).annotate(
+        **{f"sum_{name}": Sum(name, default=0) for name in Amounts.__struct_fields__},
+        unpriced=Count("pk", filter=Q(cost_usd=None)),
+        with_tools=Count("pk", filter=Q(web_searches__gt=0) | ~Q(native_calls={})),
+    )
+
+
+def _lines(imported: ImportedDay, ledger: list[dict[str, Any]]) -> list[Line]:
+    lines: dict[str, Line] = {}
+    beside_tools = any(sums["with_tools"] for sums in ledger)
+
+    def line_for(name: str) -> Line:
+        model = _SNAPSHOT.sub("", name)
+        return lines.setdefault(model, Line(model, beside_tools=beside_tools))
+
+    for name, amounts in imported.amounts.items():
+        if amounts != Amounts():
+            line_for(name).vendor += amounts
+    for sums in ledger:
+        amounts = Amounts(*(sums[f"sum_{name}"] for name in Amounts.__struct_fields__))
+        if amounts != Amounts() or sums["unpriced"]:
+            line = line_for(sums["model"])
+            line.ledger += amounts
+            line.unpriced_calls += sums["unpriced"]
+    return sorted(lines.values(), key=lambda line: (-line.vendor.cost_usd, line.model))
+
+
+def _totals(lines: list[Line]) -> Totals:
+    zero = Decimal(0)
+    return Totals(
+        vendor_usd=sum((line.vendor.cost_usd for line in lines), zero),
+        ledger_usd=sum((line.ledger.cost_usd for line in lines), zero),
+        outside_usd=sum((line.outside_usd or zero for line in lines), zero),
+        unknown_usd=sum((x.vendor.cost_usd for x in lines if x.outside_usd is None), zero),
+        unpriced_calls=sum(line.unpriced_calls for line in lines),
+    )

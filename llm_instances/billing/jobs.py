@@ -1,0 +1,103 @@
+"""Import an account's reports, on request or daily."""
+
+import asyncio
+from datetime import date, timedelta
+from typing import NoReturn
+
+import msgspec
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from llm_instances.billing.fetching import fetch_days
+from llm_instances.billing.models import ImportedDay, VendorAccount
+from llm_instances.billing.periods import MOST_DAYS, Period, period, today
+from llm_instances.connection import Connection
+from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.usage_reports.base import DAYS_A_PAGE
+from turing.core.jobs import JobFailed, Later, Run, enqueue, job
+from turing.core.masking import scrub
+from turing.core.models import Job
+from turing.core.problems import Problem
+
+# The vendors go on correcting a day after it has ended.
+SETTLING = timedelta(days=3)
+MOST_WAITS = 5
+LONGEST_WAIT = 600
+
+_NOT_ADMIN = "Check that the account holds an admin key, and not an ordinary API key."
+_HINTS = {401: _NOT_ADMIN, 403: _NOT_ADMIN, 404: "Check the account's URL."}
+
+
+@transaction.atomic
+def start(account: VendorAccount, days: Period, user: User | None = None, key: str = "") -> Job:
+    row = VendorAccount.objects.filter(pk=account.pk)
+    if (last := row.select_for_update().get().job) and last.can_cancel:
+        raise Problem(409, "import_running", "An import of this account is still running.")
+    params = {"accountId": str(account.pk), "since": str(days.since), "until": str(days.until)}
+    account.job = enqueue("billing.import", params, user=user, key=key)
+    row.update(job=account.job)
+    return account.job
+
+
+@job("billing.import", keep=timedelta(days=90))
+def import_usage(run: Run) -> dict[str, int]:
+    days = Period(*(date.fromisoformat(run.params[name]) for name in Period._fields))
+    run.save(total=days.length)
+    for done in range(run.state.get("next", 0), days.length, DAYS_A_PAGE):
+        account = VendorAccount.objects.filter(pk=run.params["accountId"]).first()
+        if account is None:
+            raise JobFailed("The account has been deleted.")
+        reached = min(done + DAYS_A_PAGE, days.length)
+        window = [days.since + timedelta(days=offset) for offset in range(done, reached)]
+        rows = _fetch(run, account, window)
+        with run.step():
+            ImportedDay.objects.bulk_create(
+                rows,
+                update_conflicts=True,
+                unique_fields=["account", "day"],
+                update_fields=["lines", "imported_at"],
+            )
+            run.save(done=reached, next=reached, waits=0)
+            run.log(f"Imported {window[0]} to {window[-1]}.")
+    return {"days": days.length}
+
+
+@job("billing.schedule", every=timedelta(hours=1), keep=timedelta(days=1))
+def start_daily_imports(run: Run) -> dict[str, int]:
+    started = 0
+    for account in VendorAccount.objects.filter(daily=True).annotate(latest=Max("days__day")):
+        key = f"billing.import {account.pk} {today()}"
+        if Job.objects.filter(key=key).exists() or (account.job and account.job.can_cancel):
+            continue
+        earliest = today() - timedelta(days=MOST_DAYS - 1)
+        since = max(account.latest - SETTLING, earliest) if account.latest else None
+        start(account, period(since), key=key)
+        started += 1
+    return {"started": started}
+
+
+def _fetch(run: Run, account: VendorAccount, window: list[date]) -> list[ImportedDay]:
+    connection, now = account.connection(), timezone.now()
+    try:
+        end = window[-1] + timedelta(days=1)
+        found = asyncio.run(fetch_days(connection, window[0], end, run.check))
+    except ProviderError as error:
+        _wait_or_fail(run, connection, error)
+    lines = {day: msgspec.to_builtins(found.get(day, {})) for day in window}
+    return [ImportedDay(account=account, day=d, lines=lines[d], imported_at=now) for d in window]
+
+
+def _wait_or_fail(run: Run, connection: Connection, error: ProviderError) -> NoReturn:
+    # The transport's advice is worded for instances.
+    said = error.message.replace("the instance's URL", "the account's URL")
+    message = scrub(f"{said} {_HINTS.get(error.status, '')}".strip(), connection.secrets)
+    waits = run.state.get("waits", 0)
+    if not error.retryable or waits >= MOST_WAITS:
+        run.save(waits=0)
+        raise JobFailed(message)
+    seconds = min(error.retry_after or 5 * 2**waits, LONGEST_WAIT)
+    run.save(waits=waits + 1)
+    run.log(f"{message} Trying again in {seconds:g} seconds.")
+    raise Later(seconds)
