@@ -18,3 +18,4 @@ BATCH = _platform("batch", "Batch", "Runs an agent over a dataset, now or nightl
 EVALS = _platform("evals", "Evals", "Grades an agent's answers to a set of cases.")
 USAGE_IMPORT = _platform("usage-import", "Usage Import", "Compares vendors' bills to the ledger.")
 DISTILLATION = _platform("distillation", "Distillation", "Turns stored turns into training data.")
+PROBES = _platform("probes", "Probes", "Shows by real requests which capabilities fire.")

@@ -12,6 +12,8 @@ from capabilities.target import Gate, Target
 from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.config_forms import ConfigForm, config_form
 from llm_instances.models import LlmInstance
+from llm_instances.probes.models import ProbeResult
+from llm_instances.probes.results import results_of
 
 _SECTIONS = {
     "Provider tools": "Off until you switch them on. An agent must also pick them.",
@@ -28,6 +30,7 @@ class Row:
     form: ConfigForm
     # Why it would not fire even with this gate open.
     obstacle: Verdict | None
+    probe: ProbeResult | None = None
 
     @property
     def summary(self) -> str:
@@ -49,13 +52,15 @@ def row_for(instance: LlmInstance, capability: Capability, target: Target) -> Ro
 
 def sections(instance: LlmInstance) -> list[Json]:
     """The instance's rows, by kind and then by category."""
-    target = instance.connection().target
+    connection = instance.connection()
+    target, probes = connection.target, results_of(connection)
     grouped: dict[str, dict[str, list[Row]]] = {title: defaultdict(list) for title in _SECTIONS}
     native, own, options = grouped.values()
     for capability in sorted(rows_for(target), key=_order):
         tools = native if capability.is_native_tool else own
         section = tools if capability.kind is Kind.TOOL else options
-        section[capability.category].append(row_for(instance, capability, target))
+        row = row_for(instance, capability, target)
+        section[capability.category].append(replace(row, probe=probes.get(capability.key)))
     return [
         {"title": title, "about": _SECTIONS[title], "categories": list(categories.items())}
         for title, categories in grouped.items()

@@ -13,6 +13,7 @@ from llm_instances.admin.gate_rows import Row, row_for
 from llm_instances.config_forms import config_form
 from llm_instances.models import InstanceCapability, LlmInstance
 from llm_instances.models.gate import gateable
+from llm_instances.probes.results import results_of
 
 if TYPE_CHECKING:
     from llm_instances.admin.instances import LlmInstanceAdmin
@@ -61,7 +62,10 @@ def _find(
 
 
 def _row(instance: LlmInstance, capability: Capability) -> Row:
-    return row_for(instance, capability, instance.connection().target)
+    connection = instance.connection()
+    row = row_for(instance, capability, connection.target)
+    row.probe = results_of(connection).get(capability.key)
+    return row
 
 
 def _draw(request: HttpRequest, instance: LlmInstance, row: Row, *, saved: bool) -> HttpResponse:

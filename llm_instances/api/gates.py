@@ -12,6 +12,8 @@ from capabilities.descriptor import Capability
 from capabilities.registry import registry, rows_for
 from llm_instances.models import InstanceCapability, LlmInstance
 from llm_instances.models.gate import gateable
+from llm_instances.probes.results import VIEW, results_of
+from llm_instances.probes.serializers import ProbeResultSerializer
 from turing.core.rest.fields import JsonField
 from turing.core.rest.serializers import Serializer
 from turing.core.rest.views import ViewSet
@@ -25,6 +27,9 @@ class GateSerializer(Serializer):
     )
     config_json = JsonField(
         required=False, allow_null=True, help_text="Left out or null, it stays as it is."
+    )
+    probe = ProbeResultSerializer(
+        read_only=True, help_text="The last probe. Left out if there is none, and for authors."
     )
 
 
@@ -44,19 +49,19 @@ class GateViewSet(ViewSet[LlmInstance]):
     def list(self, request: Request, id: str) -> Response:
         """The gates that fit this instance, each in its effective state."""
         instance = self.get_object()
-        rows = _shown(instance, *rows_for(instance.connection().target))
+        rows = self._shown(instance, *rows_for(instance.connection().target))
         return Response(rows)
 
     def retrieve(self, request: Request, id: str, key: str) -> Response:
         instance = self.get_object()
-        return Response(_shown(instance, gateable(instance, key))[0])
+        return Response(self._shown(instance, gateable(instance, key))[0])
 
     def update(self, request: Request, id: str, key: str) -> Response:
         """Open or close a gate. A secret that is left out or masked stays as it is."""
         instance = self.get_object()
         body = self.read(GateSerializer)
         InstanceCapability.put(instance, key, body["enabled"], body.get("config_json"))
-        return Response(_shown(self.get_object(), registry()[key])[0])
+        return Response(self._shown(self.get_object(), registry()[key])[0])
 
     def destroy(self, request: Request, id: str, key: str) -> Response:
         """Forget the row and its config, which returns the gate to its default."""
@@ -71,17 +76,19 @@ class GateViewSet(ViewSet[LlmInstance]):
     def get_object(self) -> LlmInstance:
         return get_object_or_404(self.get_queryset(), pk=self.kwargs["id"])
 
-
-def _shown(instance: LlmInstance, *capabilities: Capability) -> Any:
-    target = instance.connection().target
-    configs = {row.key: row.shown_config() for row in instance.gates.all()}
-    rows = [
-        {
-            "key": capability.key,
-            "plugin_type": target.family,
-            "enabled": capability.allowed(target),
-            "config_json": configs.get(capability.key, {}),
-        }
-        for capability in capabilities
-    ]
-    return GateSerializer(rows, many=True).data
+    def _shown(self, instance: LlmInstance, *capabilities: Capability) -> Any:
+        connection = instance.connection()
+        target = connection.target
+        configs = {row.key: row.shown_config() for row in instance.gates.all()}
+        probes = results_of(connection) if self.user.has_perm(VIEW) else {}
+        rows = [
+            {
+                "key": capability.key,
+                "plugin_type": target.family,
+                "enabled": capability.allowed(target),
+                "config_json": configs.get(capability.key, {}),
+            }
+            | ({"probe": probes[capability.key]} if capability.key in probes else {})
+            for capability in capabilities
+        ]
+        return GateSerializer(rows, many=True).data

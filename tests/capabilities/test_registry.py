@@ -47,7 +47,7 @@ def test_it_holds_every_request_option_and_the_platform_kinds():
     for key, choices in DROPDOWNS.items():
         assert choices <= set(registry()[key].options)
     platform = {capability.key for capability in of_kind(Kind.PLATFORM)}
-    assert platform == {"batch", "evals", "usage-import", "distillation"}
+    assert platform == {"batch", "evals", "usage-import", "distillation", "probes"}
 
 
 @pytest.mark.parametrize("key", registry())

@@ -1,0 +1,149 @@
+"""Run an instance's probes, on request or on its schedule."""
+
+import asyncio
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from capabilities.descriptor import Capability
+from capabilities.registry import registry
+from llm_instances.connection import Connection
+from llm_instances.models import LlmInstance
+from llm_instances.probes.models import ProbeResult, Probing
+from llm_instances.probes.planning import Finding, enabled_on, prepare
+from llm_instances.probes.results import fingerprint
+from llm_instances.probes.sending import Sender
+from llm_instances.usage.ledger import Payer
+from turing.core.jobs import JobFailed, Run, enqueue, job
+from turing.core.jobs.run import storable
+from turing.core.masking import scrub
+from turing.core.models import Job
+from turing.core.problems import Problem, invalid
+
+# A schedule runs once for each value that its format takes, in UTC.
+_PERIODS = {Probing.Schedule.DAILY: "%Y-%m-%d", Probing.Schedule.WEEKLY: "%G-W%V"}
+
+
+@transaction.atomic
+def start(instance: LlmInstance, keys: Sequence[str] | None, user: User) -> Job:
+    """With no `keys`, every enabled capability is probed. Raises a `Problem`."""
+    if not instance.enabled:
+        raise Problem(409, "instance_disabled", f"“{instance}” is switched off.")
+    chosen = _checked(instance, keys)
+    probing, _ = Probing.objects.select_for_update().get_or_create(instance_id=instance.pk)
+    if probing.job and probing.job.can_cancel:
+        raise Problem(409, "probes_running", f"“{instance}” is being probed already.")
+    return _enqueue(probing, chosen, user)
+
+
+def set_schedule(
+    instance: LlmInstance, schedule: str, keys: Sequence[str] | None, user: User
+) -> None:
+    chosen = [] if schedule == Probing.Schedule.OFF else _checked(instance, keys)
+    fields = {"schedule": schedule, "scheduled_keys": chosen, "scheduled_by": user}
+    Probing.objects.update_or_create(fields, instance_id=instance.pk)
+
+
+@job("probes.run", keep=timedelta(days=90))
+def run_probes(run: Run) -> dict[str, int]:
+    keys = run.params["keys"]
+    run.save(total=len(keys))
+    for position in range(run.state.get("next", 0), len(keys)):
+        run.check()
+        # Read for each probe, so that a gate closed meanwhile is honoured.
+        connection, capability = _connection(run), registry().get(keys[position])
+        result = None
+        if capability and capability in enabled_on(connection.target):
+            result = _probe(run, connection, capability)
+        outcomes = Counter(run.state.get("outcomes", {}))
+        with run.step():
+            if result:
+                _store(result)
+                outcomes[result.outcome] += 1
+            told = f"{result.get_outcome_display()}. {result.detail}" if result else "Switched off."
+            run.log(f"{keys[position]}: {told}")
+            run.save(done=position + 1, next=position + 1, outcomes=outcomes)
+    return dict(run.state["outcomes"])
+
+
+@job("probes.schedule", every=timedelta(hours=1), keep=timedelta(days=1))
+def start_scheduled_probes(run: Run) -> dict[str, int]:
+    started = 0
+    with run.step():
+        scheduled = Probing.objects.filter(schedule__in=_PERIODS, instance__enabled=True)
+        for probing in scheduled.select_for_update(of=["self"]):
+            period = timezone.now().strftime(_PERIODS[Probing.Schedule(probing.schedule)])
+            key = f"probes.run {probing.pk} {period}"
+            if Job.objects.filter(key=key).exists() or (probing.job and probing.job.can_cancel):
+                continue
+            _enqueue(probing, probing.scheduled_keys, probing.scheduled_by, key)
+            started += 1
+    return {"started": started}
+
+
+def _checked(instance: LlmInstance, keys: Sequence[str] | None) -> list[str]:
+    enabled = [capability.key for capability in enabled_on(instance.connection().target)]
+    chosen = enabled if keys is None else list(dict.fromkeys(keys))
+    if not chosen:
+        raise invalid({"keys": ["Choose at least one capability."]})
+    if others := [key for key in chosen if key not in enabled]:
+        raise invalid({"keys": [f"{others[0]!r:.100} is not enabled on “{instance}”."]})
+    return chosen
+
+
+def _enqueue(probing: Probing, keys: list[str], user: User | None, key: str = "") -> Job:
+    params = {"llmInstanceId": str(probing.pk), "keys": keys}
+    probing.job = enqueue("probes.run", params, user=user, key=key)
+    probing.save(update_fields=["job"])
+    return probing.job
+
+
+def _connection(run: Run) -> Connection:
+    instance = LlmInstance.objects.filter(pk=run.params["llmInstanceId"], enabled=True).first()
+    if instance is None:
+        raise JobFailed("The instance has been switched off or deleted.")
+    connection = instance.connection()
+    if connection.fault:
+        raise JobFailed(connection.fault)
+    return connection
+
+
+def _probe(run: Run, connection: Connection, capability: Capability) -> ProbeResult:
+    prepared = prepare(capability, connection.target)
+    cost: Decimal | None = Decimal(0)
+    if isinstance(prepared, Finding):
+        finding = prepared
+    else:
+        payer = Payer(
+            source="probe",
+            job_id=str(run.job.pk),
+            user_id=str(run.job.started_by_id or ""),
+            end_user_id=f"probe:{connection.id}",
+            turn_id=str(uuid.uuid4()),
+        )
+        sender = Sender(prepared, connection, payer, run.check)
+        finding, cost = asyncio.run(sender.send()), sender.cost_usd
+    return ProbeResult(
+        instance_id=connection.id,
+        key=capability.key,
+        outcome=finding.outcome.value,
+        detail=storable(scrub(finding.detail, connection.secrets)),
+        cost_usd=cost,
+        probed_at=timezone.now(),
+        fingerprint=fingerprint(connection, capability.key),
+    )
+
+
+def _store(result: ProbeResult) -> None:
+    ProbeResult.objects.bulk_create(
+        [result],
+        update_conflicts=True,
+        unique_fields=["instance", "key"],
+        update_fields=["outcome", "detail", "cost_usd", "probed_at", "fingerprint"],
+    )

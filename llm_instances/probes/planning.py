@@ -1,0 +1,86 @@
+"""Turn a recipe into a request and a price, without calling anyone."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from capabilities.ask import Ask, Sampling
+from capabilities.descriptor import Capability, Kind
+from capabilities.events import Usage
+from capabilities.messages import Message, Text
+from capabilities.plan import Plan, Request
+from capabilities.registry import rows_for
+from capabilities.resolver import resolve
+from capabilities.target import Target
+from llm_instances.connection import Connection
+from llm_instances.probes.models import Outcome
+from llm_instances.probes.recipes import Recipe, recipe_for
+from llm_instances.usage.estimates import prompt_tokens
+from llm_instances.usage.prices import cost
+
+# Room for a model that reasons unasked, or the limit would end its reply before the evidence.
+REASONING_TOKENS = 2048
+
+
+@dataclass(frozen=True)
+class Finding:
+    outcome: Outcome
+    detail: str
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One that can be sent."""
+
+    capability: Capability
+    recipe: Recipe
+    request: Request
+
+    def estimate(self, connection: Connection) -> Decimal | None:
+        """If each reply runs to its limit. None if the price is unknown."""
+        recipe, request = self.recipe, self.request
+        output = request.plan.sampling.max_output_tokens or recipe.output_tokens
+        prompt = prompt_tokens(request) + recipe.added_tokens
+        usage = Usage(prompt, output, web_searches=recipe.searches)
+        price = cost(connection, connection.site.model, usage)
+        return None if price is None else price * recipe.calls
+
+
+def enabled_on(target: Target) -> list[Capability]:
+    return [capability for capability in rows_for(target) if capability.allowed(target)]
+
+
+def prepare(capability: Capability, target: Target) -> Probe | Finding:
+    """The probe to send, or what is known without sending one."""
+    key, recipe = capability.key, recipe_for(capability)
+    if isinstance(recipe, str):
+        return Finding(Outcome.UNPROBEABLE, recipe)
+    plan = _plan(capability, recipe, target)
+    if not plan.fires(key):
+        verdict = next(verdict for verdict in plan.verdicts if verdict.key == key)
+        return Finding(Outcome.STOPPED, f"{verdict.message} {verdict.fix}".strip())
+    sites = plan.active[key].get("allowedDomains") or ["example.com"]
+    prompt = Text(recipe.prompt.format(site=sites[0]))
+    request = Request(
+        plan=plan,
+        messages=[Message("user", [*recipe.files, prompt])],
+        system=recipe.system,
+        cache_key="turing-probe",
+    )
+    return Probe(capability, recipe, request)
+
+
+def _plan(capability: Capability, recipe: Recipe, target: Target) -> Plan:
+    key, is_tool = capability.key, capability.kind is Kind.TOOL
+    limit = recipe.output_tokens + REASONING_TOKENS * target.abilities.reasons_by_default
+    ask = Ask(
+        picks=(key,) if is_tool else (),
+        options={} if is_tool else {key: recipe.value},
+        configs={key: recipe.config},
+        sampling=Sampling(max_output_tokens=limit if recipe.capped else None),
+        inputs=frozenset("pdf" for file in recipe.files if file.media_type == "application/pdf"),
+        executors={key: ()},
+    )
+    plan = resolve(ask, target)
+    if plan.fires(key) or not recipe.helped_by:
+        return plan
+    return resolve(replace(ask, options={**ask.options, **recipe.helped_by}), target)

@@ -1,0 +1,104 @@
+"""Send one probe, and read its reply for evidence."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+
+from capabilities.events import Event, Finish, Reply
+from capabilities.messages import ToolResult
+from capabilities.verdicts import Status
+from llm_instances import transport
+from llm_instances.calls import ModelCall
+from llm_instances.connection import Connection
+from llm_instances.probes.models import Outcome
+from llm_instances.probes.planning import Finding, Probe
+from llm_instances.usage.ledger import Payer
+from llm_instances.wires.errors import MAX_MESSAGE, ProviderError
+from turing.core.problems import Problem
+
+LONGEST_CALL = 180
+MOST_WAITS = 3
+USUAL_WAIT, LONGEST_WAIT = 10, 60
+
+
+class Sender:
+    def __init__(
+        self, probe: Probe, connection: Connection, payer: Payer, check: Callable[[], None]
+    ) -> None:
+        self.probe = probe
+        self.connection = connection
+        self.payer = payer
+        self.check = check
+        self.calls: list[ModelCall] = []
+
+    @property
+    def cost_usd(self) -> Decimal | None:
+        costs = [call.reply.usage.cost_usd for call in self.calls if call.billable]
+        return None if None in costs else sum(filter(None, costs), Decimal(0))
+
+    async def send(self) -> Finding:
+        """Raises a `Problem` if a budget refuses the call."""
+        try:
+            for _ in range(self.probe.recipe.calls):
+                finding = judge(self.probe, await self._call_patiently())
+                if finding.outcome is not Outcome.NOT_FIRED:
+                    break
+        except ProviderError as error:
+            # An answer that ignores the schema is no refusal: the option just had no effect.
+            outcome = Outcome.NOT_FIRED if error.code == "invalid_output" else Outcome.ERROR
+            return Finding(outcome, error.message)
+        finally:
+            await transport.close()
+        return finding
+
+    async def _call_patiently(self) -> Reply:
+        """A rate limit, Turing's or the provider's, says nothing about the capability."""
+        for _ in range(MOST_WAITS):
+            try:
+                return await self._call()
+            except Problem as refusal:
+                if refusal.code != "rate_limit_exceeded":
+                    raise
+                await self._wait(float(refusal.headers["retry-after"]))
+            except ProviderError as error:
+                if not (error.status == 429 and error.retryable):
+                    raise
+                await self._wait(USUAL_WAIT if error.retry_after is None else error.retry_after)
+        return await self._call()
+
+    async def _call(self) -> Reply:
+        request = replace(self.probe.request, user=self.payer.pseudonym)
+        self.calls.append(call := ModelCall(self.connection, request, _ignore, self.payer))
+        try:
+            return await asyncio.wait_for(call.run(), LONGEST_CALL)
+        except TimeoutError:
+            message = f"The provider did not answer within {LONGEST_CALL} seconds."
+            raise ProviderError(message, 504, code="timeout") from None
+
+    async def _wait(self, seconds: float) -> None:
+        for _ in range(math.ceil(min(seconds, LONGEST_WAIT))):
+            self.check()
+            await asyncio.sleep(1)
+
+
+def judge(probe: Probe, reply: Reply) -> Finding:
+    recipe = probe.recipe
+    for notice in reply.notices:
+        if notice.key == probe.capability.key and notice.status is Status.DROPPED:
+            return Finding(Outcome.ERROR, f"{notice.message} {notice.fix}".strip())
+    results = [part for part in reply.message.parts if isinstance(part, ToolResult)]
+    if results and all(result.is_error for result in results):
+        said = results[0].text[:MAX_MESSAGE] or "It gave no reason."
+        return Finding(Outcome.ERROR, f"The provider ran {results[0].name}, which failed: {said}")
+    if recipe.evidence is None:
+        return Finding(Outcome.ACCEPTED, f"The provider took the request. {recipe.otherwise}")
+    if evidence := recipe.evidence(reply):
+        return Finding(Outcome.FIRED, evidence)
+    ending = f" The reply ended early ({reply.finish})." if reply.finish is not Finish.STOP else ""
+    return Finding(Outcome.NOT_FIRED, recipe.otherwise + ending)
+
+
+async def _ignore(events: list[Event]) -> None:
+    pass
