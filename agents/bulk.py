@@ -75,7 +75,7 @@ class Turns:
         report, seconds = Report(transcript, reply, None), 0.0
         # After a wait it goes on from its transcript, so no tool runs twice.
         while True:
-            while (wait := self.resume_at - time.monotonic()) > 0:
+            while (wait := self.resume_at - time.monotonic()) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(wait + random.uniform(0, min(wait, 5) / 10))
             lineup = Lineup(blueprint, instance_id)
             loop = Loop(lineup, report, payer, stream=False, system=system, attended=False)

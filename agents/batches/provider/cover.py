@@ -1,0 +1,99 @@
+"""Hold a whole submission to the budgets, from before it is sent until its answers are in."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+from functools import reduce
+from operator import or_
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from agents.batches.provider.pricing import TIER
+from capabilities.plan import Request
+from llm_instances.budgets import accounts
+from llm_instances.budgets import worst_case
+from llm_instances.budgets.admission import _price
+from llm_instances.budgets.models import (
+    LEDGER_FIELDS,
+    Account,
+    Budget,
+    Reservation,
+    Scope,
+    name_subjects,
+)
+from llm_instances.connection import Connection
+from llm_instances.usage.ledger import Payer
+from llm_instances.usage.models import UsageRecord
+from turing.core.problems import Problem
+
+# Longer than any provider keeps a batch running.
+LEASE = timedelta(days=3)
+
+Claims = list[tuple[Budget, str]]
+
+
+def claims(payer: Payer, connection: Connection) -> Claims:
+    ids = vars(payer) | {"llm_instance_id": connection.id}
+    subjects = {str(scope): ids[name] for scope, name in LEDGER_FIELDS.items() if ids[name]}
+    subjects[Scope.INSTALL] = ""
+    covering = (Q(scope=scope, subject__in=[subject, ""]) for scope, subject in subjects.items())
+    name_subjects(budgets := list(Budget.objects.filter(reduce(or_, covering))))
+    return [(budget, subjects[budget.scope]) for budget in budgets]
+
+
+def worst_case(claims: Claims, connection: Connection, request: Request) -> tuple[Decimal, int]:
+    """The dollars and tokens that one row could take."""
+    if not claims:
+        return Decimal(0), 0
+    worst = worst_case.usage(request)
+    worst.service_tier = TIER
+    return _price(claims, connection, worst), worst.input_tokens + worst.output_tokens
+
+
+def reserve(hold_id: UUID, claims: Claims, worst: Sequence[tuple[Decimal, int]]) -> int:
+    """How many of these rows, from the first, are now covered. Raises a `Problem` if none is."""
+    count = len(worst)
+    while claims:
+        usd = sum((usd for usd, _ in worst[:count]), Decimal(0))
+        hold = accounts.Hold(claims, usd, sum(tokens for _, tokens in worst[:count]), hold_id)
+        with transaction.atomic():
+            refusal = accounts.reserve(hold) or _count_calls(hold, count - 1)
+            transaction.set_rollback(bool(refusal))
+        if not refusal:
+            Reservation.objects.filter(hold=hold_id).update(expires_at=timezone.now() + LEASE)
+            break
+        if count == 1:
+            raise refusal
+        count = count * 3 // 4
+    return count
+
+
+def charge(claims: Claims, calls: Sequence[UsageRecord], unsent: int) -> None:
+    """`unsent` rows never became calls, so they are counted as calls no more."""
+    usd = sum((call.cost_usd or 0 for call in calls), Decimal(0))
+    tokens = sum(call.input_tokens + call.output_tokens for call in calls)
+    ids = _accounts(claims)
+    accounts.settle(accounts.Hold(claims, usd, tokens, account_ids=ids), usd, tokens)
+    Account.objects.filter(pk__in=ids, requests__gte=unsent).update(requests=F("requests") - unsent)
+
+
+def release(hold_id: UUID, claims: Claims, unsent: int) -> None:
+    charge(claims, [], unsent)
+    Reservation.objects.filter(hold=hold_id).delete()
+
+
+def _accounts(claims: Claims) -> list[int]:
+    # One that is not there yet will count from the ledger.
+    found = (Account.objects.filter(budget=budget, subject=subject) for budget, subject in claims)
+    return [account.pk for some in found for account in some]
+
+
+def _count_calls(hold: accounts.Hold, more: int) -> Problem | None:
+    ours = Account.objects.filter(pk__in=hold.account_ids)
+    ours.update(requests=F("requests") + more)
+    if full := ours.filter(requests__gt=F("budget__max_requests")).first():
+        return Problem(429, "budget_exceeded", f"The limit of {full.budget} is used up.")
+    return None

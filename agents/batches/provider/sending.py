@@ -1,0 +1,136 @@
+"""Submit the rows that are waiting: cover them, save the intent, and only then send."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import IO
+
+import msgspec
+
+from agents.batches import results
+from agents.batches.choice import Choice
+from agents.batches.models import Batch, Result, Submission, Way
+from agents.batches.provider import APIS, cover
+from agents.batches.provider.courier import HttpCourier
+from agents.batches.provider.following import Follower
+from agents.batches.provider.pricing import with_batch_prices
+from agents.datasets.rows import messages_for
+from llm_instances.steps.structured_output import VALIDATE
+from llm_instances.wires.base import Call
+from llm_instances.wires.batches import Parcel
+from llm_instances.wires.errors import ProviderError
+from turing.core.jobs import Run
+
+
+@dataclass
+class Packed:
+    """For each row in a file: its number, where it ends, and the most that it could take."""
+
+    numbers: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    worst: list[tuple[Decimal, int]] = field(default_factory=list)
+    sample: Call = field(default_factory=lambda: Call(""))
+
+
+class Sender:
+    def __init__(self, run: Run, batch: Batch, choice: Choice) -> None:
+        self.run, self.batch, self.choice = run, batch, choice
+        self.connection = with_batch_prices(choice.outfit.connection)
+        self.api = APIS[self.connection.vendor.id]
+        self.courier = HttpCourier(self.connection)
+        self.payer = batch.payer(run.job.started_by_id)
+        self.claims = cover.claims(self.payer, self.connection)
+
+    def absence(self) -> str:
+        """Why this host's batch API is not there, as on a server that only speaks the wire."""
+        try:
+            self.courier.ask(self.api.listing)
+        except ProviderError as error:
+            if error.status == 401 or (error.retryable and error.status != 501):
+                raise
+            if not self.connection.site.url:
+                raise  # the vendor's own host has one, and the loop would cost more than was shown
+            return f"The URL of “{self.connection.title}” has no batch API (HTTP {error.status})."
+        return ""
+
+    def send(self) -> bool:
+        """Submit one provider batch. False if the budgets cover no more for now."""
+        plan, site = self.choice.outfit.plan, self.connection.site
+        submission = Submission(
+            batch=self.batch,
+            llm_instance_id=self.connection.id,
+            user_id=self.run.job.started_by_id,
+            model=site.model,
+            wire=site.wire.id,
+            verdicts=msgspec.to_builtins(plan.verdicts),
+            output_schema=plan.active.get(VALIDATE.key, {}).get("schema"),
+        )
+        with TemporaryFile() as file:
+            packed = self._pack(submission.label, file)
+            if not packed.numbers:
+                return True
+            self._intend(submission, packed)
+            file.truncate(packed.ends[submission.count - 1])
+            file.flush()
+            self._create(submission, Parcel(submission.label, file, packed.sample))
+        if submission.count < len(packed.numbers):
+            self.run.log(
+                "The budgets cover no more at their worst case, so the other rows wait for these. "
+                "A lower output cap on the agent lets more go at once."
+            )
+        return submission.count == len(packed.numbers)
+
+    def _pack(self, label: str, file: IO[bytes]) -> Packed:
+        packed, size, user = Packed(), 0, self.payer.pseudonym
+        for number, values in islice(results.waiting_rows(self.batch), self.api.most_lines):
+            self.run.check()
+            messages = messages_for(self.batch.dataset, values)
+            request = self.choice.blueprint.request(self.choice.outfit, messages, user)
+            call = self.connection.site.wire.encode(request)
+            call.body = self.connection.address(call).body
+            line = msgspec.json.encode(self.api.line(f"{label}-{number}", call))
+            if size and size + len(line) >= self.api.most_bytes:
+                break
+            size += file.write(self.api.separator + line if size else line)
+            packed.numbers.append(number)
+            packed.ends.append(size)
+            packed.worst.append(cover.worst_case(self.claims, self.connection, request))
+            packed.sample = call
+        return packed
+
+    def _intend(self, submission: Submission, packed: Packed) -> None:
+        with self.run.step():
+            submission.count = cover.reserve(submission.pk, self.claims, packed.worst)
+            submission.save()
+            sent = self._as_sent(submission, packed.numbers[: submission.count])
+            while some := list(islice(sent, results.PAGE)):
+                Result.objects.bulk_create(some)
+
+    def _as_sent(self, submission: Submission, numbers: list[int]) -> Iterator[Result]:
+        for number in numbers:
+            yield Result(
+                batch_id=self.batch.pk,
+                number=number,
+                status=Result.Status.SENT,
+                way=Way.PROVIDER,
+                submission_id=submission.pk,
+            )
+
+    def _create(self, submission: Submission, parcel: Parcel) -> None:
+        may_exist = False
+        try:
+            self.api.stage(self.courier, parcel)
+            self.run.save()  # fails if the job has passed to another worker meanwhile
+            may_exist = True
+            remote_id = self.api.create(self.courier, parcel)
+        except ProviderError as error:
+            if not may_exist or (error.status < 500 and error.status not in (408, 409)):
+                Follower(self.run, self.batch, submission).discard()
+                raise
+            self.run.log(f"It is unknown whether the batch was made, so it is sought: {error}")
+            return
+        # Not under the lease: whoever has the job now needs to know.
+        Submission.objects.filter(pk=submission.pk).update(remote_id=remote_id)
+        self.run.log(f"Submitted {submission.count:,} rows as {remote_id}.")

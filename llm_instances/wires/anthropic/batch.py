@@ -1,0 +1,93 @@
+"""Anthropic's Message Batches."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from capabilities.messages import Json
+from llm_instances.wires.base import Call
+from llm_instances.wires.batches import (
+    BatchApi,
+    Courier,
+    Intent,
+    Line,
+    Parcel,
+    Progress,
+    Unsure,
+    get,
+)
+from llm_instances.wires.errors import from_payload
+
+PATH = "/messages/batches"
+
+
+class MessageBatches(BatchApi):
+    vendor = "anthropic"
+    most_lines = 100_000
+    most_bytes = 255_000_000
+    listing = get(f"{PATH}?limit=1")
+
+    def line(self, line_id: str, call: Call) -> Json:
+        return {"custom_id": line_id, "params": call.body}
+
+    def create(self, courier: Courier, parcel: Parcel) -> str:
+        call = replace(parcel.sample, path=PATH)
+        return str(courier.post(call, b'{"requests":[', parcel.file, b"]}")["id"])
+
+    def find(self, courier: Courier, intent: Intent) -> str | None:
+        """A batch has no name here, so only the ids in its results prove whose it is."""
+        unsure = False
+        for batch in self._since(courier, intent.since):
+            if (
+                batch["id"] in intent.others
+                or sum(batch["request_counts"].values()) != intent.count
+            ):
+                continue
+            progress = _progress(batch)
+            if not progress.ended:
+                unsure = True
+            elif any(line.id.startswith(intent.label) for line in self.results(courier, progress)):
+                return str(batch["id"])
+        if unsure:
+            raise Unsure
+        return None
+
+    def progress(self, courier: Courier, batch_id: str) -> Progress:
+        return _progress(courier.ask(get(f"{PATH}/{batch_id}")))
+
+    def results(self, courier: Courier, progress: Progress) -> Iterator[Line]:
+        # Not its `results_url`: the key goes to the instance's own host alone.
+        return map(_line, courier.lines(get(f"{PATH}/{progress.body['id']}/results")))
+
+    def cancel(self, courier: Courier, batch_id: str) -> None:
+        courier.ask(Call(f"{PATH}/{batch_id}/cancel"))
+
+    def _since(self, courier: Courier, since: datetime) -> Iterator[Json]:
+        after = ""
+        while True:
+            page = courier.ask(get(f"{PATH}?limit=100{after}"))
+            for batch in page["data"]:  # newest first
+                if datetime.fromisoformat(batch["created_at"]) < since:
+                    return
+                yield batch
+            if not page.get("has_more"):
+                return
+            after = f"&after_id={page['last_id']}"
+
+
+def _progress(batch: Json) -> Progress:
+    state, counts = batch["processing_status"], batch["request_counts"]
+    return Progress(state, state == "ended", sum(counts.values()) - counts["processing"], batch)
+
+
+def _line(line: Json) -> Line:
+    line_id, result = line["custom_id"], line["result"]
+    match result["type"]:
+        case "succeeded":
+            return Line(line_id, result["message"])
+        case "errored":
+            return Line(line_id, error=from_payload(result["error"]).message)
+    return Line(line_id, error=f"The batch ended before this row ran: {result['type']}.", ran=False)
+
+
+MESSAGE_BATCHES = MessageBatches()
