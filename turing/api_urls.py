@@ -10,6 +10,7 @@ from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
 from agents.api.voice import VoiceViewSet
+from agents.batches.api import BatchViewSet
 from agents.datasets.api import DatasetViewSet
 from agents.distillation.api import DistillationViewSet, TuningViewSet
 from agents.evals.api import EvalResultViewSet, EvalRunViewSet, EvalViewSet
@@ -49,6 +50,7 @@ router.register("eval-run", EvalRunViewSet)
 router.register("eval", EvalViewSet)
 router.register("service", ServiceViewSet)
 router.register("dataset", DatasetViewSet)
+router.register("batch", BatchViewSet)
 router.register("conversation", ConversationViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)

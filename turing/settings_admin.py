@@ -47,6 +47,7 @@ _NAVIGATION = {
     ],
     "Data and quality": [
         _list("Datasets", "table", "datasets", "dataset"),
+        _list("Batches", "stacks", "batches", "batch"),
         _list("Evals", "fact_check", "evals", "eval"),
         _list("Eval runs", "leaderboard", "evals", "evalrun"),
         _list("Distillation", "school", "distillation", "distillation"),
