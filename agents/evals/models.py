@@ -5,6 +5,8 @@ import msgspec
 from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
@@ -159,7 +161,8 @@ class Result(models.Model):
         GRADER_ERROR = "grader_error"
         PENDING = "pending"  # waiting for the judge
 
-    run = models.ForeignKey(EvalRun, models.CASCADE, related_name="results", db_index=False)
+    # `_delete_results` cascades, or the page that confirms a deletion would list every answer.
+    run = models.ForeignKey(EvalRun, models.DO_NOTHING, related_name="results", db_index=False)
     # The run protects the dataset, so nothing need be looked up when a dataset is deleted.
     row = models.ForeignKey(
         Row, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
@@ -204,3 +207,8 @@ class Result(models.Model):
             self.outcome = self.Outcome.GRADER_ERROR
         else:
             self.outcome = self.Outcome.PASSED if verdicts == {True} else self.Outcome.FAILED
+
+
+@receiver(pre_delete, sender=EvalRun)
+def _delete_results(instance: EvalRun, **kwargs: Any) -> None:
+    instance.results.all().delete()
