@@ -3,9 +3,11 @@ RUN python -m venv /opt/turing
 WORKDIR /source
 COPY . .
 # As constraints, the pins fix the versions without bringing in the test tools.
-RUN /opt/turing/bin/pip install --no-cache-dir --constraint requirements.txt .
+RUN /opt/turing/bin/pip install --no-cache-dir --constraint requirements.txt '.[sandbox]'
 
 FROM python:3.11-slim
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home turing && install -d -o turing -m 700 /data
 COPY --from=build /opt/turing /opt/turing
 ENV PATH=/opt/turing/bin:$PATH PYTHONUNBUFFERED=1 TURING_DATA_DIR=/data

@@ -1,6 +1,7 @@
 # echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" >> .env
 # docker compose up --build
 # The first start prints the admin's password. See docs/deployment.md.
+# The code sandbox needs more than Docker allows by default. See docs/sandbox.md.
 name: turing
 
 x-turing: &turing
@@ -22,6 +23,11 @@ x-turing: &turing
     TURING_JOB_CONCURRENCY:
     TURING_LOG_LEVEL:
     TURING_PUBLIC_URL:
+    TURING_SANDBOX_CONCURRENCY:
+    TURING_SANDBOX_DISK_MB:
+    TURING_SANDBOX_MEMORY_MB:
+    TURING_SANDBOX_PYTHON:
+    TURING_SANDBOX_SECONDS:
     TURING_SECRET_KEY:
     TURING_TIME_ZONE:
     ANTHROPIC_API_KEY:

@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator
 from django.core.files.base import ContentFile
 
 from agents import audio
-from agents.documents import UnreadableDocument, extract_text, type_by_name
+from agents.documents import UnreadableDocument, extract_text, is_readable, type_by_name
 from agents.models import StoredFile
 from capabilities.messages import File, Message, ToolResult
 from turing.core.problems import Problem, invalid
 
 MAX_FILE_BYTES = 32 * 2**20
+# A turn holds all of a conversation's files in memory.
+MAX_LOADED_BYTES = 256 * 2**20
+UNKNOWN_TYPE = "application/octet-stream"
 
 # Providers refuse a file whose bytes disagree with its type, and browsers go by the name alone.
 _SIGNATURES = {
@@ -33,14 +36,29 @@ def read_upload(name: str, media_type: str, data: bytes) -> File:
     if sound := audio.media_type(data):
         return File(sound, name, data)
     media_type = true_type(name, media_type, data)
-    if media_type in IMAGE_TYPES and not _signed_type(data):
+    if media_type in IMAGE_TYPES:
+        if _signed_type(data):
+            return File(media_type, name, data)
         raise invalid({"attachments": [f"{name} does not hold a PNG, JPEG, GIF or WebP image."]})
+    # Any other picture or sound must not pass for one that a model or a service can take.
+    if media_type.startswith(("image/", "audio/")):
+        media_type = "application/xml" if media_type.endswith("+xml") else UNKNOWN_TYPE
+    if not is_readable(media_type):
+        return File(media_type, name, data)
     try:
-        text = "" if media_type in IMAGE_TYPES else extract_text(media_type, data)
+        return File(media_type, name, data, text=extract_text(media_type, data))
     except UnreadableDocument as error:
-        hint = "Attach PNG, JPEG, GIF, WebP, PDF, DOCX, HTML, audio or text."
-        raise invalid({"attachments": [f"{name}: {error} {hint}"]}) from None
-    return File(media_type, name, data, text=text)
+        if media_type == "text/plain" and not type_by_name(name):
+            return File(UNKNOWN_TYPE, name, data)  # nothing said that it was text
+        raise invalid({"attachments": [f"{name}: {error}"]}) from None
+
+
+def read_result(name: str, media_type: str, data: bytes) -> File:
+    """A tool's file. One that no model can read is still kept, for the user."""
+    try:
+        return read_upload(name, media_type, data)
+    except Problem:
+        return File(UNKNOWN_TYPE, name, data)
 
 
 def store(
@@ -77,8 +95,15 @@ def load(messages: Iterable[Message]) -> None:
     """Read in the content of stored files. One that was deleted becomes a note that says so."""
     wanted = [file for file in files_in(m for m in messages if m.role != "assistant") if file.id]
     rows = StoredFile.objects.in_bulk([file.id for file in wanted]) if wanted else {}
-    for file in wanted:
-        if row := rows.get(uuid.UUID(file.id)):
+    found = [(file, rows.get(uuid.UUID(file.id))) for file in wanted]
+    if sum(row.size for _, row in found if row) > MAX_LOADED_BYTES:
+        detail = (
+            f"This conversation's files are over {MAX_LOADED_BYTES >> 20} MB in all. "
+            "Start a new conversation, or delete some of them at /api/file."
+        )
+        raise Problem(413, "too_large", detail)
+    for file, row in found:
+        if row and row.content.storage.exists(row.content.name):
             with row.content.open("rb") as content:
                 file.data, file.text = content.read(), row.text
         else:
@@ -89,7 +114,7 @@ def true_type(name: str, claimed: str, data: bytes) -> str:
     claimed = claimed.partition(";")[0].strip().lower()
     # Windows calls every CSV file an Excel workbook, so the name outranks the claim.
     media_type = _signed_type(data) or type_by_name(name) or claimed
-    return "text/plain" if media_type in ("", "application/octet-stream") else media_type
+    return "text/plain" if media_type in ("", UNKNOWN_TYPE) else media_type
 
 
 def _signed_type(data: bytes) -> str:

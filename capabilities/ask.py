@@ -1,6 +1,6 @@
 """What an agent or a gateway client asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -41,6 +41,19 @@ class Attached:
     obstacle: Obstacle | None = None
 
 
+@dataclass(frozen=True)
+class Reviewed:
+    """The tools of an executor that can serve some configs and not others."""
+
+    tool_names: tuple[str, ...]
+    # Pure. Given the narrowed config, it returns a caveat or None, or raises an `Obstacle`.
+    review: Callable[[Json], Obstacle | None]
+
+
+# For each capability that Turing itself runs: its tools' names, or why it cannot run here.
+Means = Mapping[str, tuple[str, ...] | Reviewed | Obstacle]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Ask:
     # None is the legacy agent: whatever the instance enables.
@@ -50,7 +63,8 @@ class Ask:
     attached: tuple[Attached, ...] = ()
     tool_choice: ToolChoice = AUTO
     sampling: Sampling = field(default_factory=Sampling)
-    # What the conversation holds beyond text: "image", "pdf", and "scan" for a PDF with no text.
+    # What the conversation holds beyond text: "image", "audio", "pdf", "scan" for a PDF with no
+    # text, and "file" for one that only code can read.
     inputs: frozenset[str] = frozenset()
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False
@@ -60,6 +74,6 @@ class Ask:
     # The client wrote the provider's request itself: it runs its own tools and mixes them as it
     # likes, and may bring a config that the operator has not fixed.
     verbatim: bool = False
-    # For each capability that Turing itself runs: its tools' names, or why it cannot run here.
-    executors: Mapping[str, tuple[str, ...] | Obstacle] = field(default_factory=dict)
+    executors: Means = field(default_factory=dict)
     page: str = ""  # where an author edits it
+    pages: Mapping[str, str] = field(default_factory=dict)  # by key, for what is edited elsewhere

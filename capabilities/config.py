@@ -19,6 +19,7 @@ from capabilities.descriptor import Capability
 from capabilities.messages import Json
 from capabilities.schemas import first_violation, schema_fault
 from capabilities.verdicts import conflict
+from turing.core import nesting
 
 _NARROW: dict[str, Callable[[Any, Any], Any]] = {
     "min": min,
@@ -28,8 +29,6 @@ _NARROW: dict[str, Callable[[Any, Any], Any]] = {
 }
 # Domain lists bind even a tool whose form does not offer them.
 _DOMAIN_RULES = dict(zip(domains.LISTS, ("domains", "union"), strict=True))
-
-MAX_DEPTH = 64
 
 
 class InvalidConfig(ValueError):
@@ -42,8 +41,8 @@ def marked(capability: Capability, keyword: str) -> list[str]:
 
 
 def check_config(capability: Capability, config: Any, *, by_operator: bool) -> None:
-    if _too_deep(config):
-        raise InvalidConfig(f"{capability.key}: nested more than {MAX_DEPTH} levels deep.")
+    if nesting.is_too_deep(config):
+        raise InvalidConfig(f"{capability.key}: {nesting.TOO_DEEP}")
     if fault := first_violation(capability.config_schema, config):
         raise InvalidConfig(f"{capability.key}: {fault}")
     for name in marked(capability, "x-json-schema"):
@@ -130,20 +129,6 @@ def _plain(value: Any) -> Any:
         return value
     value = value.strip().lower()
     return {"true": True, "false": False}.get(value, value)
-
-
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            inner
-            for item in level
-            if isinstance(item, dict | list)
-            for inner in (item.values() if isinstance(item, dict) else item)
-        ]
-        if not level:
-            return False
-    return True
 
 
 def _tidy(config: Json, properties: Json) -> Json:

@@ -98,6 +98,8 @@ class Capability:
     voice_only: bool = False
     # Picked like a tool, but on the wire a kind of output: it is never called.
     output_only: bool = False
+    # It runs code where the conversation's attachments are.
+    opens_files: bool = False
     # A request option's dropdown; the choice arrives as `config["value"]`.
     options: tuple[str, ...] = ()
     # See `capabilities.config` for the keywords that Turing adds to JSON Schema.

@@ -37,9 +37,7 @@ def list_models(connection: Connection) -> list[str]:
     try:
         body = _run(transport.fetch(connection, call), LIST_SECONDS)
     except ProviderError as error:
-        message = f"{error.message} {vendor.explain(site, error)}".strip()
-        message, code = scrub([message, error.code], connection.secrets)
-        raise ProviderError(message, error.status, code=code) from None
+        raise connection.explained(error) from None
     try:
         names = {str(name) for name in vendor.read_models(site, body)}
     except (KeyError, TypeError, AttributeError):

@@ -4,6 +4,8 @@ from django.views.generic import RedirectView
 
 from agents.admin.tabs import choose_agent
 
+handler400 = "turing.core.rest.errors.bad_request"
+
 urlpatterns = [
     path("api/", include("turing.api_urls")),
     *(

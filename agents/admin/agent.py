@@ -71,10 +71,13 @@ class AgentAdmin(ModelAdmin):
         return [*pages, markdown, *super().get_urls()]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        """With one instance there is nothing to choose."""
-        ids = list(LlmInstance.objects.filter(enabled=True).values_list("pk", flat=True)[:2])
+        """The instances that the link names, or else the only real one."""
         initial: dict[str, Any] = super().get_changeform_initial_data(request)
-        return initial | {"fallback_order": ids if len(ids) == 1 else []}
+        scripted = [vendor.id for vendor in vendors().values() if vendor.script]
+        enabled = LlmInstance.objects.filter(enabled=True).values_list("pk", flat=True)
+        ids = list(enabled.exclude(vendor__in=scripted)[:2] or enabled[:2])
+        named = request.GET.getlist("fallback_order")
+        return initial | {"fallback_order": named or (ids if len(ids) == 1 else [])}
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from agents.chat.contract import ChatReply, ChatRequest
+from turing.core.nesting import TOO_DEEP
 from turing.core.problems import Problem
 from turing.core.rest.errors import respond
 
@@ -36,7 +37,8 @@ def describe_chat(result: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
     result["paths"]["/api/agent/{id}/chat"] = {
         "post": {
             "operationId": "agent_chat",
-            "description": "Send a message, and get the agent's answer with all that fired.",
+            "description": "Send a message, and get the agent's answer with all that fired. "
+            f"Like any body, it is refused if {TOO_DEEP}",
             "tags": ["agent"],
             "security": [{"bearerAuth": []}, {"cookieAuth": []}],
             "parameters": [

@@ -76,7 +76,7 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
 
     @extend_schema(request=UploadSerializer, responses={201: FileSerializer})
     def create(self, request: Request) -> Response:
-        """Upload an image, a PDF or text, whose id a chat message can then attach."""
+        """Upload a file, whose id a chat message can then attach."""
         if len(request.FILES.getlist("file")) > 1:
             raise invalid({"file": ["Send one file at a time."]})
         body = self.read(UploadSerializer)

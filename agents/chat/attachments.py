@@ -1,11 +1,17 @@
 """Turn a request's text and attachments into the user's message."""
 
+import asyncio
+import base64
+from functools import partial
+from urllib.parse import unquote_to_bytes
+
 from django.core.exceptions import ValidationError
 
 from agents import files
 from agents.chat.contract import ChatRequest, Upload
 from agents.models import StoredFile
 from capabilities.messages import File, Message, Part, Text
+from turing.core import db
 from turing.core.problems import invalid
 
 
@@ -14,19 +20,33 @@ def user_message(request: ChatRequest, attached: list[File]) -> Message:
     return Message("user", [*attached, *text])
 
 
-def read_attachments(request: ChatRequest, user_id: int) -> list[File]:
+async def read_attachments(request: ChatRequest, user_id: int) -> list[File]:
     """Check each one and read its content. New uploads are not stored yet."""
-    uploads = [
-        Upload(id=item) if isinstance(item, str) else item for item in request.attachments or ()
-    ]
-    attached = [
-        _stored(upload.id, user_id, request.end_user_id or "")
-        if upload.id
-        else files.read_upload(upload.name or "attachment", upload.media_type, upload.data)
-        for upload in uploads
-    ]
-    files.load([Message("user", list(attached))])
+    attached = []
+    for item in request.attachments or ():
+        upload = Upload(id=item) if isinstance(item, str) else item
+        if upload.id:
+            file = await db.run(partial(_stored, upload.id, user_id, request.end_user_id or ""))
+        else:
+            # Not on the database's threads: a few long PDFs would hold up every turn.
+            file = await asyncio.to_thread(_sent, upload)
+        attached.append(file)
+    await db.run(partial(files.load, [Message("user", list(attached))]))
     return attached
+
+
+def _sent(upload: Upload) -> File:
+    name, media_type, text = upload.name or "attachment", upload.media_type, upload.data
+    if text.startswith("data:"):
+        head, _, text = text.removeprefix("data:").partition(",")
+        media_type = media_type or head[:200]
+        if not head.endswith(";base64"):
+            return files.read_upload(name, media_type, unquote_to_bytes(text))
+    try:
+        data = base64.b64decode("".join(text.split()), validate=True)
+    except ValueError:
+        raise invalid({"attachments": [f"The data of {name} is not base64."]}) from None
+    return files.read_upload(name, media_type, data)
 
 
 def _stored(file_id: str, user_id: int, end_user_id: str) -> File:

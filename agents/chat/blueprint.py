@@ -2,25 +2,27 @@
 
 import asyncio
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
 
 from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from agents.chat.guards import approval, untrusted
 from agents.chat.guards.redactor import Redactor
 from agents.chat.toolbox import Toolbox
 from agents.mcp_servers.naming import told_apart
 from agents.models import Agent
-from agents.tools import Means, executors, means, suppliers
+from agents.tools import executors, means, suppliers
 from agents.tools.base import Attachment
-from capabilities.ask import Ask, Sampling, ToolChoice
+from capabilities.ask import Ask, Means, Sampling, ToolChoice
+from capabilities.descriptor import Kind
 from capabilities.messages import Json, Message, Text
 from capabilities.plan import Plan, Request
+from capabilities.registry import of_kind
 from capabilities.resolver import resolve
 from capabilities.verdicts import conflict
 from llm_instances.connection import Connection
@@ -29,6 +31,7 @@ from turing.core import config_cache
 from turing.core.problems import Problem, invalid, not_found
 
 NO_INPUTS: frozenset[str] = frozenset()
+IN_SETTINGS = ("temperature", "top-p", "max-output-tokens", "tool-choice")
 
 
 @dataclass(frozen=True)
@@ -116,11 +119,9 @@ class Blueprint:
             self._outfits[connection, inputs] = Outfit(connection, plan, toolbox)
         return self._outfits[connection, inputs]
 
-    def learn(self, connection: Connection, abilities: Mapping[str, Any]) -> Connection:
-        """Remember what a refusal taught us, so that later turns do not meet it again."""
-        wiser = connection.knowing(abilities)
+    def remember(self, wiser: Connection) -> None:
+        """Keep what a refusal taught us, so that later turns do not meet it again."""
         self.connections = [wiser if c.id == wiser.id else c for c in self.connections]
-        return wiser
 
     def request(
         self, outfit: Outfit, messages: Sequence[Message], user: str, system: str = ""
@@ -173,6 +174,18 @@ class Blueprint:
             redacts=agent.redact,
             executors=self.means,
             page=f"/capabilities?agent={agent.pk}",
+            pages=self._pages(),
+        )
+
+    def _pages(self) -> dict[str, str]:
+        """Where each thing that is not in the picker is set."""
+        agent = self.agent
+        options = reverse("admin:agents_agent_options", args=[agent.pk])
+        settings = [*IN_SETTINGS, *(found.attached.key for found in self.attachments)]
+        return (
+            dict.fromkeys(settings, agent.get_absolute_url())
+            | {o.key: f"{options}#choice-{o.key}" for o in of_kind(Kind.REQUEST_OPTION)}
+            | {"pdf-input": f"{options}#choice-native-pdf"}
         )
 
 

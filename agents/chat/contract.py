@@ -18,12 +18,12 @@ class Body(Struct, rename="camel", forbid_unknown_fields=True):
 
 
 class Upload(Body):
-    """A file's content in base64, or the id that `POST /api/file` gave it."""
+    """A file's content in base64 or as a `data:` URL, or the id that `POST /api/file` gave it."""
 
     id: str = ""
     name: Name = ""
     media_type: Name = ""
-    data: bytes = b""
+    data: str = ""
 
 
 class Decision(Body):

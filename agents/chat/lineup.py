@@ -37,10 +37,9 @@ class Lineup:
 
     def recover(self, error: ProviderError, inputs: frozenset[str]) -> bool:
         """Get ready to ask again after a failure with no output. False if nothing would help."""
-        connection = self.connections[0]
-        lesson = connection.vendor.learn(connection.site, error)
-        if any(connection.learned.get(name) != value for name, value in lesson.items()):
-            self.connections[0] = self.blueprint.learn(connection, lesson)
+        if wiser := self.connections[0].wiser_for(error):
+            self.connections[0] = wiser
+            self.blueprint.remember(wiser)
             return True
         if error.another_instance_may_answer and self.has_next(inputs):
             self._pass_over(error.code or "provider_error", error.message)

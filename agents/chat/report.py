@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from msgspec import to_builtins
-from msgspec.structs import replace
 
 from agents.chat.blueprint import Outfit
 from agents.chat.contract import ApprovalNeeded, CallView, ChatReply, Degraded, FileView
@@ -76,10 +75,7 @@ class Report:
             case ReasoningDelta():
                 self._reasoning.append(event.delta)
             case Citation():
-                start, end = (
-                    n if n is None else n + self._offset for n in (event.start, event.end)
-                )
-                event = replace(event, start=start, end=end)
+                event = event.shifted(self._offset)
                 reply.citations.append(event)
             case ToolCall():
                 self.transcript.trace.add(

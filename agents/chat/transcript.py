@@ -6,6 +6,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from agents.chat.trace import Trace
+from agents.documents import is_readable
 from agents.files import files_in
 from capabilities.messages import Approval, File, Message, Part, Text, ToolCall, ToolResult
 
@@ -89,6 +90,8 @@ def inputs_of(messages: Sequence[Message]) -> frozenset[str]:
             inputs.add("audio")
         elif file.media_type == "application/pdf":
             inputs |= {"pdf"} if file.text or file.url else {"pdf", "scan"}
+        elif not is_readable(file.media_type):
+            inputs.add("file")
     return frozenset(inputs)
 
 

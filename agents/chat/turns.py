@@ -57,7 +57,7 @@ class Chat:
             return None
         attached = []
         if self.request.attachments:
-            attached = await db.run(partial(read_attachments, self.request, self.opening.user_id))
+            attached = await read_attachments(self.request, self.opening.user_id)
         self.message = user_message(self.request, attached)
         self.lineup.current(inputs_of([self.message]))  # a strict agent refuses before storing
         self.turn = await _when_free(partial(self.opening.begin, self.message))

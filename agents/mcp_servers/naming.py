@@ -8,7 +8,6 @@ from msgspec import structs
 
 from agents.tools.base import Attachment
 from capabilities.ask import Attached
-from capabilities.verdicts import conflict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +15,6 @@ class ServerTools(Attachment):
     """One server's tools, for one agent."""
 
     slug: str
-    approvals: Sequence[str]
     # Its tools' names even while it is down, so that an outage renames nobody else's.
     claims: Sequence[str]
     # Tools that are asked for and cannot be given, each with a verdict of its own.
@@ -34,22 +32,13 @@ def told_apart(attachments: Sequence[Attachment], own: Set[str]) -> Iterator[Att
 
 
 def _renamed(server: ServerTools, shared: Set[str], taken: set[str]) -> Iterator[Attachment]:
-    tools, withheld, key = [], list(server.withheld), server.attached.key
+    tools = []
     for tool in server.tools:
         own = name = tool.spec.name
         while own in shared and name in taken:
             name = f"{server.slug}_{name}"
         taken.add(name)
-        # A new name must not let a tool slip past the approval that its own name asks for.
-        if own in server.approvals and {name, key}.isdisjoint(server.approvals):
-            clash = conflict(
-                f"{own} needs approval, and is withheld: another tool shares its name, "
-                f"so here it is called {name}.",
-                f"Add {name} to the agent's tools that need approval.",
-            )
-            withheld.append(Attached(f"{key}/{own}", own, (), clash))
-        else:
-            tools.append(replace(tool, spec=structs.replace(tool.spec, name=name)))
+        tools.append(replace(tool, spec=structs.replace(tool.spec, name=name), former_name=own))
     attached = replace(server.attached, tool_names=tuple(tool.spec.name for tool in tools))
     yield replace(server, attached=attached, tools=tuple(tools))
-    yield from (Attachment(attached, ()) for attached in withheld)
+    yield from (Attachment(attached, ()) for attached in server.withheld)

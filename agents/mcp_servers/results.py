@@ -3,13 +3,11 @@
 import base64
 import json
 import mimetypes
-from contextlib import suppress
 from urllib.parse import unquote
 
-from agents.files import read_upload
+from agents.files import read_result
 from agents.tools.base import Output, ToolError
-from capabilities.messages import File, Json, Source
-from turing.core.problems import Problem
+from capabilities.messages import Json, Source
 
 
 def read(name: str, result: Json) -> Output:
@@ -56,10 +54,7 @@ def _keep(output: Output, name: str, media_type: str | None, encoded: str) -> st
         data = base64.b64decode(encoded)
     except ValueError:
         return f"[The file {name} is left out: it is not valid base64.]"
-    file = File(media_type or "application/octet-stream", name, data)
-    # One that no model can read is still kept, for the user.
-    with suppress(Problem):
-        file = read_upload(name, file.media_type, data)
+    file = read_result(name, media_type or "", data)
     output.files.append(file)
     return f"[File: {name}, {file.media_type}]"
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from agents.services.kinds import Kind
@@ -22,13 +23,12 @@ class Need:
 
     capability: Capability
     kinds: tuple[Kind, ...]
+    # What the fitting services cannot do of a config. It may raise an `Obstacle` instead.
+    caveat: Callable[[list[Service], Json], Obstacle | None] = lambda services, config: None
 
-    def obstacle(self) -> Obstacle | None:
-        try:
-            self._usable(_round.services(self.capability.key))
-        except Obstacle as obstacle:
-            return obstacle
-        return None
+    def reviewer(self) -> Callable[[Json], Obstacle | None]:
+        services = _round.services(self.capability.key)
+        return lambda config: self.caveat(self._usable(services, config.get("service")), config)
 
     async def services(self, config: Json) -> list[Service]:
         """One or more, oldest first."""
@@ -40,7 +40,7 @@ class Need:
     async def service(self, config: Json) -> Service:
         return (await self.services(config))[0]
 
-    def _usable(self, services: list[Service], slug: str | None = None) -> list[Service]:
+    def _usable(self, services: list[Service], slug: str | None) -> list[Service]:
         kinds = {kind.id: kind.label for kind in self.kinds}
         fitting = [s for s in services if s.kind in kinds and slug in (None, s.slug)]
         if usable := [s for s in fitting if s.enabled and not isinstance(s.api_key, Unreadable)]:

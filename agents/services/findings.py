@@ -57,7 +57,7 @@ class Findings:
 def not_applied(by: str, config: Json, *controls: str) -> list[str]:
     """A note on those of the controls that are set."""
     names = ", ".join(name for name in controls if name in config)
-    return [f"{by} cannot apply {names}, so this search ran without."] if names else []
+    return [f"{by} cannot apply {names}, so it searches without."] if names else []
 
 
 def _permitted(config: Json, hit: Hit) -> bool:

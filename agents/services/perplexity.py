@@ -1,14 +1,13 @@
 """Web search on Perplexity, whose three APIs each take some of the controls."""
 
 import re
-import time
 from decimal import Decimal
 
 from msgspec import Struct, field
 
 from agents.services import client
 from agents.services.findings import Findings, Hit, not_applied
-from agents.services.metering import record
+from agents.services.metering import metered
 from agents.services.models import Service
 from agents.tools.base import ToolError
 from capabilities.events import Usage
@@ -80,13 +79,25 @@ class _Completion(Struct):
 
 
 async def search(service: Service, query: str, config: Json, payer: Payer) -> Findings:
-    api = {"responses": _responses, "search": _search, "sonar": _sonar}[_api(service, config)]
-    started = time.monotonic()
-    findings, model, usage = await api(service, query, config)
-    await record(payer, model, query, usage, time.monotonic() - started)
+    api = _api(service, config)
+    model = "search" if api == "search" else config.get("model", "sonar")
+    model = model.removeprefix("perplexity/")
+    async with metered(payer, service, model, query) as reply:
+        ask = {"responses": _responses, "search": _search, "sonar": _sonar}[api]
+        findings, reply.model, reply.usage = await ask(service, query, config)
     if isinstance(findings, ToolError):
         raise findings
+    findings.notes += unapplied(service, config)
     return findings
+
+
+def unapplied(service: Service, config: Json) -> list[str]:
+    match _api(service, config):
+        case "search":
+            return not_applied("Perplexity's search API", config, *_ANSWER_CONTROLS)
+        case "responses" if config.get("mode", "web") != "web":
+            return not_applied("Perplexity's responses API", config, "mode")
+    return []
 
 
 # A search that failed after it was paid for is an error beside its usage.
@@ -129,8 +140,6 @@ async def _responses(service: Service, query: str, config: Json) -> Paid:
     usage.web_searches = len(searches)
     parts = [part for item in reply.output if item.type == "message" for part in item.content or ()]
     notes = [] if reply.status == "completed" else [_CUT_SHORT]
-    if config.get("mode", "web") != "web":
-        notes += not_applied("Perplexity's responses API", config, "mode")
     hits = [result.hit() for item in searches for result in item.results or ()]
     return Findings(hits, "".join(part.get("text") or "" for part in parts), notes), model, usage
 
@@ -140,10 +149,7 @@ async def _search(service: Service, query: str, config: Json) -> Paid:
         search_mode=config.get("mode"), search_context_size=config.get("contextSize")
     )
     reply = await client.ask(service, _Search, "POST", "/search", json=body)
-    price = service.option("searchesPerThousand")
-    usage = Usage(web_searches=1, cost_usd=None if price is None else Decimal(str(price)) / 1000)
-    notes = not_applied("Perplexity's search API", config, *_ANSWER_CONTROLS)
-    return Findings([result.hit() for result in reply.results], notes=notes), "search", usage
+    return Findings([result.hit() for result in reply.results]), "search", Usage(web_searches=1)
 
 
 async def _sonar(service: Service, query: str, config: Json) -> Paid:

@@ -33,14 +33,18 @@ class _Reply(Struct):
 async def search(service: Service, query: str, config: Json) -> Findings:
     category = "science" if config.get("mode") == "academic" else "general"
     results, notes = await _search(service, query, category, config)
+    hits = [Hit(r.url, r.title or "", r.content or "", r.date or "") for r in results if r.url]
+    return Findings(hits, notes=notes + unapplied(config))
+
+
+def unapplied(config: Json) -> list[str]:
     beyond = ["mode"] if config.get("mode") == "sec" else []
-    notes += not_applied(
+    notes = not_applied(
         "SearXNG", config, *beyond, "model", "contextSize", "reasoningEffort", "structuredOutput"
     )
     if config.get("recency") == "hour":
-        notes.append("SearXNG cannot apply a recency of an hour, so this search covers a day.")
-    hits = [Hit(r.url, r.title or "", r.content or "", r.date or "") for r in results if r.url]
-    return Findings(hits, notes=notes)
+        notes.append("SearXNG cannot apply a recency of an hour, so a search covers a day.")
+    return notes
 
 
 async def search_images(service: Service, query: str, config: Json) -> Findings:

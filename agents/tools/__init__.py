@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from functools import cache
 
 from agents.tools.base import Executor, Supplier
+from capabilities.ask import Means
 from capabilities.plugins import discover
-from capabilities.verdicts import Obstacle
-
-Means = Mapping[str, tuple[str, ...] | Obstacle]
 
 
 @cache
@@ -22,7 +20,4 @@ def suppliers() -> list[Supplier]:
 
 def means() -> Means:
     """For each executor, the names of its tools or why it cannot run. It may query."""
-    return {
-        key: executor.obstacle() or tuple(tool.spec.name for tool in executor.tools)
-        for key, executor in executors().items()
-    }
+    return {key: executor.means() for key, executor in executors().items()}

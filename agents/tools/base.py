@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from agents.models import Agent
-from capabilities.ask import Attached
+from capabilities.ask import Attached, Reviewed
 from capabilities.messages import File, Json, Source, ToolCall, ToolSpec
 from capabilities.plan import Plan
 from capabilities.schemas import checker
@@ -44,6 +44,8 @@ class Tool:
     untrusted: bool = False
     # It acts on state, such as a shell or a page, so its calls run one by one, in order.
     serial: bool = False
+    # Its name before it was told apart from a twin. An approval by that name still holds.
+    former_name: str = ""
 
     @cached_property
     def violation(self) -> Callable[[Json], str]:
@@ -59,6 +61,12 @@ class Executor:
     tools: tuple[Tool, ...]
     # Why it cannot run on this install. It may query the database.
     obstacle: Callable[[], Obstacle | None] = lambda: None
+    # Gives a `Reviewed.review`, if it cannot serve every config. It may query the database.
+    reviewer: Callable[[], Callable[[Json], Obstacle | None]] | None = None
+
+    def means(self) -> tuple[str, ...] | Reviewed | Obstacle:
+        names = tuple(tool.spec.name for tool in self.tools)
+        return self.obstacle() or (Reviewed(names, self.reviewer()) if self.reviewer else names)
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,31 @@ from agents.services.models import Service
 from agents.tools.base import Context, Executor, Output, Tool, ToolError
 from capabilities.catalog.turing_services import DSL_SEARCH
 from capabilities.messages import Json, Source, ToolSpec
+from capabilities.verdicts import Obstacle, Reason
 
-NEED = Need(DSL_SEARCH, (ELASTICSEARCH,))
 MOST_HITS = 50
 MOST_SKIPPED = 1000
 
 
+def _unnamed(services: list[Service], config: Json) -> Obstacle | None:
+    named = {name for service in services for name in service.option("indexes")}
+    if not (others := [name for name in config.get("indexes", ()) if name not in named]):
+        return None
+    obstacle = Obstacle(
+        Reason.CONFIG_MISSING,
+        f"No operator has named {', '.join(others)}, so {DSL_SEARCH.label} cannot read it.",
+        "Correct Indexes in the tool's settings, or have an operator add it under Services.",
+    )
+    if named.isdisjoint(config["indexes"]):
+        raise obstacle
+    return obstacle
+
+
+NEED = Need(DSL_SEARCH, (ELASTICSEARCH,), _unnamed)
+
+
 async def list_indexes(arguments: Json, context: Context) -> Output:
-    readable = await _readable(context.config)
-    lines = list(readable)
-    if others := [name for name in context.config.get("indexes", ()) if name not in readable]:
-        lines.append(f"Note: no operator has named {', '.join(others)}, so it cannot be read.")
-    return Output("\n".join(lines))
+    return Output("\n".join(await _readable(context.config)))
 
 
 async def get_mapping(arguments: Json, context: Context) -> Output:
@@ -104,5 +117,5 @@ EXECUTOR = Executor(
         Tool(MAPPING, get_mapping, untrusted=True),
         Tool(SEARCH, search, untrusted=True),
     ),
-    NEED.obstacle,
+    reviewer=NEED.reviewer,
 )

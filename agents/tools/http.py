@@ -7,10 +7,11 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
+from agents.files import read_result
 from agents.models.custom_tool import PLACEHOLDER, CustomTool
 from agents.tools.base import Attachment, Context, Output, Supplier, Tool, ToolError
 from capabilities.ask import Attached
-from capabilities.messages import File, Json, ToolSpec
+from capabilities.messages import Json, ToolSpec
 from capabilities.verdicts import Obstacle, Reason
 from turing.core import outbound
 from turing.core.fields import Unreadable
@@ -50,7 +51,7 @@ async def call(row: CustomTool, arguments: Json, context: Context) -> Output:
         **options,
     )
     if reply.status < 400 and reply.media_type.startswith("image/"):
-        return Output("", [File(reply.media_type, row.name, reply.content)])
+        return Output("", [read_result(row.name, reply.media_type, reply.content)])
     token = row.auth_token
     text = scrub(reply.text, [token, token.rpartition(" ")[2]] if token else [])
     if reply.status >= 400:

@@ -23,4 +23,4 @@ SPEC = ToolSpec(
     QUERY,
 )
 
-EXECUTOR = Executor(IMAGE_SEARCH.key, (Tool(SPEC, search, untrusted=True),), NEED.obstacle)
+EXECUTOR = Executor(IMAGE_SEARCH.key, (Tool(SPEC, search, untrusted=True),), reviewer=NEED.reviewer)

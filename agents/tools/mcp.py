@@ -20,7 +20,6 @@ class Supply:
     def __init__(self, use: McpServerUse) -> None:
         self.server = use.server
         self.chosen: list[str] | None = use.tools
-        self.approvals: list[str] = use.agent.approval_tools
         self.key = f"mcp:{self.server.slug}"
         self.label = f"The MCP server “{self.server}”"
         self._take(pool.known(self.server))
@@ -44,7 +43,6 @@ class Supply:
             tools,
             self.latest,
             slug=self.server.slug,
-            approvals=self.approvals,
             claims=listing.names if self.chosen is None else self.chosen,
             withheld=list(self._withheld()) if listing.tools or listing.unusable else (),
         )

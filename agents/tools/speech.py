@@ -53,6 +53,8 @@ SPEAK_SPEC = ToolSpec(
 )
 
 TRANSCRIBER = Executor(
-    TRANSCRIBE_AUDIO.key, (Tool(TRANSCRIBE_SPEC, transcribe, untrusted=True),), LISTENING.obstacle
+    TRANSCRIBE_AUDIO.key,
+    (Tool(TRANSCRIBE_SPEC, transcribe, untrusted=True),),
+    reviewer=LISTENING.reviewer,
 )
-SPEAKER = Executor(SPEAK.key, (Tool(SPEAK_SPEC, speak),), SPEAKING.obstacle)
+SPEAKER = Executor(SPEAK.key, (Tool(SPEAK_SPEC, speak),), reviewer=SPEAKING.reviewer)

@@ -6,15 +6,27 @@ from agents.services import perplexity, searxng
 from agents.services.directory import Need
 from agents.services.findings import QUERY
 from agents.services.kinds import PERPLEXITY, SEARXNG
+from agents.services.models import Service
 from agents.tools.base import Context, Executor, Output, Tool, ToolError
 from capabilities.catalog.turing_services import WEB_SEARCH
 from capabilities.messages import Json, ToolSpec
+from capabilities.verdicts import Obstacle, Reason
 from llm_instances.usage.ledger import Payer
 
-NEED = Need(WEB_SEARCH, (PERPLEXITY, SEARXNG))
 TURNS_REMEMBERED = 10_000
 
 _uses: OrderedDict[str | int, tuple[int, Payer]] = OrderedDict()
+
+
+def _unapplied(services: list[Service], config: Json) -> Obstacle | None:
+    service = services[0]
+    by_perplexity = service.kind == PERPLEXITY.id
+    notes = perplexity.unapplied(service, config) if by_perplexity else searxng.unapplied(config)
+    fix = "Empty those settings of the tool, or set its Service to one that takes them."
+    return Obstacle(Reason.VENDOR_UNSUPPORTED, " ".join(notes), fix) if notes else None
+
+
+NEED = Need(WEB_SEARCH, (PERPLEXITY, SEARXNG), _unapplied)
 
 
 async def search(arguments: Json, context: Context) -> Output:
@@ -46,4 +58,4 @@ SPEC = ToolSpec(
     "search_web", "Search the web for current facts. It returns numbered sources to cite.", QUERY
 )
 
-EXECUTOR = Executor(WEB_SEARCH.key, (Tool(SPEC, search, untrusted=True),), NEED.obstacle)
+EXECUTOR = Executor(WEB_SEARCH.key, (Tool(SPEC, search, untrusted=True),), reviewer=NEED.reviewer)

@@ -10,4 +10,5 @@ CODE_INTERPRETER = Capability(
     provider=Provider.TURING,
     category="Code",
     function="code_execution",
+    opens_files=True,
 )

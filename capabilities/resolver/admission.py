@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from capabilities import domains
-from capabilities.ask import Ask
+from capabilities.ask import Ask, Reviewed
 from capabilities.config import InvalidConfig, narrow, overruled, read_option, switched_off
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting
 from capabilities.messages import Json
@@ -77,7 +77,7 @@ def _own_config(capability: Capability, value: Any, ask: Ask) -> Json:
 
 def _enter(asked: Capability, wish: Json, ask: Ask, target: Target) -> Entry:
     capability = asked if asked.fits(target) else _counterpart(asked, ask, target)
-    _check_gates(capability, target)
+    _check_gates(capability, wish, target)
     _check_occasion(capability, ask)
     _check_means(capability, ask, target)
     gate = target.gates.get(capability.key)
@@ -89,7 +89,9 @@ def _enter(asked: Capability, wish: Json, ask: Ask, target: Target) -> Entry:
     if capability.provider is Provider.TURING:
         for bound in _domain_bounds(capability, ask, target):
             config = narrow(capability, config, bound)
-        fragment = Fragment()
+        executor = ask.executors[capability.key]
+        caveat = executor.review(config) if isinstance(executor, Reviewed) else None
+        fragment = Fragment(caveat=caveat)
     else:
         fragment = _fragment(capability, Setting(config, target, ask))
         _check_betas(capability, fragment, target)
@@ -144,8 +146,9 @@ def _carried(config: Json, asked: Capability, counterpart: Capability) -> Json:
     }
 
 
-def _check_gates(capability: Capability, target: Target) -> None:
-    implied = [registry()[key] for key in capability.implies]
+def _check_gates(capability: Capability, wish: Json, target: Target) -> None:
+    # A dial that is turned to “none” switches nothing else on.
+    implied = [registry()[key] for key in capability.implies if wish.get("value") != "none"]
     for needed in (capability, *implied):
         if needed.fits(target) and not needed.allowed(target):
             subject = capability.label

@@ -100,6 +100,16 @@ def settle_inputs(selection: Selection) -> None:
             message = f"No tool transcribes audio here, so {target.model} gets only a file's name."
             fix = "Pick Transcribe Audio (turing-transcribe-audio), which needs a service."
             selection.drop("audio-input", Obstacle(Reason.CONFIG_MISSING, message, fix))
+    if "file" in inputs:
+        if any(entry.capability.opens_files for entry in selection.firing):
+            selection.accept("file-input", "File input")
+        else:
+            message = f"Only code can read a file here, so {target.model} gets only its name."
+            fix = (
+                "Pick Turing's Code Interpreter (turing-code-interpreter). A provider's own code "
+                "execution replaces it, and is sent no attachments."
+            )
+            selection.drop("file-input", Obstacle(Reason.CONFIG_MISSING, message, fix))
     if "pdf" in inputs:
         if target.abilities.pdf or any(entry.fragment.reads_pdf for entry in selection.firing):
             selection.accept("pdf-input", "PDF input")

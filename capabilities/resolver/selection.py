@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 
-from capabilities.ask import Ask, Attached
+from capabilities.ask import Ask, Attached, Reviewed
 from capabilities.descriptor import Capability, Fragment, Mix, Provider
 from capabilities.messages import Json
 from capabilities.target import Target
@@ -64,7 +64,7 @@ class Selection:
         self.record(key, Status.DROPPED, obstacle)
 
     def record(self, key: str, status: Status, why: Obstacle, replaced_by: str = "") -> None:
-        page = self.target.page if why.on_instance else self.ask.page
+        page = self.target.page if why.on_instance else self.ask.pages.get(key, self.ask.page)
         self.verdicts[key] = Verdict(
             key, status, why.reason, why.message, why.fix, page, replaced_by, why.by_design
         )
@@ -92,6 +92,7 @@ class Selection:
     def own_tool_names(self) -> list[str]:
         groups = [e.key for e in self.firing if e.capability.provider is Provider.TURING]
         offered = [self.ask.executors[key] for key in groups]
+        offered = [found.tool_names if isinstance(found, Reviewed) else found for found in offered]
         offered += [attached.tool_names for attached in self.attached]
         return [name for names in offered if isinstance(names, tuple) for name in names]
 

@@ -12,7 +12,7 @@ from capabilities.target import Abilities
 from llm_instances.connection import Connection
 from llm_instances.usage.prices import PRICES_SCHEMA
 from llm_instances.vendors import vendors
-from llm_instances.vendors.base import Site
+from llm_instances.vendors.base import Site, Vendor
 from llm_instances.wires import wires
 from turing.core.fields import (
     SecretField,
@@ -89,9 +89,10 @@ class LlmInstance(Titled):
         require_secret_again(self, "api_key", "url", *(["provider_options_json"] if moves else []))
 
     def site(self) -> Site:
+        usual = self._vendor().default_wire(self.model_name)
         return Site(
             model=self.model_name,
-            wire=wires()[self.wire or vendors()[self.vendor].default_wire(self.model_name)],
+            wire=wires().get(self.wire) or wires()[usual],
             url=self.url,
             api_key="" if isinstance(self.api_key, Unreadable) else str.__str__(self.api_key),
             options=self.provider_options_json,
@@ -100,16 +101,14 @@ class LlmInstance(Titled):
     def connection(self) -> Connection:
         """Reads `gates`, so prefetch them for a list."""
         rows = [] if self._state.adding else list(self.gates.all())
-        locked = any(isinstance(s, Unreadable) for s in (self.api_key, *(r.secrets for r in rows)))
-        fault = f"No encryption key opens the secrets of “{self.title}”. Enter them again."
         return Connection(
-            vendor=vendors()[self.vendor],
+            vendor=self._vendor(),
             site=self.site(),
             id=str(self.pk),
             slug=self.slug,
             title=self.title,
             enabled=self.enabled,
-            fault=fault if locked else "",
+            fault=self._fault([row.secrets for row in rows]),
             gates={row.key: row.gate() for row in rows},
             model_rules=self.model_rules_json,
             prices=self.prices_json,
@@ -117,6 +116,22 @@ class LlmInstance(Titled):
             max_retries=self.max_retries,
             page=f"{self.get_absolute_url()}#capabilities",
         )
+
+    def _vendor(self) -> Vendor:
+        """One whose package is gone has a stand-in, so that the instance still shows."""
+        return vendors().get(self.vendor) or Vendor(
+            id=self.vendor, label=self.vendor, wires=("openai-chat",), offers=frozenset()
+        )
+
+    def _fault(self, secrets: list[object]) -> str:
+        if self.vendor not in vendors() or (self.wire and self.wire not in wires()):
+            return (
+                f"“{self.title}” needs a package that is not installed: the one that provides "
+                f"{self.vendor} on {self.wire}. Install it, or use another instance."
+            )
+        if any(isinstance(secret, Unreadable) for secret in (self.api_key, *secrets)):
+            return f"No encryption key opens the secrets of “{self.title}”. Enter them again."
+        return ""
 
     def _check_vendor(self) -> None:
         vendor = vendors().get(self.vendor)

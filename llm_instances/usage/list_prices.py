@@ -1,13 +1,15 @@
 """Vendors' list prices, from genai-prices. Its own sums are too slow to run for every call."""
 
+import asyncio
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo, Provider
 
 # For each rate, its steps from the highest down: the input tokens above which a price holds.
@@ -27,6 +29,12 @@ _NAMES = {
 }
 
 
+async def load() -> None:
+    """Await it before pricing on an event loop, which reading the list would stall."""
+    if not _snapshot.cache_info().currsize:
+        await asyncio.to_thread(_snapshot)
+
+
 def listed(provider: str, models: tuple[str, ...], tier: str) -> Rates:
     """The rates of the first of these models that is known. Empty if there are none."""
     # Prices change with the date, and some with the time of day.
@@ -44,7 +52,8 @@ def _rates(provider_id: str, models: tuple[str, ...], tier: str, minute: int) ->
     now = datetime.fromtimestamp(minute * 60, UTC)
     context = {}
     if tier not in STANDARD_TIERS:
-        context = {"processing" if tier == "batch" else "service_tier": tier}
+        dial = "speed" if (provider_id, tier) == ("anthropic", "fast") else "service_tier"
+        context = {"processing" if tier == "batch" else dial: tier}
         # A host that resells a model does not share its maker's tiers.
         own = any(model is other for other in provider.models)
         if not own or not any(
@@ -69,10 +78,15 @@ def _rates(provider_id: str, models: tuple[str, ...], tier: str, minute: int) ->
 
 @lru_cache(maxsize=1024)
 def _find(provider: str, model: str) -> "tuple[Provider, ModelInfo] | None":
+    try:
+        return _snapshot().find_provider_model(model, None, provider, None)
+    except LookupError:
+        return None
+
+
+@cache
+def _snapshot() -> "DataSnapshot":
     # Imported on first use: it takes more than half a second.
     from genai_prices.data_snapshot import get_snapshot
 
-    try:
-        return get_snapshot().find_provider_model(model, None, provider, None)
-    except LookupError:
-        return None
+    return get_snapshot()

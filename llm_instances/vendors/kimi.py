@@ -28,7 +28,8 @@ class Kimi(Vendor):
         clear_url = " and clear its URL" if site.url else ""
         return (
             f"A Kimi key works in only one region. If this one is for {REGIONS[other]}, set "
-            f'{{"region": "{other}"}} in the instance\'s provider options{clear_url}.'
+            f'{{"region": "{other}"}} in the instance\'s provider options{clear_url}. '
+            "Enter the key again when you do."
         )
 
     def _region(self, site: Site) -> str:
@@ -53,6 +54,7 @@ KIMI = Kimi(
             "(moonshot.cn).",
             enum=list(REGIONS),
         )
+        | {"x-destination": True}
     ),
     offers=frozenset({"reasoning-effort", "structured-outputs", "prompt-caching"}),
     newest=Abilities(

@@ -143,7 +143,8 @@ VERTEX = Vertex(
         project=text(
             "Project", "The Google Cloud project's id.", pattern=r"^[a-z0-9][a-z0-9.:-]*$"
         ),
-        region=text("Region", "Such as us-east5; global if empty.", pattern=r"^[a-z][a-z0-9-]*$"),
+        region=text("Region", "Such as us-east5; global if empty.", pattern=r"^[a-z][a-z0-9-]*$")
+        | {"x-destination": True},
     ),
     lacks=claude_models.CLOUD_LACKS | {"gemini-file-search"},
     price_provider="google",

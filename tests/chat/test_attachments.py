@@ -6,6 +6,7 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
+from agents import files
 from agents.models import StoredFile, Turn
 from tests.support.chat import WIRES, Talk, dialect, instance_on, talk_on
 from tests.support.live import make_agent
@@ -82,8 +83,8 @@ def test_a_scanned_pdf_is_not_passed_off_as_text(api, provider):
 def test_text_reads_the_same_however_it_was_saved(api, provider, encoding):
     provider.answer(CLAUDE.says("Ok", stream=False))
     text = "ville;prix\nOrléans;12 €\nBesançon, près de la forêt;9 €"
-    files = attach("PRIX.CSV", text.encode(encoding), mediaType="application/vnd.ms-excel")
-    talk_on(api, "anthropic", provider).say(attachments=files)
+    sent = attach("PRIX.CSV", text.encode(encoding), mediaType="application/vnd.ms-excel")
+    talk_on(api, "anthropic", provider).say(attachments=sent)
     assert f">\n{text}\n<" in provider.bodies[0]["messages"][0]["content"][0]["text"]
 
 
@@ -92,7 +93,6 @@ def test_text_reads_the_same_however_it_was_saved(api, provider, encoding):
     [
         ("a.pdf", b"%PDF-1.7 torn", "PDF cannot be read"),
         ("a.png", b"not an image", "does not hold"),
-        ("a.zip", b"PK\3\4", "application/zip"),
         ("a.txt", b"", "empty"),
         ("a.txt", "forêt".encode("cp1252"), "Save it as UTF-8"),
     ],
@@ -111,3 +111,54 @@ def test_an_upload_serves_its_own_end_user_only(api, provider):
     assert talk.say(attachments=[upload["id"]], endUserId="bo")["status"] == 400
     talk.say(attachments=[upload["id"]], endUserId="ana")
     assert b64(PNG) in json.dumps(provider.bodies)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.zip", "a.parquet", "a.tiff", "a.aiff"])
+def test_a_file_that_only_code_can_read_is_kept_with_a_verdict(api, provider, name):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    reply = talk_on(api, "anthropic", provider).say(attachments=attach(name, b"PK\3\4\x9c"))
+    [verdict] = reply["degraded"]
+    assert (verdict["key"], verdict["status"]) == ("file-input", "dropped")
+    assert "turing-code-interpreter" in verdict["fix"]
+    assert name in provider.bodies[0]["messages"][0]["content"][0]["text"]
+    assert StoredFile.objects.get().size == 5
+
+
+def test_an_svg_goes_as_text_since_providers_refuse_it_as_an_image(api, provider):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    talk_on(api, "anthropic", provider).say(attachments=attach("a.svg", b"<svg/>"))
+    assert "<svg/>" in provider.bodies[0]["messages"][0]["content"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    "data", ["data:text/csv;base64,YSxi", "data:text/csv;charset=utf-8,a%2Cb", "YS\nxi\n"]
+)
+def test_data_may_be_a_data_url_or_wrapped_base64(api, provider, data):
+    provider.answer(CLAUDE.says("Ok", stream=False))
+    talk_on(api, "anthropic", provider).say(attachments=[{"data": data}])
+    assert StoredFile.objects.get().text == "a,b"
+
+
+def test_data_that_is_not_base64_is_named(api, provider):
+    problem = talk_on(api, "anthropic", provider).say(attachments=[{"name": "a", "data": "a,b"}])
+    assert "The data of a is not base64" in problem["detail"]
+
+
+def test_a_conversations_files_are_bounded_until_one_is_deleted(api, provider, monkeypatch):
+    monkeypatch.setattr(files, "MAX_LOADED_BYTES", len(PNG) + 1)
+    provider.default = CLAUDE.says("Ok", stream=False)
+    talk = talk_on(api, "anthropic", provider)
+    for _ in range(2):
+        talk.say(attachments=attach("a.png", PNG))
+    assert talk.say()["code"] == "too_large"
+    api.delete(f"/api/file/{StoredFile.objects.first().pk}")
+    assert talk.say()["text"] == "Ok"
+
+
+def test_a_conversation_outlives_a_file_that_is_gone_from_the_disk(api, provider):
+    provider.default = CLAUDE.says("Ok", stream=False)
+    talk = talk_on(api, "anthropic", provider)
+    talk.say(attachments=attach("a.png", PNG))
+    StoredFile.objects.get().content.delete(save=False)
+    assert talk.say()["text"] == "Ok"
+    assert "has been deleted" in json.dumps(provider.bodies[-1])

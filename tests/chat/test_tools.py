@@ -93,3 +93,18 @@ def test_the_clock_knows_time_zones(use):
     picks = ["turing-date-time"]
     assert "+09:00" in use("get_current_time", {"timezone": "Asia/Tokyo"}, picks=picks)["result"]
     assert use("get_current_time", {"timezone": "../etc"}, picks=picks)["isError"]
+
+
+def test_a_stranger_cannot_redirect_back_into_a_tools_own_host(use, site, servers):
+    own = servers().answer(Answer(b"", 302, headers={"location": site.url}))
+    site.default = Answer(b"", 302, headers={"location": f"{own.url}/private"})
+    assert use("lookup", {"q": "x"}, tools=[http_tool(own)])["isError"]
+    assert [request.path for request in own.requests] == ["/lookup"]
+    assert site.requests[0].headers["accept-encoding"] == "identity"
+
+
+@pytest.mark.parametrize("media_type", ["image/svg+xml", "image/tiff", "image/png"])
+def test_a_picture_that_a_provider_would_refuse_is_not_sent_as_one(use, site, provider, media_type):
+    site.default = Answer(b"<svg/>", content_type=media_type)
+    assert not use("lookup", {"q": "x"}, tools=[http_tool(site)])["isError"]
+    assert "base64" not in str(provider.bodies[-1])

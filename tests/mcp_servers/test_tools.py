@@ -9,6 +9,7 @@ from mcp.server import Server
 from agents.mcp_servers import pool
 from agents.mcp_servers.models import McpServer
 from agents.mcp_servers.results import read
+from tests.mcp_servers.conftest import CLAUDE
 from tests.mcp_servers.hosting import attach, make_server
 from tests.mcp_servers.shop import shop
 from tests.support.chat import http_tool
@@ -115,8 +116,9 @@ def test_a_new_name_does_not_escape_approval(host, talk, plan, provider):
     talk.agent.custom_tools.set([http_tool(provider, "add")])
     talk.agent.approval_tools = ["add"]
     talk.agent.save()
-    assert set(plan()["tools"]) == {"add", "whoami"}
-    assert "Add shop_add" in talk.say()["degraded"][0]["fix"]
-    talk.agent.approval_tools = ["add", "shop_add"]
-    talk.agent.save()
-    assert "shop_add" in plan()["tools"]
+    assert set(plan()["tools"]) == {"add", "shop_add", "whoami"}
+    provider.answer(CLAUDE.calls(("c", "shop_add", {"a": 1, "b": 2}), stream=False))
+    reply = talk.say()
+    assert ([call["name"] for call in reply["approvals"]], reply["degraded"]) == (["shop_add"], [])
+    reply = talk.say("", approvals=[{"callId": "c", "approved": True}])
+    assert reply["toolCalls"][0]["result"] == "3"

@@ -141,3 +141,26 @@ def test_markdown_keeps_tables_and_turns_an_image_into_a_link():
     html = render("|a|\n|-|\n|b|\n\n![chart](https://example.com/c.png)")
     assert "<td>b</td>" in html and "<img" not in html
     assert 'href="https://example.com/c.png"' in html and "noreferrer" in html
+
+
+def test_a_new_agent_starts_on_the_linked_instance_or_the_only_real_one(client, user):
+    def offered(query=""):
+        form = client.get(f"{AGENTS}add/{query}").context["adminform"].form
+        return list(map(str, form.initial["fallback_order"]))
+
+    demo = make_instance("scripted")
+    assert offered() == [str(demo.pk)]
+    real = make_instance()
+    assert offered() == [str(real.pk)]
+    other = make_instance()
+    assert (offered(), offered(f"?fallback_order={other.pk}")) == ([], [str(other.pk)])
+
+
+@pytest.mark.parametrize(
+    ("tab", "entry"),
+    [("options", "Agents"), ("capabilities", "Tools & Capabilities"), ("playground", "Playground")],
+)
+def test_the_sidebar_marks_one_entry(client, user, tab, entry):
+    page = client.get(f"{AGENTS}{make_agent(make_instance()).pk}/{tab}/")
+    items = [item for group in page.context["sidebar_navigation"] for item in group["items"]]
+    assert [item["title"] for item in items if item["active"]] == [entry]

@@ -1,6 +1,8 @@
 import base64
+import io
 import os
 import uuid
+import zipfile
 
 import pytest
 
@@ -118,3 +120,14 @@ def test_a_python_that_does_not_start_is_named(sandbox, untested, settings):
     settings.SANDBOX_PYTHON = "/nowhere/bin/python"
     assert "/nowhere/bin/python" in selftest.python_obstacle().message
     assert selftest.sandbox_obstacle() is None
+
+
+def test_python_opens_an_attachment_that_no_model_can_read(sandbox, talk_with, provider):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("note.txt", "Low tide")
+    code = "import zipfile; zipfile.ZipFile('a.zip').read('note.txt')"
+    provider.answer(calls("run_python", code=code), DONE)
+    upload = {"name": "a.zip", "data": base64.b64encode(archive.getvalue()).decode()}
+    reply = talk_with("turing-code-interpreter").say(attachments=[upload])
+    assert (reply["degraded"], "Low tide" in reply["toolCalls"][0]["result"]) == ([], True)

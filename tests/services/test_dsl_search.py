@@ -119,7 +119,7 @@ def test_nothing_outside_the_list_reaches_the_cluster(api, provider, cluster):
 def test_an_agent_can_narrow_the_list_but_not_widen_it(use, cluster):
     config = {"indexes": ["logs-*", "salaries"]}
     listed = use(KEY, "list_indexes", {}, config)["result"]
-    assert listed.startswith("logs-*\nNote: no operator has named salaries")
+    assert listed == "logs-*"
     for index in ("films", "salaries"):
         assert use(KEY, "get_index_mapping", {"index": index}, config)["isError"]
     assert cluster.requests == []
@@ -139,3 +139,11 @@ def test_each_index_is_read_from_its_own_cluster(use, cluster, servers):
 def test_partial_results_say_so(use, cluster):
     cluster.answer(Answer(FOUND | {"timed_out": True}))
     assert "partial" in use(KEY, "search_index", {"index": "logs-*"})["result"]
+
+
+@pytest.mark.parametrize(("named", "status"), [(["films"], "active"), ([], "dropped")])
+def test_the_plan_names_an_index_that_cannot_be_read(api, provider, cluster, named, status):
+    talk = talk_with(api, provider, KEY, {"indexes": [*named, "salaries"]})
+    [verdict] = api.get(f"/api/agent/{talk.agent.pk}/plan").json()["capabilities"]
+    assert (verdict["status"], verdict["reason"]) == (status, "config_missing")
+    assert "No operator has named salaries" in verdict["message"]

@@ -44,7 +44,7 @@ def test_all_the_tools_share_one_fresh_query(db, server, django_assert_max_num_q
     means()
     make_service("speech", server)
     with django_assert_max_num_queries(10) as captured:
-        assert means()["turing-speak"] == ("speak",)
+        assert means()["turing-speak"].tool_names == ("speak",)
     assert sum("services_service" in query["sql"] for query in captured) == 1
 
 

@@ -4,9 +4,10 @@ import pytest
 from perplexity.generated import api as sdk
 
 from agents.services.findings import Findings, Hit
+from llm_instances.budgets.models import Account, Budget, Reservation
 from tests.support.provider import Answer
 from tests.support.recordings import recording
-from tests.support.tool_services import SERVICE_KEY, make_service, talk_with, will_call
+from tests.support.tool_services import CLAUDE, SERVICE_KEY, make_service, talk_with, will_call
 
 KEY = "turing-web-search"
 SCHEMA = {"type": "object", "properties": {"height": {"type": "number"}}}
@@ -164,7 +165,42 @@ def test_an_agent_names_its_service(search, servers):
     make_service("searxng", newer, slug="newer")
     search({"service": "newer"})
     assert (len(older.requests), len(newer.requests)) == (0, 1)
-    assert "has that slug" in search({"service": "gone"})["result"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "config", "status", "said"),
+    [
+        ("searxng", {"service": "gone"}, "dropped", "has that slug"),
+        ("searxng", {"recency": "hour"}, "active", "covers a day"),
+        ("perplexity", {"mode": "sec", "reasoningEffort": "low"}, "active", "reasoningEffort"),
+    ],
+)
+def test_the_reply_says_what_a_service_cannot_do(api, provider, server, kind, config, status, said):
+    make_service(kind, server)
+    provider.answer(CLAUDE.says("Hi", stream=False))
+    [verdict] = talk_with(api, provider, KEY, config).say()["degraded"]
+    assert (verdict["status"], "tools" in provider.bodies[0]) == (status, status == "active")
+    assert said in verdict["message"]
+
+
+@pytest.mark.parametrize(
+    ("options", "refusal"),
+    [({"searchesPerThousand": 9000}, "$5"), ({}, "price on “perplexity” is unknown")],
+)
+def test_a_search_that_a_budget_refuses_is_not_made(search, server, options, refusal):
+    Budget.objects.create(max_usd=5)
+    make_service("perplexity", server, {"api": "search"} | options)
+    call = search(max_output_tokens=100)
+    assert (call["isError"], server.requests) == (True, [])
+    assert refusal in call["result"]
+
+
+def test_searches_settle_in_a_budget_even_when_they_fail(search, server, api):
+    Budget.objects.create(max_usd=5)
+    make_service("perplexity", server.answer(response(TIDES), Answer({}, 500)))
+    assert [search(max_output_tokens=100)["isError"] for _ in range(2)] == [False, True]
+    assert [row["status"] for row in searches(api)] == ["error", "ok"]
+    assert (Account.objects.get().usd > 0.007, Reservation.objects.count()) == (True, 0)
 
 
 @pytest.mark.parametrize(

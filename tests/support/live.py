@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import threading
 import time
 
@@ -19,8 +18,9 @@ PASSWORD = "correct horse battery"
 @pytest.fixture(scope="session")
 def _server(django_db_setup):
     from turing.asgi import application
+    from turing.server import listen
 
-    listener = socket.create_server(("127.0.0.1", 0))
+    listener = listen("127.0.0.1", 0)
     config = uvicorn.Config(application, loop="asyncio", log_config=None, access_log=False)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cache
+from threading import current_thread
 from types import SimpleNamespace
 
 import genai_prices
@@ -12,6 +14,7 @@ from genai_prices.data_snapshot import get_snapshot
 from capabilities.events import Usage
 from capabilities.schemas import first_violation
 from llm_instances.usage import list_prices
+from llm_instances.usage.ledger import Payer
 from llm_instances.usage.prices import PRICES_SCHEMA, cost
 from llm_instances.vendors import vendors
 from tests.support.calls import connect, request_for, run
@@ -212,3 +215,13 @@ async def test_cached_and_cumulative_counts_are_billed_once(upstream):
 def test_the_library_is_not_loaded_at_start():
     code = "import sys, turing.asgi, turing.urls; print('genai_prices' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+async def test_the_price_list_is_read_off_the_event_loop(transactional_db, monkeypatch):
+    readers = []
+    monkeypatch.setattr(list_prices, "_snapshot", cache(lambda: readers.append(current_thread())))
+    for vendor, reads in (("ollama", 0), ("anthropic", 1), ("anthropic", 1)):
+        connection = connect(vendor)
+        await Payer(source="test").admit(connection, request_for(connection))
+        assert len(readers) == reads
+    assert readers != [current_thread()]

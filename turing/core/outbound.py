@@ -63,7 +63,9 @@ async def fetch(
             for _ in range(MAX_REDIRECTS + 1):
                 if allow:
                     allow(request.url)
-                fetched = await _send(request, guarded=not trusted or _origin(request.url) != home)
+                # Once it has left, a stranger chooses the way, so it may not lead back in.
+                trusted = trusted and _origin(request.url) == home
+                fetched = await _send(request, guarded=not trusted)
                 if fetched.status not in (301, 302, 303, 307, 308):
                     return fetched
                 request = _redirected(request, fetched)
@@ -110,6 +112,7 @@ async def _send(request: httpx.Request, *, guarded: bool) -> Fetched:
     if url.scheme not in ("http", "https") or not url.host:
         raise OutboundError("Only http:// and https:// URLs can be fetched.")
     request.headers.setdefault("user-agent", "turing")
+    request.headers.setdefault("accept-encoding", "identity")
     try:
         response = await (_open_checked(request) if guarded else _open(request, guarded=False))
         try:

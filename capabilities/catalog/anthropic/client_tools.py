@@ -27,6 +27,7 @@ BASH = Capability(
     provider=Provider.ANTHROPIC,
     category="Code",
     function="bash",
+    opens_files=True,
     wires=_tool("anthropic-bash", "bash_20250124", "bash"),
     executor_fix=_NEEDS_SANDBOX,
     triggers=Triggers(tool_types=("bash_",)),

@@ -7,6 +7,7 @@ from django.core import exceptions as django
 from django.db import IntegrityError
 from django.db.models import ProtectedError
 from django.http import Http404, HttpRequest, HttpResponse
+from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions as drf
 from rest_framework.serializers import as_serializer_error
@@ -15,7 +16,7 @@ from turing.core import auth
 from turing.core.problems import CONTENT_TYPE, Problem, invalid, not_found
 from turing.core.rest.formats import encode, too_large
 from turing.core.rest.naming import camel
-from turing.core.web.router import as_problem
+from turing.core.web.router import as_problem, host_not_allowed
 
 
 def respond(problem: Problem) -> HttpResponse:
@@ -30,6 +31,13 @@ def handle(error: Exception, context: Mapping[str, Any]) -> HttpResponse:
 @csrf_exempt
 def no_such_path(request: HttpRequest) -> HttpResponse:
     return respond(Problem(404, "not_found", "There is no such path. /api/docs lists them all."))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """For what Django refuses before any view runs."""
+    if request.path.startswith("/api/") and isinstance(exception, django.DisallowedHost):
+        return respond(host_not_allowed())
+    return defaults.bad_request(request, exception)
 
 
 def _problem(error: Exception, view: Any) -> Problem:

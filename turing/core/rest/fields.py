@@ -9,7 +9,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import empty
 
-from turing.core.rest.formats import decode, encode
+from turing.core.nesting import decode
+from turing.core.rest.formats import encode
 
 MAX_ITEMS = 1000
 

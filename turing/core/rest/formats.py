@@ -8,29 +8,8 @@ from django.conf import settings
 from rest_framework import negotiation, parsers, renderers
 from rest_framework.request import Request
 
+from turing.core.nesting import decode
 from turing.core.problems import Problem
-
-MAX_DEPTH = 64
-
-
-def decode(text: str | bytes) -> Any:
-    """Raises `ValueError`."""
-    too_deep = ValueError(f"it is nested more than {MAX_DEPTH} levels deep.")
-    try:
-        value = msgspec.json.decode(text)
-    except RecursionError:
-        raise too_deep from None
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        level = [
-            inner
-            for item in level
-            if isinstance(item, dict | list)
-            for inner in (item.values() if isinstance(item, dict) else item)
-        ]
-        if not level:
-            return value
-    raise too_deep
 
 
 def too_large() -> Problem:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from django.conf import settings
 
+from turing.core import nesting
 from turing.core.problems import Problem, invalid
 
 T = TypeVar("T")
@@ -90,10 +91,16 @@ def parse(body: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
     """Decode a JSON body, or raise a problem that names the field."""
     try:
         return decoder.decode(body)
-    except msgspec.ValidationError as error:
-        cause, _, path = str(error).partition(" - at ")
-        named = re.search(r"field `(.*)`", cause)
-        field = ".".join(filter(None, [path.strip("`$."), named and named[1]]))
-        raise invalid({field or "body": [f"{cause}."]}) from None
     except (ValueError, RecursionError) as error:
-        raise Problem(400, "parse_error", f"The body is not valid JSON: {error}") from None
+        raise _refusal(body, error) from None
+
+
+def _refusal(body: bytes, error: Exception) -> Problem:
+    try:
+        nesting.decode(body)
+    except ValueError as flaw:
+        return Problem(400, "parse_error", f"The body is not valid JSON: {flaw}")
+    cause, _, path = str(error).partition(" - at ")
+    named = re.search(r"field `(.*)`", cause)
+    field = ".".join(filter(None, [path.strip("`$."), named and named[1]]))
+    return invalid({field or "body": [f"{cause}."]})

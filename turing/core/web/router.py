@@ -118,8 +118,12 @@ async def while_connected(exchange: Exchange, work: Coroutine[Any, Any, None]) -
         watcher.cancel()
 
 
+def host_not_allowed() -> Problem:
+    return Problem(400, "host_not_allowed", "Add this host to TURING_ALLOWED_HOSTS.")
+
+
 @lru_cache(maxsize=64)
 def _check_host(host: str) -> None:
     domain, _ = split_domain_port(host)
     if not (domain and validate_host(domain, settings.ALLOWED_HOSTS)):
-        raise Problem(400, "host_not_allowed", "Add this host to TURING_ALLOWED_HOSTS.")
+        raise host_not_allowed()
