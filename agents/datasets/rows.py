@@ -10,8 +10,6 @@ from agents.datasets.models import Dataset
 from agents.datasets.templating import fill, find, folded, placeholder
 from capabilities.messages import Message, Text
 
-CHAT_COLUMN = CHAT
-
 
 class Said(msgspec.Struct):
     """One message of a chat, as the `messages` column holds it."""

@@ -122,6 +122,11 @@ def test_limits_are_named(monkeypatch, limit, most, message):
     assert message in refusal("input,label\na,b\nc,d\ne,longer")
 
 
+def test_an_endless_line_is_refused():
+    assert "Line 2 is over 4,000,000 characters" in refusal("input\n" + "a," * 2_500_000)
+    assert "Line 2 has over 200 columns" in refusal("input,label\n" + "a," * 20_000)
+
+
 cells = st.text(' ,;|\t"\n=0é漢a', max_size=8).filter(str.strip)
 
 

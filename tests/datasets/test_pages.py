@@ -52,3 +52,9 @@ def test_deleting_counts_the_rows_without_listing_them(client, make_user):
     assert "Row 1" not in client.get(url).text
     assert client.post(url, {"post": "yes"}).status_code == 302
     assert not Row.objects.exists()
+
+
+def test_the_page_says_when_no_conversation_matches(client, make_user):
+    client.force_login(make_user("author"))
+    reply = client.post(f"{PAGES}/conversations/", {"title": "Mine", "since": "2020-01-01"})
+    assert "None of the conversations that you may see matches" in reply.text

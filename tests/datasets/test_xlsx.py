@@ -48,7 +48,8 @@ def test_titles_gaps_and_totals():
 
 
 def test_the_one_sheet_with_rows_is_taken():
-    dataset = load(workbook(Cover=[["Draft"]], Data=[["input"], ["a"]], Spare=[]), "a.xlsx")
+    content = workbook(Cover=[["Draft"], ["Do not share"]], Data=[["input"], ["a"]], Spare=[])
+    dataset = load(content, "a.xlsx")
     assert table(dataset) == [["input"], ["a"]]
     assert dataset.notes == ["Only the sheet “Data” was read."]
 

@@ -43,7 +43,7 @@ def number(value: float, pattern: str) -> str:
         return f"{exact:f}"
     point = tokens.index(".") if "." in tokens else places[-1] + 1
     whole, decimals = [at for at in places if at < point], [at for at in places if at > point]
-    size = abs(exact) * 100 ** tokens.count("%")
+    size = abs(exact).scaleb(2 * tokens.count("%"), _ROUNDING)
     size = size.quantize(Decimal(1).scaleb(-len(decimals)), context=_ROUNDING)
     digits, _, fraction = f"{size:f}".partition(".")
     digits = digits.zfill(tokens[:point].count("0"))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from agents.datasets.limits import MAX_CELL_LENGTH
+from agents.datasets.limits import MAX_CELL_LENGTH, MAX_COLUMNS, MAX_ROW_WIDTH
 from agents.datasets.mapping import is_usual
 from agents.datasets.reading import header
 from agents.datasets.reading.base import Line, Options, Table, Unreadable, excerpt
@@ -53,6 +53,8 @@ def _parse(lines: Iterable[str], separator: str, is_spaced: bool) -> Iterator[Li
     number = 1
     try:
         for cells in reader:
+            if len(cells) > MAX_ROW_WIDTH:
+                raise Unreadable(f"Line {number} has over {MAX_COLUMNS} columns.")
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
@@ -97,7 +99,8 @@ def _separator(sample: list[str], above: int) -> str:
 def _fit(sample: list[str], separator: str) -> _Fit | None:
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        rows.extend(csv.reader(sample, delimiter=separator, skipinitialspace=True))
+        for cells in csv.reader(sample, delimiter=separator, skipinitialspace=True):
+            rows.append(cells[:MAX_COLUMNS])
     rows = [cells for cells in rows if "".join(cells).strip()]
     split = [cells for cells in rows if len(cells) > 1]
     if not split:

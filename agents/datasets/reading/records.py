@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from agents.datasets.limits import MAX_COLUMNS, MAX_JSON_ROW_LENGTH
+from agents.datasets.limits import MAX_COLUMNS, MAX_ROW_LENGTH
 from agents.datasets.mapping import CHAT, is_usual
 from agents.datasets.reading import chats
 from agents.datasets.reading.base import Line, Table, Unreadable, column_name, excerpt
@@ -111,7 +111,7 @@ def _values(content: Decoded, is_array: bool) -> Iterator[tuple[int, Any]]:
             value, at = _decode(text, at)
         except json.JSONDecodeError as error:
             pending = len(text) - at
-            is_long = pending > MAX_JSON_ROW_LENGTH
+            is_long = pending > MAX_ROW_LENGTH
             if not is_long and (more := content.read(max(pending, PIECE_LENGTH))):
                 text, at, counted = text[at:] + more, 0, 0
                 continue
@@ -132,6 +132,6 @@ def _cause(error: json.JSONDecodeError, pending: int, is_long: bool) -> str:
         return "is missing: the file ends before its array does."
     ran_out = error.msg.startswith("Unterminated") or error.pos > len(error.doc) - 10
     if is_long and ran_out:
-        return f"is over {MAX_JSON_ROW_LENGTH:,} characters long."
+        return f"is over {MAX_ROW_LENGTH:,} characters long."
     near = excerpt(error.doc[max(error.pos - 20, len(error.doc) - pending) : error.pos + 20])
     return f"is not valid JSON near {near}: {error.msg.removesuffix(' at').lower()}."

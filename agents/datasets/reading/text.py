@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from agents.datasets.limits import MAX_ROW_LENGTH
 from agents.datasets.reading.base import Unreadable, excerpt
 
 ENCODINGS = {
@@ -46,10 +47,15 @@ class Decoded:
     def read(self, size: int, *, whole_lines: bool = False) -> str:
         """What follows the opening and the pieces read so far."""
         try:
-            piece = self._stream.read(size) + (self._stream.readline() if whole_lines else "")
+            piece = self._stream.read(size)
+            rest = self._stream.readline(MAX_ROW_LENGTH) if whole_lines else ""
         except UnicodeError:
             cause = f"The text after line {self._line} is not {self._encoding}. Save it as UTF-8."
             raise Unreadable(cause, "encoding") from None
+        if len(rest) == MAX_ROW_LENGTH:
+            line = self._line + piece.count("\n")
+            raise Unreadable(f"Line {line} is over {MAX_ROW_LENGTH:,} characters long.")
+        piece += rest
         if found := _NOT_TEXT.search(piece):
             raise self._refusal(piece, found.start())
         self._line += piece.count("\n")
@@ -66,10 +72,13 @@ class Decoded:
         if piece[at] == "\0":
             fix = "Remove it or, if the file is UTF-16, set the encoding to utf-16-le."
             return Unreadable(f"Line {line} has a null character. {fix}", "encoding")
+        if self._encoding != "utf-8":  # it was stated
+            cause = f"Line {line} is not in the encoding that was set or marked."
+            return Unreadable(f"{cause} Save it again as UTF-8.", "encoding")
         near = piece[max(at - 25, piece.rfind("\n", 0, at) + 1) : at + 25].partition("\n")[0]
         western = near.encode(errors="surrogateescape").decode("windows-1252", "replace")
         return Unreadable(
-            f"Line {line} is not {self._encoding.removesuffix('-sig').upper()} text. If it should "
+            f"Line {line} is not UTF-8 text. If it should "
             f"read {excerpt(western)}, set the encoding to windows-1252. Otherwise set the file's "
             "own encoding, or save it as UTF-8.",
             "encoding",

@@ -11,6 +11,7 @@ from zipfile import ZipFile
 from openpyxl import Workbook, load_workbook
 
 from agents.datasets.limits import MAX_CELLS, MAX_UNZIPPED_BYTES
+from agents.datasets.mapping import is_usual
 from agents.datasets.reading import header
 from agents.datasets.reading.base import Line, Options, Table, Unreadable, excerpt
 from agents.datasets.reading.cells import shown
@@ -50,17 +51,26 @@ def _sheet(book: Workbook, wanted: str) -> Any:
         cause, names = f"There is no sheet {excerpt(wanted)}.", list(sheets)
     else:
         visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-        names = [name for name in visible if len(visible) == 1 or _has_rows(sheets[name])]
+        names = _with_tables({name: sheets[name] for name in visible})
         if len(names) < 2:
             return sheets[(names or visible or list(sheets))[0]]
         cause = "More than one sheet has rows."
     raise Unreadable(f"{cause} Set the sheet to one of: {', '.join(map(excerpt, names))}.", "sheet")
 
 
-def _has_rows(sheet: Any) -> bool:
-    """A single line is a remark or a header, and no table."""
-    filled = (number for number, cells in _lines(sheet) if any(cells))
-    return len(list(islice(filled, 2))) == 2
+def _with_tables(sheets: dict[str, Any]) -> list[str]:
+    """Remarks are no table: a single line or, beside a wider sheet, a column of no usual name."""
+    if len(sheets) == 1:
+        return list(sheets)
+    long, tabular = [], []
+    for name, sheet in sheets.items():
+        filled = (list(filter(None, cells)) for _, cells in _lines(sheet) if any(cells))
+        top = list(islice(filled, header.SAMPLE_LINES))
+        if len(top) > 1:
+            long.append(name)
+        if any(len(cells) > 1 or is_usual(cells[0]) for cells in top):
+            tabular.append(name)
+    return [name for name in long if name in tabular] or long
 
 
 def _require_results(sheet: Any) -> None:
