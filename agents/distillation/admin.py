@@ -63,7 +63,7 @@ class DistillationAdmin(JobPanelAdmin):
             field.widget.choices = field.choices
         return field
 
-    def save_model(self, request: HttpRequest, obj: Distillation, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         building.start(obj, _user(request))
 
     def response_post_save_add(
@@ -202,7 +202,7 @@ def _valid(form: BaseForm) -> dict[str, Any]:
 
 def _tune(request: HttpRequest, distillation: Distillation) -> str:
     submission = Tuning(distillation=distillation)
-    _valid(TuningForm(request.POST, instance=submission))
+    submission.instance = _valid(TuningForm(request.POST, instance=submission))["endpoint"]
     tuning.start(submission, _user(request))
     return f"The training part is being submitted to “{submission.instance}”."
 

@@ -109,6 +109,13 @@ class PromotionSerializer(Serializer):
     losses = VerdictsField()
 
 
+def _promotion(distillation: Distillation) -> Response:
+    student = distillation.require_student()
+    order = [instance.pk for instance in students.order_after(distillation, student)]
+    shown = {"llm_instance_ids": order, "losses": students.losses(distillation, student)}
+    return Response(PromotionSerializer(shown).data)
+
+
 _FILE = extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
 
 
@@ -123,7 +130,7 @@ class DistillationViewSet(ModelViewSet[Distillation]):
     def get_queryset(self) -> QuerySet[Distillation]:
         if getattr(self, "swagger_fake_view", False):
             return super().get_queryset()
-        return super().get_queryset().all().visible_to(self.user)  # type: ignore[attr-defined, no-any-return]
+        return super().get_queryset() & Distillation.objects.visible_to(self.user)
 
     def perform_destroy(self, instance: Distillation) -> None:
         building.delete(instance)
@@ -167,11 +174,7 @@ class DistillationViewSet(ModelViewSet[Distillation]):
     @action(detail=True)
     def promotion(self, request: Request, pk: str) -> Response:
         """The order that promoting would give the agent, and what it would lose."""
-        distillation = self.get_object()
-        student = distillation.require_student()
-        order = [instance.pk for instance in students.order_after(distillation, student)]
-        shown = {"llm_instance_ids": order, "losses": students.losses(distillation, student)}
-        return Response(PromotionSerializer(shown).data)
+        return _promotion(self.get_object())
 
     @extend_schema(request=PromotionRequestSerializer, responses=PromotionSerializer)
     @action(["post"], detail=True)
@@ -179,8 +182,8 @@ class DistillationViewSet(ModelViewSet[Distillation]):
         """Put the student first. 409 unless `acceptLosses` holds the key of each loss."""
         auth.require(self.user, "agents.change_agent")
         accepted = self.read(PromotionRequestSerializer)["accept_losses"]
-        shown = self.promotion(request, pk)
-        students.promote(self.get_object(), accepted)
+        shown = _promotion(distillation := self.get_object())
+        students.promote(distillation, accepted)
         return shown
 
     def _download(self, side: str, *, held_out: bool) -> StreamingHttpResponse:

@@ -8,11 +8,14 @@ import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from agents.datasets.mapping import CHAT
 from agents.datasets.models import Dataset, Row
+from agents.datasets.templating import placeholder
 from agents.distillation import building
 from agents.distillation.models import Distillation
 from agents.evals import runs
 from agents.evals.models import Eval, EvalRun
+from capabilities.messages import Json
 from llm_instances.models import LlmInstance
 from turing.core.problems import Problem
 
@@ -72,8 +75,8 @@ def _dataset(distillation: Distillation, title: str, user: User) -> Dataset:
             setattr(dataset, name, getattr(source.dataset, name))
     else:
         cases = list(islice(_cases(distillation), MOST_CASES))
-        dataset.columns, dataset.expected_column = ["messages", "expected"], "expected"
-        dataset.input_template = "{{messages}}"
+        dataset.columns, dataset.expected_column = [CHAT, "expected"], "expected"
+        dataset.input_template = placeholder(CHAT)
     if not cases:
         raise Problem(409, "nothing_held_out", "No example was held out, so none can be asked.")
     dataset.row_count = len(cases)
@@ -87,12 +90,13 @@ def _dataset(distillation: Distillation, title: str, user: User) -> Dataset:
 def _cases(distillation: Distillation) -> Iterator[dict[str, str]]:
     """One for each answer, with the questions and answers before it."""
     for line in building.lines(distillation, held_out=True):
-        messages, chat = msgspec.json.decode(line)["messages"], []
+        messages = msgspec.json.decode(line)["messages"]
+        chat: list[Json] = []
         for message, following in zip_longest(messages, messages[1:]):
             ends_turn = following is None or following["role"] == "user"
             if message["role"] == "assistant" and ends_turn:
                 asked = msgspec.json.encode(chat).decode()
-                yield {"messages": asked, "expected": message["content"].replace("\0", "")}
+                yield {CHAT: asked, "expected": message["content"].replace("\0", "")}
                 chat.append(message)
             elif message["role"] == "user":
                 chat.append(message)

@@ -21,15 +21,16 @@ class DistillationForm(forms.ModelForm[Distillation]):
 
 
 class TuningForm(forms.ModelForm[Tuning]):
-    instance = _instance(
+    endpoint = _instance(
         queryset=LlmInstance.objects.filter(wire__in=fine_tuning.WIRES),
-        label="Endpoint",
         help_text="An instance whose URL speaks OpenAI's fine-tuning protocol.",
     )
 
+    field_order = ["endpoint"]
+
     class Meta:
         model = Tuning
-        fields = ("instance", "base_model", "epochs")
+        fields = ("base_model", "epochs")
         widgets = {
             "base_model": widgets.UnfoldAdminTextInputWidget,
             "epochs": widgets.UnfoldAdminIntegerFieldWidget,

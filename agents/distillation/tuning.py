@@ -74,11 +74,14 @@ class Follower:
         file_id = self.run.state.get("file")
         return self.endpoint.job_for(file_id) if file_id else None
 
+    def _may_yet_appear(self) -> bool:
+        return time.time() < (self.run.state.get("asked") or 0) + GRACE_SECONDS
+
     def _submit(self) -> protocol.TuningJob:
         run, tuning, slug = self.run, self.tuning, self.tuning.distillation.slug
-        if asked := run.state.get("asked"):
-            if time.time() < asked + GRACE_SECONDS:
-                raise Later(POLL_SECONDS)
+        if self._may_yet_appear():
+            raise Later(POLL_SECONDS)
+        if run.state.get("asked"):
             run.save(asked=None)
             raise JobFailed(
                 "The request to tune got no answer, and the endpoint lists no such job. It was "
@@ -107,7 +110,7 @@ class Follower:
         run, tuning = self.run, self.tuning
         with run.step():
             if remote.status != tuning.remote_status:
-                run.log(f"The job {remote.id} is {remote.status.replace('_', ' ')}.")
+                run.log(f"Status of {remote.id}: {remote.status.replace('_', ' ')}.")
             tuning.remote_id, tuning.remote_status = remote.id, remote.status
             tuning.trained_tokens = remote.trained_tokens
             tuning.save()
@@ -131,8 +134,8 @@ class Follower:
             raise Later(POLL_SECONDS)
         if remote.status != "succeeded" or not remote.fine_tuned_model:
             cause = remote.error and remote.error.message
-            said = f"The endpoint's job {remote.status}, with no model. {cause or ''}".strip()
-            raise JobFailed(f"{said} To try again, submit anew.")
+            said = f"The endpoint's job ended as “{remote.status}”, with no model. {cause or ''}"
+            raise JobFailed(f"{said.strip()} To try again, submit anew.")
         if not self.run.state.get("enrolled"):
             with self.run.step():
                 student = students.enrol(self.tuning, remote.fine_tuned_model)
@@ -151,6 +154,11 @@ class Follower:
             ) from None
         if remote:
             self._record(remote)
+        elif self._may_yet_appear():
+            raise JobFailed(
+                "The request to tune has had no answer yet, so a job may still start there. "
+                "Resume in two minutes, and cancel again."
+            )
         else:
             self._withdraw_file()
         return remote
@@ -159,7 +167,7 @@ class Follower:
         if file_id := self.run.state.get("file"):
             with suppress(ProviderError):
                 self.endpoint.ask(protocol.delete_file(file_id), object)
-                self.run.save(file=None)
+                self.run.save(file=None, asked=None)
                 self.run.log(f"Deleted {file_id} at the endpoint.")
 
     def _fail(self, error: ProviderError) -> NoReturn:

@@ -74,6 +74,8 @@ def tuner(servers, live):
     server = servers()
     server.default = tuner = Tuner()
     tuner.server = server
-    tuner.instance = make_instance("openai", server.url, title="Tuner", model_name="base-1")
+    tuner.instance = make_instance(
+        "openai", server.url, title="Tuner", model_name="base-1", wire="openai-chat"
+    )
     yield tuner
     assert tuner.faults == []

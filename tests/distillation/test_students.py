@@ -2,6 +2,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connections
 
 from agents.evals import runs
 from agents.evals.models import Eval, EvalRun
@@ -122,7 +123,8 @@ def test_an_operator_goes_from_turns_to_a_promoted_student_in_the_browser(
     def aside(task):
         """Playwright's event loop runs on this thread, where Django refuses queries."""
         with ThreadPoolExecutor(1) as pool:
-            return pool.submit(task).result()
+            pool.submit(task).result()
+            pool.submit(connections.close_all)
 
     aside(
         lambda: [
@@ -143,7 +145,7 @@ def test_an_operator_goes_from_turns_to_a_promoted_student_in_the_browser(
     with page.expect_download() as download:
         page.click("text=Download 11 to train on")
     assert download.value.suggested_filename == "small-helper-train.jsonl"
-    page.select_option("[name=instance]", str(tuner.instance.pk))
+    page.select_option("[name=endpoint]", str(tuner.instance.pk))
     page.click("text=Upload and tune")
     page.click("text=Follow or cancel")
     tuner.say("Training began")
@@ -158,6 +160,19 @@ def test_an_operator_goes_from_turns_to_a_promoted_student_in_the_browser(
     page.click("button:text('Compare')")
     page.wait_for_selector("text=Running")
     aside(work)
-    page.wait_for_selector("td:text-is('100%')")
+    page.wait_for_selector("td:text-is('Student') + td:text-is('100%')")
     page.click("text=Promote the student")
     page.wait_for_selector("text=The student answers first")
+
+
+def test_the_pages_name_a_student_explain_a_refusal_and_delete(ready, student, operator, client):
+    def post(step, /, **fields):
+        return client.post(f"{ready.page}{step}/", fields, follow=True).text
+
+    client.force_login(operator)
+    assert "Endpoint: This field is required." in post("tune")
+    assert "There is no student yet." in post("promote")
+    assert "has not been compared" in post("student", student=student.pk)
+    assert "with its examples" in client.get(f"{ready.page}delete/").text
+    post("delete", post="yes")
+    assert ready.api.get(ready.url).status_code == 404

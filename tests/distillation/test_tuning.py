@@ -125,6 +125,15 @@ def test_a_cancel_that_the_endpoint_missed_is_not_shown_as_done(ready, tuner, su
     assert "may go on there" in ready.get(path)["job"]["error"]
 
 
+def test_a_request_that_may_still_arrive_is_not_shown_as_cancelled(ready, tuner, submit):
+    tuner.refusal = Answer({"error": "Timeout"}, 504)
+    path = submit()
+    work()
+    ready.post(f"{path}/cancel")
+    work()
+    assert "may still start" in ready.get(path)["job"]["error"]
+
+
 def test_a_model_that_is_finished_when_the_cancel_comes_is_kept(ready, tuner, submit):
     path = submit()
     work()

@@ -58,8 +58,9 @@ class Event(Struct):
     def progress(self) -> tuple[int, int] | None:
         data = self.data if isinstance(self.data, dict) else {}
         step, total = data.get("step"), data.get("total_steps")
-        known = isinstance(step, int) and isinstance(total, int)
-        return (step, total) if known and 0 <= step <= total else None
+        if isinstance(step, int) and isinstance(total, int) and 0 <= step <= total:
+            return step, total
+        return None
 
 
 class Jobs(Struct):
