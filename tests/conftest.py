@@ -16,6 +16,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Every table is emptied between tests, which the audit log's triggers would refuse."""
+    from django.db import connection
+
+    from turing.core.audit import triggers
+
+    with django_db_blocker.unblock():
+        triggers.remove(connection)
+
+
 @pytest.fixture
 def servers():
     """Starts as many mock servers as a test needs."""

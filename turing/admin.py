@@ -1,5 +1,6 @@
 """Admin pages that live outside an app's own `admin` module."""
 
+from turing.core.audit import admin as audit
 from turing.core.jobs import admin as jobs
 
-__all__ = ["jobs"]
+__all__ = ["audit", "jobs"]

@@ -25,6 +25,7 @@ from llm_instances.billing.api import VendorAccountViewSet
 from llm_instances.budgets.api import BudgetViewSet
 from llm_instances.probes.api import ProbeViewSet
 from llm_instances.usage.api import UsageViewSet
+from turing.core.audit.api import AuditViewSet
 from turing.core.jobs.api import JobViewSet
 from turing.core.rest.errors import no_such_path
 from turing.core.rest.openapi import DocsView
@@ -62,6 +63,7 @@ router.register("vendor-account", VendorAccountViewSet)
 router.register("gateway/key", KeyViewSet)
 router.register("gateway/route", RouteViewSet)
 router.register("job", JobViewSet)
+router.register("audit", AuditViewSet)
 router.register("token", TokenViewSet)
 
 urlpatterns = [

@@ -13,6 +13,9 @@ class TuringConfig(AppConfig):
     name = "turing"
 
     def ready(self) -> None:
+        from turing import audited
+
+        audited.watch_all()
         checks.register(check_agents_package)
         checks.register(check_encryption_keys)
 

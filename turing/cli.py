@@ -12,6 +12,7 @@ turing up [--host HOST] [--port PORT] [--workers N] [--demo]
 turing token USER   Print a new REST token.
 turing eval SLUG [--json]
                     Run an eval and print its report. Exits non-zero if it fails.
+turing unlock USER  Let a user who is locked out log in again.
 turing newkey       Print a new key for TURING_ENCRYPTION_KEYS.
 turing worker       Run jobs, for a deployment with Redis.
 turing beat         Start scheduled jobs and recover lost ones, for a deployment with Redis.

@@ -27,6 +27,7 @@ STARTERS = {
 # The totals cover this many calls, so the page costs the same however long the ledger is.
 CALLS_TOTALLED = 1000
 CALLS_SHOWN = 5
+AGENTS_SHOWN = 20
 
 
 def home(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
@@ -35,6 +36,8 @@ def home(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     if may("llm_instances.view_llminstance"):
         context |= _progress()
         context["starters"] = [(vendors()[id], about) for id, about in STARTERS.items()]
+    elif may("agents.chat_with_agent"):
+        context["chat_agents"] = Agent.objects.only("title", "description")[:AGENTS_SHOWN]
     if may("llm_instances.change_llminstance"):
         context["locked"] = [_to_mend(row) for row in unreadable_secrets()]
     if may("usage.view_usagerecord"):

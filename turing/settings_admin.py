@@ -58,6 +58,7 @@ _NAVIGATION = {
     ],
     "Platform": [
         _list("Jobs", "work_history", "core", "job"),
+        _list("Audit log", "policy", "core", "auditentry"),
         _link("API tokens", "key", reverse_lazy("admin:core_token_changelist")),
         _link("API reference", "api", "/api/docs"),
         _list("Users", "person", "auth", "user"),
@@ -74,6 +75,7 @@ UNFOLD = {
         {"rel": "icon", "type": "image/svg+xml", "href": lambda request: static("turing/icon.svg")}
     ],
     "DASHBOARD_CALLBACK": "turing.dashboard.home",
+    "LOGIN": {"form": "turing.core.lockout.LoginForm"},
     "SHOW_VIEW_ON_SITE": False,
     "STYLES": [lambda request: static("turing/base.css")],
     "SCRIPTS": [lambda request: static("turing/base.js")],

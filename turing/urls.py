@@ -3,6 +3,7 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from agents.admin.tabs import choose_agent
+from turing.core import lockout
 
 handler400 = "turing.core.rest.errors.bad_request"
 
@@ -17,5 +18,6 @@ urlpatterns = [
         r"^admin/llm/instance/?$",
         RedirectView.as_view(pattern_name="admin:llm_instances_llminstance_changelist"),
     ),
+    path("admin/login/", lockout.login),
     path("admin/", admin.site.urls),
 ]

@@ -2,12 +2,13 @@
 
 import json
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
 from agents import markdown, voice
 from agents.admin.outcomes import Outcome
-from agents.admin.tabs import AgentView
+from agents.admin.tabs import AgentView, may_inspect
 from agents.chat.blueprint import Blueprint
 from agents.files import MAX_FILE_BYTES
 from capabilities.messages import Json
@@ -30,10 +31,13 @@ class PlaygroundView(AgentView):
                 "maxFileBytes": MAX_FILE_BYTES,
                 "voiceInstances": voice.able_instances(blueprint),
             },
-            **_preview(blueprint),
+            inspects=may_inspect(request),
+            **(_preview(blueprint) if may_inspect(request) else {}),
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
+        if not may_inspect(request):
+            raise PermissionDenied
         instance_id, message = (request.POST.get(name, "") for name in ("instance", "message"))
         return self.fragment(
             "agents/preview.html", **_preview(Blueprint(self.agent), instance_id, message)

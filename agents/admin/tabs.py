@@ -31,8 +31,14 @@ def tabs(agent: Agent, current: str) -> list[tuple[str, str, bool]]:
     return [(title, tab_url(tab, agent.pk), tab == current) for tab, title in TABS.items()]
 
 
-def require_view(request: HttpRequest) -> None:
-    if not admin.site.get_model_admin(Agent).has_view_or_change_permission(request):
+def may_inspect(request: HttpRequest) -> bool:
+    """Whether they may see how agents are set up. Someone who only chats may not."""
+    return admin.site.get_model_admin(Agent).has_view_or_change_permission(request)
+
+
+def require_view(request: HttpRequest, tab: str) -> None:
+    chats = tab == "playground" and request.user.has_perm("agents.chat_with_agent")
+    if not (chats or may_inspect(request)):
         raise PermissionDenied
 
 
@@ -41,7 +47,7 @@ class AgentView(View):
     agent: Agent
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        require_view(request)
+        require_view(request, self.tab)
         self.agent = get_object_or_404(Blueprint.agents(), pk=kwargs.pop("agent_id"))
         return super().dispatch(request, *args, **kwargs)
 
@@ -50,7 +56,7 @@ class AgentView(View):
             "title": f"{TABS[self.tab]}: {self.agent}",
             "opts": Agent._meta,
             "original": self.agent,
-            "agent_tabs": tabs(self.agent, self.tab),
+            "agent_tabs": tabs(self.agent, self.tab) if may_inspect(self.request) else [],
         }
         return self.fragment(template, **admin.site.each_context(self.request) | shared | context)
 
@@ -60,7 +66,7 @@ class AgentView(View):
 
 def choose_agent(request: HttpRequest, tab: str) -> HttpResponse:
     """Leads to a tab of the agent that `?agent=` names, or of the only one, or to a choice."""
-    require_view(request)
+    require_view(request, tab)
     if named := request.GET.get("agent"):
         try:
             return redirect(tab_url(tab, UUID(named)))

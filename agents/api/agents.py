@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -16,6 +17,7 @@ from agents.mcp_servers.models import McpServer
 from agents.models import Agent, CustomTool
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
+from turing.core.models import Token
 from turing.core.rest.fields import IdsField, JsonField, ListField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
@@ -87,6 +89,12 @@ class AgentSerializer(ModelSerializer[Agent]):
             row.bind(data["bound_instances"])
 
 
+class AvailableAgentSerializer(ModelSerializer[Agent]):
+    class Meta:
+        model = Agent
+        fields = ["id", "slug", "title", "description"]
+
+
 class AgentFilter(FilterSet):
     llm_instance_id = IdFilter("bindings__instance")
     custom_tool_id = IdFilter("custom_tools")
@@ -125,6 +133,22 @@ class AgentViewSet(ModelViewSet[Agent]):
     )
     serializer_class = AgentSerializer
     filterset_class = AgentFilter
+    permissions = {"available": "agents.chat_with_agent"}
+    chat_actions = ("available",)
+
+    def in_chats(self, token: Token) -> Q:
+        return Q(pk__in=token.agent_ids)
+
+    @extend_schema(responses=AvailableAgentSerializer(many=True))
+    @action(
+        detail=False,
+        queryset=Agent.objects.all(),
+        serializer_class=AvailableAgentSerializer,
+        filterset_class=None,
+    )
+    def available(self, request: Request) -> Response:
+        """The agents that you may chat with, without their prompts and tools."""
+        return self.list(request)
 
     @extend_schema(parameters=[PlanQuery], responses=PlanSerializer)
     @action(detail=True, queryset=Blueprint.agents(), filterset_class=None)

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -17,6 +17,7 @@ from agents.chat import trace
 from agents.chat.contract import ApprovalNeeded
 from agents.chat.transcript import Transcript
 from agents.models import Conversation, Turn
+from turing.core.models import Token
 from turing.core.problems import Problem
 from turing.core.rest.fields import JsonField
 from turing.core.rest.filters import FilterSet, IdFilter
@@ -98,6 +99,10 @@ class ConversationViewSet(
     queryset = Conversation.objects.all()
     filterset_class = ConversationFilter
     permissions = {"cancel": "agents.chat_with_agent"}
+    chat_actions = ("retrieve", "cancel")
+
+    def in_chats(self, token: Token) -> Q:
+        return Q(user=token.user, agent__in=token.agent_ids)
 
     def get_queryset(self) -> QuerySet[Conversation]:
         return Conversation.objects.visible_to(self.user)

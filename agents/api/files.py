@@ -1,6 +1,6 @@
 """/api/file."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
@@ -15,6 +15,7 @@ from agents import audio
 from agents.api.playback import playable
 from agents.files import IMAGE_TYPES, MAX_FILE_BYTES, read_upload, store
 from agents.models import StoredFile
+from turing.core.models import Token
 from turing.core.problems import Problem, invalid
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
@@ -69,6 +70,11 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
     serializer_class = FileSerializer
     filterset_class = FileFilter
     parser_classes = [MultiPartParser]
+    chat_actions = ("create", "retrieve", "content")
+
+    def in_chats(self, token: Token) -> Q:
+        theirs = Q(conversation=None) | Q(conversation__agent__in=token.agent_ids)
+        return Q(user=token.user) & theirs
 
     def get_queryset(self) -> QuerySet[StoredFile]:
         files = super().get_queryset()

@@ -1,6 +1,7 @@
 """/api/agent/{id}/voice."""
 
 from asgiref.sync import async_to_sync
+from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -12,6 +13,7 @@ from agents.chat.blueprint import Blueprint
 from agents.models import Agent
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.usage.ledger import Payer
+from turing.core.models import Token
 from turing.core.rest.serializers import Serializer
 from turing.core.rest.views import ViewSet
 
@@ -45,6 +47,10 @@ class VoiceCallSerializer(Serializer):
 class VoiceViewSet(ViewSet[Agent]):
     queryset = Blueprint.agents()
     permissions = {"voice": "agents.chat_with_agent"}
+    chat_actions = ("voice",)
+
+    def in_chats(self, token: Token) -> Q:
+        return Q(pk__in=token.agent_ids)
 
     @extend_schema(request=VoiceStartSerializer, responses=VoiceCallSerializer)
     @action(detail=True, methods=["post"])

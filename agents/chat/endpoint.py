@@ -16,7 +16,7 @@ _decoder = msgspec.json.Decoder(ChatRequest)
 
 
 async def serve(exchange: Exchange, agent_id: str) -> None:
-    user = await authenticate(exchange, "agents.chat_with_agent")
+    user = await authenticate(exchange, "agents.chat_with_agent", agent_id)
     blueprint = await Blueprint.load(pk=agent_id)
     request = parse(await exchange.body(), _decoder)
     await blueprint.refresh()

@@ -2,14 +2,14 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
-from django.db import models, transaction
+from django.db import models
 from django.urls import reverse
 
 from agents.models.custom_tool import CustomTool
 from capabilities.config import InvalidConfig
 from capabilities.picks import check_configs, check_options, check_picks
 from llm_instances.models import LlmInstance
-from turing.core import config_cache
+from turing.core import audit, config_cache
 from turing.core.models.base import Titled
 
 MAX_NAMES = 1000
@@ -134,14 +134,14 @@ class Agent(Titled):
         """In fallback order. Reads `bindings`, so prefetch `bindings__instance` for a list."""
         return [binding.instance for binding in self.bindings.all()]
 
-    @transaction.atomic
     def bind(self, instances: Sequence[LlmInstance]) -> None:
-        self.bindings.all().delete()
-        Binding.objects.bulk_create(
-            Binding(agent=self, instance=instance, position=position)
-            for position, instance in enumerate(dict.fromkeys(instances))
-        )
-        config_cache.changed()
+        with audit.changing(self):
+            self.bindings.all().delete()
+            Binding.objects.bulk_create(
+                Binding(agent=self, instance=instance, position=position)
+                for position, instance in enumerate(dict.fromkeys(instances))
+            )
+            config_cache.changed()
 
 
 class Binding(models.Model):

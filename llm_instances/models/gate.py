@@ -2,7 +2,7 @@ import json
 from typing import Any, Self
 
 from django.core.exceptions import ValidationError
-from django.db import models, transaction
+from django.db import models
 
 from capabilities.config import InvalidConfig, check_config, marked
 from capabilities.descriptor import Capability
@@ -10,6 +10,7 @@ from capabilities.messages import Json
 from capabilities.registry import registry
 from capabilities.target import Gate
 from llm_instances.models.instance import LlmInstance
+from turing.core import audit
 from turing.core.fields import SecretField, Unreadable
 from turing.core.masking import MASK, is_mask
 
@@ -32,7 +33,7 @@ class InstanceCapability(models.Model):
         return self.key
 
     @classmethod
-    @transaction.atomic
+    @audit.together()
     def put(cls, instance: LlmInstance, key: str, enabled: bool, config: Any = None) -> Self:
         """Set a gate. A config of None keeps the stored one. Raises `ValidationError`."""
         capability = gateable(instance, key)

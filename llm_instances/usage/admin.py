@@ -15,6 +15,7 @@ from unfold.paginator import InfinitePaginator
 
 from llm_instances.usage.models import UsageRecord
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.filters import DaysFilter
 
 # What the ledger's plain ids name. By label, because agents sit above this app.
 NAMED = {
@@ -76,7 +77,7 @@ class AgentFilter(InstanceFilter):
 @admin.register(UsageRecord)
 class UsageAdmin(ModelAdmin):
     list_display = ("time", "instance", "agent", "source", "outcome", "tokens", "cost", "latency")
-    list_filter = (InstanceFilter, AgentFilter, "status", "created_at")
+    list_filter = (InstanceFilter, AgentFilter, "status", ("created_at", DaysFilter))
     list_filter_submit = True
     list_fullwidth = True
     list_per_page = 50
@@ -124,6 +125,10 @@ class UsageAdmin(ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[UsageRecord]:
         return UsageRecord.objects.prefetch_related("plan")
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        # A filter on an error's text would spell it out for someone who may not read it.
+        return not lookup.startswith("error") and super().lookup_allowed(lookup, value, request)
+
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         # The order of whichever index the filter uses, so that nothing has to be sorted.
         by_date = any(name.startswith("created_at") for name in request.GET)
@@ -137,6 +142,7 @@ class UsageAdmin(ModelAdmin):
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         if call := super().get_object(request, object_id, from_field):
             add_names([call])
+            call.error = call.error_for(request.user)
         return call
 
     @admin.display

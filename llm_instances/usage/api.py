@@ -29,11 +29,15 @@ class ModelCallSerializer(ModelSerializer[UsageRecord]):
     conversation_id = ReferenceField()
     turn_id = ReferenceField()
     cost_usd = serializers.FloatField(allow_null=True, help_text="Null if the price is unknown.")
+    error = serializers.SerializerMethodField()
     capabilities = VerdictsField(source="plan.verdicts")
 
     class Meta:
         model = UsageRecord
         exclude = ["plan"]
+
+    def get_error(self, call: UsageRecord) -> str:
+        return call.error_for(self.context["request"].user)
 
 
 class UsageViewSet(ReadOnlyViewSet[UsageRecord]):

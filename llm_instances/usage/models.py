@@ -1,3 +1,4 @@
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
@@ -69,3 +70,10 @@ class UsageRecord(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model} at {self.created_at:%Y-%m-%d %H:%M:%S}"
+
+    def error_for(self, user: User) -> str:
+        """A provider's error may quote the prompt."""
+        may_read = self.user_id == str(user.pk) or user.has_perm("llm_instances.change_llminstance")
+        if may_read or not self.error:
+            return self.error
+        return "Only the caller and operators can read this error."

@@ -11,7 +11,7 @@ from llm_instances.models import LlmInstance
 from llm_instances.usage.models import PlanRecord, UsageRecord
 from llm_instances.vendors import vendors
 from tests.support.live import PASSWORD, make_agent, make_instance
-from turing.core.auth import token_user
+from turing.core.auth import find_token
 from turing.core.fields import Unreadable
 from turing.core.models import Token
 from turing.core.models.token import digest
@@ -119,7 +119,7 @@ def test_the_ledger_is_never_counted_and_costs_no_query_a_row(operator):
 def test_a_token_is_shown_once_and_only_its_owner_revokes_it(operator, author):
     page = author.post("/admin/core/token/add/", {"title": "Script"}).text
     secret, token = re.search(r"tur_[\w-]{40,}", page)[0], Token.objects.get()
-    assert token_user(digest(secret)).username == "author"
+    assert find_token(digest(secret)).user.username == "author"
     assert secret not in author.get(f"/admin/core/token/{token.pk}/change/").text
     assert "Script" not in operator.get("/admin/core/token/").text
     operator.post(f"/admin/core/token/{token.pk}/delete/", {"post": "yes"})

@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import m2m_changed, post_migrate
 
 
 class CoreConfig(AppConfig):
@@ -14,3 +14,4 @@ class CoreConfig(AppConfig):
 
         config_cache.watch(User, Group, Token)
         post_migrate.connect(roles.create_roles)
+        m2m_changed.connect(roles.admit, User.groups.through)

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 
+from turing.core.models import Token
 from turing.core.problems import Problem
 
 
@@ -15,11 +16,21 @@ def bearer(authorization: str) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def token_user(digest: str) -> User:
-    user = User.objects.filter(tokens__digest=digest, is_active=True).first()
-    if user is None:
+def find_token(digest: str) -> Token:
+    token = Token.objects.select_related("user").filter(digest=digest, user__is_active=True).first()
+    if token is None:
         raise unauthenticated("This token is not valid. `turing token USER` prints a new one.")
-    return user
+    return token
+
+
+def admit(token: Token, *, for_its_chats: bool) -> User:
+    """Asked on every request, since a token that is held in memory may expire there."""
+    if token.expired:
+        raise unauthenticated(f"This token expired at {token.expires_at:%Y-%m-%d %H:%M} UTC.")
+    if token.chat_only and not for_its_chats:
+        detail = "This token can only chat with the agents that it was made for."
+        raise Problem(403, "permission_denied", detail)
+    return token.user
 
 
 def require(user: User, permission: str) -> None:

@@ -4,30 +4,49 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from django.apps import AppConfig
-from django.contrib.auth.models import Group, Permission
+from django.contrib.auth.models import Group, Permission, User
 
 OPERATOR = "operator"
 AUTHOR = "author"
+CHAT_USER = "chat user"
+VIEWER = "viewer"
 
+# Not `view_agent`: an agent's prompt and tools are its author's business.
 _CHAT = ("agents.chat_with_agent", "agents.*_conversation", "agents.*_storedfile")
 
-_AUTHOR = (
-    *_CHAT,
-    "agents.*_agent",
-    "agents.view_*",
-    "batches.*",
-    "datasets.*",
-    "evals.*",
-    "knowledge.*",
+_SEE_SETUP = (
+    "agents.view_agent",
+    "agents.view_customtool",
     "llm_instances.view_*",
     "mcp_servers.view_*",
     "services.view_*",
     "usage.view_*",
 )
 
+# Nothing that holds prompts, answers or documents: no datasets, evals, batches or jobs.
+_VIEWER = (
+    *_SEE_SETUP,
+    "billing.view_*",
+    "budgets.view_*",
+    "core.view_auditentry",
+    "gateway.view_*",
+    "probes.view_*",
+)
+
+_AUTHOR = (
+    *_CHAT,
+    *_SEE_SETUP,
+    "agents.*_agent",
+    "batches.*",
+    "datasets.*",
+    "evals.*",
+    "knowledge.*",
+)
+
 ROLES = {
     OPERATOR: (
         *_AUTHOR,
+        *_VIEWER,
         "agents.*",
         "billing.*",
         "budgets.*",
@@ -40,6 +59,8 @@ ROLES = {
         "services.*",
     ),
     AUTHOR: _AUTHOR,
+    CHAT_USER: _CHAT,
+    VIEWER: _VIEWER,
 }
 
 
@@ -47,12 +68,26 @@ def create_roles(app_config: AppConfig, using: str, **kwargs: Any) -> None:
     """Give each role its share of an app's permissions. What an admin added stays."""
     label = app_config.label
     permissions = list(Permission.objects.using(using).filter(content_type__app_label=label))
-    for name, patterns in ROLES.items():
-        group, _ = Group.objects.using(using).get_or_create(name=name)
-        group.permissions.add(
-            *(
-                permission
-                for permission in permissions
-                if any(fnmatchcase(f"{label}.{permission.codename}", p) for p in patterns)
-            )
-        )
+    # In bulk, which the audit log does not see: its table may not be there yet.
+    groups, grants = Group.objects.using(using), Group.permissions.through
+    missing = ROLES.keys() - set(groups.values_list("name", flat=True))
+    groups.bulk_create(Group(name=name) for name in sorted(missing))
+    grants.objects.using(using).bulk_create(
+        (
+            grants(group=group, permission=permission)
+            for group in groups.filter(name__in=ROLES)
+            for permission in permissions
+            if any(fnmatchcase(f"{label}.{permission.codename}", p) for p in ROLES[group.name])
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def admit(instance: User | Group, action: str, pk_set: set[int], **kwargs: Any) -> None:
+    """A role is all that it takes to log in, although Django's admin asks for `is_staff`."""
+    if action == "post_add" and pk_set:
+        users = [instance] if isinstance(instance, User) else User.objects.filter(pk__in=pk_set)
+        for user in users:
+            if not user.is_staff:
+                user.is_staff = True
+                user.save(update_fields=["is_staff"])

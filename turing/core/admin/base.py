@@ -1,11 +1,14 @@
 """The `ModelAdmin` that all of Turing's pages start from."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.db import models
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import capfirst
 from unfold import admin as unfold
 
+from turing.core import audit
 from turing.core.admin.fields import JsonFormField, SecretFormField
 from turing.core.fields import SecretField
 from turing.core.masking import MASK
@@ -25,6 +28,20 @@ class ModelAdmin(unfold.ModelAdmin):
         elif isinstance(db_field, models.JSONField):
             kwargs.setdefault("form_class", JsonFormField)
         return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with audit.together() if request.method == "POST" else nullcontext():
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What goes with it is counted and not named, since it may be someone else's."""
+        _, counts, lacking, protected = super().get_deleted_objects(objs, request)
+        return (
+            [f"{capfirst(self.opts.verbose_name)}: {obj}" for obj in objs],
+            counts,
+            lacking,
+            protected,
+        )
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

@@ -23,15 +23,24 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
     change_password_form = AdminPasswordChangeForm
     list_display = ("username", "email", "roles", "is_active", "last_login")
     filter_horizontal = ("user_permissions",)
-    add_fieldsets = (
-        (None, {"fields": ("username", "password1", "password2", "groups", "is_staff")}),
+    add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "groups")}),)
+    fieldsets = (
+        (None, {"fields": ("username", "password", "groups", "is_superuser", "is_active")}),
+        ("About", {"fields": ("first_name", "last_name", "email", "last_login", "date_joined")}),
+        (
+            "Permissions beyond the roles",
+            {"fields": ("user_permissions",), "classes": ["collapse"]},
+        ),
     )
+    readonly_fields = ("last_login", "date_joined")
+    list_filter = ("groups", "is_superuser", "is_active")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return User.objects.prefetch_related("groups").order_by("username")
 
-    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return {"is_staff": True}
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.is_staff = obj.is_staff or obj.is_superuser
+        super().save_model(request, obj, form, change)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name != "groups":
@@ -39,7 +48,8 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
         return forms.ModelMultipleChoiceField(
             Group.objects.order_by("name"),
             label="Roles",
-            help_text="An operator sets up instances and their gates. An author builds agents.",
+            help_text="An operator sets up instances and their gates. An author builds agents. "
+            "A chat user only chats. A viewer reads the setup, usage and the audit log.",
             required=False,
             widget=UnfoldAdminCheckboxSelectMultipleWidget,
         )

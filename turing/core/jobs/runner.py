@@ -14,6 +14,7 @@ from django.db.models import F, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from turing.core import audit
 from turing.core.jobs.kinds import kinds
 from turing.core.jobs.queue import due
 from turing.core.jobs.run import Cancelled, JobFailed, Later, LeaseLost, Run, lease_end, storable
@@ -43,7 +44,7 @@ def claim(job_id: uuid.UUID) -> Run | None:
 
 def perform(run: Run) -> None:
     try:
-        with _heartbeat(run):
+        with _heartbeat(run), audit.acting(run.job.started_by or "(schedule)", "job", str(run.job)):
             if (kind := kinds().get(run.job.kind)) is None:
                 raise JobFailed(f"This worker knows no job of the kind {run.job.kind}.")
             result = kind.work(run)

@@ -1,11 +1,19 @@
 import hashlib
 import secrets
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from django.apps import apps
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils import timezone
 
 from turing.core.models.base import Entity
+
+
+def agent_model() -> Any:
+    """By name, because agents sit above this app."""
+    return apps.get_model("agents.Agent")
 
 
 def digest(secret: str) -> str:
@@ -45,9 +53,26 @@ class Token(Credential):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     title = models.CharField(max_length=200, blank=True)
+    expires_at = models.DateTimeField(null=True, blank=True, help_text="Empty: it never expires.")
+    # Plain ids and not a relation, so that deleting the last agent never widens the token.
+    agent_ids = models.JSONField(
+        null=True, blank=True, help_text="It can only chat, and only with these. Null: no limit."
+    )
 
     class Meta:
         ordering = ("-created_at",)
 
     def __str__(self) -> str:
         return self.title or f"{self.prefix}…"
+
+    def clean(self) -> None:
+        if self._state.adding and self.expired:
+            raise ValidationError({"expires_at": "That time has passed."})
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def chat_only(self) -> bool:
+        return self.agent_ids is not None

@@ -8,15 +8,20 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from turing.core import auth
-from turing.core.models.token import digest
+from turing.core.models.token import Token, digest
 
 _VERBS = {"POST": "add", "PUT": "change", "PATCH": "change", "DELETE": "delete"}
 
 
 class BearerAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
-        token = auth.bearer(request.headers.get("authorization", ""))
-        return (auth.token_user(digest(token)), None) if token else None
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+        if not (secret := auth.bearer(request.headers.get("authorization", ""))):
+            return None
+        token = auth.find_token(digest(secret))
+        # Here and not among the permissions, which a view can replace.
+        view = (request.parser_context or {}).get("view")
+        needed = getattr(view, "action", None) in getattr(view, "chat_actions", ())
+        return auth.admit(token, for_its_chats=needed), token
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

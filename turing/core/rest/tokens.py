@@ -9,15 +9,39 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from turing.core.models import Token
+from turing.core.models.token import Token, agent_model
+from turing.core.problems import invalid
+from turing.core.rest.fields import IdsField, ListField
+from turing.core.rest.naming import camel
 from turing.core.rest.serializers import ModelSerializer
 from turing.core.rest.views import ReadOnlyViewSet
 
 
 class TokenSerializer(ModelSerializer[Token]):
+    agent_ids = ListField(
+        child=serializers.CharField(),
+        required=False,
+        allow_null=True,
+        allow_empty=False,
+        help_text="It can only chat, and only with these. Null: all that its user may do.",
+    )
+
     class Meta:
         model = Token
-        fields = ["id", "title", "prefix", "created_at"]
+        fields = ["id", "title", "prefix", "expires_at", "agent_ids", "created_at"]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if self.instance:
+            for name in attrs.keys() & {"expires_at", "agent_ids"}:
+                if attrs[name] != getattr(self.instance, name):
+                    raise invalid({camel(name): ["It never changes. Make a new token instead."]})
+        elif ids := attrs.get("agent_ids"):
+            try:
+                agents = IdsField(agent_model()).run_validation(ids)
+            except serializers.ValidationError as error:
+                raise serializers.ValidationError({"agentIds": error.detail}) from None
+            attrs["agent_ids"] = [str(agent.pk) for agent in agents]
+        return super().validate(attrs)
 
 
 class NewTokenSerializer(TokenSerializer):
@@ -42,6 +66,11 @@ class TokenViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, ReadOnlyVi
     @extend_schema(responses={201: NewTokenSerializer})
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         token = Token(user=self.user, **self.read(TokenSerializer))
+        if isinstance(request.auth, Token) and (latest := request.auth.expires_at):
+            # Or a token could outlive its expiry by making another.
+            token.expires_at = token.expires_at or latest
+            if token.expires_at > latest:
+                raise invalid({"expiresAt": ["It cannot outlive the token that makes it."]})
         secret = token.mint()
         shown = {**TokenSerializer(token).data, "token": secret}
         return Response(shown, 201, headers={"cache-control": "no-store"})

@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.handlers.asgi import ASGIRequest
-from django.db import models, transaction
+from django.db import models
 from django.http import HttpRequest
 from rest_framework import mixins, routers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from turing.core import audit
+from turing.core.models import Token
 from turing.core.rest.filters import refuse_misspelt
 from turing.core.rest.formats import too_large
 
@@ -28,6 +30,8 @@ class ViewSet(viewsets.GenericViewSet[M]):
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     # By action, where the model's own permission for the method is not the right one.
     permissions: dict[str, str] = {}
+    # What a token that is limited to chatting may do, to the rows that `in_chats` matches.
+    chat_actions: tuple[str, ...] = ()
 
     @property
     def user(self) -> User:
@@ -38,6 +42,15 @@ class ViewSet(viewsets.GenericViewSet[M]):
         if _body_size(request._request) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise too_large()
         super().initial(request, *args, **kwargs)
+
+    def in_chats(self, token: Token) -> models.Q:
+        return models.Q(pk__in=[])
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        token = self.request.auth
+        if isinstance(token, Token) and token.chat_only:
+            queryset = queryset.filter(self.in_chats(token))
+        return super().filter_queryset(queryset)
 
     def read(self, serializer_class: type[Any]) -> Any:
         """The body, validated, for an action that has a serializer of its own."""
@@ -60,11 +73,11 @@ class ModelViewSet(
     """Each write is one transaction."""
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        with transaction.atomic():
+        with audit.together():
             return super().create(request, *args, **kwargs)
 
     def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        with transaction.atomic():
+        with audit.together():
             # Locked, or of two changes to different fields the later would undo the earlier.
             self.queryset = self.get_queryset().select_for_update(of=["self"])
             return super().update(request, *args, **kwargs)

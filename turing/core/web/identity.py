@@ -12,21 +12,27 @@ from django.http import HttpResponse
 from django.middleware.csrf import CsrfViewMiddleware
 
 from turing.core import auth, config_cache, db
-from turing.core.models.token import digest
+from turing.core.models.token import Token, digest
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange, Scope
 
 
-async def authenticate(exchange: Exchange, permission: str) -> User:
-    if token := auth.bearer(exchange.headers.get("authorization", "")):
-        hashed = digest(token)
-        user = await config_cache.cached(
-            ("token", hashed), lambda: _with_permissions(auth.token_user(hashed))
-        )
+async def authenticate(exchange: Exchange, permission: str, agent_id: str = "") -> User:
+    """`agent_id` is the agent that the request chats with, if it does."""
+    if secret := auth.bearer(exchange.headers.get("authorization", "")):
+        hashed = digest(secret)
+        token = await config_cache.cached(("token", hashed), lambda: _token(hashed))
+        user = auth.admit(token, for_its_chats=agent_id.lower() in (token.agent_ids or ()))
     else:
         user = await db.run(partial(_session_user, exchange.scope))
     auth.require(user, permission)
     return user
+
+
+def _token(hashed: str) -> Token:
+    token = auth.find_token(hashed)
+    _with_permissions(token.user)
+    return token
 
 
 def _session_user(scope: Scope) -> User:

@@ -1,9 +1,10 @@
 from collections.abc import Iterable
 
 from django.core.validators import MinValueValidator, RegexValidator
-from django.db import models, transaction
+from django.db import models
 
 from llm_instances.models import LlmInstance
+from turing.core import audit
 from turing.core.models.base import Entity
 
 
@@ -29,7 +30,7 @@ class Route(Entity):
     def instances(self) -> list[LlmInstance]:
         return [target.instance for target in self.targets.all()]
 
-    @transaction.atomic
+    @audit.together()
     def aim(self, targets: Iterable["RouteTarget"]) -> None:
         self.targets.all().delete()
         for target in targets:

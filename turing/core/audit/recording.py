@@ -1,0 +1,67 @@
+"""Read a thing before it is touched and again afterwards, and write what differs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model
+
+from turing.core.audit import actors
+from turing.core.audit.subjects import State, Subject, difference, subjects
+from turing.core.models import AuditEntry
+
+Action = AuditEntry.Action
+
+
+class Batch:
+    def __init__(self) -> None:
+        self.before: dict[tuple[Subject, str], State | None] = {}
+
+    def note(self, subject: Subject, pk: Any, *, new: bool = False) -> None:
+        if (key := (subject, str(pk))) not in self.before:
+            self.before[key] = None if new else subject.state(pk)
+
+    def write(self) -> None:
+        entries = []
+        for (subject, pk), old in self.before.items():
+            new = subject.state(pk)
+            before, after = difference(old, new)
+            if (latest := new or old) and (before or after):
+                action = (Action.CHANGED if new else Action.DELETED) if old else Action.CREATED
+                what = {"kind": subject.kind, "object_id": pk, "name": latest.name}
+                entries.append(
+                    AuditEntry(
+                        action=action, before=before, after=after, **what, **actors.current()
+                    )
+                )
+        AuditEntry.objects.bulk_create(entries)
+
+
+open_batch: ContextVar[Batch | None] = ContextVar("open_batch", default=None)
+
+
+@contextmanager
+def together() -> Iterator[Batch]:
+    """A transaction in which each thing gets one entry, however many steps change it."""
+    with transaction.atomic():
+        if batch := open_batch.get():
+            yield batch
+            return
+        earlier = open_batch.set(batch := Batch())
+        try:
+            yield batch
+        finally:
+            open_batch.reset(earlier)
+        if not transaction.get_rollback():
+            batch.write()
+
+
+@contextmanager
+def changing(*rows: Model) -> Iterator[None]:
+    """Record what is done to these by means that send no signal, such as `QuerySet.update`."""
+    with together() as batch:
+        for row in rows:
+            batch.note(subjects[type(row)], row.pk)
+        yield

@@ -1,0 +1,97 @@
+"""What is audited, and its state as an entry shows it."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Model
+
+from turing.core.fields import SecretField
+from turing.core.masking import MASK
+from turing.core.rest.naming import camel
+
+BOOKKEEPING = ("id", "created_at", "updated_at")
+
+
+@dataclass(frozen=True)
+class Secret:
+    """It can be compared, but JSON cannot encode it, so it never reaches an entry by mistake."""
+
+    value: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class State:
+    name: str
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A table whose rows tie the thing in their `owner` column to the one in `target`."""
+
+    table: type[Model]
+    owner: str
+    target: str
+
+    def of(self, owner_id: Any) -> list[str]:
+        meta = self.table._meta
+        rows = self.table._base_manager.filter(**{self.owner: owner_id}).select_related()
+        extras = [f.name for f in meta.fields if not (f.is_relation or f.primary_key)]
+
+        def shown(row: Model) -> str:
+            target = getattr(row, self.target)
+            values = ((name, getattr(row, name)) for name in extras)
+            settings = (f"{name} {value}" for name, value in values if value is not None)
+            return ", ".join([f"{target} [{target.pk}]", *settings])
+
+        return [shown(row) for row in rows.order_by(*meta.ordering or [f"{self.target}_id"])]
+
+    def owners(self, target_id: Any) -> list[Any]:
+        rows = self.table._base_manager.filter(**{self.target: target_id})
+        return list(rows.values_list(self.owner, flat=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    model: type[Model]
+    kind: str
+    links: Mapping[str, Link]
+    secret: Collection[str]
+    ignored: Collection[str]
+    name: Callable[[Any], str]
+
+    def state(self, pk: Any) -> State | None:
+        """As stored. The row stays locked, so that nobody else's change is taken for this one."""
+        row = self.model._base_manager.select_for_update(no_key=True).filter(pk=pk).first()
+        if row is None:
+            return None
+        values = {}
+        for column in self.model._meta.fields:
+            if column.name not in (*BOOKKEEPING, *self.ignored):
+                value = getattr(row, column.attname)
+                hidden = isinstance(column, SecretField) or column.name in self.secret
+                values[camel(column.attname)] = Secret(value) if hidden else value
+        values |= {camel(name): link.of(pk) for name, link in self.links.items()}
+        return State(self.name(row), values)
+
+
+subjects: dict[type[Model], Subject] = {}
+
+
+def difference(old: State | None, new: State | None) -> tuple[Any, Any]:
+    """An entry's `before` and `after`: all of a new or deleted thing, or else what differs."""
+    if not (old and new):
+        return old and _masked(old.values, MASK), new and _masked(new.values, MASK)
+    names = [name for name, value in old.values.items() if value != new.values[name]]
+    return (
+        _masked({name: old.values[name] for name in names}, MASK),
+        _masked({name: new.values[name] for name in names}, f"{MASK} (changed)"),
+    )
+
+
+def _masked(values: dict[str, Any], mask: str) -> dict[str, Any]:
+    return {
+        name: (value.value and mask) if isinstance(value, Secret) else value
+        for name, value in values.items()
+    }

@@ -1,0 +1,116 @@
+"""Notice saves, deletions and many-to-many changes, wherever they are made."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from functools import wraps
+from typing import Any
+
+from django.db.models import Model
+from django.db.models.signals import ModelSignal, m2m_changed, post_delete, pre_delete
+
+from turing.core.audit.recording import Batch, open_batch, together
+from turing.core.audit.subjects import Link, Subject, subjects
+
+# The ids of the audited things that a row is, or belongs to.
+Affected = Callable[[Any], Iterable[Any]]
+
+
+def watch(
+    model: type[Model],
+    kind: str,
+    *,
+    links: Mapping[str, type[Model]] | None = None,
+    secret: Collection[str] = (),
+    ignored: Collection[str] = (),
+    name: Callable[[Any], str] = str,
+) -> None:
+    """`links` names the tables that tie it to other things, whose changes count as its own.
+
+    A `SecretField` is secret without being named.
+    """
+    tied = {label: _link(model, table) for label, table in (links or {}).items()}
+    subject = subjects[model] = Subject(model, kind, tied, secret, ignored, name)
+    _watch_saves(model, subject, "pk")
+    _watch_deletions(model, subject, lambda row: [row.pk])
+    for link in tied.values():
+        _watch_link(subject, link)
+
+
+def _link(model: type[Model], table: type[Model]) -> Link:
+    ends = {f.related_model is model: f.name for f in table._meta.fields if f.is_relation}
+    return Link(table, owner=ends[True], target=ends[False])
+
+
+def _watch_saves(model: Any, subject: Subject, id_field: str) -> None:
+    # Not by signal: `post_save` comes after the commit, unless the caller has a transaction.
+    save = model.save_base
+
+    @wraps(save)
+    def save_base(row: Model, *args: Any, **kwargs: Any) -> None:
+        fields = kwargs.get("update_fields")
+        if fields and all(field in subject.ignored for field in fields):
+            save(row, *args, **kwargs)
+            return
+        with together() as batch:
+            if getattr(row, id_field) is not None:
+                batch.note(subject, getattr(row, id_field))
+            save(row, *args, **kwargs)
+            batch.note(subject, getattr(row, id_field), new=True)
+
+    model.save_base = save_base
+
+
+def _watch_deletions(model: Any, subject: Subject, affected: Affected) -> None:
+    def notice(signal: ModelSignal, instance: Model, origin: object, **_: Any) -> None:
+        step = (notice, instance.pk)
+        if signal is pre_delete:
+            _begin(origin, step, subject, affected(instance))
+        else:
+            _end(origin, step)
+
+    for signal in (pre_delete, post_delete):
+        signal.connect(notice, model, weak=False)
+
+
+def _watch_link(subject: Subject, link: Link) -> None:
+    # Django sends no signal when it deletes rows from a table that it made itself.
+    silent = bool(link.table._meta.auto_created)
+    if silent:
+        _watch_deletions(
+            link.table._meta.get_field(link.target).related_model,
+            subject,
+            lambda target: link.owners(target.pk),
+        )
+    else:
+        _watch_saves(link.table, subject, f"{link.owner}_id")
+        _watch_deletions(link.table, subject, lambda row: [getattr(row, f"{link.owner}_id")])
+
+    def notice(instance: Model, action: str, pk_set: set[Any] | None, **_: Any) -> None:
+        if not (silent or action.endswith("_add")):
+            return
+        if action.startswith("post_"):
+            _end(instance, notice)
+        elif isinstance(instance, subject.model):
+            _begin(instance, notice, subject, [instance.pk])
+        else:
+            _begin(instance, notice, subject, pk_set or link.owners(instance.pk))
+
+    m2m_changed.connect(notice, link.table, weak=False)
+
+
+def _begin(origin: object, step: Hashable, subject: Subject, ids: Iterable[Any]) -> None:
+    """Outside `together`, the batch is kept on whatever began the change, and fails with it."""
+    if not (batch := open_batch.get()):
+        batch, steps = vars(origin).setdefault("_audit", (Batch(), set()))
+        steps.add(step)
+    assert batch
+    for pk in ids:
+        batch.note(subject, pk)
+
+
+def _end(origin: object, step: Hashable) -> None:
+    if not open_batch.get():
+        batch, steps = vars(origin)["_audit"]
+        steps.discard(step)
+        if not steps:
+            del vars(origin)["_audit"]
+            batch.write()

@@ -1,0 +1,14 @@
+from django.db import migrations
+
+from turing.core.audit import triggers
+
+
+class Migration(migrations.Migration):
+    dependencies = [("core", "0003_access_and_audit")]
+
+    operations = [
+        migrations.RunPython(
+            lambda apps, editor: triggers.add(editor.connection),
+            lambda apps, editor: triggers.remove(editor.connection),
+        )
+    ]

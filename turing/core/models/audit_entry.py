@@ -1,0 +1,62 @@
+from typing import Any, NoReturn
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import NotSupportedError, models
+from django.utils import timezone
+
+APPEND_ONLY = "The audit log is append-only."
+
+
+def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
+    raise NotSupportedError(APPEND_ONLY)
+
+
+class AppendOnly(models.QuerySet["AuditEntry"]):
+    update = bulk_update = delete = _refuse
+
+
+class AuditEntry(models.Model):
+    """One change to one thing. Its ids are plain values, so it outlives whatever they name."""
+
+    class Action(models.TextChoices):
+        CREATED = "created"
+        CHANGED = "changed"
+        DELETED = "deleted"
+
+    class Via(models.TextChoices):
+        PAGE = "page"
+        BULK_ACTION = "bulk_action", "Bulk action"
+        REST = "rest", "REST"
+        COMMAND = "command"
+        JOB = "job"
+
+    created_at = models.DateTimeField("time", default=timezone.now, db_index=True)
+    actor = models.TextField("who", blank=True)
+    user_id = models.CharField(max_length=36, blank=True)
+    via = models.CharField(max_length=20, choices=Via)
+    origin = models.TextField(blank=True, help_text="The request, the command or the job.")
+
+    action = models.CharField(max_length=10, choices=Action)
+    kind = models.CharField(max_length=50)
+    object_id = models.CharField(max_length=36)
+    name = models.TextField()
+    before = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+    after = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+
+    objects = AppendOnly.as_manager()
+
+    class Meta:
+        verbose_name_plural = "audit log"
+        default_permissions = ("view",)
+        ordering = ("-id",)
+        indexes = [models.Index(fields=["kind", "id"]), models.Index(fields=["object_id", "id"])]
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} the {self.kind} “{self.name}”"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.pk is not None:
+            _refuse()
+        super().save(*args, **kwargs)
+
+    delete = _refuse
