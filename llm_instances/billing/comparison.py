@@ -30,7 +30,7 @@ class Finding(TextChoices):
     MATCHES = "matches", "Matches"
     OUTSIDE = "outside", "Outside Turing"
     PRICE_UNKNOWN = "price_unknown", "Unknown price"
-    TOOL_FEE = "tool_fee", "May be Turing's tools"
+    UNATTRIBUTED = "unattributed", "May be Turing's"
     PRICE_DIFFERS = "price_differs", "Same tokens, other price"
     LEDGER_HIGHER = "ledger_higher", "More in the ledger"
 
@@ -41,8 +41,8 @@ class Line:
     vendor: Amounts = field(default_factory=Amounts)
     ledger: Amounts = field(default_factory=Amounts)  # its cost leaves out the unpriced calls
     unpriced_calls: int = 0
-    # Whether Turing used any of the vendor's tools that day, whose fees are billed apart.
-    beside_tools: bool = False
+    # Whether anything that Turing did that day may have been billed under another name.
+    loose_ends: bool = False
 
     @property
     def outside_tokens(self) -> int:
@@ -57,7 +57,7 @@ class Line:
         if self.outside_tokens:
             return Finding.OUTSIDE
         if vendor.cost_usd > 0 and not (vendor.tokens or ledger.tokens):
-            return Finding.TOOL_FEE if self.beside_tools else Finding.OUTSIDE
+            return Finding.UNATTRIBUTED if self.loose_ends else Finding.OUTSIDE
         if ledger.tokens - vendor.tokens > ledger.tokens * TOLERANCE:
             return Finding.LEDGER_HIGHER
         if abs(vendor.cost_usd - ledger.cost_usd) > max(CENT, vendor.cost_usd * TOLERANCE):
@@ -67,7 +67,7 @@ class Line:
     @property
     def outside_usd(self) -> Decimal | None:
         """None if nobody can say."""
-        if self.finding in (Finding.PRICE_UNKNOWN, Finding.TOOL_FEE):
+        if self.finding in (Finding.PRICE_UNKNOWN, Finding.UNATTRIBUTED):
             return None
         gap = self.vendor.cost_usd - self.ledger.cost_usd
         return gap if self.finding == Finding.OUTSIDE and gap > 0 else Decimal(0)
@@ -140,11 +140,10 @@ def _ledger(account: VendorAccount, imported: Sequence[ImportedDay]) -> Iterator
 
 def _lines(imported: ImportedDay, ledger: list[dict[str, Any]]) -> list[Line]:
     lines: dict[str, Line] = {}
-    beside_tools = any(sums["with_tools"] for sums in ledger)
 
     def line_for(name: str) -> Line:
         model = _SNAPSHOT.sub("", name)
-        return lines.setdefault(model, Line(model, beside_tools=beside_tools))
+        return lines.setdefault(model, Line(model))
 
     for name, amounts in imported.amounts.items():
         if amounts != Amounts():
@@ -155,6 +154,10 @@ def _lines(imported: ImportedDay, ledger: list[dict[str, Any]]) -> list[Line]:
             line = line_for(sums["model"])
             line.ledger += amounts
             line.unpriced_calls += sums["unpriced"]
+    unbilled = any(line.ledger != Amounts() and not line.vendor.cost_usd for line in lines.values())
+    loose_ends = unbilled or any(sums["with_tools"] or sums["unpriced"] for sums in ledger)
+    for line in lines.values():
+        line.loose_ends = loose_ends
     return sorted(lines.values(), key=lambda line: (-line.vendor.cost_usd, line.model))
 
 

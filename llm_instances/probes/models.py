@@ -82,7 +82,7 @@ class ProbedInstance(LlmInstance):
 
     class Meta:
         proxy = True
-        verbose_name = "probe"
+        verbose_name = "instance"
         default_permissions = ("view", "change")
 
     def get_absolute_url(self) -> str:

@@ -223,6 +223,9 @@ RECIPES: dict[str, Recipe | str] = {
         evidence=_predicted,
         otherwise="The provider counted no predicted tokens.",
     ),
+    "anthropic-fast-mode": Recipe(
+        evidence=_prioritised, otherwise="The reply does not report the speed “fast”."
+    ),
     "service-tier": Recipe(
         value="priority",
         evidence=_prioritised,

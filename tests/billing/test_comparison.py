@@ -49,12 +49,20 @@ def test_each_model_gets_its_own_finding(account, vendor, spend):
 
 
 @pytest.mark.parametrize(
-    ("calls", "fee"), [({}, ("outside", 3)), ({"code_execution": 1}, ("tool_fee", None))]
+    ("calls", "fee"), [({}, ("outside", 3)), ({"code_execution": 1}, ("unattributed", None))]
 )
 def test_a_fee_is_outside_only_if_turing_used_no_tool_that_day(account, vendor, spend, calls, fee):
     vendor.openai_fee(DAY, "containers", 3)
+    vendor.openai(DAY, "gpt-5", 10, 1)
     spend(account, NOON, "gpt-5", 10, 1, native_calls=calls)
     assert findings(account)["containers"] == fee
+
+
+def test_a_model_billed_under_another_name_is_not_outside_spend(account, vendor, spend):
+    vendor.openai(DAY, "ft:gpt-5:us", 100, 0)
+    vendor.openai_fee(DAY, "ft-gpt-5, input", 3)
+    spend(account, NOON, "ft:gpt-5:us", 100, 3)
+    assert findings(account)["ft-gpt-5"] == ("unattributed", None)
 
 
 def test_days_are_utc_whatever_the_servers_zone(account, vendor, spend):

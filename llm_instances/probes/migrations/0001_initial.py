@@ -19,7 +19,7 @@ class Migration(migrations.Migration):
             name="ProbedInstance",
             fields=[],
             options={
-                "verbose_name": "probe",
+                "verbose_name": "instance",
                 "proxy": True,
                 "default_permissions": ("view", "change"),
                 "indexes": [],
