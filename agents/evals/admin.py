@@ -26,13 +26,8 @@ from turing.core.problems import Problem
 LATEST_RUNS = 5
 
 
-class _Base(ModelAdmin):
-    class Media:
-        css = {"all": ["turing/evals.css"]}
-
-
 @admin.register(Eval)
-class EvalAdmin(_Base):
+class EvalAdmin(ModelAdmin):
     form = EvalForm
     change_form_template = "evals/eval.html"
     empty_text = (
@@ -71,7 +66,7 @@ class EvalAdmin(_Base):
             *super().get_urls(),
         ]
 
-    def save_model(self, request: HttpRequest, obj: Eval, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if "schedule" in form.changed_data:
             obj.scheduled_by = _user(request, "add_evalrun")
         obj.save()
@@ -113,7 +108,7 @@ class EvalAdmin(_Base):
 
 
 @admin.register(EvalRun)
-class EvalRunAdmin(_Base, JobPanelAdmin):
+class EvalRunAdmin(JobPanelAdmin):
     empty_text = "Open an eval and press Run. Its report is kept here."
     list_display = ("__str__", "status", "rates", "repeats")
     list_filter = ("eval", "passed")

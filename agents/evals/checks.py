@@ -20,8 +20,9 @@ from capabilities.descriptor import Kind
 from capabilities.registry import registry
 from capabilities.schemas import schema_fault
 from llm_instances.models import LlmInstance
+from turing.core.nesting import decode
 from turing.core.problems import Problem
-from turing.core.rest.formats import decode, encode
+from turing.core.rest.formats import encode
 from turing.core.rest.naming import meant
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from agents.evals.summary import Summary
 
 
 def summary_of(run: EvalRun) -> Summary | None:
-    return msgspec.convert(run.summary, Summary | None)  # type: ignore[no-any-return]
+    return msgspec.convert(run.summary, Summary | None)
 
 
 def percent(share: float) -> str:

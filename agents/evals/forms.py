@@ -18,6 +18,7 @@ RECENT_RUNS = 50
 
 class Rows(forms.Widget):
     class Media:
+        css = {"all": ["turing/evals.css"]}
         js = ["turing/evals.js"]
 
     def render(self, name: str, value: Any, *args: Any, **kwargs: Any) -> SafeString:

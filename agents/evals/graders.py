@@ -13,7 +13,8 @@ from msgspec import Struct
 
 from agents.datasets.templating import fill
 from capabilities.schemas import checker
-from turing.core.rest.formats import decode, encode
+from turing.core.nesting import decode
+from turing.core.rest.formats import encode
 
 if TYPE_CHECKING:
     from agents.evals.models import Result
@@ -67,8 +68,9 @@ class Grader(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=T
     @property
     def label(self) -> str:
         subject = "" if self.type == "json_schema" else short(self.text, 60)
-        words = ("Not:" * self.negate, self.kind.label, self.path, subject and f"“{subject}”")
-        return " ".join(filter(None, words))
+        if subject and isinstance(self.value, str):
+            subject = f"“{subject}”"
+        return " ".join(filter(None, ("Not:" * self.negate, self.kind.label, self.path, subject)))
 
     @cached_property
     def violation(self) -> Callable[[Any], str]:

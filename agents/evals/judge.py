@@ -11,7 +11,7 @@ from agents.evals.variants import Guest
 from agents.models import Agent
 from capabilities.messages import Message, Text
 from llm_instances.models import LlmInstance
-from turing.core.rest.formats import decode
+from turing.core.nesting import decode
 
 INSTRUCTION = """\
 You decide whether an answer meets a rubric. The conversation, the reference and the answer come \

@@ -5,35 +5,59 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evals', '0001_initial'),
+        ("evals", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='eval',
-            name='baseline',
-            field=models.ForeignKey(blank=True, help_text='A case that passed in this run must not fail in later ones.', null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='evals.evalrun'),
+            model_name="eval",
+            name="baseline",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="A case that passed in this run must not fail in later ones.",
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="evals.evalrun",
+            ),
         ),
         migrations.AlterField(
-            model_name='eval',
-            name='graders',
-            field=models.JSONField(blank=True, default=list, help_text='An answer must pass them all.'),
+            model_name="eval",
+            name="graders",
+            field=models.JSONField(
+                blank=True, default=list, help_text="An answer must pass them all."
+            ),
         ),
         migrations.AlterField(
-            model_name='evalrun',
-            name='graders',
-            field=models.JSONField(blank=True, default=list, help_text='An answer must pass them all.'),
+            model_name="evalrun",
+            name="graders",
+            field=models.JSONField(
+                blank=True, default=list, help_text="An answer must pass them all."
+            ),
         ),
         migrations.AlterField(
-            model_name='result',
-            name='outcome',
-            field=models.CharField(choices=[('passed', 'Passed'), ('failed', 'Failed'), ('call_error', 'Call Error'), ('grader_error', 'Grader Error'), ('pending', 'Pending')], max_length=12),
+            model_name="result",
+            name="outcome",
+            field=models.CharField(
+                choices=[
+                    ("passed", "Passed"),
+                    ("failed", "Failed"),
+                    ("call_error", "Call Error"),
+                    ("grader_error", "Grader Error"),
+                    ("pending", "Pending"),
+                ],
+                max_length=12,
+            ),
         ),
         migrations.AlterField(
-            model_name='result',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='results', to='evals.evalrun'),
+            model_name="result",
+            name="run",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="results",
+                to="evals.evalrun",
+            ),
         ),
     ]
