@@ -55,7 +55,7 @@ def number(value: float, pattern: str) -> str:
     parts[whole[0] if whole else point] = digits
     if fraction:
         parts[decimals[0]] = f".{fraction}"
-    return "-" * (exact < 0 < size) + "".join(parts).strip()
+    return ("-" if exact < 0 < size else "") + "".join(parts).strip()
 
 
 def _moment(value: datetime, pattern: str) -> str:
