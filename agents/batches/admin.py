@@ -27,8 +27,14 @@ from turing.core.problems import Problem
 RESULTS_PER_PAGE = 20
 
 
+class BatchForm(forms.ModelForm):  # type: ignore[type-arg]
+    # The theme takes a posted field named plain `dataset` for an action of its own.
+    prefix = "batch"
+
+
 @admin.register(Batch)
 class BatchAdmin(JobPanelAdmin):
+    form = BatchForm
     change_form_template = "batches/change_form.html"
     empty_text = (
         "A batch runs an agent over every row of a dataset, now or nightly. "
@@ -49,6 +55,7 @@ class BatchAdmin(JobPanelAdmin):
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
         if db_field.is_relation:
+            field.empty_label = "The agent's own order" if db_field.null else "Choose one"
             field.widget = field.widget.widget
             field.widget.choices = field.choices
         return field

@@ -137,6 +137,12 @@ class BatchViewSet(ModelViewSet[Batch]):
         steering.retry(batch := self.get_object(), self.user)
         return Response(self.get_serializer(batch).data)
 
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def log(self, request: Request, pk: str) -> Response:
+        job = self.get_object().job
+        return Response({"log": job.log if job else ""})
+
     @extend_schema(parameters=[BatchResultQuery], responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def result(self, request: Request, pk: str) -> Response:

@@ -8,6 +8,7 @@ from agents.chat.blueprint import NO_INPUTS, Blueprint, Outfit
 from agents.chat.lineup import Lineup
 from capabilities.registry import registry
 from llm_instances.budgets.periods import Period
+from llm_instances.budgets.worst_case import worst_usage
 from llm_instances.steps import prefix_guard, steps_for
 from llm_instances.steps.structured_output import VALIDATE
 
@@ -40,7 +41,7 @@ def choose(batch: Batch, user_id: int | None) -> Choice:
         "loop. It is cheaper, and may take up to 24 hours."
     )
     if len(lineup.connections) > 1:
-        why += f" Only “{outfit.connection.title}” is asked: the agent’s fallbacks are not."
+        why += f" Only “{outfit.connection.title}” is asked: the agent's fallbacks are not."
     return Choice(blueprint, outfit, Way.PROVIDER, why)
 
 
@@ -63,9 +64,9 @@ def _obstacle(batch: Batch, blueprint: Blueprint, outfit: Outfit, user_id: int |
         return "The agent has tools that need approval."
     if steps := [step for step in steps_for(plan) if step not in HARMLESS_STEPS]:
         return f"{registry()[steps[0].key].label} needs a call of its own for each row."
-    if "service-tier" in plan.active:
+    if worst_usage(blueprint.request(outfit, [], "")).service_tier or "service-tier" in plan.active:
         return "The agent asks for a service tier, which a batch would not honour."
     claims = cover.claims(batch.payer(user_id), connection)
     if rates := [budget for budget, _ in claims if budget.period == Period.MINUTE]:
-        return f"A provider’s batch cannot be held to the limit of {rates[0]}."
+        return f"A provider's batch cannot be held to the limit of {rates[0]}."
     return ""

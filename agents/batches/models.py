@@ -21,7 +21,7 @@ MOST_CONCURRENCY = 256
 
 
 class Way(models.TextChoices):
-    PROVIDER = "provider", "Provider’s batch API"
+    PROVIDER = "provider", "Provider's batch API"
     LOOP = "loop", "Full loop"
 
 
@@ -38,12 +38,12 @@ class Batch(Entity):
         blank=True,
         related_name="+",
         verbose_name="instance",
-        help_text="One of the agent’s. Leave it empty for the agent’s own order.",
+        help_text="One of the agent's. Leave it empty for the agent's own order.",
     )
     force_loop = models.BooleanField(
         "always use the full loop",
         default=False,
-        help_text="Answers start at once, at full price. A provider’s batch may take a day.",
+        help_text="Answers start at once, at full price. A provider's batch may take a day.",
     )
     concurrency = models.PositiveSmallIntegerField(
         default=USUAL_CONCURRENCY,

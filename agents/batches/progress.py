@@ -32,9 +32,11 @@ def advance(run: Run, batch: Batch) -> None:
                 raise _setback(run, error) from None
             run.log(f"The other rows wait: {error}")
             went_on = False
-        if went_on and submitted.filter(remote_id="").exists():
+        if submitted.filter(remote_id="", stopping=False).exists():
             went_on = False
             _count_setback(run, "The provider did not confirm a batch.")
+        else:
+            run.save(setbacks=0)
         run.save(held_behind=0 if went_on else submitted.count())
     wait_for(run, batch, submitted)
 
@@ -46,7 +48,7 @@ def follow(run: Run, batch: Batch, submitted: QuerySet[Submission]) -> None:
             Follower(run, batch, submission).follow()
         except ProviderError as error:
             if not (error.retryable or error.status == 400):
-                raise JobFailed(f"The provider’s batch cannot be followed: {error}") from None
+                raise JobFailed(f"The provider's batch cannot be followed: {error}") from None
             run.log(f"The provider will be asked again: {error}")
 
 

@@ -27,5 +27,5 @@ def quote(batch: Batch, user_id: int | None) -> Quote:
         cost = None if full.cost_usd is None else round(full.cost_usd * discount(connection), 6)
         ours = replace(full, cost_usd=cost, notes=[*full.notes])
         if connection.site.url:
-            ours.notes.append("If the instance’s own URL has no batch API, the full loop is used.")
+            ours.notes.append("If the instance's own URL has no batch API, the full loop is used.")
     return Quote(choice.way, choice.why, connection.title, ours, full, choice.outfit.plan.degraded)

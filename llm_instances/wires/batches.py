@@ -51,6 +51,8 @@ class Progress:
     done: int
     body: Json
     error: str = ""
+    # It was refused whole, for the account's limit on queued tokens. A smaller one may pass.
+    too_large: bool = False
 
 
 @dataclass

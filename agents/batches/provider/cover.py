@@ -14,7 +14,6 @@ from django.utils import timezone
 from agents.batches.provider.pricing import TIER
 from capabilities.plan import Request
 from llm_instances.budgets import accounts
-from llm_instances.budgets import worst_case
 from llm_instances.budgets.admission import _price
 from llm_instances.budgets.models import (
     LEDGER_FIELDS,
@@ -24,6 +23,7 @@ from llm_instances.budgets.models import (
     Scope,
     name_subjects,
 )
+from llm_instances.budgets.worst_case import worst_usage
 from llm_instances.connection import Connection
 from llm_instances.usage.ledger import Payer
 from llm_instances.usage.models import UsageRecord
@@ -44,11 +44,11 @@ def claims(payer: Payer, connection: Connection) -> Claims:
     return [(budget, subjects[budget.scope]) for budget in budgets]
 
 
-def worst_case(claims: Claims, connection: Connection, request: Request) -> tuple[Decimal, int]:
+def most_for_row(claims: Claims, connection: Connection, request: Request) -> tuple[Decimal, int]:
     """The dollars and tokens that one row could take."""
     if not claims:
         return Decimal(0), 0
-    worst = worst_case.usage(request)
+    worst = worst_usage(request)
     worst.service_tier = TIER
     return _price(claims, connection, worst), worst.input_tokens + worst.output_tokens
 
@@ -92,7 +92,7 @@ def _accounts(claims: Claims) -> list[int]:
 
 
 def _count_calls(hold: accounts.Hold, more: int) -> Problem | None:
-    ours = Account.objects.filter(pk__in=hold.account_ids)
+    ours = Account.objects.filter(pk__in=_accounts(hold.claims))
     ours.update(requests=F("requests") + more)
     if full := ours.filter(requests__gt=F("budget__max_requests")).first():
         return Problem(429, "budget_exceeded", f"The limit of {full.budget} is used up.")

@@ -27,6 +27,7 @@ CLOCK_SKEW = timedelta(minutes=15)
 # In leases: how long a request that a dead worker left behind gets to show up at the provider.
 PATIENCE = 4
 LOST = "not made"
+TOO_LARGE = "too large"
 
 
 class Follower:
@@ -58,7 +59,7 @@ class Follower:
         """It was never made, so its rows wait again."""
         with self._locked() as is_open:
             if is_open and self.row.filter(remote_id="").exists():
-                self._close(state=LOST)
+                self._close(LOST)
 
     def _find(self) -> bool:
         submission, now = self.submission, timezone.now()
@@ -100,12 +101,15 @@ class Follower:
     def _collect(self, progress: Progress) -> None:
         lines = self.api.results(self.courier, progress) if progress.body else iter(())
         self._keep_all(line for line in lines if line.ran or not self.submission.stopping)
-        if not self.submission.stopping:
+        shrinks = progress.too_large and self.submission.count > 1
+        if shrinks:
+            self.run.log(f"It will be sent in smaller parts: {progress.error}")
+        elif not self.submission.stopping:
             cause = progress.error or "It has no result for this row."
-            self._keep_all(self._unanswered(f"The provider’s batch is {progress.state}. {cause}"))
+            self._keep_all(self._unanswered(f"The provider's batch is {progress.state}. {cause}"))
         with self._locked() as is_open:
             if is_open:
-                self._close()
+                self._close(TOO_LARGE if shrinks else progress.state[:100])
         with suppress(ProviderError):  # the files expire by themselves in the end
             self.api.tidy(self.courier, progress)
 
@@ -142,10 +146,10 @@ class Follower:
             sent.delete()
             results.keep(self.run, self.batch, [result for result, _ in outcomes])
 
-    def _close(self, **fields: str) -> None:
+    def _close(self, state: str) -> None:
         unsent, _ = self.sent.delete()
         cover.release(self.submission.pk, self.claims, unsent)
-        self.row.update(closed=True, llm_instance=None, **fields)
+        self.row.update(closed=True, llm_instance=None, state=state)
 
     @contextmanager
     def _locked(self) -> Iterator[bool]:

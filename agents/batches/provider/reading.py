@@ -27,7 +27,7 @@ from llm_instances.wires.errors import ProviderError
 from turing.core.masking import scrub
 
 UNFINISHED = (
-    "The model stopped midway, and a provider’s batch cannot ask it to go on. "
+    "The model stopped midway, and a provider's batch cannot ask it to go on. "
     "Choose the full loop, then retry."
 )
 

@@ -8,13 +8,14 @@ from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
+from django.db.models import Min
 
 from agents.batches import results
 from agents.batches.choice import Choice
 from agents.batches.models import Batch, Result, Submission, Way
 from agents.batches.provider import APIS, cover
 from agents.batches.provider.courier import HttpCourier
-from agents.batches.provider.following import Follower
+from agents.batches.provider.following import TOO_LARGE, Follower
 from agents.batches.provider.pricing import with_batch_prices
 from agents.datasets.rows import messages_for
 from llm_instances.steps.structured_output import VALIDATE
@@ -42,6 +43,9 @@ class Sender:
         self.courier = HttpCourier(self.connection)
         self.payer = batch.payer(run.job.started_by_id)
         self.claims = cover.claims(self.payer, self.connection)
+        refused = batch.submissions.filter(state=TOO_LARGE).aggregate(rows=Min("count"))["rows"]
+        self.is_rationed = refused is not None
+        self.most_lines = refused // 2 if refused else self.api.most_lines
 
     def absence(self) -> str:
         """Why this host's batch API is not there, as on a server that only speaks the wire."""
@@ -56,7 +60,7 @@ class Sender:
         return ""
 
     def send(self) -> bool:
-        """Submit one provider batch. False if the budgets cover no more for now."""
+        """Submit one provider batch. False if the next must wait for it."""
         plan, site = self.choice.outfit.plan, self.connection.site
         submission = Submission(
             batch=self.batch,
@@ -80,11 +84,11 @@ class Sender:
                 "The budgets cover no more at their worst case, so the other rows wait for these. "
                 "A lower output cap on the agent lets more go at once."
             )
-        return submission.count == len(packed.numbers)
+        return submission.count == len(packed.numbers) and not self.is_rationed
 
     def _pack(self, label: str, file: IO[bytes]) -> Packed:
         packed, size, user = Packed(), 0, self.payer.pseudonym
-        for number, values in islice(results.waiting_rows(self.batch), self.api.most_lines):
+        for number, values in islice(results.waiting_rows(self.batch), self.most_lines):
             self.run.check()
             messages = messages_for(self.batch.dataset, values)
             request = self.choice.blueprint.request(self.choice.outfit, messages, user)
@@ -96,7 +100,7 @@ class Sender:
             size += file.write(self.api.separator + line if size else line)
             packed.numbers.append(number)
             packed.ends.append(size)
-            packed.worst.append(cover.worst_case(self.claims, self.connection, request))
+            packed.worst.append(cover.most_for_row(self.claims, self.connection, request))
             packed.sample = call
         return packed
 

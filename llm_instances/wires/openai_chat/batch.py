@@ -57,6 +57,7 @@ class OpenAiBatches(BatchApi):
             counts.get("completed", 0) + counts.get("failed", 0),
             batch,
             from_payload(errors[0]).message if errors else "",
+            any(error.get("code") == "token_limit_exceeded" for error in errors),
         )
 
     def results(self, courier: Courier, progress: Progress) -> Iterator[Line]:

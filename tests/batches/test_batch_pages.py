@@ -1,0 +1,80 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from agents.batches.models import Batch
+from tests.support.datasets import make_dataset
+from tests.support.live import log_in, make_agent, make_instance
+from turing.core import db
+from turing.core.jobs.runner import claim, perform
+from turing.core.models import Job
+
+
+def test_an_author_sees_the_estimate_then_follows_the_batch(page, make_user, provider, host):
+    from playwright.sync_api import expect
+
+    def work():
+        Job.objects.update(run_after=None)
+        # Playwright holds this thread's event loop.
+        db.submit(lambda: perform(claim(Batch.objects.get().job_id))).result()
+
+    make_agent(make_instance("anthropic", provider.url, model_name="claude-haiku-4-5"))
+    make_dataset([f"What is the capital of <country {n}>?" for n in range(45)])
+    host.refused = {"country 1"}
+    log_in(page, make_user("author"))
+    page.click("nav >> text=Batches")
+    page.goto("/admin/batches/batch/add/")
+    page.select_option("[name=batch-agent]", label="Helper")
+    page.select_option("[name=batch-dataset]", label="Questions")
+    page.click("[name=_save]")
+    expect(page.get_by_text("Anthropic has a batch API")).to_be_visible()
+    assert provider.requests == []
+
+    page.click("text=Start now")
+    page.click("#job-cancel")
+    page.click("#job-retry")
+    expect(page.locator("#job-cancel")).to_be_visible()
+    work(), work()
+    page.wait_for_selector("text=Retry failed rows")
+    expect(page.locator("#results")).to_contain_text("It was refused.")
+    page.click("text=Run every night")
+    expect(page.get_by_text("Every night at 02:00")).to_be_visible()
+    with page.expect_download() as download:
+        page.click("text=Download CSV")
+    assert download.value.suggested_filename == "helper-on-questions.csv"
+
+
+def test_only_those_who_may_see_a_batch_see_or_steer_its_job(batch_on, client, make_user):
+    page = f"/admin/batches/batch/{batch_on('anthropic').id}"
+    client.force_login(make_user("nobody"))
+    assert client.get(f"{page}/job/").status_code == 403
+    assert client.get(f"{page}/export/csv/").status_code == 403
+    assert client.post(f"{page}/steer/", {"action": "start"}).status_code == 403
+    client.force_login(make_user("author"))
+    assert client.get(f"{page}/delete/").status_code == 403
+    assert client.post(f"{page}/job/", {"action": "cancel"})["HX-Refresh"]
+    assert "already ended" in client.post(f"{page}/job/", {"action": "cancel"}).text
+    assert client.post(f"{page}/delete/", {"post": "yes"}).status_code == 302
+    assert not Batch.objects.exists()
+
+
+def test_a_started_batch_can_be_moved_to_the_loop(batch_on, client, make_user):
+    batch = batch_on("anthropic")
+    client.force_login(make_user("author"))
+    form = {"batch-force_loop": "on", "batch-concurrency": 2, "batch-title": ""}
+    assert client.post(f"/admin/batches/batch/{batch.id}/change/", form).status_code == 302
+    assert (batch.get()["forceLoop"], batch.get()["title"]) == (True, "Helper on Questions")
+
+
+def test_lists_take_the_same_queries_however_long(batch_on, client, make_user):
+    client.force_login(make_user("author"))
+
+    def queries():
+        with CaptureQueriesContext(connection) as seen:
+            assert client.get("/admin/batches/batch/").status_code == 200
+            assert client.get("/api/batch").status_code == 200
+        return len(seen)
+
+    batch_on("anthropic"), queries()
+    few = queries()
+    batch_on("gemini"), batch_on("anthropic", start=False)
+    assert queries() == few
