@@ -4,7 +4,12 @@ from hypothesis import HealthCheck, settings
 from llm_instances import transport
 from tests.support.provider import Provider
 
-pytest_plugins = ["tests.support.ci", "tests.support.live", "tests.support.model_servers"]
+pytest_plugins = [
+    "tests.support.ci",
+    "tests.support.database",
+    "tests.support.live",
+    "tests.support.model_servers",
+]
 
 settings.register_profile(
     "seeded",
@@ -14,17 +19,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(scope="session")
-def django_db_setup(django_db_setup, django_db_blocker):
-    """Every table is emptied between tests, which the audit log's triggers would refuse."""
-    from django.db import connection
-
-    from turing.core.audit import triggers
-
-    with django_db_blocker.unblock():
-        triggers.remove(connection)
 
 
 @pytest.fixture

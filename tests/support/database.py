@@ -1,0 +1,32 @@
+"""Empty the database between live tests, quickly. Loaded as a pytest plugin."""
+
+import pytest
+
+# What migrations fill. Django would work these out anew after each test, at ten times the cost.
+SEEDED = ("django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    from django.db import connection, transaction
+    from django.test import TransactionTestCase
+
+    from turing.core.audit import triggers
+
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        triggers.remove(connection)  # they would refuse to empty the audit log
+        tables = connection.introspection.django_table_names(only_existing=True)
+        for table in SEEDED:
+            cursor.execute(f"CREATE TABLE seeded_{table} AS SELECT * FROM {table}")
+
+    @transaction.atomic
+    def reset(case):
+        with connection.cursor() as cursor:
+            for table in tables:
+                cursor.execute(f'DELETE FROM "{table}"')
+            for table in SEEDED:
+                cursor.execute(f"INSERT INTO {table} SELECT * FROM seeded_{table}")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", reset)
+        yield
