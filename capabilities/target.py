@@ -38,6 +38,10 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     stop_sequences: bool = True
     tools_while_reasoning: bool = True
 
+    # On Chat Completions: whether it knows the role, and refuses other hosts' fields and call ids.
+    developer_role: bool = False
+    strict_messages: bool = False
+
     vision: bool = True
     pdf: bool = False
     context_window: int | None = None

@@ -9,15 +9,18 @@ import msgspec
 
 from capabilities.ask import Ask, Sampling
 from capabilities.events import Finish, Reply
-from capabilities.messages import Json, Message, Text
+from capabilities.messages import Json
 from capabilities.plan import Plan, Request
 from capabilities.resolver import resolve
 from llm_instances import transport
 from llm_instances.connection import Connection
+from llm_instances.usage.estimates import CHARACTERS_PER_TOKEN
 from llm_instances.usage.meter import Meter, Outcome
 from llm_instances.wires.base import Call
 from llm_instances.wires.embeddings import Embeddings
 from llm_instances.wires.errors import ProviderError
+
+Texts = Sequence[str | list[int]]
 
 
 def can_embed(connection: Connection) -> bool:
@@ -26,13 +29,19 @@ def can_embed(connection: Connection) -> bool:
 
 
 async def embed(
-    connection: Connection, texts: Sequence[str], payer: Meter, dimensions: int | None = None
+    connection: Connection, texts: Texts, payer: Meter, dimensions: int | None = None
 ) -> list[list[float]]:
     """A vector for each text, in order. Raises `ProviderError`."""
     protocol = connection.site.wire.embeddings
     if protocol is None or not can_embed(connection):
         message = f"“{connection.title}” speaks a protocol that has no embeddings."
         raise ProviderError(message, 400, code="embeddings_unsupported", retryable=False)
+    if not (protocol.takes_tokens or all(isinstance(text, str) for text in texts)):
+        message = (
+            f"“{connection.title}” embeds texts, and not token numbers. In LangChain's "
+            "OpenAIEmbeddings, set check_embedding_ctx_length=False."
+        )
+        raise ProviderError(message, 400, code="tokens_unsupported", retryable=False)
     vectors = []
     for start in range(0, len(texts), protocol.most_texts):
         batch = texts[start : start + protocol.most_texts]
@@ -42,10 +51,11 @@ async def embed(
 
 
 async def _request(
-    connection: Connection, protocol: Embeddings, call: Call, texts: Sequence[str], payer: Meter
+    connection: Connection, protocol: Embeddings, call: Call, texts: Texts, payer: Meter
 ) -> list[list[float]]:
-    # From these the ledger estimates the tokens of a provider that counts none.
-    request = Request(plan=_plan(connection), messages=[Message("user", [*map(Text, texts)])])
+    # From this the ledger estimates the tokens of a provider that counts none.
+    size = sum(len(text) * (1 if isinstance(text, str) else CHARACTERS_PER_TOKEN) for text in texts)
+    request = Request(plan=_plan(connection), messages=(), unread_bytes=size + CHARACTERS_PER_TOKEN)
     hold = await payer.admit(connection, request)
     outcome, started = Outcome("error", Reply(), False, 0, None, hold=hold), time.monotonic()
     try:

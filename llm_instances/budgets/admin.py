@@ -34,6 +34,8 @@ class BudgetForm(forms.ModelForm[Budget]):
         self.initial["whose"] = scope
         if scope != Scope.END_USER:
             self.initial |= {"whose": f"{scope} {subject}".strip(), "subject": ""}
+        if self.instance.max_usd is not None:
+            self.initial["max_usd"] = f"{self.instance.max_usd.normalize():f}"
         if field := self.fields.get("subject"):
             field.label, field.help_text = "End user", "Only for one end user's budget."
 
@@ -65,6 +67,11 @@ class BudgetAdmin(ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Budget]:
         busiest = Prefetch("accounts", Account.objects.current()[:1], "busiest")
         return Budget.objects.prefetch_related(busiest)
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if budget := super().get_object(request, *args, **kwargs):
+            name_subjects([budget])
+        return budget
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)

@@ -13,21 +13,17 @@ from django.db import Error
 
 from capabilities.events import Usage
 from capabilities.plan import Request
-from capabilities.registry import registry
 from llm_instances.budgets import accounts
 from llm_instances.budgets.accounts import Hold
 from llm_instances.budgets.models import LEDGER_FIELDS, Budget, Scope, name_subjects
+from llm_instances.budgets.periods import Period
+from llm_instances.budgets.worst_case import worst_price, worst_usage
 from llm_instances.connection import Connection
-from llm_instances.usage.estimates import prompt_tokens
-from llm_instances.usage.prices import cost
 from turing.core import config_cache, db
 from turing.core.problems import Problem
 
 logger = logging.getLogger(__name__)
 
-# For a call that sets no cap of its own, on a model whose cap is not known.
-ASSUMED_OUTPUT_TOKENS = 16_384
-ASSUMED_SEARCHES = 5
 RENEW_SECONDS = 20
 
 _running: WeakKeyDictionary[asyncio.AbstractEventLoop, WeakSet[Hold]] = WeakKeyDictionary()
@@ -36,18 +32,9 @@ _renewers: set["asyncio.Task[None]"] = set()
 
 async def admit(ids: Mapping[str, str], connection: Connection, request: Request) -> Hold | None:
     """`ids` are those of the call's usage row. Raises a `Problem`; None if no budget applies."""
-    budgets = await config_cache.cached("budgets", _budgets)
-    if not budgets:
+    if not (claims := await _claims(ids)):
         return None
-    subjects = [(scope, ids[name]) for scope, name in LEDGER_FIELDS.items() if ids[name]]
-    claims = [(budget, "") for budget in budgets.get((Scope.INSTALL, ""), ())] + [
-        (budget, subject)
-        for scope, subject in subjects
-        for budget in (*budgets.get((scope, subject), ()), *budgets.get((scope, ""), ()))
-    ]
-    if not claims:
-        return None
-    worst = _worst_case(request)
+    worst = worst_usage(request)
     hold = Hold(claims, _price(claims, connection, worst), worst.input_tokens + worst.output_tokens)
     try:
         refusal = await db.commit(partial(accounts.reserve, hold))
@@ -60,6 +47,35 @@ async def admit(ids: Mapping[str, str], connection: Connection, request: Request
     return hold
 
 
+async def admit_free(ids: Mapping[str, str]) -> None:
+    """For a request that costs nothing and leaves no usage row, so only rate limits count it."""
+    rates = [
+        (budget, subject)
+        for budget, subject in await _claims(ids)
+        if budget.period == Period.MINUTE and budget.max_requests is not None
+    ]
+    if rates and (refusal := await db.commit(partial(_count, Hold(rates, Decimal(0), 0)))):
+        raise refusal
+
+
+def _count(hold: Hold) -> Problem | None:
+    refusal = accounts.reserve(hold)
+    accounts.settle(hold, Decimal(0), 0)
+    return refusal
+
+
+async def _claims(ids: Mapping[str, str]) -> list[tuple[Budget, str]]:
+    budgets = await config_cache.cached("budgets", _budgets)
+    if not budgets:
+        return []
+    subjects = [(scope, ids[name]) for scope, name in LEDGER_FIELDS.items() if ids.get(name)]
+    return [(budget, "") for budget in budgets.get((Scope.INSTALL, ""), ())] + [
+        (budget, subject)
+        for scope, subject in subjects
+        for budget in (*budgets.get((scope, subject), ()), *budgets.get((scope, ""), ()))
+    ]
+
+
 def _budgets() -> dict[tuple[str, str], list[Budget]]:
     found = defaultdict(list)
     name_subjects(budgets := list(Budget.objects.all()))
@@ -68,22 +84,9 @@ def _budgets() -> dict[tuple[str, str], list[Budget]]:
     return dict(found)
 
 
-def _worst_case(request: Request) -> Usage:
-    plan = request.plan
-    output = plan.sampling.max_output_tokens
-    if output is None:
-        output = plan.target.abilities.max_output_tokens or ASSUMED_OUTPUT_TOKENS
-    searches = sum(
-        config.get("maxUses", ASSUMED_SEARCHES)
-        for key, config in plan.active.items()
-        if (tool := registry().get(key)) and tool.is_native_tool and tool.function == "web_search"
-    )
-    return Usage(prompt_tokens(request), output, web_searches=searches)
-
-
 def _price(claims: list[tuple[Budget, str]], connection: Connection, worst: Usage) -> Decimal:
     in_dollars = [budget for budget, _ in claims if budget.max_usd is not None]
-    price = cost(connection, connection.site.model, worst) if in_dollars else None
+    price = worst_price(connection, worst) if in_dollars else None
     if price is None and (strict := [b for b in in_dollars if not b.allow_unpriced]):
         raise Problem(
             403,

@@ -4,7 +4,9 @@ from capabilities.target import Abilities
 from llm_instances.vendors.base import ModelRule
 
 # Neither Bedrock nor Vertex offers these.
-CLOUD_LACKS = frozenset({"anthropic-web-fetch", "anthropic-code-execution", "anthropic-mcp"})
+CLOUD_LACKS = frozenset(
+    {"anthropic-web-fetch", "anthropic-code-execution", "anthropic-mcp", "anthropic-fast-mode"}
+)
 
 NEWEST = Abilities(
     required_tool_choice="never",

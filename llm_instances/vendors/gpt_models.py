@@ -12,6 +12,8 @@ NEWEST = Abilities(
     context_window=1_050_000,
     max_output_tokens=128_000,
     max_tokens_field="max_completion_tokens",
+    developer_role=True,
+    strict_messages=True,
 )
 
 _GRADES = ("low", "medium", "high")

@@ -65,7 +65,11 @@ MISTRAL = Mistral(
         }
     ),
     newest=Abilities(
-        reasoning="effort", efforts=("none", "high"), pdf=True, call_id_pattern=r"[A-Za-z0-9]{9}"
+        reasoning="effort",
+        efforts=("none", "high"),
+        pdf=True,
+        call_id_pattern=r"[A-Za-z0-9]{9}",
+        strict_messages=True,
     ),
     model_rules=(
         (

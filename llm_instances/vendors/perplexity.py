@@ -108,6 +108,7 @@ PERPLEXITY = Perplexity(
         # It takes `store: false`, but has no labelled store to switch on.
         unsupported=frozenset({"stored-completions"}),
         tool_versions={web_search.KEY: web_search.SONAR},
+        strict_messages=True,
     ),
     model_rules=((r"sonar(-pro)?$", {"reasoning": "none"}),),
     price_provider="perplexity",

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
@@ -34,6 +34,13 @@ class Wanted:
     abroad: Mapping[str, Any] | None = None
 
 
+class Held(NamedTuple):
+    """Something that one provider keeps between requests, and the field that names it."""
+
+    field: str
+    id: str
+
+
 @dataclass
 class Wish:
     """All that the resolver needs to know of a request. Reading it must stay cheap."""
@@ -51,7 +58,7 @@ class Wish:
     betas: tuple[str, ...] = ()
     version: str = ""
     end_user: str = ""
-    previous_response_id: str = ""
+    resumes: Held | None = None
 
 
 @dataclass
@@ -102,6 +109,10 @@ class Relay(ABC):
     def whole(self, payload: bytes, body: Json) -> bytes:
         return payload
 
+    def as_seen(self, message: Message) -> Message:
+        """The decoder's message, with the calls that the client will send back."""
+        return message
+
     @abstractmethod
     def fail(self, status: int, code: str, message: str) -> bytes:
         """The frames that end an open stream with an error."""
@@ -115,12 +126,10 @@ class Dialect(ABC):
     path: ClassVar[str]  # under /v1, and under the provider's base URL
     # Whether a search that no instance of this same protocol offers is refused, and not dropped.
     needs_its_search: ClassVar[bool] = False
-    # Whether a request is translated even to its own protocol, for a model to get a PDF's text.
-    translates_for_pdfs: ClassVar[bool] = False
 
-    def stores(self, body: Json) -> bool:
-        """Whether the provider keeps the reply to this body, for a later request to name."""
-        return False
+    def held(self, body: Json, reply: Reply) -> str:
+        """The id of what the provider keeps of this exchange, for a later request to name."""
+        return ""
 
     @abstractmethod
     def wish(self, body: Json, headers: Mapping[str, str]) -> Wish: ...

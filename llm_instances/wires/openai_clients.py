@@ -12,9 +12,9 @@ from capabilities.ask import Sampling
 from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.messages import File, Json, ToolSpec
 from capabilities.plan import Plan
-from llm_instances.wires.anthropic.client.fields import optional, required
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import BadRequest, Wanted, Wish
+from llm_instances.wires.fields import optional, required
 
 SEARCH, EFFORT, SCHEMA = "openai-web-search", "reasoning-effort", "structured-outputs"
 CACHING, STORE = "prompt-caching", "stored-completions"
@@ -25,11 +25,17 @@ CACHE_FIELDS = (
     "prompt_cache_retention",
     "cache_control",
 )
+# Other hosts' ways to search, or to reach another model, which no gate or key could bound.
+UNGATED = (
+    *("plugins", "search_parameters", "enable_search"),
+    *("models", "fallbacks", "preset", "effort"),
+)
 # What `read_options` and `read_sampling` account for, then bookkeeping that changes no answer.
 SHARED_FIELDS = frozenset(
     {
         *("model", "stream", "temperature", "top_p", "store", "service_tier", "moderation"),
         *("safety_identifier", "prompt_cache_key", "cache_control"),
+        *UNGATED,
         *("user", "metadata", "stream_options"),
     }
 )
@@ -55,6 +61,7 @@ def read_options(body: Json) -> Wish:
         stream=bool(optional(body, "stream", bool)),
         end_user=identifier or user or "",
     )
+    wish.refused += [Wanted(name, paths=(name,)) for name in UNGATED if body.get(name)]
     wanted = wish.wanted
     if identifier:
         wanted["safety-identifier"] = Wanted("safety_identifier", paths=("safety_identifier",))

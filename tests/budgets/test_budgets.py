@@ -122,3 +122,5 @@ def test_the_admin_sets_a_budget_and_shows_its_use(client, api, agent, make_user
     Talk(api, agent).say()
     page = client.get("/admin/budgets/budget/").text
     assert "The agent “Helper”" in page and ">10%<" in page
+    page = client.get(f"/admin/budgets/budget/{Budget.objects.get().pk}/change/").text
+    assert "$1 per day for the agent “Helper”" in page and 'name="max_usd" value="1"' in page

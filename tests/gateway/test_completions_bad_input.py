@@ -1,16 +1,12 @@
 """Chat Completions requests that are wrong."""
 
-import random
-from copy import deepcopy
-
-import httpx
 import pytest
 
-from tests.gateway.test_messages_bad_input import JUNK, places
 from tests.support.chat import WIRES, dialect
 from tests.support.completions_client import CITY, HELLO, IMAGE, WEATHER, call, result, text, user
-from tests.support.gateway import Gateway, model_on
+from tests.support.gateway import model_on
 from tests.support.live import make_instance
+from tests.support.mangling import statuses_when_mangled
 
 RICH = {
     "max_tokens": 4000,
@@ -36,21 +32,10 @@ RICH = {
 
 
 @pytest.mark.parametrize("wire", [*WIRES, "mistral"])
-def test_a_mangled_body_is_never_a_server_error(live, provider, wire):
+def test_a_mangled_body_is_never_a_server_error(gateway, provider, wire):
     provider.default = dialect(wire if wire in WIRES else "openai-chat").says("{}", stream=False)
     model = model_on(wire, provider) if wire in WIRES else make_instance(wire, provider.url).slug
-    dice, statuses = random.Random(wire), set()
-    headers = {"x-api-key": Gateway.open(live).secret}
-    with httpx.Client(base_url=live, headers=headers, verify=False) as http:
-        for _ in range(60):
-            body = deepcopy(RICH)
-            holder, name = dice.choice([*places(body)])
-            holder[name] = dice.choice(JUNK)
-            response = http.post("/v1/chat/completions", json=body | {"model": model})
-            statuses.add(response.status_code)
-            if response.status_code != 200 and "invalid_output" not in response.text:
-                assert response.json()["error"]["type"] == "invalid_request_error", (name, holder)
-    assert {200, 400} <= statuses
+    assert statuses_when_mangled(gateway, "/chat/completions", RICH, model, wire) >= {200, 400}
 
 
 @pytest.mark.parametrize(
@@ -69,9 +54,9 @@ def test_a_mangled_body_is_never_a_server_error(live, provider, wire):
         ({"tool_choice": {"type": "function", "function": {"name": "a"}}}, "tool_choice.function"),
     ],
 )
-def test_the_error_names_the_field(live, provider, fields, named):
+def test_the_error_names_the_field(gateway, provider, fields, named):
     body = {"model": model_on("gemini", provider), "messages": [HELLO]}
-    response = Gateway.open(live).post("/chat/completions", body | fields)
+    response = gateway.post("/chat/completions", body | fields)
     assert response.status_code == 400
     assert named in response.json()["error"]["message"]
     assert not provider.requests

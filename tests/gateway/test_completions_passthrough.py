@@ -151,3 +151,30 @@ def test_openrouters_reasoning_details_are_restored(gateway, provider):
     first = ask(client, model, stream=True, tools=[WEATHER])
     ask(client, model, first.answered("Rain"), tools=[WEATHER])
     assert provider.bodies[1]["messages"][1]["reasoning_details"] == details
+
+
+def test_no_other_spelling_reaches_another_model_or_a_search(send):
+    fields = {"Model": "dearer", "Tools": [{"type": "web_search"}], "preset": "pro", "topK": 1}
+    body, lost = send("openai-compatible", **fields)
+    assert body.keys() == {"model", "messages", "topK"}
+    assert sorted(lost) == ["Model_dropped", "Tools_dropped", "preset_dropped"]
+
+
+def test_an_operator_can_say_that_a_host_refuses_others_fields(send):
+    reply = {"role": "assistant", "content": "Hi"}
+    messages = [HELLO, reply | {"reasoning_content": "Hmm"}, HELLO]
+    rules = {"model_rules_json": {"strictMessages": True}}
+    assert send("openai-compatible", messages)[0]["messages"] == messages
+    assert send("openai-compatible", messages, instance=rules)[0]["messages"][1] == reply
+
+
+def test_reasoning_is_restored_for_calls_that_came_without_ids(gateway, provider):
+    model, client = make_instance("deepseek", provider.url).slug, gateway.openai()
+    signed = {"extra_content": {"google": {"thought_signature": "signed"}}}
+    made = {"index": 0, "function": {"name": "get_weather", "arguments": "{}"}} | signed
+    provider.answer(sse(chunk({"reasoning_content": "Hmm", "tool_calls": [made]}, "tool_calls")))
+    first = ask(client, model, stream=True, tools=[WEATHER])
+    ask(client, model, first.answered("Rain"), tools=[WEATHER])
+    reply = provider.bodies[1]["messages"][1]
+    assert reply["reasoning_content"] == "Hmm"
+    assert reply["tool_calls"][0].items() >= (signed | {"id": first.ids[0]}).items()

@@ -8,12 +8,12 @@ from capabilities.events import ArgumentsDelta, Finish, ReasoningDelta, Reply, T
 from capabilities.messages import Citation, File, ToolCall
 from llm_instances.wires.framing import ServerSentEvents
 from llm_instances.wires.openai_chat.client import DIALECT
-from tests.gateway.test_messages_writer import ANSWERS, wire_of
 from tests.support.calls import connect, request_for, run
 from tests.support.chat import VENDORS
 from tests.support.completions_client import HELLO, read
 from tests.support.dialects.openai_chat import calls, chunk
 from tests.support.provider import sse
+from tests.support.recorded_answers import ANSWERS, wire_of
 from tests.support.recordings import each
 
 both_ways = pytest.mark.parametrize("stream", [False, True])

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.gateway.test_messages_translation import CALL, thinks_and_calls
 from tests.support.chat import WIRES, dialect
 from tests.support.completions_client import (
     CITY,
@@ -20,17 +19,18 @@ from tests.support.completions_client import (
 )
 from tests.support.dialects import anthropic, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import Gateway, model_on
+from tests.support.gateway import model_on
 from tests.support.live import make_instance
 from tests.support.provider import Answer, sse
+from tests.support.thinking import CALL, thinks_and_calls
 
 both_ways = pytest.mark.parametrize("stream", [False, True])
 OTHERS = [wire for wire in WIRES if wire != "openai-chat"]
 
 
 @pytest.fixture
-def client(live):
-    return Gateway.open(live).openai()
+def client(gateway):
+    return gateway.openai()
 
 
 @both_ways

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from llm_instances.budgets.models import Budget
 from llm_instances.usage.models import UsageRecord
 from tests.support.chat import dialect, instance_on
 from tests.support.gateway import Gateway, degraded, make_route, model_on
@@ -164,3 +165,52 @@ def test_the_admin_mints_a_key_with_set_up_that_runs(client, make_user, live, pr
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert ran.stdout == "Hi\nHi\n", ran.stderr
     assert tomllib.loads(texts["Codex"])["model_providers"]["turing"]["base_url"] == f"{live}/v1"
+
+
+@pytest.mark.parametrize("tokens", [[5, 6], [[5, 6]]])
+def test_token_numbers_are_embedded_only_by_hosts_that_take_them(gateway, provider, tokens):
+    provider.default = Answer({"data": [{"index": 0, "embedding": [0.5]}]})
+    taken, refused = (
+        gateway.post("/embeddings", {"model": model_on(wire, provider), "input": tokens})
+        for wire in ("openai-chat", "ollama")
+    )
+    assert taken.json()["data"][0]["embedding"] == [0.5]
+    assert [body["input"] for body in provider.bodies] == [[[5, 6]]]
+    assert (refused.status_code, "check_embedding_ctx_length" in refused.text) == (400, True)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("as_agent", [False, True])
+def test_a_budgets_warning_is_a_header(live, provider, stream, as_agent):
+    provider.default = CLAUDE.says("Hi", stream=stream)
+    agent = make_agent(instance := instance_on("anthropic", provider, title="Zoë"))
+    (gateway := Gateway.open(live)).key.agents.add(agent)
+    Budget.objects.create(scope="instance", subject=instance.pk, max_requests=2, warn_at_percent=50)
+    model = "agent/helper" if as_agent else instance.slug
+    first, second = (ask(gateway, model, stream=stream).headers for _ in range(2))
+    assert "x-gateway-budget-warning" not in first
+    assert second["x-gateway-budget-warning"].startswith("50% of the limit")
+
+
+def test_a_route_prefers_the_instance_that_takes_every_parameter(gateway, servers):
+    foreign, own = servers(), servers()
+    foreign.default, own.default = dialect("gemini").says("Hi", stream=False), HI
+    model = make_route(instance_on("gemini", foreign), instance_on("anthropic", own))
+    assert degraded(ask(gateway, model)) == degraded(ask(gateway, model, novelty=1)) == []
+    assert (len(foreign.requests), own.bodies[0]["novelty"]) == (1, 1)
+
+
+def test_a_route_passes_over_an_instance_whose_key_was_revoked(gateway, servers):
+    revoked, working = servers(), servers()
+    revoked.default, working.default = Answer({"error": "Bad key."}, 401), HI
+    model = make_route(instance_on("anthropic", revoked), instance_on("anthropic", working))
+    assert ask(gateway, model).status_code == 200
+
+
+def test_the_list_of_keys_shows_what_each_has_spent(client, make_user, gateway, provider):
+    provider.default = HI
+    gateway.key.limit(None, 5, "month")
+    prices = {"inputPerMillion": 0, "outputPerMillion": 10_000}
+    ask(gateway, model_on("anthropic", provider, prices_json=prices))
+    client.force_login(make_user("operator"))
+    assert "$0.05" in client.get("/admin/gateway/key/").text

@@ -1,14 +1,11 @@
 """What is wrong with a Messages request is a 400 in Anthropic's shape that names the field."""
 
-import random
-from copy import deepcopy
-
-import httpx
 import pytest
 
 from tests.support.chat import WIRES, dialect
 from tests.support.dialects import anthropic
-from tests.support.gateway import Gateway, model_on
+from tests.support.gateway import model_on
+from tests.support.mangling import statuses_when_mangled
 from tests.support.messages_client import BUDGET, HELLO, MARKER, SEARCH, WEATHER, text, user
 
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cG5n"}}
@@ -39,33 +36,13 @@ RICH = {
         user({"type": "tool_result", "tool_use_id": "a", "content": [text("Rain"), IMAGE, FOUND]}),
     ],
 }
-JUNK = (None, True, -1, 1.5, 10**30, "", "x", "\n\0", [], [None], [[]], {}, {"type": 7}, {"a": {}})
-
-
-def places(value):
-    inner = value.items() if isinstance(value, dict) else enumerate(value)
-    for name, item in inner:
-        yield value, name
-        if isinstance(item, dict | list):
-            yield from places(item)
 
 
 @pytest.mark.parametrize("wire", WIRES)
-def test_a_mangled_body_is_never_a_server_error(live, provider, wire):
+def test_a_mangled_body_is_never_a_server_error(gateway, provider, wire):
     provider.default = dialect(wire).says("{}", stream=False)
     model = model_on(wire, provider, gates=["anthropic-web-search"] * (wire == "anthropic"))
-    dice, statuses = random.Random(wire), set()
-    headers = {"x-api-key": Gateway.open(live).secret}
-    with httpx.Client(base_url=live, headers=headers, verify=False) as http:
-        for _ in range(60):
-            body = deepcopy(RICH)
-            holder, name = dice.choice([*places(body)])
-            holder[name] = dice.choice(JUNK)
-            response = http.post("/v1/messages", json=body | {"model": model})
-            statuses.add(response.status_code)
-            if response.status_code != 200:
-                assert response.json()["error"]["type"] == "invalid_request_error", (name, holder)
-    assert statuses == {200, 400}
+    assert statuses_when_mangled(gateway, "/messages", RICH, model, wire) == {200, 400}
 
 
 @pytest.mark.parametrize(
@@ -83,9 +60,9 @@ def test_a_mangled_body_is_never_a_server_error(live, provider, wire):
         ({"thread": {"type": "continue", "previous_message_id": "msg_1"}}, "thread"),
     ],
 )
-def test_the_error_names_the_field(live, provider, fields, named):
+def test_the_error_names_the_field(gateway, provider, fields, named):
     body = {"model": model_on("gemini", provider), "max_tokens": 9, "messages": [HELLO]}
-    response = Gateway.open(live).post("/messages", body | fields)
+    response = gateway.post("/messages", body | fields)
     assert (response.status_code, response.json()["type"]) == (400, "error")
     assert named in response.json()["error"]["message"]
     assert not provider.requests

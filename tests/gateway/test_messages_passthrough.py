@@ -5,6 +5,7 @@ import json
 import pytest
 
 from capabilities.registry import registry
+from llm_instances.usage.models import UsageRecord
 from tests.support.dialects import anthropic, bedrock_converse
 from tests.support.gateway import Gateway, degraded, model_on
 from tests.support.live import make_instance
@@ -20,11 +21,6 @@ THOUGHTS = [
 CALL = {"type": "tool_use", "id": "toolu_1", "name": "get_weather", "input": {}}
 CLEAR, COMPACT = {"type": "clear_tool_uses_20250919"}, {"type": "compact_20260112"}
 IMAGE = {"type": "image", "source": {"type": "url", "url": "https://example.com/cat.png"}}
-
-
-@pytest.fixture
-def gateway(live):
-    return Gateway.open(live)
 
 
 @pytest.fixture
@@ -198,7 +194,7 @@ def test_no_hosted_tool_gets_past_a_closed_gate(client, provider, claude):
             WEATHER | {"allowed_callers": [code["type"]], "defer_loading": True},
         ],
         tool_choice={"type": "tool", "name": "code_execution"},
-        container="container_1",
+        container={"skills": [{"type": "anthropic", "skill_id": "xlsx"}]},
         mcp_servers=[{"type": "url", "name": "m", "url": "https://mcp.example"}],
         fallbacks=[{"model": "claude-opus-5-6"}],
         betas="mcp-client-2025-11-20",
@@ -278,3 +274,69 @@ def test_tokens_are_counted_by_the_provider(client, provider, claude):
     provider.answer(Answer({"input_tokens": 42}))
     assert client.messages.count_tokens(model=claude(), messages=[HELLO]).input_tokens == 42
     anthropic.check(provider.bodies[0])
+
+
+def test_switching_thinking_off_is_no_loss_under_a_veto(client, provider, claude):
+    off = {"type": "disabled"}
+    said = ask(client, claude("anthropic-extended-thinking", model_name=HAIKU), thinking=off)
+    assert (provider.bodies[0]["thinking"], said.degraded) == (off, [])
+
+
+@pytest.mark.parametrize("vendor", ["bedrock", "vertex"])
+def test_cloud_hosts_get_automatic_caching_as_a_marker_and_no_betas_from_the_body(
+    client, provider, claude, vendor
+):
+    said = ask(client, claude(vendor=vendor), **MARKER, anthropic_beta=["new-2027"], speed="fast")
+    assert provider.bodies[0]["messages"] == [user(text("Hello", **MARKER))]
+    assert not provider.bodies[0].keys() & {"cache_control", "anthropic_beta", "speed"}
+    assert said.degraded == ["anthropic_beta_dropped", "speed_dropped"]
+
+
+def test_the_operators_cache_lifetime_bounds_the_clients(client, provider, claude):
+    hour = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+    model = claude(gates={"prompt-caching": {"ttl": "5m"}})
+    messages = [user(text("A", **hour), text("B", **MARKER))]
+    said = ask(client, model, messages, tools=[WEATHER | hour], system=[text("C", **hour)], **hour)
+    assert json.dumps(provider.bodies[0]).count("ephemeral") == 5
+    assert "1h" not in json.dumps(provider.bodies[0])
+    assert said.degraded == ["cache_ttl_dropped"]
+
+
+def test_fast_mode_has_a_price_of_its_own_and_can_be_vetoed(client, provider, claude):
+    opus = {"model_name": "claude-opus-5-6"}
+    for speed in ("standard", "fast"):
+        answer = anthropic.says("Hi", stream=False)
+        answer.body["model"], answer.body["usage"]["speed"] = opus["model_name"], speed
+        provider.answer(answer)
+        assert ask(client, claude(**opus), speed=speed).degraded == []
+    usual, fast = (UsageRecord.objects.order_by("created_at")).values_list("cost_usd", flat=True)
+    assert fast > usual > 0
+    said = ask(client, claude("anthropic-fast-mode", **opus), speed="fast")
+    assert said.degraded == ["speed_dropped"]
+    assert [body.get("speed") for body in provider.bodies] == ["standard", "fast", None]
+
+
+def test_under_a_veto_of_native_pdfs_the_text_is_sent(client, provider, claude, monkeypatch):
+    monkeypatch.setattr("turing.gateway.translation.extract_text", lambda *_: "The words.")
+    source = {"type": "base64", "media_type": "application/pdf", "data": "JVBERg=="}
+    said = ask(client, claude("native-pdf"), [user({"type": "document", "source": source})])
+    sent = json.dumps(provider.bodies[0])
+    assert "The words." in sent and source["data"] not in sent
+    assert sorted(said.degraded) == ["native_pdf_dropped", "pdf_input_adjusted"]
+
+
+@both_ways
+def test_a_container_is_open_only_to_the_key_that_it_was_made_for(
+    live, client, provider, claude, stream
+):
+    model = claude(gates=["anthropic-code-execution"])
+    container = {"id": "container_1", "expires_at": "2030-01-01T00:00:00Z"}
+    provider.answer(anthropic.reply(text("Hi"), stream=stream, container=container))
+    ask(client, model, stream=stream)
+    for named in ("container_1", {"id": "container_1"}):
+        ask(client, model, container=named)
+        assert provider.bodies[-1]["container"] == named
+        body = {"model": model, "max_tokens": 9, "messages": [HELLO], "container": named}
+        refused = Gateway.open(live).post("/messages", body)
+        assert (refused.status_code, "container" in refused.text) == (400, True)
+    assert len(provider.requests) == 3

@@ -8,19 +8,19 @@ import pytest
 from tests.support.chat import WIRES, dialect
 from tests.support.dialects import anthropic, bedrock_converse, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import Gateway, make_route, model_on
+from tests.support.gateway import make_route, model_on
 from tests.support.live import eventually, make_instance
 from tests.support.messages_client import BUDGET, HELLO, MARKER, SEARCH, WEATHER, ask, text, user
 from tests.support.provider import Answer, sse
+from tests.support.thinking import CALL, thinks_and_calls
 
 both_ways = pytest.mark.parametrize("stream", [False, True])
-CALL = ("call_1", "get_weather", {"city": "Oslo"})
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cG5n"}}
 
 
 @pytest.fixture
-def client(live):
-    return Gateway.open(live).anthropic()
+def client(gateway):
+    return gateway.anthropic()
 
 
 @both_ways
@@ -42,24 +42,6 @@ def test_a_tool_round(client, provider, wire, stream):
         mock.check(body)
     assert "Be brief." in json.dumps(provider.bodies[0])
     assert mock.tool_results(provider.bodies[1]) == ["Rain", "Sun"]
-
-
-def thinks_and_calls(wire, stream):
-    """An answer whose opaque state is "c2lnbmVk"."""
-    if wire == "gemini":
-        return gemini.calls(CALL, ("call_2", "get_weather", {}), stream=stream)
-    if wire == "openai-responses":
-        thought = responses.reasoning("Hmm", encrypted_content="c2lnbmVk")
-        return responses.answer([thought, responses.function_call(*CALL[:2], "{}")], stream=stream)
-    if wire == "bedrock-converse":
-        thought = {"reasoningContent": {"reasoningText": {"text": "Hmm", "signature": "c2lnbmVk"}}}
-        call = {"toolUse": dict(zip(("toolUseId", "name", "input"), CALL, strict=True))}
-        return bedrock_converse.reply(thought, call, stream=stream, stop="tool_use")
-    call = {"index": 0, "id": CALL[0], "function": {"name": CALL[1], "arguments": ""}}
-    delta = {"reasoning_content": "c2lnbmVk", "tool_calls": [call]}
-    if stream:
-        return sse(openai_chat.chunk(delta, "tool_calls"), "data: [DONE]\n\n")
-    return Answer({"choices": [{"message": delta, "finish_reason": "tool_calls"}]})
 
 
 @both_ways
@@ -298,3 +280,14 @@ def test_a_client_that_leaves_closes_the_upstream_call(client, provider, api, wi
         assert next(iter(stream.text_stream))
     assert provider.requests[0].hung_up.wait(10)
     assert len(eventually(lambda: api.get("/api/usage").json()["results"])) == 1
+
+
+def test_converse_is_given_the_tool_config_that_its_history_needs(client, provider):
+    provider.answer(
+        bedrock_converse.calls(CALL, stream=False), bedrock_converse.says("Hi", stream=False)
+    )
+    model = model_on("bedrock-converse", provider)
+    ask(client, model, ask(client, model, tools=[WEATHER]).answered("Rain"))
+    bedrock_converse.check(sent := provider.bodies[1])
+    assert "Rain" in json.dumps(sent)
+    assert ("toolUse" in json.dumps(sent["messages"])) == ("toolConfig" in sent)

@@ -11,18 +11,11 @@ from llm_instances.wires.anthropic.client import DIALECT
 from tests.support.calls import connect, request_for, run
 from tests.support.chat import VENDORS
 from tests.support.messages_client import HELLO, read, user
+from tests.support.recorded_answers import ANSWERS, is_answer, wire_of
 from tests.support.recordings import each, recordings
 
 both_ways = pytest.mark.parametrize("stream", [False, True])
 
-WIRES_BY_URL = {
-    r"/messages$|[rR]awPredict$|/invoke(-with-response-stream)?$": "anthropic",
-    r"/converse(-stream)?$": "bedrock-converse",
-    r":(streamG|g)enerateContent$": "gemini",
-    r"/api/chat$": "ollama",
-    r"/chat/completions$": "openai-chat",
-    r"/responses(/resp_\w+)?$": "openai-responses",
-}
 STOP_REASONS = {
     Finish.STOP: ("end_turn", "stop_sequence"),
     Finish.TOOL_CALLS: ("tool_use",),
@@ -33,19 +26,6 @@ STOP_REASONS = {
 }
 
 
-def wire_of(exchange):
-    url = exchange.request["url"].partition("?")[0]
-    return next((wire for path, wire in WIRES_BY_URL.items() if re.search(path, url)), None)
-
-
-def is_answer(exchange):
-    body = exchange.response.get("body")
-    pending = isinstance(body, dict) and body.get("status") in ("queued", "in_progress")
-    return wire_of(exchange) and exchange.response["status"] == 200 and not pending
-
-
-FOLDERS = ("anthropic", "bedrock", "gemini", "ollama", "openai-chat", "openai-responses")
-ANSWERS = [e for f in FOLDERS for file in recordings(f).values() for e in file if is_answer(e)]
 CLAUDES = [e for file in recordings("anthropic").values() for e in file if is_answer(e)]
 
 

@@ -1,15 +1,11 @@
 """A Responses body that is wrong gets a 400 in OpenAI's shape."""
 
-import random
-from copy import deepcopy
-
-import httpx
 import pytest
 
-from tests.gateway.test_messages_bad_input import JUNK, places
 from tests.support.chat import WIRES, dialect
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import Gateway, model_on
+from tests.support.gateway import model_on
+from tests.support.mangling import statuses_when_mangled
 from tests.support.responses_client import CITY, CRM, HELLO, IMAGE, PATCH, SEARCH, WEATHER, user
 
 CALL = responses.function_call("a", "get_weather", "{}")
@@ -40,21 +36,10 @@ RICH = {
 
 
 @pytest.mark.parametrize("wire", WIRES)
-def test_a_mangled_body_is_never_a_server_error(live, provider, wire):
+def test_a_mangled_body_is_never_a_server_error(gateway, provider, wire):
     provider.default = dialect(wire).says("{}", stream=False)
     model = model_on(wire, provider, gates=["openai-web-search"] * (wire == "openai-responses"))
-    dice, statuses = random.Random(wire), set()
-    headers = {"authorization": f"Bearer {Gateway.open(live).secret}"}
-    with httpx.Client(base_url=live, headers=headers, verify=False) as http:
-        for _ in range(60):
-            body = deepcopy(RICH)
-            holder, name = dice.choice([*places(body)])
-            holder[name] = dice.choice(JUNK)
-            response = http.post("/v1/responses", json=body | {"model": model})
-            statuses.add(response.status_code)
-            if response.status_code != 200:
-                assert response.json()["error"]["type"] == "invalid_request_error", (name, holder)
-    assert statuses == {200, 400}
+    assert statuses_when_mangled(gateway, "/responses", RICH, model, wire) == {200, 400}
 
 
 @pytest.mark.parametrize(
@@ -73,9 +58,9 @@ def test_a_mangled_body_is_never_a_server_error(live, provider, wire):
         ({"reasoning": {"effort": "lots"}}, "reasoning.effort"),
     ],
 )
-def test_the_error_names_the_field(live, provider, fields, named):
+def test_the_error_names_the_field(gateway, provider, fields, named):
     body = {"model": model_on("gemini", provider), "input": "Hi"}
-    response = Gateway.open(live).post("/responses", body | fields)
+    response = gateway.post("/responses", body | fields)
     assert response.status_code == 400
     assert named in response.json()["error"]["message"]
     assert not provider.requests

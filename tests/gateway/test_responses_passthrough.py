@@ -165,3 +165,19 @@ def test_a_reply_that_nobody_stored_cannot_be_continued(gateway, provider, wire,
     response = gateway.post("/responses", body | {"previous_response_id": first.json()["id"]})
     assert (degraded(first), response.status_code, len(provider.requests)) == ([], 400, 1)
     assert "Send the whole conversation" in response.json()["error"]["message"]
+
+
+def test_reasoning_is_restored_for_a_freeform_call(gateway, provider):
+    thought = responses.reasoning("Hmm", encrypted_content="c2lnbmVk")
+    call = responses.item("custom_tool_call", call_id="c", name="apply_patch", input="***")
+    provider.answer(responses.answer([thought, call], stream=False))
+    body = {"model": model_on(WIRE, provider), "tools": [PATCH]}
+    gateway.post("/responses", body | {"input": [HELLO]})
+    output = {"type": "custom_tool_call_output", "call_id": "c", "output": "Done"}
+    gateway.post("/responses", body | {"input": [HELLO, call, output]})
+    assert provider.bodies[1]["input"] == [HELLO, thought, call, output]
+
+
+def test_a_preset_brings_no_search_past_the_operators_list(send):
+    body, lost = send(gates={"openai-web-search": {"allowedDomains": ["a.example"]}}, preset="pro")
+    assert ("preset" in body, lost) == (False, ["preset_dropped"])

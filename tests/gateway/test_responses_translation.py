@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.gateway.test_messages_translation import CALL, thinks_and_calls
 from tests.support.chat import WIRES, dialect
 from tests.support.dialects import anthropic, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
@@ -23,14 +22,15 @@ from tests.support.responses_client import (
     frames,
     user,
 )
+from tests.support.thinking import CALL, thinks_and_calls
 
 both_ways = pytest.mark.parametrize("stream", [False, True])
 OTHERS = [wire for wire in WIRES if wire != "openai-responses"]
 
 
 @pytest.fixture
-def client(live):
-    return Gateway.open(live).openai()
+def client(gateway):
+    return gateway.openai()
 
 
 @both_ways

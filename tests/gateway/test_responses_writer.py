@@ -8,9 +8,9 @@ import pytest
 from capabilities.events import ArgumentsDelta, Finish, Reply, TextDelta, Usage
 from capabilities.messages import Citation, File, Source, ToolCall, ToolResult
 from llm_instances.wires.openai_responses.client import DIALECT
-from tests.gateway.test_messages_writer import ANSWERS, wire_of
 from tests.support.calls import connect, request_for, run
 from tests.support.chat import VENDORS
+from tests.support.recorded_answers import ANSWERS, wire_of
 from tests.support.recordings import each
 from tests.support.responses_client import PATCH, frames, read
 

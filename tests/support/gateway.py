@@ -1,6 +1,9 @@
 """The gateway, as the vendors' own clients see it."""
 
+import json
+from contextlib import closing
 from dataclasses import dataclass
+from http.client import HTTPConnection
 
 import httpx
 
@@ -35,6 +38,12 @@ class Gateway:
         return httpx.post(
             f"{self.url}/v1{path}", json=body, headers=headers, timeout=60, verify=False
         )
+
+    def connection(self, path, body):
+        """A request that has been sent, and whose client leaves when the block ends."""
+        connection = HTTPConnection(self.url.removeprefix("http://"))
+        connection.request("POST", f"/v1{path}", json.dumps(body), {"x-api-key": self.secret})
+        return closing(connection)
 
     def _client(self, base_url):
         strict = {"max_retries": 0, "_strict_response_validation": True}

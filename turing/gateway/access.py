@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from llm_instances.usage.ledger import Payer
 from turing.core import auth, config_cache
 from turing.core.models.token import digest
 from turing.core.problems import Problem
@@ -26,11 +25,6 @@ def require_model(key: Key, model: str) -> None:
     if not key.may_use(model):
         detail = f"This key may not use {model[:200]!r}. An operator can add it to the key."
         raise Problem(403, "model_not_allowed", detail)
-
-
-def payer(key: Key, end_user: str | None) -> Payer:
-    end_user = "".join(filter(str.isprintable, (end_user or "")[:200]))
-    return Payer(source="gateway", key_id=str(key.pk), end_user_id=end_user)
 
 
 def _key(hashed: str) -> Key:

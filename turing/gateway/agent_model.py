@@ -1,7 +1,6 @@
 """`agent/SLUG` as a model: the agent's whole loop, behind any chat front end."""
 
 import uuid
-from dataclasses import replace
 
 from agents.chat import unsaved
 from agents.chat.blueprint import Blueprint
@@ -26,7 +25,7 @@ async def serve(inquiry: Inquiry) -> None:
         *prompt.lost,
         *(["tools"] if wish.tools else []),
         *(["anthropic_beta"] if wish.betas else []),
-        *(["previous_response_id"] if wish.previous_response_id else []),
+        *([wish.resumes.field] if wish.resumes else []),
     ]
     lost = losses.of_names(ignored, "The agent's own settings apply instead.")
     losses.accept(inquiry.key, lost)
@@ -45,10 +44,11 @@ async def serve(inquiry: Inquiry) -> None:
         if shown:
             await inquiry.write(writer.events(shown))
 
+    inquiry.payer.agent_id, inquiry.payer.turn_id = blueprint.id, str(uuid.uuid4())
     reply = await unsaved.answer(
         blueprint.capped(wish.sampling.max_output_tokens),
         prompt.messages,
-        replace(inquiry.payer, agent_id=blueprint.id, turn_id=str(uuid.uuid4())),
+        inquiry.payer,
         stream=wish.stream,
         listener=listen,
         system=prompt.system,

@@ -1,5 +1,6 @@
 """Choose among a model's instances, and fail over until one starts to answer."""
 
+import math
 from collections.abc import Callable
 
 from llm_instances.calls import ModelCall
@@ -16,42 +17,66 @@ async def ranked(inquiry: Inquiry) -> list[tuple[Channel, Offer]]:
     """First those that are not resting; of those, first the ones that lose least."""
     wish = inquiry.wish
     channels = await routing.channels(wish.model)
-    if wish.previous_response_id:
-        home = await state.home_of(inquiry.payer.key_id, wish.previous_response_id)
+    if held := wish.resumes:
+        home = await state.home_of(inquiry.payer.key_id, held)
         channels = [channel for channel in channels if channel.connection.id == home]
         if not channels:
-            detail = f"previous_response_id is held by an instance that {wish.model} does not use."
-            raise Problem(400, "previous_response_not_found", detail)
+            detail = (
+                f"{held.field} names nothing that an instance of {wish.model} holds for this key. "
+                "Leave it out, and send the whole conversation."
+            )
+            raise Problem(400, f"{held.field.removesuffix('_id')}_not_found", detail)
     with reading():
         offers = [(c, offer(inquiry.dialect, wish, c.connection)) for c in channels]
     _require_search(inquiry, [offered for _, offered in offers])
     if len(offers) > 1:
-        offers.sort(key=lambda pair: (pair[0].resting, pair[1].drops))
+        mixed = len({offered.passthrough for _, offered in offers}) > 1
+        untranslatable = _untranslatable(inquiry) if mixed else 0
+
+        def drops(offered: Offer) -> float:
+            return offered.drops + (0 if offered.passthrough else untranslatable)
+
+        offers.sort(key=lambda pair: (pair[0].resting, drops(pair[1])))
         if inquiry.key.strict:
-            offers = [pair for pair in offers if not pair[1].losses] or offers
+            offers = [(c, o) for c, o in offers if not (o.losses or drops(o))] or offers
     return offers
+
+
+def _untranslatable(inquiry: Inquiry) -> float:
+    try:
+        return len(inquiry.prompt.lost)
+    except Problem:
+        return math.inf
 
 
 async def dispatch(inquiry: Inquiry) -> None:
     queue = await ranked(inquiry)
-    while True:
+    failure = None
+    while queue:
         channel, offered = queue.pop(0)
         attempt = _Attempt(inquiry, channel, offered, alone=not queue)
         try:
             last = await attempt.run()
+        except _Untold:
+            continue
         except ProviderError as error:
-            if error.another_instance_may_answer:
-                channel.failed()
-            if inquiry.exchange.started:
+            failure, at_fault = error, channel.failed(error)
+            if inquiry.has_output:
                 raise
             if wiser := channel.connection.wiser_for(error):
                 channel.connection = wiser
                 queue.insert(0, (channel, offer(inquiry.dialect, inquiry.wish, wiser)))
-            elif not (queue and error.another_instance_may_answer):
+            elif not at_fault:
                 raise
         else:
             channel.answered()
             return await inquiry.end(last)
+    assert failure
+    raise failure
+
+
+class _Untold(Exception):
+    """A heartbeat has sent the headers, and this instance would lose more than they say."""
 
 
 class _Attempt:
@@ -71,9 +96,9 @@ class _Attempt:
         call = passthrough.Passthrough(inquiry, self.connection, self.offer, outgoing)
         self._begin(lambda: call, lost)
         reply = await call.run()
-        await state.save(key_id, history, [reply.message])
-        if reply.id and inquiry.dialect.stores(outgoing.body or {}):
-            await state.own_response(key_id, reply.id, self.connection.id)
+        await state.save(key_id, history, [call.relay.as_seen(reply.message)])
+        if held_id := inquiry.dialect.held(outgoing.body or {}, reply):
+            await state.own(key_id, held_id, self.connection.id)
         return call.ending()
 
     async def _translate(self) -> bytes:
@@ -90,6 +115,9 @@ class _Attempt:
             notices = current().decoder.reply.notices
             return lost | losses.of_verdicts(notices, self.inquiry.wish.wanted) if notices else lost
 
+        told = self.inquiry.told
+        if told is not None and self.inquiry.instance_id and so_far().keys() - told.keys():
+            raise _Untold
         losses.accept(self.inquiry.key, so_far())
         self.inquiry.losses, self.inquiry.instance_id = so_far, self.connection.id
         if not self.alone:

@@ -3,22 +3,17 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-import msgspec
-
-from capabilities.messages import Json
 from capabilities.plugins import discover
 from llm_instances.problems import provider_problem
 from llm_instances.wires.dialect import Dialect, encode
 from llm_instances.wires.errors import ProviderError
 from turing.core.problems import Problem
-from turing.core.web.exchange import Exchange, parse
+from turing.core.web.exchange import Exchange
 from turing.core.web.router import Route, as_problem, while_connected
 from turing.gateway import access, agent_model, counting, embeddings, listing
 from turing.gateway.dispatch import dispatch
 from turing.gateway.inquiry import Inquiry
 from turing.gateway.models.key import AGENT_PREFIX
-
-_object = msgspec.json.Decoder(Json)
 
 
 def routes() -> list[Route]:
@@ -51,8 +46,7 @@ async def _handle(
     dialect: Dialect, serve: Callable[[Inquiry], Awaitable[None]], exchange: Exchange
 ) -> None:
     key = await access.authenticate(exchange)
-    raw = await exchange.body()
-    inquiry = Inquiry(exchange, dialect, key, parse(raw, _object), len(raw))
+    inquiry = Inquiry(exchange, dialect, key, await exchange.body())
     access.require_model(key, inquiry.wish.model)
     await while_connected(exchange, _guarded(serve, inquiry))
 

@@ -1,7 +1,7 @@
 """Apply a Plan to a body that passes through, leaving all else in it untouched."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from capabilities.descriptor import Capability, Fragment, merge
@@ -12,10 +12,18 @@ from llm_instances.wires.dialect import Wanted, Wish
 from turing.gateway import losses
 from turing.gateway.losses import Losses
 
+_OFF = ("disabled", "none", "text", "auto", "default", "standard")
+_BOUNDED = ("model", "tools", "n", "max_tokens", "max_completion_tokens", "max_output_tokens")
+
 
 def gate(original: Json, wish: Wish, plan: Plan) -> tuple[Json, Losses]:
     """A gated copy, and whatever it loses beyond the Plan's own verdicts."""
     body, lost = dict(original), Losses()
+    for name in original:
+        # Servers written in Go would read "Model" as "model", past every check.
+        if (folded := name.casefold()) != name and (folded in original or folded in _gated()):
+            del body[name]
+            lost[losses.dropped(name)] = f"Spell it {folded}."
     for wanted in wish.refused:
         _remove(body, wanted)
     for verdict in plan.dropped:
@@ -47,6 +55,12 @@ def _rewritten(body: Json, asked: Wanted, fragment: Fragment) -> tuple[Json, boo
     return merge(body, rest), whole
 
 
+@cache
+def _gated() -> set[str]:
+    paths = (path for capability in registry().values() for path in capability.triggers.fields)
+    return {*_BOUNDED, *(path.partition(".")[0] for path in paths)}
+
+
 @lru_cache(maxsize=256)
 def _closed(plan: Plan) -> list[tuple[Capability, set[str]]]:
     """Each capability whose gate is shut, and the top-level fields that its triggers are under."""
@@ -76,7 +90,7 @@ def _sweep(body: Json, capability: Capability, plan: Plan) -> Iterator[str]:
 
 
 def _switches_on(value: Any) -> bool:
-    return bool(value) and _type_of(value) not in ("disabled", "none", "text", "auto", "default")
+    return bool(value) and _type_of(value) not in _OFF
 
 
 def _type_of(value: Any) -> Any:

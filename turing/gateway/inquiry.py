@@ -1,30 +1,41 @@
 """One client request, and the response that it is owed."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+import msgspec
+
 from capabilities.messages import Json
+from llm_instances.usage import estimates
 from llm_instances.wires.dialect import MALFORMED, BadRequest, Dialect, Prompt
+from turing.core import nesting
 from turing.core.problems import Problem
-from turing.core.web.exchange import Exchange
-from turing.gateway import access, losses
+from turing.core.web.exchange import Exchange, parse
+from turing.gateway import losses
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
+from turing.gateway.paying import KeyPayer
+
+INSTANCE_HEADER = "x-gateway-instance"
+
+_object = msgspec.json.Decoder(Json)
+_INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/]{1000}[^"]*')
 
 
 class Inquiry:
-    def __init__(
-        self, exchange: Exchange, dialect: Dialect, key: Key, body: Json, size: int
-    ) -> None:
+    def __init__(self, exchange: Exchange, dialect: Dialect, key: Key, raw: bytes) -> None:
         self.exchange = exchange
         self.dialect = dialect
         self.key = key
-        self.body = body
-        self.size = size
+        self.body = read_object(raw)
         with reading():
-            self.wish = dialect.wish(body, exchange.headers)
-        self.payer = access.payer(key, self.wish.end_user)
+            self.wish = dialect.wish(self.body, exchange.headers)
+        self.size = _as_text(raw, self.wish.inputs)
+        self.payer = KeyPayer.of(key, self.wish.end_user)
+        self.has_output = False
+        self.told: Losses | None = None  # once the headers have gone
         # Set by whoever is answering. Losses are asked for as late as can be.
         self.instance_id = ""
         self.losses: Callable[[], Losses] = dict
@@ -38,18 +49,40 @@ class Inquiry:
             return self.dialect.prompt(self.body)
 
     def headers(self) -> dict[str, str]:
-        answered_by = {"x-gateway-instance": self.instance_id} if self.instance_id else {}
-        return losses.header(self.losses()) | answered_by
+        self.told = self.losses()
+        headers = losses.header(self.told) | self.payer.headers()
+        # When a heartbeat opens the stream, another instance may yet take over.
+        if self.instance_id and self.has_output:
+            headers[INSTANCE_HEADER] = self.instance_id
+        return headers
 
     async def write(self, frames: bytes) -> None:
         if frames and self.wish.stream:
+            self.has_output = True
             await self.exchange.write(frames)
 
     async def end(self, last: bytes) -> None:
+        self.has_output = True
         if self.wish.stream:
             await self.exchange.end(last)
         else:
             await self.exchange.respond(200, last, headers=self.headers())
+
+
+def read_object(raw: bytes) -> Json:
+    body = parse(raw, _object)
+    if nesting.is_too_deep(body):
+        raise Problem(400, "parse_error", f"The body is {nesting.TOO_DEEP}")
+    return body
+
+
+def _as_text(raw: bytes, inputs: frozenset[str]) -> int:
+    """The length of a text that would cost as much. A file costs far less than its base64."""
+    if not inputs:
+        return len(raw)
+    sizes = [found.end() - found.start() for found in _INLINE_FILE.finditer(raw)]
+    least = estimates.TOKENS_PER_IMAGE * estimates.CHARACTERS_PER_TOKEN
+    return len(raw) - sum(size - max(least, size // 8 * ("pdf" in inputs)) for size in sizes)
 
 
 @contextmanager

@@ -27,4 +27,5 @@ async def serve(exchange: Exchange, name: str | None) -> None:
 def _model(name: str, key: Key) -> Json:
     created = key.created_at
     openai = {"object": "model", "created": int(created.timestamp()), "owned_by": "turing"}
-    return {"id": name, **openai, "type": "model", "display_name": name, "created_at": created}
+    claude = {"type": "model", "display_name": name, "created_at": created, "lifecycle": "active"}
+    return {"id": name, **openai, **claude}

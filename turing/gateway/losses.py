@@ -21,6 +21,7 @@ MESSAGES = {
     "anthropic_beta_dropped": "A beta feature that the request named is not available here.",
     "NAME_dropped": "The tool or parameter NAME could not be passed on, and was left out.",
     "NAME_adjusted": "NAME applied, but not quite as asked: a lower cap, say, or a nearby effort.",
+    "others_dropped": f"More was left out than the header's {MOST_ENTRIES} entries can list.",
     SEARCH_UNAVAILABLE: "No instance of this model offers web search. Retrying will not help.",
 }
 

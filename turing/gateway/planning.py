@@ -8,6 +8,7 @@ from capabilities.descriptor import Kind
 from capabilities.plan import Plan
 from capabilities.registry import registry
 from capabilities.resolver import resolve
+from capabilities.target import Target
 from capabilities.verdicts import Status
 from llm_instances.connection import Connection
 from llm_instances.wires.dialect import Dialect, Wanted, Wish, encode
@@ -40,22 +41,28 @@ def offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
             [(key, w.name, w.value, w.abroad) for key, w in wish.wanted.items()],
             [wanted.name for wanted in wish.refused],
             [tool.name for tool in wish.tools],
-            (wish.tool_choice, wish.sampling, sorted(wish.inputs), wish.betas),
+            (wish.tool_choice, wish.sampling, sorted(wish.inputs), wish.betas, not wish.resumes),
         )
     )
     kept = _offers.setdefault(connection, {})
     if signature not in kept:
         if len(kept) >= PLANS_KEPT:
             kept.clear()
-        kept[signature] = _offer(dialect, wish, connection)
+        kept[signature] = _offer(dialect, wish, connection.target)
     return kept[signature]
 
 
-def _offer(dialect: Dialect, wish: Wish, connection: Connection) -> Offer:
-    target = connection.target
+def _offer(dialect: Dialect, wish: Wish, target: Target) -> Offer:
     inline = bool(wish.tools) and target.abilities.tools == "inline"
-    as_text = dialect.translates_for_pdfs and "pdf" in wish.inputs and not target.abilities.pdf
-    passthrough = target.wire == dialect.wire and not (inline or as_text)
+    if target.wire == dialect.wire and not inline:
+        direct = _planned(dialect, wish, target, passthrough=True)
+        # Only a translated request can carry a PDF's text, and only a direct one can resume.
+        if "pdf" not in wish.inputs or direct.plan.fires("pdf-input") or wish.resumes:
+            return direct
+    return _planned(dialect, wish, target, passthrough=False)
+
+
+def _planned(dialect: Dialect, wish: Wish, target: Target, *, passthrough: bool) -> Offer:
     wanted, lost = dict(wish.wanted), Losses()
     if not passthrough:
         wanted, lost = _translatable(wish, abroad=target.family != dialect.family)

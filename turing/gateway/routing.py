@@ -7,6 +7,7 @@ from functools import partial
 
 from llm_instances.connection import Connection
 from llm_instances.models import LlmInstance
+from llm_instances.wires.errors import ProviderError
 from turing.core import config_cache
 from turing.core.problems import Problem
 from turing.gateway.models import Route
@@ -29,9 +30,12 @@ class Channel:
         count, last = _failures.get(self.connection.id, (0, 0.0))
         return count >= FAILURES_BEFORE_REST and time.monotonic() - last < REST_SECONDS
 
-    def failed(self) -> None:
-        count, _ = _failures.get(self.connection.id, (0, 0.0))
-        _failures[self.connection.id] = count + 1, time.monotonic()
+    def failed(self, error: ProviderError) -> bool:
+        """Whether the fault is the instance's, as a revoked key or an empty account also is."""
+        if at_fault := error.another_instance_may_answer or error.status in (401, 402):
+            count, _ = _failures.get(self.connection.id, (0, 0.0))
+            _failures[self.connection.id] = count + 1, time.monotonic()
+        return at_fault
 
     def answered(self) -> None:
         _failures.pop(self.connection.id, None)

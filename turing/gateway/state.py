@@ -11,9 +11,9 @@ from cryptography.fernet import InvalidToken
 
 from agents.models.conversation import decode_messages
 from capabilities.messages import Message
+from llm_instances.wires.dialect import Held
 from turing.core import db
 from turing.core.encryption import keyring
-from turing.core.problems import Problem
 from turing.gateway.models import CarriedState, StoredResponse
 
 # A shorter id, such as "call_0", recurs from one conversation to the next.
@@ -44,22 +44,15 @@ async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Mess
     }
 
 
-async def own_response(key_id: str, response_id: str, instance_id: str) -> None:
-    row = StoredResponse(_digest(key_id, response_id), instance_id)
+async def own(key_id: str, held_id: str, instance_id: str) -> None:
+    row = StoredResponse(_digest(key_id, held_id), instance_id)
     await db.commit(partial(StoredResponse.objects.bulk_create, [row], ignore_conflicts=True))
 
 
-async def home_of(key_id: str, response_id: str) -> str:
-    """The instance that holds one of this key's responses. Another key's is as good as absent."""
-    row = await db.run(StoredResponse.objects.filter(pk=_digest(key_id, response_id)).first)
-    if row is None:
-        raise Problem(
-            400,
-            "previous_response_not_found",
-            "previous_response_id names no response that a provider has stored for this key. "
-            "Send the whole conversation as input instead.",
-        )
-    return row.llm_instance_id
+async def home_of(key_id: str, held: Held) -> str:
+    """The instance that holds it for this key, if any. Another key's is as good as absent."""
+    row = await db.run(StoredResponse.objects.filter(pk=_digest(key_id, held.id)).first)
+    return row.llm_instance_id if row else ""
 
 
 def _seal(digest: str, messages: bytes) -> None:

@@ -11,10 +11,11 @@ from capabilities.messages import Json
 from capabilities.registry import of_kind, registry
 from capabilities.target import Abilities
 from llm_instances.wires import wires
+from turing.gateway import losses
 from turing.reference.evidence import grade, read_evidence
 from turing.reference.probes import FEATURES, probe_for, real_vendors
 
-PAGES = ("capabilities.md", "providers.md")
+PAGES = ("capabilities.md", "providers.md", "gateway.md")
 _MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -111,6 +112,11 @@ def _excluded(evidence: Json) -> str:
     return _table(("Not replayed", "Exchanges", "Why"), rows)
 
 
+def _degraded(evidence: Json) -> str:
+    rows = ((_code(value), message) for value, message in losses.MESSAGES.items())
+    return _table(("Value", "What to tell a user"), rows)
+
+
 _TABLES: dict[str, Callable[[Json], str]] = {
     "tools": lambda _: _keys(Kind.TOOL),
     "options": lambda _: _keys(Kind.REQUEST_OPTION),
@@ -120,4 +126,5 @@ _TABLES: dict[str, Callable[[Json], str]] = {
     "by-wire": _by_wire,
     "model-rules": _model_rules,
     "excluded": _excluded,
+    "degraded": _degraded,
 }

@@ -20,5 +20,5 @@ def read_usage(counts: Json) -> Usage:
         long_cache_write_tokens=min(written, total("ephemeral_1h_input_tokens", "cache_creation")),
         reasoning_tokens=total("thinking_tokens", "output_tokens_details"),
         web_searches=total("web_search_requests", "server_tool_use"),
-        service_tier=counts.get("service_tier") or "",
+        service_tier="fast" if counts.get("speed") == "fast" else counts.get("service_tier") or "",
     )

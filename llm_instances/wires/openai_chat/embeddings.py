@@ -8,7 +8,7 @@ from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.embeddings import Embeddings
 
 
-def build(model: str, texts: Sequence[str], dimensions: int | None) -> Call:
+def build(model: str, texts: Sequence[str | list[int]], dimensions: int | None) -> Call:
     body = given(model=model, input=list(texts), encoding_format="float", dimensions=dimensions)
     return Call("/embeddings", body)
 
@@ -18,4 +18,4 @@ def read(body: Json) -> tuple[list[list[float]], int]:
     return [item["embedding"] for item in items], (body.get("usage") or {}).get("prompt_tokens", 0)
 
 
-EMBEDDINGS = Embeddings(build, read, 2048)
+EMBEDDINGS = Embeddings(build, read, 2048, takes_tokens=True)

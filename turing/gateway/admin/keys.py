@@ -2,12 +2,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from unfold import widgets
 
+from llm_instances.budgets.models import Account
 from turing.core.admin.base import ModelAdmin
 from turing.gateway.models import Key
 from turing.gateway.models.key import AGENT_PREFIX, BUDGET_PERIODS
@@ -51,7 +52,7 @@ class KeyAdmin(ModelAdmin):
     form = KeyForm
     empty_text = "A key lets any OpenAI or Anthropic client reach your models through /v1."
     autocomplete_fields = ("agents",)
-    list_display = ("title", "starts_with", "state", "may_use", "limits")
+    list_display = ("title", "starts_with", "state", "may_use", "limits", "spent")
     search_fields = ("title", "prefix")
     readonly_fields = ("set_up",)
     add_fieldsets = (
@@ -61,7 +62,8 @@ class KeyAdmin(ModelAdmin):
     fieldsets = (*add_fieldsets, ("Connect a client", {"fields": ("set_up",)}))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Key]:
-        return Key.objects.prefetch_related("agents", "rate_limit", "budget")
+        current = Prefetch("budget__accounts", Account.objects.current())
+        return Key.objects.prefetch_related("agents", "rate_limit", "budget", current)
 
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if key := super().get_object(request, *args, **kwargs):
@@ -110,6 +112,10 @@ class KeyAdmin(ModelAdmin):
     def limits(self, key: Key) -> str:
         limits = filter(None, (key.budget, key.rate_limit))
         return ", ".join(f"{limit.allowance} per {limit.period}" for limit in limits) or "None"
+
+    @admin.display(description="Budget spent")
+    def spent(self, key: Key) -> str:
+        return f"${sum(each.usd for each in key.budget.accounts.all()):,.2f}" if key.budget else ""
 
 
 def _agents(key: Key) -> list[str]:

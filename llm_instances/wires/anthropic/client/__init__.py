@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from capabilities.events import Reply
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
 from llm_instances.wires.anthropic.client.errors import error_body
@@ -18,6 +19,10 @@ class MessagesDialect(Dialect):
     family = "anthropic"
     path = "/messages"
     needs_its_search = True
+
+    def held(self, body: Json, reply: Reply) -> str:
+        echo = reply.message.echo
+        return str(echo.extra.get("container", {}).get("id", "")) if echo else ""
 
     def wish(self, body: Json, headers: Mapping[str, str]) -> Wish:
         return read_wish(body, headers)

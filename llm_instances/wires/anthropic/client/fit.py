@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
-from llm_instances.wires.anthropic.client.fields import without
+from llm_instances.wires.anthropic.client.caching import mark_last_block
 from llm_instances.wires.anthropic.client.history import History
 from llm_instances.wires.anthropic.client.marks import without_billing_line
 from llm_instances.wires.anthropic.client.thinking import fit_thinking, thinks
@@ -17,12 +17,16 @@ def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -
     history = History(wish, plan, saved)
     body["messages"] = history.messages(body["messages"])
     lost = history.lost + fit_tools(body, wish, plan)
-    if plan.target.vendor != "Anthropic":
-        _remove_billing_line(body)
-    if "prompt-caching" in history.gone:
+    if history.remarks:
+        bounded = history.markers.bounded
+        body |= bounded(body)
         for name in ("tools", "system"):
             if isinstance(body.get(name), list):
-                body[name] = [without(entry, "cache_control") for entry in body[name]]
+                body[name] = [*map(bounded, body[name])]
+        lost += history.markers.lost
+    if plan.target.vendor != "Anthropic":
+        _remove_billing_line(body)
+        lost += mark_last_block(body)
     if plan.sampling.max_output_tokens is not None:
         body["max_tokens"] = plan.sampling.max_output_tokens
     lost += fit_thinking(body, plan) + _fit_top_k(body, plan)

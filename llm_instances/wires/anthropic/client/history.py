@@ -6,17 +6,15 @@ from collections.abc import Mapping
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
 from capabilities.registry import registry
-from llm_instances.wires.anthropic.client.fields import HOLD_BLOCKS, blocks, is_function, without
-from llm_instances.wires.anthropic.client.marks import (
-    UNSIGNED,
-    is_claudes_thinking,
-    is_ours,
-    without_files,
-)
+from llm_instances.wires.anthropic.client.caching import CACHING, Markers
+from llm_instances.wires.anthropic.client.marks import UNSIGNED, is_claudes_thinking, is_ours
+from llm_instances.wires.anthropic.client.shapes import HOLD_BLOCKS, is_function
 from llm_instances.wires.anthropic.client.tools import CODE, MCP
 from llm_instances.wires.anthropic.client.wish import EFFORT, is_pdf
 from llm_instances.wires.anthropic.thinking import is_thinking
 from llm_instances.wires.dialect import Wish
+from llm_instances.wires.fields import blocks, without
+from llm_instances.wires.file_links import without_files
 from llm_instances.wires.names import digest
 
 
@@ -39,7 +37,9 @@ class History:
             self.gone.add("image-input")
         if "pdf" in wish.inputs and not plan.fires("pdf-input"):
             self.gone.add("pdf-input")
-        self.strips = bool(self.gone & {"prompt-caching", "citations", "image-input", "pdf-input"})
+        self.markers = Markers(plan)
+        self.remarks = CACHING in wish.wanted and (self.markers.removes or self.markers.shortens)
+        self.strips = self.remarks or bool(self.gone & {"citations", "image-input", "pdf-input"})
         # Other servers of this protocol sign nothing, and want their thinking back all the same.
         self.checks_signatures = "claude" in plan.target.model.lower()
         self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
@@ -136,8 +136,8 @@ class History:
 
     def stripped(self, block: Json) -> Json:
         kind = block["type"]
-        if "prompt-caching" in self.gone:
-            block = without(block, "cache_control")
+        if self.remarks:
+            block = self.markers.bounded(block)
         if kind == "image" and "image-input" in self.gone:
             return _left_out(block)
         if "pdf-input" in self.gone and is_pdf(block):

@@ -1,8 +1,8 @@
 """What another vendor's own tools did, as the blocks that Claude's would have left."""
 
 from capabilities.messages import Citation, Json, Source, ToolCall, ToolResult
-from llm_instances.wires.anthropic.client.fields import every_block
 from llm_instances.wires.anthropic.client.marks import CALL_PREFIX, UNSIGNED
+from llm_instances.wires.anthropic.client.shapes import every_block
 from llm_instances.wires.names import digest
 
 

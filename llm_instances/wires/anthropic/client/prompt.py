@@ -4,20 +4,18 @@ from base64 import b64decode
 from mimetypes import guess_type
 
 from capabilities.messages import File, Json, Message, Part, Source, Text, ToolCall, ToolResult
-from llm_instances.wires.anthropic.client.fields import blocks, is_function, optional, required
-from llm_instances.wires.anthropic.client.marks import (
-    is_claudes_thinking,
-    without_billing_line,
-    without_files,
-)
+from llm_instances.wires.anthropic.client.marks import is_claudes_thinking, without_billing_line
+from llm_instances.wires.anthropic.client.shapes import is_function
 from llm_instances.wires.dialect import BadRequest, Prompt
+from llm_instances.wires.fields import blocks, optional, required
+from llm_instances.wires.file_links import without_files
 
 # Translated, wanted or refused; then bookkeeping that changes no answer.
 _HANDLED = {
     *("model", "messages", "system", "stream", "tools", "tool_choice", "max_tokens"),
     *("temperature", "top_p", "stop_sequences", "thinking", "output_config", "output_format"),
     *("cache_control", "context_management", "compaction", "container", "mcp_servers"),
-    *("thread", "fallbacks", "metadata", "diagnostics"),
+    *("thread", "fallbacks", "metadata", "diagnostics", "speed"),
 }
 _HANDLED_IN_FUNCTIONS = {
     *("type", "name", "description", "input_schema", "cache_control"),
@@ -25,7 +23,6 @@ _HANDLED_IN_FUNCTIONS = {
 }
 _DEFAULTS = {
     "service_tier": ("auto", "standard_only"),
-    "speed": ("standard",),
     "inference_geo": ("global",),
     "allowed_callers": (["direct"],),
     "clear_at": ("never",),

@@ -5,10 +5,10 @@ from capabilities.catalog.reasoning_effort import CLAUDE_LEAST_BUDGET, claude_bu
 from capabilities.descriptor import Setting
 from capabilities.messages import Json
 from capabilities.plan import Plan
-from llm_instances.wires.anthropic.client.fields import blocks, without
 from llm_instances.wires.anthropic.client.history import turn_start
 from llm_instances.wires.anthropic.client.wish import EFFORT, THINKING
 from llm_instances.wires.anthropic.thinking import is_thinking
+from llm_instances.wires.fields import blocks, without
 
 
 def fit_thinking(body: Json, plan: Plan) -> list[str]:

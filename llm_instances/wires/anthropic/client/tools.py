@@ -4,8 +4,9 @@ from capabilities.config import InvalidConfig, check_config
 from capabilities.messages import Json, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import registry
-from llm_instances.wires.anthropic.client.fields import is_function, optional, required, without
+from llm_instances.wires.anthropic.client.shapes import is_function
 from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
+from llm_instances.wires.fields import optional, required, without
 
 SEARCH, CODE, MCP = "anthropic-web-search", "anthropic-code-execution", "anthropic-mcp"
 

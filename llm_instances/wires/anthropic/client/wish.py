@@ -8,12 +8,14 @@ from msgspec import Meta
 from capabilities.ask import Sampling, ToolChoice
 from capabilities.catalog.reasoning_effort import BUDGETS, EFFORTS
 from capabilities.messages import Json
-from llm_instances.wires.anthropic.client.fields import every_block, optional, required
+from llm_instances.wires.anthropic.client.shapes import every_block
 from llm_instances.wires.anthropic.client.tools import read_tools
-from llm_instances.wires.dialect import BadRequest, Wanted, Wish
+from llm_instances.wires.dialect import BadRequest, Held, Wanted, Wish
+from llm_instances.wires.fields import optional, required
 
 THINKING = "anthropic-extended-thinking"
 EFFORT = "reasoning-effort"
+FAST = "anthropic-fast-mode"
 
 _Count = Annotated[int, Meta(ge=0, lt=2**31)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
@@ -32,6 +34,8 @@ def read_wish(body: Json, headers: Mapping[str, str]) -> Wish:
     )
     for read in (read_tools, _choice, _sampling, _thinking, _schema, _context, _content, _beyond):
         read(body, wish)
+    if optional(body, "speed", str) not in (None, "standard"):
+        wish.wanted[FAST] = Wanted("speed", paths=("speed",), abroad={})
     return wish
 
 
@@ -135,7 +139,7 @@ def _content(body: Json, wish: Wish) -> None:
         elif block["type"] in ("document", "search_result"):
             if is_pdf(block):
                 inputs.add("pdf")
-                wish.wanted["native-pdf"] = Wanted("document", abroad={"native-pdf": False})
+                wish.wanted["native-pdf"] = Wanted("native_pdf", abroad={"native-pdf": False})
             if (optional(block, "citations", dict, "messages.content.") or {}).get("enabled"):
                 wish.wanted["citations"] = Wanted("citations", abroad={})
     wish.inputs = frozenset(inputs)
@@ -156,9 +160,17 @@ def _caching(holders: list[Json], wish: Wish) -> None:
 
 
 def _beyond(body: Json, wish: Wish) -> None:
-    """Fields that reach past a key's scope: other models, and conversations that a vendor holds."""
+    """Fields that reach past a key's scope: other models, and what a vendor holds."""
     if (optional(body, "thread", dict) or {}).get("type") == "continue":
         raise BadRequest("thread: the gateway continues no threads. Send the whole conversation.")
-    for name in ("thread", "fallbacks"):
+    container = optional(body, "container", str | Json)
+    if (
+        held := optional(container, "id", str, "container.")
+        if type(container) is dict
+        else container
+    ):
+        wish.resumes = Held("container", held)
+    # Cloud hosts read betas from the body, past the filter that the header goes through.
+    for name in ("thread", "fallbacks", "anthropic_beta"):
         if body.get(name):
             wish.refused.append(Wanted(name, paths=(name,)))

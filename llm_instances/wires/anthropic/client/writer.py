@@ -16,8 +16,9 @@ from capabilities.events import (
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
 from llm_instances.wires.anthropic.client.errors import error_frame
 from llm_instances.wires.anthropic.client.hosted import HostedTools
-from llm_instances.wires.anthropic.client.marks import UNSIGNED, as_link
+from llm_instances.wires.anthropic.client.marks import UNSIGNED
 from llm_instances.wires.dialect import Wish, Writer, encode, named_frame
+from llm_instances.wires.file_links import as_link
 
 _STOP_REASONS = {
     Finish.LENGTH: "max_tokens",

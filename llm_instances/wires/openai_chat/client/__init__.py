@@ -17,7 +17,6 @@ class ChatDialect(Dialect):
     wire = "openai-chat"
     family = "openai"
     path = "/chat/completions"
-    translates_for_pdfs = True
 
     def wish(self, body: Json, headers: Mapping[str, str]) -> Wish:
         return read_wish(body)

@@ -5,26 +5,22 @@ from collections.abc import Mapping
 
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
-from llm_instances.wires.anthropic.client.fields import without
-from llm_instances.wires.anthropic.client.marks import without_files
 from llm_instances.wires.dialect import Wish
+from llm_instances.wires.fields import without
+from llm_instances.wires.file_links import without_files
 from llm_instances.wires.names import digest
 from llm_instances.wires.openai_chat.client.prompt import REASONING_FIELDS
 from llm_instances.wires.openai_chat.client.wish import CACHE_MARKS, file_type
 from llm_instances.wires.openai_clients import CACHING
 
-# By vendor id: those that know the "developer" role, and those that refuse another's extras or ids.
-_OPENAI = ("openai", "azure-openai")
-_PARTICULAR = (*_OPENAI, "mistral", "perplexity")
 # What the SDK and our own writer add to a reply, and no host reads.
 _UNREAD = ("annotations", "parsed")
 
 
 class History:
     def __init__(self, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> None:
-        host = plan.target.origin.partition(" ")[0]
-        self.knows_developer = host in _OPENAI
-        self.particular = host in _PARTICULAR
+        self.knows_developer = plan.target.abilities.developer_role
+        self.particular = plan.target.abilities.strict_messages
         self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
         self.saved = saved
         self.hides_images = "image" in wish.inputs and not plan.fires("image-input")
@@ -83,7 +79,7 @@ def _restore(message: Json, text: str, original: Json) -> None:
     # Mistral's thinking is a part of the content.
     if isinstance(original.get("content"), list) and (message.get("content") or "") == text:
         message["content"] = original["content"]
-    extras = {call["id"]: call.get("extra_content") for call in original.get("tool_calls", ())}
-    for call in message["tool_calls"]:
-        if extra := extras.get(call["id"]):
+    # By position, since the client may know a call by an id that the relay made up.
+    for call, made in zip(message["tool_calls"], original.get("tool_calls", ()), strict=False):
+        if extra := made.get("extra_content"):
             call["extra_content"] = extra

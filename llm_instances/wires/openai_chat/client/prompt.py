@@ -6,10 +6,10 @@ import msgspec
 
 from capabilities.messages import File, Json, Message, Part, Text, ToolCall, ToolResult
 from llm_instances.wires import openai_clients as shared
-from llm_instances.wires.anthropic.client.fields import blocks, optional, required
-from llm_instances.wires.anthropic.client.marks import without_files
 from llm_instances.wires.dialect import BadRequest, Prompt, encode
-from llm_instances.wires.openai_chat.client.wish import CACHE_MARKS, CAP_FIELDS, UNGATED
+from llm_instances.wires.fields import blocks, optional, required
+from llm_instances.wires.file_links import without_files
+from llm_instances.wires.openai_chat.client.wish import CACHE_MARKS, CAP_FIELDS
 
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 
@@ -17,7 +17,6 @@ _HANDLED = shared.SHARED_FIELDS | {
     *("messages", "tools", "tool_choice", "stop", "n", "reasoning_effort", "reasoning", "thinking"),
     *("response_format", "logprobs", "top_logprobs", "prediction", "web_search_options"),
     *CAP_FIELDS,
-    *UNGATED,
 }
 # An earlier reply's text holds what came of its reasoning and its sources.
 _HANDLED_IN_MESSAGES = {

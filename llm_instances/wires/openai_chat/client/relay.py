@@ -1,8 +1,8 @@
 """Passing on a Chat Completions reply: as it came, unless a client would misread it."""
 
-from capabilities.messages import Json
-from llm_instances.wires.anthropic.client.fields import without
+from capabilities.messages import Json, Message
 from llm_instances.wires.dialect import Relay, encode
+from llm_instances.wires.fields import without
 from llm_instances.wires.openai_chat.client import frames
 from llm_instances.wires.openai_chat.client.calls import CallMender
 from llm_instances.wires.openai_chat.reply import CUT_SHORT
@@ -46,6 +46,13 @@ class ChatRelay(Relay):
         mended = self.enveloped(body, frames.COMPLETION)
         mended["choices"] = [self.unstreamed(choice) for choice in body.get("choices") or ()]
         return payload if mended == body else encode(mended)
+
+    def as_seen(self, message: Message) -> Message:
+        # The decoder makes up ids of its own where the host gave none.
+        ids = [call.id for call in self.calls.joiner.calls if call.name]
+        for call, seen in zip(message.calls, ids, strict=False):
+            call.id = seen
+        return message
 
     def fail(self, status: int, code: str, message: str) -> bytes:
         return frames.error_frame(status, code, message)

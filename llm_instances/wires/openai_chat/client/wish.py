@@ -5,14 +5,12 @@ from typing import Literal
 from capabilities.ask import AUTO, ToolChoice
 from capabilities.messages import Json
 from llm_instances.wires import openai_clients as shared
-from llm_instances.wires.anthropic.client.fields import blocks, optional, required
 from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
+from llm_instances.wires.fields import blocks, optional, required
 
 CAP_FIELDS = ("max_completion_tokens", "max_tokens")
 CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
 OWN_TOOLS = ("function", "custom")
-# Other hosts' ways to search, or to reach another model, which no gate or key could bound.
-UNGATED = ("plugins", "models", "search_parameters", "enable_search")
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _LEGACY = "the gateway does not take legacy function calling. Use tools and tool_choice."
@@ -39,7 +37,6 @@ def _limits(body: Json, wish: Wish) -> None:
         if body.get(name):
             raise BadRequest(f"{name}: {_LEGACY}")
     optional(optional(body, "stream_options", dict) or {}, "include_usage", bool, "stream_options.")
-    wish.refused += [Wanted(name, paths=(name,)) for name in UNGATED if body.get(name)]
 
 
 def _tools(body: Json, wish: Wish) -> None:

@@ -14,8 +14,8 @@ from capabilities.events import (
     Usage,
 )
 from capabilities.messages import Citation, File, Json, ToolCall
-from llm_instances.wires.anthropic.client.marks import as_link
 from llm_instances.wires.dialect import Wish, Writer, encode
+from llm_instances.wires.file_links import as_link
 from llm_instances.wires.openai_chat.client import frames
 from llm_instances.wires.openai_chat.request import tool_call
 

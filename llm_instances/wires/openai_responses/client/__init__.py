@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from capabilities.events import Reply
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
 from llm_instances.wires.dialect import Dialect, Prompt, Relay, Wish, Writer
@@ -19,8 +20,8 @@ class ResponsesDialect(Dialect):
     family = "openai"
     path = "/responses"
 
-    def stores(self, body: Json) -> bool:
-        return body.get("store") is not False
+    def held(self, body: Json, reply: Reply) -> str:
+        return "" if body.get("store") is False else reply.id
 
     def wish(self, body: Json, headers: Mapping[str, str]) -> Wish:
         return read_wish(body)

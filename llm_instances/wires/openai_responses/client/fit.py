@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
-from llm_instances.wires.anthropic.client.fields import without
 from llm_instances.wires.dialect import Wish, hosted_key
+from llm_instances.wires.fields import without
 from llm_instances.wires.openai_clients import EFFORT, SEARCH, fit_store
 from llm_instances.wires.openai_responses.client.history import History
 from llm_instances.wires.openai_responses.client.wish import LOGPROBS

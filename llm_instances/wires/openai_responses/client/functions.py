@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from capabilities.messages import Json, ToolCall, ToolSpec
-from llm_instances.wires.anthropic.client.fields import optional, required
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import BadRequest, encode
+from llm_instances.wires.fields import optional, required
 from llm_instances.wires.openai_clients import function_spec
 
 # Input items that bring tools of their own.

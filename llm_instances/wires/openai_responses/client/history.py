@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from capabilities.messages import Json, Message, Text
+from capabilities.messages import Json, Message, Text, ToolCall
 from capabilities.plan import Plan
 from capabilities.registry import registry
-from llm_instances.wires.anthropic.client.fields import without
-from llm_instances.wires.anthropic.client.marks import without_files
 from llm_instances.wires.dialect import Wish
+from llm_instances.wires.fields import without
+from llm_instances.wires.file_links import without_files
 from llm_instances.wires.names import digest
 from llm_instances.wires.openai_responses.client.functions import (
     BRING_TOOLS,
@@ -28,6 +28,7 @@ from llm_instances.wires.openai_responses.client.marks import is_ours
 from llm_instances.wires.openai_responses.history import made_image
 
 LONGEST_CALL_ID = 64
+_DECLARED = ("function_call", "custom_tool_call")
 _UPDATES = {"reasoning": "reasoning-effort", "text": "structured-outputs"}
 
 
@@ -36,12 +37,14 @@ def bare_calls(body: Json) -> list[Message]:
     opening = next((text_of(item) for item in items if item.get("role") == "user"), "")
     found = [Message("user", [Text(opening)])]
     for models, run in stretches(items):
-        if models and not any(map(is_sealed, run)):
-            # As the wire's decoder reads them: functions alone, without their namespaces.
-            calls = [without(i, "namespace") for i in run if kind_of(i) == "function_call"]
-            if calls:
-                found.append(Message("assistant", [read_call(call, "input.") for call in calls]))
+        if models and not any(map(is_sealed, run)) and (calls := declared_calls(run)):
+            found.append(Message("assistant", [*calls]))
     return found
+
+
+def declared_calls(items: list[Json]) -> list[ToolCall]:
+    """Without their namespaces, as the wire's decoder reads them."""
+    return [read_call(without(i, "namespace"), "input.") for i in items if kind_of(i) in _DECLARED]
 
 
 class History:
@@ -60,7 +63,7 @@ class History:
 
     def restored(self, run: list[Json]) -> list[Json]:
         """With the reasoning that the client let go, and the very items that followed it."""
-        ids = (item["call_id"] for item in run if kind_of(item) == "function_call")
+        ids = (item["call_id"] for item in run if kind_of(item) in _DECLARED)
         echo = next((self.saved[id].echo for id in ids if id in self.saved), None)
         if not (echo and any(map(is_sealed, echo.items))) or any(map(is_sealed, run)):
             return run

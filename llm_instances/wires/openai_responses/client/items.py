@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from capabilities.messages import Json
-from llm_instances.wires.anthropic.client.fields import blocks
 from llm_instances.wires.dialect import BadRequest
+from llm_instances.wires.fields import blocks
 from llm_instances.wires.openai_clients import PDF, file_type
 
 ROLES = ("user", "assistant", "system", "developer")

@@ -2,9 +2,9 @@
 
 from capabilities.messages import File, Json, Message, Text, ToolResult
 from llm_instances.wires import openai_clients as shared
-from llm_instances.wires.anthropic.client.fields import optional, required
-from llm_instances.wires.anthropic.client.marks import without_files
 from llm_instances.wires.dialect import BadRequest, Prompt, encode, hosted_key
+from llm_instances.wires.fields import optional, required
+from llm_instances.wires.file_links import without_files
 from llm_instances.wires.openai_responses.client.functions import (
     BRING_TOOLS,
     CALLS,
@@ -19,13 +19,13 @@ from llm_instances.wires.openai_responses.client.items import (
     kind_of,
     parts_of,
 )
-from llm_instances.wires.openai_responses.client.wish import LOGPROBS, UNGATED
+from llm_instances.wires.openai_responses.client.wish import LOGPROBS
 from llm_instances.wires.openai_responses.tools import PROVIDER_TOOLS, image_type
 
 _HANDLED = shared.SHARED_FIELDS | {
     *("input", "instructions", "tools", "tool_choice", "max_output_tokens", "max_tool_calls"),
     *("reasoning", "text", "include", "top_logprobs", "background", "background_options"),
-    *("client_metadata", *UNGATED),
+    "client_metadata",
 }
 _DEFAULTS = {
     "parallel_tool_calls": True,

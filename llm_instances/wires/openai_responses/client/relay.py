@@ -1,8 +1,11 @@
 """Passing on a Responses reply as it came."""
 
-from capabilities.messages import Json
+from msgspec.structs import replace
+
+from capabilities.messages import Json, Message
 from llm_instances.wires.dialect import Relay, encode
 from llm_instances.wires.openai_responses.client.envelope import failure, new_response
+from llm_instances.wires.openai_responses.client.history import declared_calls
 
 
 class ResponsesRelay(Relay):
@@ -28,6 +31,14 @@ class ResponsesRelay(Relay):
         if isinstance(self.last, int):
             self.last += len(payloads)
         return super().text(payloads)
+
+    def as_seen(self, message: Message) -> Message:
+        # The decoder passes over freeform calls, which no agent makes.
+        items = message.echo.items if message.echo else []
+        if not any(item.get("type") == "custom_tool_call" for item in items):
+            return message
+        said = [part for part in message.parts if part not in message.calls]
+        return replace(message, parts=[*said, *declared_calls(items)])
 
     def fail(self, status: int, code: str, message: str) -> bytes:
         response = self.opening if isinstance(self.opening, dict) else new_response(self.body)

@@ -7,9 +7,9 @@ from msgspec import Meta
 from capabilities.ask import ToolChoice
 from capabilities.messages import Json
 from llm_instances.wires import openai_clients as shared
-from llm_instances.wires.anthropic.client.fields import optional, required
 from llm_instances.wires.chat_shapes import given
-from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
+from llm_instances.wires.dialect import BadRequest, Held, Wanted, Wish, hosted_key
+from llm_instances.wires.fields import optional, required
 from llm_instances.wires.openai_responses.client.functions import (
     flat_name,
     functions,
@@ -26,8 +26,6 @@ _HELD = {
     "conversation": "Send the whole conversation as input, or use previous_response_id.",
     "prompt": "Send its text as instructions.",
 }
-# Another host's way to reach other models.
-UNGATED = ("models",)
 
 
 def read_wish(body: Json) -> Wish:
@@ -40,14 +38,14 @@ def read_wish(body: Json) -> Wish:
 
 
 def _held(body: Json, wish: Wish) -> None:
-    wish.previous_response_id = optional(body, "previous_response_id", str) or ""
+    if previous := optional(body, "previous_response_id", str):
+        wish.resumes = Held("previous_response_id", previous)
     for name, fix in _HELD.items():
         if body.get(name):
             raise BadRequest(f"{name}: the gateway cannot tell whose it is, so uses none. {fix}")
     # The gateway has no endpoint to fetch a background response from.
     if body.get("background") or body.get("background_options"):
         wish.refused.append(Wanted("background", paths=("background", "background_options")))
-    wish.refused += [Wanted(name, paths=(name,)) for name in UNGATED if body.get(name)]
     if (optional(body, "prompt_cache_options", dict) or {}).get(name := "comparison_response_id"):
         wish.refused.append(Wanted(name, paths=(f"prompt_cache_options.{name}",)))
 

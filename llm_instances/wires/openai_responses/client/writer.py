@@ -5,8 +5,8 @@ from itertools import groupby
 
 from capabilities.events import ArgumentsDelta, Event, Finish, ReasoningDelta, Reply, TextDelta
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
-from llm_instances.wires.anthropic.client.marks import as_link
 from llm_instances.wires.dialect import Wish, Writer, encode
+from llm_instances.wires.file_links import as_link
 from llm_instances.wires.openai_responses.client import shapes
 from llm_instances.wires.openai_responses.client.envelope import failure, new_response
 from llm_instances.wires.openai_responses.client.functions import Function, functions, undeclared

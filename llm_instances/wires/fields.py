@@ -1,14 +1,11 @@
 """Reading a client's body, with errors that name the field."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from capabilities.messages import Json
 from llm_instances.wires.dialect import BadRequest
-
-HOLD_BLOCKS = ("tool_result", "mcp_tool_result", "search_result")
 
 
 def optional(holder: Json, name: str, kind: Any, where: str = "") -> Any:
@@ -41,20 +38,6 @@ def blocks(holder: Json, name: str, where: str = "") -> list[Json]:
         if not (isinstance(block, dict) and isinstance(block.get("type"), str)):
             raise BadRequest(f"{where}{name}.{index}: expected a block with a type.")
     return content
-
-
-def every_block(holder: Json, name: str, where: str = "") -> Iterator[Json]:
-    for index, block in enumerate(blocks(holder, name, where)):
-        yield block
-        if block["type"] in HOLD_BLOCKS:
-            yield from every_block(block, "content", f"{where}{name}.{index}.")
-        elif block["type"] == "document":
-            source = required(block, "source", dict, f"{where}{name}.{index}.")
-            yield from every_block(source, "content", f"{where}{name}.{index}.source.")
-
-
-def is_function(tool: Json) -> bool:
-    return tool.get("type") in (None, "custom")
 
 
 def without(holder: Json, *names: str) -> Json:

@@ -1,0 +1,62 @@
+"""The most that a call may come to, as far as can be told before it is made."""
+
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from capabilities.events import Usage
+from capabilities.plan import Plan, Request
+from capabilities.registry import registry
+from llm_instances.connection import Connection
+from llm_instances.usage.estimates import prompt_tokens
+from llm_instances.usage.prices import cost
+
+# For a call that sets no cap of its own, on a model whose cap is not known.
+ASSUMED_OUTPUT_TOKENS = 16_384
+# For a search or fetch tool with no cap, and for what each use adds to the prompt.
+ASSUMED_USES = 5
+TOKENS_PER_USE = 5_000
+
+
+def worst_usage(request: Request) -> Usage:
+    plan = request.plan
+    output = plan.sampling.max_output_tokens
+    if output is None:
+        output = plan.target.abilities.max_output_tokens or ASSUMED_OUTPUT_TOKENS
+    searches = _uses(plan, "web_search")
+    prompt = prompt_tokens(request) + TOKENS_PER_USE * (searches + _uses(plan, "web_fetch"))
+    worst = Usage(prompt, output, web_searches=searches, service_tier=_dearer_tier(plan))
+    if (caching := plan.active.get("prompt-caching")) is not None:
+        worst.cache_write_tokens = prompt
+        # A body that passes through has markers of its own, which may be of either lifetime.
+        if caching.get("ttl", "1h" if request.unread_bytes else "5m") == "1h":
+            worst.long_cache_write_tokens = prompt
+    return worst
+
+
+def worst_price(connection: Connection, worst: Usage) -> Decimal | None:
+    model = connection.site.model
+    written = cost(connection, model, worst)
+    if written is None or not worst.cache_write_tokens:
+        return written
+    # Some price a cache write below fresh input.
+    fresh = replace(worst, cache_write_tokens=0, long_cache_write_tokens=0)
+    return max(written, cost(connection, model, fresh) or written)
+
+
+def _uses(plan: Plan, function: str) -> int:
+    total = 0
+    for key, config in plan.active.items():
+        if (tool := registry().get(key)) and tool.is_native_tool and tool.function == function:
+            cap = config.get("maxUses", ASSUMED_USES)
+            # A host that cannot be held to the cap says so in a caveat.
+            total += max(cap, ASSUMED_USES) if plan.fragments[key].caveat else cap
+    return total
+
+
+def _dearer_tier(plan: Plan) -> str:
+    if "anthropic-fast-mode" in plan.active:
+        return "fast"
+    tier: str = plan.active.get("service-tier", {}).get("value", "")
+    # OpenAI bills "fast" under the name "priority".
+    return {"flex": "", "fast": "priority"}.get(tier, tier)

@@ -1,0 +1,60 @@
+"""What is reserved for a call covers whatever makes it dearer."""
+
+from decimal import Decimal
+
+import pytest
+
+from llm_instances.budgets.models import Reservation
+from tests.support.chat import dialect, instance_on
+from tests.support.live import eventually
+from tests.support.messages_client import HELLO, MARKER, SEARCH, text
+
+PRICES = {
+    "inputPerMillion": 1,
+    "outputPerMillion": 0,
+    "searchesPerThousand": 0,
+    "cacheWritePerMillion": 1.25,
+    "cacheWrite1hPerMillion": 2,
+    "serviceTiers": {"priority": 3, "fast": 6, "flex": 0.5},
+}
+HOUR = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+BODIES = {"anthropic": {"messages": [HELLO], "max_tokens": 9}, "openai-responses": {"input": "Hi"}}
+
+
+@pytest.fixture
+def reserved(gateway, provider):
+    """The dollars for each million tokens that are held while a call runs, and the tokens."""
+    gateway.key.limit(None, 100, "month")
+
+    def reserved(wire, fields, gates=()):
+        provider.default = dialect(wire).says("Hi", stream=False)
+        provider.default.body = (60, provider.default.body)
+        model = instance_on(wire, provider, prices_json=PRICES, gates=gates).slug
+        path = "/messages" if wire == "anthropic" else "/responses"
+        cap = {} if wire == "anthropic" else {"max_output_tokens": 9}
+        with gateway.connection(path, BODIES[wire] | fields | cap | {"model": model}):
+            provider.wait_for(1)
+            held = Reservation.objects.get()
+        eventually(lambda: not Reservation.objects.exists())
+        return held.usd * 1_000_000 / (held.tokens - 9), held.tokens
+
+    return reserved
+
+
+@pytest.mark.parametrize(
+    ("wire", "fields", "rate"),
+    [
+        ("anthropic", {}, 1),
+        ("anthropic", {"system": [text("A", **HOUR), text("B", **MARKER)]}, 2),
+        ("anthropic", {"speed": "fast"}, 6),
+        ("openai-responses", {"service_tier": "priority"}, 3),
+        ("openai-responses", {"service_tier": "flex"}, 1),
+    ],
+)
+def test_the_dearest_rate_is_reserved(reserved, wire, fields, rate):
+    assert reserved(wire, fields)[0] == Decimal(rate)
+
+
+def test_what_searches_add_to_the_prompt_is_reserved(reserved):
+    tools = {"tools": [SEARCH | {"max_uses": 2}]}
+    assert 10_000 < reserved("anthropic", tools, ["anthropic-web-search"])[1] < 10_100

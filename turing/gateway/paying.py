@@ -1,0 +1,45 @@
+"""Charging calls to a key."""
+
+from typing import Self
+
+from capabilities.plan import Request
+from llm_instances.budgets.accounts import Hold
+from llm_instances.connection import Connection
+from llm_instances.usage.ledger import Payer
+from llm_instances.usage.meter import Outcome
+from turing.gateway.models import Key
+
+WARNING_HEADER = "x-gateway-budget-warning"
+
+
+class KeyPayer(Payer):
+    """It also notes what the client is to be told."""
+
+    # Slots stay out of `vars`, from which the usage row is made.
+    __slots__ = ("input_tokens", "warning")
+    input_tokens: int
+    warning: str
+
+    @classmethod
+    def of(cls, key: Key, end_user: str | None) -> Self:
+        end_user = "".join(filter(str.isprintable, (end_user or "")[:200]))
+        payer = cls(source="gateway", key_id=str(key.pk), end_user_id=end_user)
+        payer.input_tokens, payer.warning = 0, ""
+        return payer
+
+    async def admit(self, connection: Connection, request: Request) -> Hold | None:
+        hold = await super().admit(connection, request)
+        if hold and hold.warning:
+            self.warning = hold.warning
+        return hold
+
+    async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
+        await super().record(connection, request, outcome)
+        self.input_tokens += outcome.reply.usage.input_tokens
+
+    def headers(self) -> dict[str, str]:
+        if not self.warning:
+            return {}
+        # It quotes a title, and a header is one line of ASCII.
+        quoted = self.warning.replace("“", '"').replace("”", '"')
+        return {WARNING_HEADER: "".join(c if " " <= c <= "~" else "?" for c in quoted)}
