@@ -33,6 +33,15 @@ class Plan:
             names=tuple(name for part in parts for name in part.names),
         )
 
+    @property
+    def native_tool_names(self) -> list[str]:
+        """As the provider spells them: by a name, by a type, or by the entry's only key."""
+        names: list[str] = []
+        for part in self.fragments.values():
+            tools = part.body.get("tools", ())
+            names += part.names[:1] or [tool.get("type") or next(iter(tool)) for tool in tools]
+        return names
+
     def fires(self, key: str) -> bool:
         return any(v.key == key and v.status is Status.ACTIVE for v in self.verdicts)
 

@@ -150,7 +150,7 @@ class Blueprint:
         return {
             "llmInstanceId": connection.id,
             "capabilities": outfit.plan.verdicts,
-            "tools": [*outfit.plan.fragment.names, *(spec.name for spec in request.tools)],
+            "tools": [*outfit.plan.native_tool_names, *(spec.name for spec in request.tools)],
             "request": connection.preview(connection.site.wire.encode(request)),
         }
 

@@ -14,7 +14,7 @@ from agents.chat.contract import ChatRequest
 from agents.chat.store import dump, encode
 from agents.chat.transcript import Transcript
 from agents.models import Conversation, Turn
-from capabilities.messages import Json, Message
+from capabilities.messages import Approval, Json, Message
 from turing.core import statements
 from turing.core.problems import Problem, invalid, not_found
 
@@ -39,7 +39,7 @@ class Opening:
         if turn and turn.request_digest != self._request_digest:
             detail = "This Idempotency-Key was used with a different request."
             raise Problem(422, "idempotency_key_reused", detail)
-        return turn
+        return turn or (self._decided() if self.request.approvals else None)
 
     def begin(self, message: Message) -> Turn:
         if self.request.conversation_id:
@@ -73,6 +73,17 @@ class Opening:
         turn.lease_until = leases.deadline()
         turn.save(update_fields=["status", "cancel_requested", "lease_until"])
         return turn
+
+    def _decided(self) -> Turn | None:
+        """A turn keeps only its first key, so approvals are known again by what they say."""
+        sent = [Approval(each.call_id, each.approved) for each in self.request.approvals]
+        try:
+            conversation = self._conversations().get(pk=self.request.conversation_id or "")
+        except (Conversation.DoesNotExist, ValidationError):
+            return None
+        turn = conversation.turns.latest("number")
+        saved = [part for message in turn.messages for part in message.parts]
+        return turn if all(approval in saved for approval in sent) else None
 
     def _last_turn(self, conversation_id: str) -> Turn:
         try:

@@ -13,6 +13,7 @@ from capabilities.messages import Approval, ToolCall, ToolResult
 from llm_instances.usage.ledger import Payer
 
 PARALLEL_TOOLS = 16
+SAVE_SECONDS = 1.0
 
 
 class Runner:
@@ -25,12 +26,12 @@ class Runner:
         self._started = {call.id for call in self.transcript.unfinished if not call.caution}
 
     async def run(self, toolbox: Toolbox, calls: Sequence[ToolCall]) -> None:
-        # Saved before a tool starts and after it ends, so that no crash makes it run twice.
+        # Saved before any tool starts, so that no crash makes one run twice.
         await self.transcript.save()
         files = list(files_in(self.transcript.past + self.transcript.messages))
-        slots = asyncio.Semaphore(PARALLEL_TOOLS)
+        slots, answered = asyncio.Semaphore(PARALLEL_TOOLS), asyncio.Event()
 
-        async def in_order(queue: list[ToolCall]) -> None:
+        async def in_order(queue: Sequence[ToolCall]) -> None:
             for call in queue:
                 async with slots:
                     self._started.add(call.id)
@@ -40,15 +41,18 @@ class Runner:
                     finally:
                         self.transcript.trace.time_call(call.id, time.monotonic() - started)
                 await self._answer(result)
-                await self.transcript.save()
+                answered.set()
 
-        queues = _queues(toolbox, calls)
-        if len(queues) == 1:
-            await in_order(queues[0])
+        if len(calls) <= 1:
+            await in_order(calls)
         else:
             async with asyncio.TaskGroup() as group:
-                for queue in queues:
-                    group.create_task(in_order(queue))
+                saver = group.create_task(self._save_meanwhile(answered))
+                queues = _queues(toolbox, calls)
+                await asyncio.wait([group.create_task(in_order(queue)) for queue in queues])
+                saver.cancel()
+        if answered.is_set():
+            await self.transcript.save()
 
     async def decide(self, toolbox: Toolbox, decisions: Mapping[str, bool]) -> None:
         """Approved calls run once all are decided, so that they keep their order."""
@@ -67,6 +71,13 @@ class Runner:
         for call in self.transcript.unfinished:
             fate = "Stopped, with its outcome unknown" if call.id in self._started else "Not run"
             await self._answer(failed(call, f"{fate}: {why}."))
+
+    async def _save_meanwhile(self, answered: asyncio.Event) -> None:
+        """A save writes the whole turn, so results that come close together share one."""
+        while await answered.wait():
+            answered.clear()
+            await self.transcript.save()
+            await asyncio.sleep(SAVE_SECONDS)
 
     async def _answer(self, result: ToolResult) -> None:
         cut = limits.cut(result, self.max_result_characters)

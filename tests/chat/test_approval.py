@@ -130,3 +130,17 @@ def test_an_author_ticks_a_tool_and_approves_its_call_later(
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_role("log")).to_contain_text("All done")
     assert len(site.requests) == 1
+
+
+def test_an_approval_repeated_with_its_key_gets_the_first_reply(api, provider, site):
+    provider.answer(CLAUDE.calls(LOOKUP, stream=False), CLAUDE.says("Done", stream=False))
+    talk = talk_on(api, "anthropic", provider, tools=[http_tool(site)], approval_tools=["lookup"])
+    talk.say()
+
+    def decide(approved):
+        approvals = [{"callId": "c", "approved": approved}]
+        return talk.say("", {"idempotency-key": "k"}, approvals=approvals)
+
+    first, again = decide(True), decide(True)
+    assert (first["text"], again, len(site.requests)) == ("Done", first, 1)
+    assert decide(False)["code"] == "turn_over"

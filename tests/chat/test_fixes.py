@@ -60,3 +60,16 @@ def test_a_key_moves_to_another_region_only_with_whoever_knows_it(api, vendor, o
     moved = {"providerOptionsJson": options | {"region": region}}
     assert "enter it again" in api.patch(url, json=moved).json()["errors"]["apiKey"][0]
     assert api.patch(url, json=moved | {"apiKey": "another"}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("vendor", "key", "name"),
+    [
+        ("anthropic", "anthropic-code-execution", "code_execution"),
+        ("openai", "openai-code-interpreter", "code_interpreter"),
+        ("gemini", "gemini-google-search", "googleSearch"),
+    ],
+)
+def test_the_plan_lists_each_native_tool_once(api, vendor, key, name):
+    agent = make_agent(make_instance(vendor, gates=[key]), picks=[key])
+    assert api.get(f"/api/agent/{agent.pk}/plan").json()["tools"] == [name]

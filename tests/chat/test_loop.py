@@ -1,10 +1,15 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agents.chat import store
+from agents.chat.store import dump
+from agents.models import Turn
 from llm_instances.usage.models import UsageRecord
 from tests.support.chat import WIRES, dialect, http_tool, talk_on
+from tests.support.live import eventually
 from tests.support.provider import Answer, sse
 
 CLAUDE = dialect("anthropic")
@@ -217,3 +222,21 @@ def test_text_of_separate_calls_is_kept_apart_and_usage_is_summed(api, provider,
     assert reply["text"] == "Let me look.\n\nIt is noon."
     assert reply["usage"]["inputTokens"] == sum(row.input_tokens for row in rows)
     assert reply["usage"]["costUsd"] == pytest.approx(float(sum(row.cost_usd for row in rows)))
+
+
+def test_many_results_share_a_few_saves_and_a_slow_call_holds_none_back(
+    api, provider, servers, monkeypatch
+):
+    saves, release = [], threading.Event()
+    monkeypatch.setattr(store, "dump", lambda messages: saves.append(1) or dump(messages))
+    site = servers()
+    site.default = lambda seen: (seen.json["q"] != "0" or release.wait(30)) and Answer("Found")
+    calls = [(f"c{number}", "lookup", {"q": str(number)}) for number in range(60)]
+    provider.answer(CLAUDE.calls(*calls, stream=False), CLAUDE.says("Done", stream=False))
+    talk = talk_on(api, "anthropic", provider, tools=[http_tool(site)])
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(talk.say)
+        eventually(lambda: any(t.messages_json.count("Found") == 59 for t in Turn.objects.all()))
+        release.set()
+    assert reply.result()["text"] == "Done"
+    assert len(saves) < len(calls) / 2
