@@ -17,6 +17,7 @@ from agents.datasets.reading.base import Options, Table, Unreadable, letter
 from agents.datasets.templating import PLACEHOLDER, find, folded
 
 GROUP_BYTES = 2**18
+GROUP_ROWS = 333  # some builds of SQLite take only 999 parameters
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(list[str]).decode
@@ -150,15 +151,18 @@ def _empty_inputs(template: str, columns: dict[str, int], spool: IO[bytes]) -> l
 def _insert(dataset: Dataset, columns: dict[str, int], spool: IO[bytes]) -> None:
     # Plain SQL: making a model of each row would hold SQLite's one write lock far longer.
     key = Dataset._meta.pk.get_db_prep_value(dataset.pk, connection)
-    sql = f'INSERT INTO {Row._meta.db_table} (dataset_id, number, "values") VALUES (%s, %s, %s)'
+    insert = f'INSERT INTO {Row._meta.db_table} (dataset_id, number, "values") VALUES '
     numbers = count(1)
 
-    def rows(lines: list[bytes]) -> Iterator[tuple[Any, int, str]]:
+    def parameters(lines: list[bytes]) -> Iterator[Any]:
         for cells in map(_decode, lines):
             values = {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
-            yield key, next(numbers), _encode(values).decode()
+            yield from (key, next(numbers), _encode(values).decode())
 
     spool.seek(0)
     with connection.cursor() as cursor:
         while lines := spool.readlines(GROUP_BYTES):
-            cursor.executemany(sql, list(rows(lines)))
+            for start in range(0, len(lines), GROUP_ROWS):
+                group = lines[start : start + GROUP_ROWS]
+                slots = ", ".join(["(%s, %s, %s)"] * len(group))
+                cursor.execute(insert + slots, list(parameters(group)))

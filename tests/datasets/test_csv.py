@@ -122,6 +122,12 @@ def test_limits_are_named(monkeypatch, limit, most, message):
     assert message in refusal("input,label\na,b\nc,d\ne,longer")
 
 
+def test_many_rows_keep_their_order_and_numbers():
+    dataset = load("input\n" + "\n".join(f"q{number}" for number in range(1, 1001)))
+    stored = list(dataset.rows.values_list("number", "values"))
+    assert stored == [(number, {"input": f"q{number}"}) for number in range(1, 1001)]
+
+
 def test_an_endless_line_is_refused():
     assert "Line 2 is over 4,000,000 characters" in refusal("input\n" + "a," * 2_500_000)
     assert "Line 2 has over 200 columns" in refusal("input,label\n" + "a," * 20_000)
