@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -63,9 +64,10 @@ class StoredTurns:
         return turns.exclude(conversation__in=self.rows).count()
 
     def pages(self, cursor: Any) -> Iterator[Page]:
-        while found := list(self._after(cursor).values_list("created_at", "pk")[:PAGE]):
-            cursor = [found[-1][0].isoformat(), str(found[-1][1])]
-            page = Page(len(found), cursor)
+        # Listed once: a query for each page would sort all that is left every time.
+        listed = iter(list(self._after(cursor).values_list("created_at", "pk")))
+        while found := list(islice(listed, PAGE)):
+            page = Page(len(found), [found[-1][0].isoformat(), str(found[-1][1])])
             turns = defaultdict(list)
             stored = Turn.objects.filter(conversation__in=[pk for _, pk in found])
             for pk, *turn in stored.values_list(
