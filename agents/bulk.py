@@ -29,7 +29,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 USUAL_CONCURRENCY = 8
-MOST_CONCURRENCY = 256
 SAVE_SECONDS = 0.2
 # For calls in flight at a shutdown. They are paid for, so they are worth waiting for.
 GRACE_SECONDS = 2.0

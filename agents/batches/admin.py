@@ -60,7 +60,7 @@ class BatchAdmin(JobPanelAdmin):
             field.widget.choices = field.choices
         return field
 
-    def save_model(self, request: HttpRequest, obj: Batch, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         # Only the form's own fields, since a worker may be counting rows meanwhile.
         obj.save(update_fields=list(form.fields) if change else None)
 

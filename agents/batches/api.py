@@ -25,7 +25,7 @@ from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
 
 
-def _related(source: str, model: Any, **options: bool) -> Any:
+def _related(source: str, model: Any, **options: Any) -> Any:
     return serializers.PrimaryKeyRelatedField(
         source=source, queryset=model.objects.all(), pk_field=serializers.UUIDField(), **options
     )
@@ -150,7 +150,8 @@ class BatchViewSet(ModelViewSet[Batch]):
         batch = self.get_object()
         asked = {"status": request.GET["status"]} if request.GET.get("status") else {}
         (query := BatchResultQuery(data=asked)).is_valid(raise_exception=True)
-        page: Any = self.paginate_queryset(batch.results.filter(**query.validated_data))
+        found: Any = batch.results.filter(**query.validated_data)
+        page: Any = self.paginate_queryset(found)
         records = [downloads.record(*pair) for pair in with_values(batch, page)]
         return self.get_paginated_response(records)
 

@@ -35,7 +35,8 @@ def record(result: Result, values: Values) -> Json:
         "outputTokens": result.output_tokens,
         "costUsd": result.cost_usd,
         "degraded": [],
-    } | result.extras
+        **result.extras,
+    }
 
 
 def download(batch: Batch, kind: str) -> StreamingHttpResponse:

@@ -6,6 +6,7 @@ from django.utils import timezone
 from agents.batches import loop, results
 from agents.batches.choice import choose
 from agents.batches.models import Batch, Submission, Way
+from agents.batches.provider import cover
 from agents.batches.provider.following import Follower
 from agents.batches.provider.sending import Sender
 from llm_instances.wires.errors import ProviderError
@@ -47,7 +48,9 @@ def follow(run: Run, batch: Batch, submitted: QuerySet[Submission]) -> None:
         try:
             Follower(run, batch, submission).follow()
         except ProviderError as error:
-            if not (error.retryable or error.status == 400):
+            # A batch that has just ended refuses to be cancelled.
+            may_pass = error.retryable or (submission.stopping and error.status == 400)
+            if not may_pass or timezone.now() - submission.created_at > cover.LEASE:
                 raise JobFailed(f"The provider's batch cannot be followed: {error}") from None
             run.log(f"The provider will be asked again: {error}")
 

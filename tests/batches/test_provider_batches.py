@@ -1,7 +1,9 @@
 import json
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
 from agents.batches.models import Submission
 from agents.batches.provider import APIS
@@ -180,6 +182,18 @@ def test_a_refused_submission_stops_the_job_without_the_key(batch_on, host, prov
     assert not Submission.objects.filter(closed=False).exists()
     batch.post("retry")
     assert batch.finish()["succeeded"] == 3
+
+
+def test_an_outage_is_waited_out_but_not_for_ever(batch_on, host, provider):
+    batch = batch_on("anthropic")
+    batch.tick()
+    provider.default = Answer({"error": {"message": "Down."}}, 503)
+    assert batch.tick()["status"] == "queued"
+    Submission.objects.update(created_at=timezone.now() - timedelta(days=4))
+    assert "cannot be followed: Down." in batch.tick()["job"]["error"]
+    provider.default = host
+    batch.post("retry")
+    assert (batch.finish()["succeeded"], len(host.batches)) == (3, 1)
 
 
 def test_answers_are_checked_against_the_schema_that_was_sent(batch_on, host, api):

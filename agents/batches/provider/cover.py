@@ -73,7 +73,7 @@ def reserve(hold_id: UUID, claims: Claims, worst: Sequence[tuple[Decimal, int]])
 
 def charge(claims: Claims, calls: Sequence[UsageRecord], unsent: int) -> None:
     """`unsent` rows never became calls, so they are counted as calls no more."""
-    usd = sum((call.cost_usd or 0 for call in calls), Decimal(0))
+    usd = sum((call.cost_usd or Decimal(0) for call in calls), Decimal(0))
     tokens = sum(call.input_tokens + call.output_tokens for call in calls)
     ids = _accounts(claims)
     accounts.settle(accounts.Hold(claims, usd, tokens, account_ids=ids), usd, tokens)
