@@ -209,7 +209,7 @@ def _variant(variant: Variant, setup: "Setup") -> Variant:
             )
         state = variant.value if isinstance(variant.value, str) else "on"
         label = registry()[variant.capability].label
-        words.append(f"{label} {'off' if variant.is_control else state}")
+        words.append(f"{label} {'off' if variant.switches_off else state}")
     elif variant.value is not True:
         raise InvalidConfig("It has a value, but names no capability.")
     label = variant.label.strip() or ", ".join(words) or AS_CONFIGURED.label

@@ -86,6 +86,12 @@ class Setup(models.Model):
         return msgspec.convert(self.variants, list[Variant]) or [AS_CONFIGURED]
 
     @property
+    def controls(self) -> list[int]:
+        """Beside others, a variant with a capability off is there to do worse."""
+        off = [n for n, variant in enumerate(self.compared) if variant.switches_off]
+        return off if len(off) < len(self.compared) else []
+
+    @property
     def answer_count(self) -> int:
         return self.dataset.row_count * self.repeats * len(self.compared)
 

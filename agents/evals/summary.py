@@ -107,7 +107,7 @@ def summarise(run: EvalRun) -> Summary:
         figures.against_baseline = compare(before.get(position, {}), own[position])
         summary.variants.append(figures)
         named = f"{variant.label}: " if len(run.compared) > 1 else ""
-        summary.failures += [named + line for line in _failures(run, variant, figures)]
+        summary.failures += [named + line for line in _failures(run, position, figures)]
         summary.warnings += [named + line for line in _warnings(run, variant, figures, count)]
     if run.baseline:
         if not any(figures.against_baseline for figures in summary.variants):
@@ -145,12 +145,11 @@ def _total(costs: Counter[Decimal | None]) -> float | None:
     return None if None in costs else float(sum(known))
 
 
-def _failures(run: EvalRun, variant: Variant, figures: Figures) -> list[str]:
+def _failures(run: EvalRun, position: int, figures: Figures) -> list[str]:
     lines = []
     if not figures.passed + figures.failed:
         lines.append("No answer could be graded.")
-    # Beside others, a variant with a capability off is there to do worse.
-    if variant.is_control and not all(other.is_control for other in run.compared):
+    if position in run.controls:
         return lines
     if figures.pass_rate < run.min_pass_rate:
         lines.append(
@@ -186,7 +185,7 @@ def _switch_warning(variant: Variant, count: _Count) -> str:
     if not (key and answered):
         return ""
     name, times = registry()[key].label, count.fired[key]
-    if variant.is_control:
+    if variant.switches_off:
         function = registry()[key].function
         others = [k for k in count.fired if k in registry() and registry()[k].function == function]
         return f"{name} is off, but {others[0]} did its job." if function and others else ""

@@ -40,7 +40,7 @@ def _regressions(summary: Summary) -> Iterator[str]:
 
 
 def _misses(run: EvalRun) -> Iterator[str]:
-    missed = run.results.exclude(outcome=Result.Outcome.PASSED)
+    missed = run.results.exclude(outcome=Result.Outcome.PASSED).exclude(variant__in=run.controls)
     graders, variants = run.applied, run.compared
     for result in missed[:MOST_SHOWN]:
         outcome, repeat = result.get_outcome_display().lower(), f", repeat {result.repeat}"

@@ -20,7 +20,7 @@ class Variant(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=
     value: Any = True  # false switches the capability off; an option may take its own value
 
     @property
-    def is_control(self) -> bool:
+    def switches_off(self) -> bool:
         return bool(self.capability) and switched_off(self.value)
 
 
