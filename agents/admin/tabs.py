@@ -52,12 +52,13 @@ class AgentView(View):
         return super().dispatch(request, *args, **kwargs)
 
     def page(self, template: str, **context: Any) -> HttpResponse:
-        shared = {
-            "title": f"{TABS[self.tab]}: {self.agent}",
-            "opts": Agent._meta,
-            "original": self.agent,
-            "agent_tabs": tabs(self.agent, self.tab) if may_inspect(self.request) else [],
-        }
+        shared: dict[str, Any] = {"title": f"{TABS[self.tab]}: {self.agent}"}
+        if may_inspect(self.request):  # or the tabs and breadcrumbs would lead to refusals
+            shared |= {
+                "opts": Agent._meta,
+                "original": self.agent,
+                "agent_tabs": tabs(self.agent, self.tab),
+            }
         return self.fragment(template, **admin.site.each_context(self.request) | shared | context)
 
     def fragment(self, template: str, **context: Any) -> HttpResponse:

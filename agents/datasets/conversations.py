@@ -28,9 +28,10 @@ def from_conversations(
     since: date | None = None,
     ids: Sequence[UUID] | None = None,
 ) -> Dataset:
-    chosen = Conversation.objects.visible_to(user)
+    # Every author can read a dataset, so even a superuser takes another's chat only by its id.
+    chosen = Conversation.objects.filter(user=user)
     if ids is not None:
-        chosen = chosen.filter(pk__in=ids)
+        chosen = Conversation.objects.visible_to(user).filter(pk__in=ids)
         if missing := set(ids) - set(chosen.values_list("pk", flat=True)):
             raise Unreadable(f"There is no conversation {min(missing)}.", SOURCE)
     if agent:
@@ -51,7 +52,7 @@ def from_conversations(
                 yield taken, {CHAT: chat, "conversation": str(pk)}
         why = "no finished answer, or a file attached"
         if not taken:
-            cause = f"None of the conversations that you may see matches, bar those with {why}."
+            cause = f"None of your conversations matches, bar those with {why}."
             raise Unreadable(cause, SOURCE)
         if left := chosen.count() - taken:
             table.notes.append(f"Conversations left out for having {why}: {left:,}.")

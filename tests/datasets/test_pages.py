@@ -57,4 +57,4 @@ def test_deleting_counts_the_rows_without_listing_them(client, make_user):
 def test_the_page_says_when_no_conversation_matches(client, make_user):
     client.force_login(make_user("author"))
     reply = client.post(f"{PAGES}/conversations/", {"title": "Mine", "since": "2020-01-01"})
-    assert "None of the conversations that you may see matches" in reply.text
+    assert "None of your conversations matches" in reply.text

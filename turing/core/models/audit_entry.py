@@ -46,7 +46,7 @@ class AuditEntry(models.Model):
     objects = AppendOnly.as_manager()
 
     class Meta:
-        verbose_name_plural = "audit log"
+        verbose_name_plural = "audit entries"
         default_permissions = ("view",)
         ordering = ("-id",)
         indexes = [models.Index(fields=["kind", "id"]), models.Index(fields=["object_id", "id"])]

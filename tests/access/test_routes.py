@@ -1,0 +1,105 @@
+"""Every route is called by every kind of caller, and held to the table of who may."""
+
+import re
+from contextlib import contextmanager, nullcontext
+
+import httpx
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver
+
+from tests.access.who_may import ANYONE, OPERATORS, PAGES, REST, ROUTER, USERS, calls
+from tests.access.world import CANARY, PRIVATE, address, echo, own_rows, shared_rows
+from turing.asgi import application
+from turing.core.models import Token
+from turing.gateway.models import Key
+
+# The last is posted no option to change.
+NOTHING_THERE = {"/api/", "/v1", "/admin/*", "/admin/agents/agent/*/options/"}
+
+
+def shape(pattern):
+    pattern = re.sub(r"\(\?:/.*\)\?$", "", pattern)
+    pattern = re.sub(r"\((?:[^()]|\([^()]*\))*\)|<[^>]*>|\[\^/\]\+", "*", pattern)
+    return re.sub(r"/\?|[\^$\\]", "", pattern)
+
+
+def django_routes(patterns, prefix="/"):
+    for entry in patterns:
+        if hasattr(entry, "url_patterns"):
+            yield from django_routes(entry.url_patterns, prefix + str(entry.pattern))
+        else:
+            yield shape(prefix + str(entry.pattern)), entry.callback
+
+
+def test_the_table_holds_every_route_and_no_other():
+    served = set()
+    for route, view in django_routes(get_resolver().url_patterns):
+        usual = ["GET"] if route.startswith("/api/") else ["GET", "POST"]
+        served |= {(method.upper(), route) for method in getattr(view, "actions", usual)}
+    served = {call for call in served if call[0] != "HEAD"}
+    assert served == {call[:2] for call in calls(REST | PAGES)}
+
+    routed = {(route.method, shape(route.pattern)) for _, route in application.routes}
+    assert routed == {call[:2] for call in calls(ROUTER)}
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("caller", sorted(ANYONE))
+def test_each_route_admits_whom_the_table_says_and_shows_nothing_more(
+    caller, live, provider, make_user
+):
+    provider.default = echo
+    other = make_user("operator", "other")
+    shared = shared_rows(provider.url, other)
+    own_rows(other, shared)
+    user = make_user("admin" if caller == "chat token" else caller, "me")
+    rows = shared | own_rows(user, shared)
+
+    limit = [str(rows["agent"].pk)] if caller == "chat token" else None
+    credential = Key(title="Mine") if caller == "gateway key" else Token(user=user, agent_ids=limit)
+    headers = {} if caller == "anonymous" else {"authorization": f"Bearer {credential.mint()}"}
+    client = Client(headers=headers, raise_request_exception=False)
+    browser = Client(headers=headers, raise_request_exception=False)
+
+    def call_router(method, path):
+        reply = httpx.request(method, live + path, headers=headers, verify=False, timeout=60)
+        return reply.status_code, reply.content
+
+    def call_rest(method, path):
+        with undone() if method == "DELETE" else nullcontext():
+            reply = client.generic(method, path)
+        return reply.status_code, reply.getvalue()
+
+    def call_page(method, path):
+        if caller in USERS and "_auth_user_id" not in browser.session:
+            browser.force_login(user)
+        reply = browser.generic(method, path)
+        to_login = reply.get("location", "").startswith("/admin/login/?next=")
+        return 401 if to_login else reply.status_code, reply.getvalue()
+
+    unseen = [CANARY]
+    unseen += [f"{PRIVATE}other"] * (caller != "admin")
+    unseen += [f"{PRIVATE}operators"] * (caller not in OPERATORS)
+    wrong = []
+    for table, call in ((ROUTER, call_router), (PAGES, call_page), (REST, call_rest)):
+        for method, route, who in calls(table):
+            status, body = call(method, address(route, rows))
+            if caller in who:
+                # The body is empty and the mock refuses, so most are let in and then fail.
+                missing = status == 404 and route not in NOTHING_THERE
+                right = status not in (401, 403, 500) and not missing
+            else:
+                right = status in (401, 403, 405)
+            if not right:
+                wrong.append(f"{method} {route} gave {status}")
+            wrong += [f"{method} {route} shows {text}" for text in unseen if text.encode() in body]
+    assert not wrong, "\n".join(wrong)
+    assert caller in USERS or caller == "chat token" or not provider.requests
