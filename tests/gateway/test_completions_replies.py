@@ -12,11 +12,11 @@ from tests.support.calls import connect, request_for, run
 from tests.support.chat import VENDORS
 from tests.support.completions_client import HELLO, read
 from tests.support.dialects.openai_chat import calls, chunk
+from tests.support.gateway import both_ways
 from tests.support.provider import sse
 from tests.support.recorded_answers import ANSWERS, wire_of
 from tests.support.recordings import each
 
-both_ways = pytest.mark.parametrize("stream", [False, True])
 BODY = {"model": "any", "messages": [HELLO], "stream_options": {"include_usage": True}}
 FINISHES = {Finish.PAUSE: "length", Finish.REFUSAL: "content_filter"}
 

@@ -19,12 +19,11 @@ from tests.support.completions_client import (
 )
 from tests.support.dialects import anthropic, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import model_on
+from tests.support.gateway import both_ways, model_on
 from tests.support.live import make_instance
 from tests.support.provider import Answer, sse
 from tests.support.thinking import CALL, thinks_and_calls
 
-both_ways = pytest.mark.parametrize("stream", [False, True])
 OTHERS = [wire for wire in WIRES if wire != "openai-chat"]
 
 

@@ -8,7 +8,7 @@ import pytest
 from llm_instances.usage.models import UsageRecord
 from tests.support.calls import KEY
 from tests.support.chat import dialect, instance_on
-from tests.support.gateway import degraded, make_route, model_on
+from tests.support.gateway import both_ways, degraded, make_route, model_on
 from tests.support.live import eventually
 from tests.support.messages_client import HELLO, MARKER, read, text, user
 from tests.support.provider import Answer, sse
@@ -20,7 +20,6 @@ BODIES = {
     "/responses": {"input": "Hello"},
 }
 each_dialect = pytest.mark.parametrize("path", BODIES)
-both_ways = pytest.mark.parametrize("stream", [False, True])
 
 
 @pytest.fixture

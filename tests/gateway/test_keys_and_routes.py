@@ -214,3 +214,10 @@ def test_the_list_of_keys_shows_what_each_has_spent(client, make_user, gateway, 
     ask(gateway, model_on("anthropic", provider, prices_json=prices))
     client.force_login(make_user("operator"))
     assert "$0.05" in client.get("/admin/gateway/key/").text
+
+
+def test_a_key_does_not_delete_a_budget_that_was_given_to_another_subject(gateway):
+    gateway.key.limit(None, 5, "month")
+    Budget.objects.update(scope="install", subject="")
+    Key.objects.get().limit(None, None, "month")
+    assert Budget.objects.get().scope == "install"

@@ -7,12 +7,11 @@ import pytest
 from capabilities.registry import registry
 from llm_instances.usage.models import UsageRecord
 from tests.support.dialects import anthropic, bedrock_converse
-from tests.support.gateway import Gateway, degraded, model_on
+from tests.support.gateway import Gateway, both_ways, degraded, model_on
 from tests.support.live import make_instance
 from tests.support.messages_client import BUDGET, HELLO, MARKER, SEARCH, WEATHER, ask, text, user
 from tests.support.provider import Answer, sse
 
-both_ways = pytest.mark.parametrize("stream", [False, True])
 HAIKU = "claude-haiku-4-5"
 THOUGHTS = [
     {"type": "thinking", "thinking": "", "signature": "signed"},

@@ -8,13 +8,12 @@ import pytest
 from tests.support.chat import WIRES, dialect
 from tests.support.dialects import anthropic, bedrock_converse, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import make_route, model_on
+from tests.support.gateway import both_ways, make_route, model_on
 from tests.support.live import eventually, make_instance
 from tests.support.messages_client import BUDGET, HELLO, MARKER, SEARCH, WEATHER, ask, text, user
 from tests.support.provider import Answer, sse
 from tests.support.thinking import CALL, thinks_and_calls
 
-both_ways = pytest.mark.parametrize("stream", [False, True])
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cG5n"}}
 
 

@@ -10,11 +10,10 @@ from capabilities.messages import Citation, File, Source, ToolCall, ToolResult
 from llm_instances.wires.anthropic.client import DIALECT
 from tests.support.calls import connect, request_for, run
 from tests.support.chat import VENDORS
+from tests.support.gateway import both_ways
 from tests.support.messages_client import HELLO, read, user
 from tests.support.recorded_answers import ANSWERS, is_answer, wire_of
 from tests.support.recordings import each, recordings
-
-both_ways = pytest.mark.parametrize("stream", [False, True])
 
 STOP_REASONS = {
     Finish.STOP: ("end_turn", "stop_sequence"),

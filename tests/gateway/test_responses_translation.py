@@ -7,7 +7,7 @@ import pytest
 from tests.support.chat import WIRES, dialect
 from tests.support.dialects import anthropic, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import Gateway, model_on
+from tests.support.gateway import Gateway, both_ways, model_on
 from tests.support.live import make_agent, make_instance
 from tests.support.provider import Answer, sse
 from tests.support.responses_client import (
@@ -24,7 +24,6 @@ from tests.support.responses_client import (
 )
 from tests.support.thinking import CALL, thinks_and_calls
 
-both_ways = pytest.mark.parametrize("stream", [False, True])
 OTHERS = [wire for wire in WIRES if wire != "openai-responses"]
 
 

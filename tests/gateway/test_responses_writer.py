@@ -10,11 +10,11 @@ from capabilities.messages import Citation, File, Source, ToolCall, ToolResult
 from llm_instances.wires.openai_responses.client import DIALECT
 from tests.support.calls import connect, request_for, run
 from tests.support.chat import VENDORS
+from tests.support.gateway import both_ways
 from tests.support.recorded_answers import ANSWERS, wire_of
 from tests.support.recordings import each
 from tests.support.responses_client import PATCH, frames, read
 
-both_ways = pytest.mark.parametrize("stream", [False, True])
 CUT_SHORT = {Finish.LENGTH, Finish.PAUSE, Finish.CONTENT_FILTER}
 
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 
 import httpx
+import pytest
 
 from tests.support.chat import instance_on
+
+both_ways = pytest.mark.parametrize("stream", [False, True])
 
 
 @dataclass

@@ -23,7 +23,7 @@ async def ranked(inquiry: Inquiry) -> list[tuple[Channel, Offer]]:
         if not channels:
             detail = (
                 f"{held.field} names nothing that an instance of {wish.model} holds for this key. "
-                "Leave it out, and send the whole conversation."
+                "Send the whole conversation instead."
             )
             raise Problem(400, f"{held.field.removesuffix('_id')}_not_found", detail)
     with reading():

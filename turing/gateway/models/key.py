@@ -92,7 +92,8 @@ class Key(Credential):
 
     def _budget(self, old: Budget | None, period: str, **most: object) -> Budget | None:
         wanted = None not in most.values()
-        if old and (not wanted or old.period != period):
+        # Its own page may have given the old budget to another subject since.
+        if old and old.subject == str(self.pk) and (not wanted or old.period != period):
             old.delete()
         if not wanted:
             return None
