@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import signal
 import socket
@@ -33,6 +34,10 @@ class Config(uvicorn.Config):
     def load(self) -> None:
         super().load()
         self.lifespan_class = DrainingLifespan
+        # What start-up made lives for good, so the collector need not walk it again and again.
+        gc.collect()
+        gc.freeze()
+        gc.set_threshold(20_000)
 
 
 def listen(host: str, port: int) -> socket.socket:
