@@ -23,9 +23,9 @@ class BudgetForm(forms.ModelForm[Budget]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         choices: list[Any] = [(Scope.INSTALL, Scope.INSTALL.label)]
-        for scope, model in SUBJECT_MODELS.items():
-            rows = [(f"{scope} {row.pk}", str(row)) for row in apps.get_model(model).objects.all()]
-            choices.append((scope.label, [(scope, f"Each {scope.label.lower()}"), *rows]))
+        for kind, model in SUBJECT_MODELS.items():
+            rows = [(f"{kind} {row.pk}", str(row)) for row in apps.get_model(model).objects.all()]
+            choices.append((kind.label, [(kind, f"Each {kind.label.lower()}"), *rows]))
         choices.append((Scope.END_USER, "Each end user, or the one named below"))
         self.fields["whose"] = forms.ChoiceField(
             label="For", choices=choices, widget=UnfoldAdminSelectWidget
@@ -33,7 +33,7 @@ class BudgetForm(forms.ModelForm[Budget]):
         scope, subject = self.instance.scope, self.instance.subject
         self.initial["whose"] = scope
         if scope != Scope.END_USER:
-            self.initial |= {"whose": f"{scope} {subject}".strip(), "subject": ""}
+            self.initial.update({"whose": f"{scope} {subject}".strip(), "subject": ""})
         if self.instance.max_usd is not None:
             self.initial["max_usd"] = f"{self.instance.max_usd.normalize():f}"
         if field := self.fields.get("subject"):

@@ -1,5 +1,7 @@
 """/api/budget."""
 
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -34,5 +36,6 @@ class BudgetViewSet(ModelViewSet[Budget]):
     @action(detail=True, filterset_fields=())
     def spent(self, request: Request, pk: str) -> Response:
         """What each subject has used in the current period, the most first."""
-        page = self.paginate_queryset(self.get_object().accounts.current())
+        accounts: Any = self.get_object().accounts.current()
+        page = self.paginate_queryset(accounts)
         return self.get_paginated_response(AccountSerializer(page, many=True).data)

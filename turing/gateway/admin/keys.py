@@ -40,7 +40,7 @@ class KeyForm(forms.ModelForm[Key]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial |= {name: getattr(self.instance, name) for name in Key.LIMITS}
+        self.initial.update({name: getattr(self.instance, name) for name in Key.LIMITS})
         if isinstance(field := self.fields.get("models_allowed"), forms.ChoiceField):
             # A name whose model is gone stays, or saving would widen the key.
             names = sorted({*model_names(), *self.instance.models_allowed})
@@ -55,7 +55,7 @@ class KeyAdmin(ModelAdmin):
     list_display = ("title", "starts_with", "state", "may_use", "limits", "spent")
     search_fields = ("title", "prefix")
     readonly_fields = ("set_up",)
-    add_fieldsets = (
+    add_fieldsets: Any = (
         (None, {"fields": ("title", "models_allowed", "agents", "strict")}),
         ("Limits", {"fields": (*Key.LIMITS, "expires_at", "enabled")}),
     )

@@ -97,7 +97,7 @@ class Key(Credential):
             old.delete()
         if not wanted:
             return None
-        ours = {"scope": Scope.KEY, "subject": str(self.pk), "period": period}
+        ours: dict[str, Any] = {"scope": Scope.KEY, "subject": str(self.pk), "period": period}
         return Budget.objects.update_or_create(**ours, defaults=most)[0]
 
 
