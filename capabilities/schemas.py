@@ -1,20 +1,50 @@
 """JSON Schema checks that answer in one sentence and never fetch a remote `$ref`."""
 
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError
+from jsonschema import (  # type: ignore[attr-defined]
+    Draft202012Validator,
+    FormatChecker,
+    SchemaError,
+    _keywords,
+    _legacy_keywords,
+    _utils,
+)
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from capabilities import patterns
 from capabilities.messages import Json
 
 MAX_MESSAGE = 300
+PATTERN_SECONDS = 0.5  # for all the patterns that one value meets
 _FORMATS = FormatChecker(["regex"])
+
+
+class _TimedPatterns(threading.local):
+    seconds_left: float | None = None  # None outside our own checks
+
+    def search(self, pattern: str, text: str) -> Any:
+        if self.seconds_left is None:
+            return patterns.search(pattern, text, PATTERN_SECONDS)
+        started = time.thread_time()
+        found = patterns.search(pattern, text, max(self.seconds_left, 0))
+        self.seconds_left -= time.thread_time() - started
+        return found
+
+
+# jsonschema has no hook for its patterns. Overriding keywords would miss `unevaluatedProperties`,
+# and whatever lies under a nested `$schema`.
+_timed = _TimedPatterns()
+for _module in (_keywords, _legacy_keywords, _utils):
+    vars(_module)["re"] = _timed
 
 
 def schema_fault(schema: Any) -> str:
@@ -44,12 +74,17 @@ def checker(schema: Json) -> Callable[[Any], str]:
 
 
 def _violation(validator: Validator, value: Any) -> str:
+    _timed.seconds_left = PATTERN_SECONDS
     try:
         error = best_match(validator.iter_errors(value))
+    except patterns.BadPattern as bad:
+        return f"it cannot be checked. {bad}"
     except Unresolvable as unresolvable:
         return f"the schema refers to {unresolvable.ref}, which it does not define."
     except RecursionError:
         return "the schema refers to itself without end."
+    finally:
+        _timed.seconds_left = None
     if error is None:
         return ""
     where = ".".join(map(str, error.absolute_path))

@@ -85,7 +85,7 @@ async def fetch(connection: Connection, call: Call) -> Json:
     try:
         return msgspec.json.decode(body or b"{}", type=Json)
     except ValueError:
-        message = f"The reply to {call.path} is not a JSON object. Check the instance's URL."
+        message = f"The reply to {call.path} is not a JSON object. Check the URL."
         raise ProviderError(message, code="unreadable_reply", retryable=False) from None
 
 

@@ -27,14 +27,8 @@ from turing.core.problems import Problem
 RESULTS_PER_PAGE = 20
 
 
-class BatchForm(forms.ModelForm):  # type: ignore[type-arg]
-    # The theme takes a posted field named plain `dataset` for an action of its own.
-    prefix = "batch"
-
-
 @admin.register(Batch)
 class BatchAdmin(JobPanelAdmin):
-    form = BatchForm
     change_form_template = "batches/change_form.html"
     empty_text = (
         "A batch runs an agent over every row of a dataset, now or nightly. "

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
-import httpx
 import msgspec
 
 from llm_instances.connection import Connection
@@ -72,18 +71,12 @@ class Endpoint:
         if connection.fault:
             raise ProviderError(connection.fault, 400)
         http = connection.address(call)
-        hops: list[httpx.URL] = []
-
-        def only_once(url: httpx.URL) -> None:
-            hops.append(url)
-            if len(hops) > 1:
-                raise ProviderError("The endpoint redirected. Correct the instance's URL.", 400)
 
         async def fetch() -> outbound.Fetched:
-            sent = {"headers": http.headers, "json": http.body, **options}
+            sent = {"headers": http.headers, "json": http.body, "seconds": seconds, **options}
             try:
                 return await outbound.fetch(
-                    http.method, http.url, trusted=True, allow=only_once, seconds=seconds, **sent
+                    http.method, http.url, trusted=True, follow_redirects=False, **sent
                 )
             except outbound.OutboundError as error:
                 raise ProviderError(str(error), code="unreachable") from None

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from django.db.models import QuerySet, RestrictedError
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -25,7 +25,6 @@ from agents.evals.serializers import (
     EvalSerializer,
 )
 from turing.core import auth, jobs
-from turing.core.problems import Problem
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import Serializer
 from turing.core.rest.views import ModelViewSet, ReadOnlyViewSet, ViewSet
@@ -69,9 +68,6 @@ class EvalViewSet(ModelViewSet[Eval]):
 
     perform_update = perform_create
 
-    def perform_destroy(self, instance: Eval) -> None:
-        _delete(instance)
-
     @extend_schema(responses=EvalForecastSerializer)
     @action(detail=True)
     def estimate(self, request: Request, pk: str) -> Response:
@@ -99,9 +95,6 @@ class EvalRunViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[EvalRun]):
 
     def get_serializer_class(self) -> type[EvalRunSerializer]:
         return EvalRunSerializer if self.action == "list" else EvalRunDetailSerializer
-
-    def perform_destroy(self, instance: EvalRun) -> None:
-        _delete(instance)
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
@@ -137,12 +130,3 @@ class EvalResultViewSet(mixins.ListModelMixin, ViewSet[Result]):
             return super().get_queryset()
         run = get_object_or_404(EvalRun.objects.only("pk"), pk=self.kwargs["runId"])
         return super().get_queryset().filter(run=run)
-
-
-def _delete(doomed: Eval | EvalRun) -> None:
-    try:
-        doomed.delete()
-    except RestrictedError as error:
-        names = sorted(map(str, error.restricted_objects))
-        detail = f"It is needed as the baseline of {', '.join(names)}."
-        raise Problem(409, "in_use", detail, dependants=names) from None

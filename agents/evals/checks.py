@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import jsonpath_rfc9535 as jsonpath
 import msgspec
-import regex
 from django.core.exceptions import ValidationError
 from msgspec.structs import replace
 
@@ -15,6 +14,7 @@ from agents.datasets.templating import PLACEHOLDER, find
 from agents.evals.evidence import leaves_a_mark
 from agents.evals.graders import KINDS, Grader
 from agents.evals.variants import AS_CONFIGURED, Variant, blueprint_for
+from capabilities import patterns
 from capabilities.config import InvalidConfig
 from capabilities.descriptor import Kind
 from capabilities.registry import registry
@@ -35,11 +35,6 @@ MOST_VARIANTS = 8
 MOST_ANSWERS = 1_000_000
 LONGEST_ENTRY = 50_000
 LONGEST_LABEL = 100
-LONGEST_PATTERN = 2000
-# The regex module unrolls counted repeats as it compiles, which no timeout bounds.
-MOST_UNROLLED = 100_000
-
-_PATTERN_TOKEN = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{\s*(\d+)[\d,\s]*\}|.", regex.DOTALL)
 
 
 def tidy(setup: "Setup") -> None:
@@ -133,7 +128,10 @@ def _grader(grader: Grader, dataset: Dataset | None) -> Grader:
                 raise InvalidConfig(f"A reply does not show whether {key} fired.")
             return replace(grader, value=key)
         case "regex":
-            _pattern(grader.text)
+            try:
+                patterns.compiled(PLACEHOLDER.sub("x", grader.text))
+            except patterns.BadPattern as error:
+                raise InvalidConfig(str(error)) from None
         case "json_path":
             try:
                 grader.query  # noqa: B018
@@ -153,33 +151,6 @@ def _amount(grader: Grader) -> float:
     if not 0 <= amount <= 10**9:
         raise InvalidConfig(f"Expected a plain number. {grader.kind.hint}.")
     return int(amount) if amount.is_integer() else amount
-
-
-def _pattern(pattern: str) -> None:
-    if len(pattern) > LONGEST_PATTERN or _unrolled(pattern) > MOST_UNROLLED:
-        raise InvalidConfig(
-            f"A pattern has at most {LONGEST_PATTERN:,} characters, and its counted repeats "
-            f"may stand for {MOST_UNROLLED:,}."
-        )
-    try:
-        regex.compile(PLACEHOLDER.sub("x", pattern))
-    except (regex.error, RecursionError) as error:
-        raise InvalidConfig(f"The pattern is invalid: {error}.") from None
-
-
-def _unrolled(pattern: str) -> int:
-    groups = [[0]]  # the size of each item, in each open group
-    for token in _PATTERN_TOKEN.finditer(pattern):
-        if token[0] == "(":
-            groups.append([0])
-        elif token[0] == ")" and len(groups) > 1:
-            size = sum(groups.pop())
-            groups[-1].append(size)
-        elif token[1]:
-            groups[-1][-1] *= int(token[1]) or 1
-        elif not token[0].isspace():
-            groups[-1].append(1)
-    return sum(map(sum, groups))
 
 
 def _capability(key: str) -> str:

@@ -60,7 +60,3 @@ class EvalForm(forms.ModelForm[Eval]):
                 self.instance.baseline_id,
             ]
             field.queryset = EvalRun.objects.filter(pk__in=offered).select_related("eval")
-
-    def add_prefix(self, field_name: str) -> str:
-        # The theme takes any posted `dataset` for an action of its own, and drops the form.
-        return "cases" if field_name == "dataset" else super().add_prefix(field_name)

@@ -1,5 +1,6 @@
 """The ways to grade an answer. All but the rubric, which `judge` applies, need no model."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,10 +9,10 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 import jsonpath_rfc9535 as jsonpath
-import regex
 from msgspec import Struct
 
 from agents.datasets.templating import fill
+from capabilities import patterns
 from capabilities.schemas import checker
 from turing.core.nesting import decode
 from turing.core.rest.formats import encode
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from agents.evals.models import Result
 
 REGEX_SECONDS = 1.0
-FENCE = regex.compile(r"```[a-zA-Z]*+(.*?)```", regex.DOTALL)
+FENCE = re.compile(r"```[a-zA-Z]*+(.*?)```", re.DOTALL)
 
 Type = Literal[
     "exact",
@@ -118,18 +119,15 @@ def _contains(grader: Grader, result: "Result", case: Case) -> tuple[bool, str]:
 def _regex(grader: Grader, result: "Result", case: Case) -> tuple[bool, str]:
     pattern = grader.text
     if "{{" in pattern:
-        pattern = fill(pattern, {name: regex.escape(text) for name, text in case.values.items()})
+        pattern = fill(pattern, {name: re.escape(text) for name, text in case.values.items()})
     if not pattern:
         raise Ungradable("The row is empty where it should say what to expect.")
-    flags = regex.IGNORECASE if grader.ignore_case else 0
     try:
-        found = regex.search(
-            pattern, result.answer.strip(), flags, timeout=REGEX_SECONDS, concurrent=True
+        found = patterns.search(
+            pattern, result.answer.strip(), REGEX_SECONDS, ignore_case=grader.ignore_case
         )
-    except TimeoutError:
-        raise Ungradable(f"The pattern took over {REGEX_SECONDS:g} s. Simplify it.") from None
-    except regex.error as error:
-        raise Ungradable(f"With this row's values, the pattern is invalid: {error}.") from None
+    except patterns.BadPattern as error:
+        raise Ungradable(str(error)) from None
     return bool(found), f"It matches “{short(found[0])}”." if found else "Nothing matches."
 
 

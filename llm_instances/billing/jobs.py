@@ -90,9 +90,7 @@ def _fetch(run: Run, account: VendorAccount, window: list[date]) -> list[Importe
 
 
 def _wait_or_fail(run: Run, connection: Connection, error: ProviderError) -> NoReturn:
-    # The transport's advice is worded for instances.
-    said = error.message.replace("the instance's URL", "the account's URL")
-    message = scrub(f"{said} {_HINTS.get(error.status, '')}".strip(), connection.secrets)
+    message = scrub(f"{error.message} {_HINTS.get(error.status, '')}".strip(), connection.secrets)
     waits = run.state.get("waits", 0)
     if not error.retryable or waits >= MOST_WAITS:
         run.save(waits=0)

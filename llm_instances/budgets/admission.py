@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import uuid
-from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import partial
@@ -11,13 +10,12 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from django.db import Error
 
-from capabilities.events import Usage
 from capabilities.plan import Request
 from llm_instances.budgets import accounts
 from llm_instances.budgets.accounts import Hold
-from llm_instances.budgets.models import LEDGER_FIELDS, Budget, Scope, name_subjects
+from llm_instances.budgets.claims import Claims, all_budgets, claims_on, price_to_hold
 from llm_instances.budgets.periods import Period
-from llm_instances.budgets.worst_case import worst_price, worst_usage
+from llm_instances.budgets.worst_case import worst_usage
 from llm_instances.connection import Connection
 from turing.core import config_cache, db
 from turing.core.problems import Problem
@@ -35,7 +33,8 @@ async def admit(ids: Mapping[str, str], connection: Connection, request: Request
     if not (claims := await _claims(ids)):
         return None
     worst = worst_usage(request)
-    hold = Hold(claims, _price(claims, connection, worst), worst.input_tokens + worst.output_tokens)
+    usd = price_to_hold(claims, connection, worst)
+    hold = Hold(claims, usd, worst.input_tokens + worst.output_tokens)
     try:
         refusal = await db.commit(partial(accounts.reserve, hold))
     except asyncio.CancelledError:
@@ -64,38 +63,8 @@ def _count(hold: Hold) -> Problem | None:
     return refusal
 
 
-async def _claims(ids: Mapping[str, str]) -> list[tuple[Budget, str]]:
-    budgets = await config_cache.cached("budgets", _budgets)
-    if not budgets:
-        return []
-    subjects = [(scope, ids[name]) for scope, name in LEDGER_FIELDS.items() if ids.get(name)]
-    return [(budget, "") for budget in budgets.get((Scope.INSTALL, ""), ())] + [
-        (budget, subject)
-        for scope, subject in subjects
-        for budget in (*budgets.get((scope, subject), ()), *budgets.get((scope, ""), ()))
-    ]
-
-
-def _budgets() -> dict[tuple[str, str], list[Budget]]:
-    found = defaultdict(list)
-    name_subjects(budgets := list(Budget.objects.all()))
-    for budget in budgets:
-        found[budget.scope, budget.subject].append(budget)
-    return dict(found)
-
-
-def _price(claims: list[tuple[Budget, str]], connection: Connection, worst: Usage) -> Decimal:
-    in_dollars = [budget for budget, _ in claims if budget.max_usd is not None]
-    price = worst_price(connection, worst) if in_dollars else None
-    if price is None and (strict := [b for b in in_dollars if not b.allow_unpriced]):
-        raise Problem(
-            403,
-            "price_unknown",
-            f"The price of this call on “{connection.title}” is unknown, so it cannot be held to "
-            f"the limit of {strict[0]}. An operator can give the instance prices, or let that "
-            "budget allow unpriced calls.",
-        )
-    return price or Decimal(0)
+async def _claims(ids: Mapping[str, str]) -> Claims:
+    return claims_on(await config_cache.cached("budgets", all_budgets), ids)
 
 
 def _keep_alive(hold: Hold) -> None:

@@ -51,18 +51,26 @@ class Payer:
         return await admit(vars(self) | {"llm_instance_id": connection.id}, connection, request)
 
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
-        reply, plan = outcome.reply, request.plan
+        plan = request.plan
+        new_plan = None if plan in _stored_plans else plan_record(plan)
+        plan_id = new_plan.digest if new_plan else _stored_plans[plan]
+        row = self.row(connection, request, outcome, plan_id)
+        await db.commit(partial(_insert, row, new_plan, outcome.hold))
+        _stored_plans[plan] = plan_id
+
+    def row(self, connection: Connection, request: Request, outcome: Outcome, plan_id: str) -> Json:
+        """Price the reply, and give the fields of its `UsageRecord`."""
+        reply = outcome.reply
         usage, model = reply.usage, reply.model or connection.site.model
         if outcome.billable:
             fill_in(reply, request)
             usage.cost_usd = cost(connection, model, usage)
         else:
             usage.cost_usd = None if outcome.unmetered else Decimal(0)
-        new_plan = None if plan in _stored_plans else _plan_record(plan)
-        row: Json = dict(
+        return dict(
             **vars(self),
             llm_instance_id=connection.id,
-            plan_id=new_plan.digest if new_plan else _stored_plans[plan],
+            plan_id=plan_id,
             vendor=connection.vendor.id,
             model=_plain(model)[:300],
             status=outcome.status,
@@ -80,8 +88,6 @@ class Payer:
             estimated=usage.estimated,
             cost_usd=usage.cost_usd,
         )
-        await db.commit(partial(_insert, row, new_plan, outcome.hold))
-        _stored_plans[plan] = row["plan_id"]
 
 
 def _insert(row: Json, plan: PlanRecord | None, hold: Hold | None) -> None:
@@ -98,7 +104,7 @@ def _native_calls(message: Message) -> dict[str, int]:
     return dict(Counter(_plain(c.function) for c in calls if not (c.by_provider and c.caution)))
 
 
-def _plan_record(plan: Plan) -> PlanRecord:
+def plan_record(plan: Plan) -> PlanRecord:
     digest = hashlib.sha256(msgspec.json.encode(plan.verdicts)).hexdigest()[:32]
     return PlanRecord(digest, msgspec.to_builtins(plan.verdicts))
 

@@ -84,8 +84,8 @@ def from_payload(payload: Any, status: int | None = None) -> ProviderError:
 
 def from_response(status: int, headers: Mapping[str, str], body: bytes) -> ProviderError:
     if status < 400:
-        message = f"The provider answered {status}, a redirect, and model calls follow none."
-        return ProviderError(f"{message} Correct the instance's URL.", retryable=False)
+        message = f"The provider answered {status}, a redirect, which Turing does not follow."
+        return ProviderError(f"{message} Correct the URL.", retryable=False)
     try:
         payload = msgspec.json.decode(body)
     except (ValueError, RecursionError):

@@ -23,8 +23,8 @@ def test_an_author_sees_the_estimate_then_follows_the_batch(page, make_user, pro
     log_in(page, make_user("author"))
     page.click("nav >> text=Batches")
     page.goto("/admin/batches/batch/add/")
-    page.select_option("[name=batch-agent]", label="Helper")
-    page.select_option("[name=batch-dataset]", label="Questions")
+    page.select_option("[name=agent]", label="Helper")
+    page.select_option("[name=dataset]", label="Questions")
     page.click("[name=_save]")
     expect(page.get_by_text("Anthropic has a batch API")).to_be_visible()
     assert provider.requests == []
@@ -60,7 +60,7 @@ def test_only_those_who_may_see_a_batch_see_or_steer_its_job(batch_on, client, m
 def test_a_started_batch_can_be_moved_to_the_loop(batch_on, client, make_user):
     batch = batch_on("anthropic")
     client.force_login(make_user("author"))
-    form = {"batch-force_loop": "on", "batch-concurrency": 2, "batch-title": ""}
+    form = {"force_loop": "on", "concurrency": 2, "title": ""}
     assert client.post(f"/admin/batches/batch/{batch.id}/change/", form).status_code == 302
     assert (batch.get()["forceLoop"], batch.get()["title"]) == (True, "Helper on Questions")
 

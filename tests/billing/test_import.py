@@ -109,7 +109,7 @@ def endless(*cursors):
         (endless("a", "b", "a"), "repeats a page's cursor"),
         (endless(None), "gives none"),
         ([Answer({"models": []})], "is not the report"),
-        ([Answer("<html>", content_type="text/html")], "Check the account's URL"),
+        ([Answer("<html>", content_type="text/html")], "Check the URL"),
         ([Answer({"error": {"message": f"Bad key {ADMIN_KEY}"}}, 401)], "not an ordinary API key"),
         ([Answer(b"", 307, headers={"location": "/elsewhere"})], "redirect"),
     ],
@@ -122,7 +122,7 @@ def test_a_bad_reply_names_its_cause_and_loses_nothing(
     before, provider.requests = stored(account), []
     provider.answer(*answers)
     job = imported(account)
-    assert job.status == "failed" and cause in job.error
+    assert job.status == "failed" and cause in job.error and "instance" not in job.error
     assert ADMIN_KEY not in job.error + job.log + str(job.params)
     assert (stored(account), len(provider.requests)) == (before, len(answers))
 

@@ -158,7 +158,7 @@ def test_a_refusal_says_that_tuning_has_closed_and_takes_the_file_back(ready, tu
     [
         (Answer("404 page not found", 404), "train elsewhere"),
         (Answer("<html>", content_type="text/html"), "not in OpenAI's fine-tuning protocol"),
-        (Answer("", 307, headers={"location": "/v1/moved"}), "redirected"),
+        (Answer("", 307, headers={"location": "/v1/moved"}), "a redirect"),
     ],
 )
 def test_no_data_leaves_for_an_endpoint_that_cannot_tune(reply, cause, ready, tuner, submit):

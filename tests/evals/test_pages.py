@@ -21,7 +21,7 @@ def test_an_author_builds_a_comparison_and_reads_its_report(page, make_user, pro
     page.goto("/admin/evals/eval/add/")
     page.fill("[name=title]", "Capitals")
     page.select_option("[name=agent]", label="Helper")
-    page.select_option("[name=cases]", label="Questions")
+    page.select_option("[name=dataset]", label="Questions")
     page.fill("[name=repeats]", "2")
     page.get_by_role("button", name="Add a grader").click()
     second = page.get_by_role("group", name="Grader 2")

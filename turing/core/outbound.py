@@ -49,9 +49,10 @@ async def fetch(
     trusted: bool = False,
     allow: Callable[[httpx.URL], None] | None = None,
     seconds: float = 30,
+    follow_redirects: bool = True,
     **options: Any,
 ) -> Fetched:
-    """Make a request and read its whole reply, following redirects.
+    """Make a request and read its whole reply.
 
     `trusted` is for a URL that an operator saved: its own origin may be private. Every other hop
     must be public, and is passed to `allow`, which may raise. Headers never leave the first origin.
@@ -66,7 +67,7 @@ async def fetch(
                 # Once it has left, a stranger chooses the way, so it may not lead back in.
                 trusted = trusted and _origin(request.url) == home
                 fetched = await _send(request, guarded=not trusted)
-                if fetched.status not in (301, 302, 303, 307, 308):
+                if not (follow_redirects and fetched.status in (301, 302, 303, 307, 308)):
                     return fetched
                 request = _redirected(request, fetched)
             raise OutboundError(f"It redirected more than {MAX_REDIRECTS} times.")

@@ -3,25 +3,19 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
-from functools import reduce
-from operator import or_
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F
 from django.utils import timezone
 
 from agents.batches.provider.pricing import TIER
 from capabilities.plan import Request
 from llm_instances.budgets import accounts
-from llm_instances.budgets.admission import _price
+from llm_instances.budgets.claims import Claims, all_budgets, claims_on, price_to_hold
 from llm_instances.budgets.models import (
-    LEDGER_FIELDS,
     Account,
-    Budget,
     Reservation,
-    Scope,
-    name_subjects,
 )
 from llm_instances.budgets.worst_case import worst_usage
 from llm_instances.connection import Connection
@@ -32,16 +26,9 @@ from turing.core.problems import Problem
 # Longer than any provider keeps a batch running.
 LEASE = timedelta(days=3)
 
-Claims = list[tuple[Budget, str]]
-
 
 def claims(payer: Payer, connection: Connection) -> Claims:
-    ids = vars(payer) | {"llm_instance_id": connection.id}
-    subjects = {str(scope): ids[name] for scope, name in LEDGER_FIELDS.items() if ids[name]}
-    subjects[Scope.INSTALL] = ""
-    covering = (Q(scope=scope, subject__in=[subject, ""]) for scope, subject in subjects.items())
-    name_subjects(budgets := list(Budget.objects.filter(reduce(or_, covering))))
-    return [(budget, subjects[budget.scope]) for budget in budgets]
+    return claims_on(all_budgets(), vars(payer) | {"llm_instance_id": connection.id})
 
 
 def most_for_row(claims: Claims, connection: Connection, request: Request) -> tuple[Decimal, int]:
@@ -50,7 +37,7 @@ def most_for_row(claims: Claims, connection: Connection, request: Request) -> tu
         return Decimal(0), 0
     worst = worst_usage(request)
     worst.service_tier = TIER
-    return _price(claims, connection, worst), worst.input_tokens + worst.output_tokens
+    return price_to_hold(claims, connection, worst), worst.input_tokens + worst.output_tokens
 
 
 def reserve(hold_id: UUID, claims: Claims, worst: Sequence[tuple[Decimal, int]]) -> int:

@@ -7,6 +7,7 @@ from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 from unfold import admin as unfold
+from unfold.mixins import DatasetModelAdminMixin
 
 from turing.core import audit
 from turing.core.admin.fields import JsonFormField, SecretFormField
@@ -14,7 +15,15 @@ from turing.core.fields import SecretField
 from turing.core.masking import MASK
 
 
-class ModelAdmin(unfold.ModelAdmin):
+class _WithoutThemeDatasets(DatasetModelAdminMixin):
+    """The theme takes any posted `dataset` for an action of its own, and drops the form."""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        following: Any = super(DatasetModelAdminMixin, self)
+        return following.changeform_view(request, *args, **kwargs)
+
+
+class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):
     """Keeps secrets write-only, and JSON readable."""
 
     add_fieldsets: Any = ()

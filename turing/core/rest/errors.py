@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core import exceptions as django
 from django.db import IntegrityError
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, RestrictedError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
@@ -48,8 +48,8 @@ def _problem(error: Exception, view: Any) -> Problem:
             causes = django.ValidationError(error.update_error_dict({})).message_dict
             causes["body"] = causes.pop(django.NON_FIELD_ERRORS, [])
             return invalid({camel(name): texts for name, texts in causes.items() if texts})
-        case ProtectedError():
-            names = sorted({str(dependant) for dependant in error.protected_objects})
+        case ProtectedError(protected_objects=users) | RestrictedError(restricted_objects=users):
+            names = sorted(set(map(str, users)))
             return Problem(409, "in_use", f"It is used by {', '.join(names)}.", dependants=names)
         case IntegrityError():
             return Problem(409, "conflict", "Another change got there first. Try again.")
