@@ -30,8 +30,10 @@ def _check_names(names: object) -> None:
 class Agent(Titled):
     description = models.TextField(blank=True)
     system_prompt = models.TextField(blank=True)
-    instances = models.ManyToManyField(LlmInstance, through="Binding", related_name="agents")
-    custom_tools = models.ManyToManyField(
+    instances: "models.ManyToManyField[LlmInstance, Binding]" = models.ManyToManyField(
+        LlmInstance, through="Binding", related_name="agents"
+    )
+    custom_tools: "models.ManyToManyField[CustomTool, CustomToolUse]" = models.ManyToManyField(
         CustomTool, through="CustomToolUse", related_name="agents", blank=True
     )
 

@@ -7,15 +7,17 @@ from django.utils import timezone
 
 from agents.files import store
 from agents.models import Conversation, CustomTool, Turn
-from capabilities.messages import File
+from capabilities.messages import File, Message, Text
 from llm_instances.usage.models import PlanRecord, UsageRecord
+
+HELLO = (Message("user", [Text("Hello")]),)
 
 
 def make_tool(name="lookup", **fields):
     return CustomTool.objects.create(name=name, url="http://127.0.0.1:9/lookup", **fields)
 
 
-def make_conversation(agent, user, messages=(), status="done", lease=30, **fields):
+def make_conversation(agent, user, messages=HELLO, status="done", lease=30, **fields):
     conversation = Conversation.objects.create(agent=agent, user=user, **fields)
     Turn.objects.create(
         conversation=conversation,

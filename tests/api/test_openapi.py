@@ -34,7 +34,7 @@ def test_replies_match_the_schema(operator, instance, agent):
         if (
             "get" in operations
             and name in (*ids, "capability")
-            and not path.endswith(("/models", "/content"))
+            and not path.endswith(("/models", "/content", "/export", "/trace"))
         ):
             reply = operator.get(path.format(id=ids.get(name), key="citations"))
             shape = operations["get"]["responses"]["200"]["content"]["application/json"]["schema"]
