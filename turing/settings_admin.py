@@ -26,10 +26,22 @@ def _among_agents(request: HttpRequest) -> bool:
     return inside and not request.path.endswith(("/capabilities/", "/playground/"))
 
 
+def _among_instances(request: HttpRequest) -> bool:
+    inside = request.path.startswith(reverse("admin:llm_instances_llminstance_changelist"))
+    return inside and not request.path.endswith("/matrix/")
+
+
 _NAVIGATION = {
     "": [_link("Home", "home", reverse_lazy("admin:index"))],
     "Models": [
-        _list("LLM instances", "dns", "llm_instances", "llminstance"),
+        _list("LLM instances", "dns", "llm_instances", "llminstance")
+        | {"active": _among_instances},
+        _link(
+            "Matrix",
+            "grid_on",
+            reverse_lazy("admin:llm_instances_matrix"),
+            "llm_instances.view_llminstance",
+        ),
         _list("Usage", "monitoring", "usage", "usagerecord"),
         _list("Budgets", "savings", "budgets", "budget"),
         _list("Usage import", "receipt_long", "billing", "vendoraccount"),
@@ -74,7 +86,7 @@ UNFOLD = {
     "SITE_FAVICONS": [
         {"rel": "icon", "type": "image/svg+xml", "href": lambda request: static("turing/icon.svg")}
     ],
-    "DASHBOARD_CALLBACK": "turing.dashboard.home",
+    "DASHBOARD_CALLBACK": "turing.dashboard.page.home",
     "LOGIN": {"form": "turing.core.lockout.LoginForm"},
     "SHOW_VIEW_ON_SITE": False,
     "STYLES": [lambda request: static("turing/base.css")],

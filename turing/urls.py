@@ -19,5 +19,6 @@ urlpatterns = [
         RedirectView.as_view(pattern_name="admin:llm_instances_llminstance_changelist"),
     ),
     path("admin/login/", lockout.login),
+    path("admin/home/", include("turing.dashboard.urls")),
     path("admin/", admin.site.urls),
 ]

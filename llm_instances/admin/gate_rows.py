@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from capabilities.ask import Ask
 from capabilities.descriptor import Capability, Kind
 from capabilities.messages import Json
 from capabilities.registry import rows_for
 from capabilities.resolver import resolve
-from capabilities.target import Gate, Target
+from capabilities.target import Target
 from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.config_forms import ConfigForm, config_form
+from llm_instances.dependants import lone_asks, with_gate
 from llm_instances.models import LlmInstance
 from llm_instances.probes.models import ProbeResult
 from llm_instances.probes.results import results_of
@@ -47,7 +47,7 @@ def row_for(instance: LlmInstance, capability: Capability, target: Target) -> Ro
     stored = next((gate for gate in instance.gates.all() if gate.key == capability.key), None)
     config = stored.shown_config() if stored else {}
     form = config_form(capability, by_operator=True, config=config, prefix=capability.key)
-    return Row(capability, capability.allowed(target), config, form, _obstacle(capability, target))
+    return Row(capability, capability.allowed(target), config, form, obstacle(capability, target))
 
 
 def sections(instance: LlmInstance) -> list[Json]:
@@ -73,17 +73,11 @@ def _order(capability: Capability) -> tuple[bool, str, bool, str]:
     return not web, capability.category, not search, capability.label
 
 
-def _obstacle(capability: Capability, target: Target) -> Verdict | None:
+def obstacle(capability: Capability, target: Target) -> Verdict | None:
     """Ask the resolver about an agent that wants only this, with the gate open."""
     key = capability.key
-    config = target.gates[key].config if key in target.gates else {}
-    opened = replace(target, gates={**target.gates, key: Gate(True, config)})
-    base = Ask(executors={key: ()}, voice_call=capability.voice_only)
-    if capability.kind is Kind.TOOL:
-        asks = [replace(base, picks=(key,))]
-    else:
-        asks = [replace(base, options={key: value}) for value in capability.options or (True,)]
-    for ask in asks:
+    opened = with_gate(target, key, enabled=True)
+    for ask in lone_asks(capability):
         verdict = next(found for found in resolve(ask, opened).verdicts if found.key == key)
         if verdict.status is not Status.DROPPED:
             return None

@@ -9,8 +9,10 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from capabilities.descriptor import Capability
+from llm_instances.admin import switching
 from llm_instances.admin.gate_rows import Row, row_for
 from llm_instances.config_forms import config_form
+from llm_instances.dependants import Closing, losses
 from llm_instances.models import InstanceCapability, LlmInstance
 from llm_instances.models.gate import gateable
 from llm_instances.probes.results import results_of
@@ -23,9 +25,11 @@ if TYPE_CHECKING:
 def toggle(request: HttpRequest, pages: "LlmInstanceAdmin", pk: UUID, key: str) -> HttpResponse:
     instance, capability = _find(request, pages, pk, key)
     enabled = "enabled" in request.POST
-    InstanceCapability.put(instance, key, enabled)
-    state = "on" if enabled else "off"
-    pages.log_change(request, instance, f"Switched {state} {capability.label} ({key}).")
+    asks = not enabled and "confirmed" not in request.POST
+    if asks and (lost := losses([Closing(instance.connection(), key)])):
+        title = f"Switch off {capability.label} on “{instance}”?"
+        return switching.ask(request, title, lost, enabled=False, gate=key)
+    switching.switch(request, pages, instance, capability, enabled=enabled)
     return _draw(request, instance, _row(instance, capability), saved=True)
 
 

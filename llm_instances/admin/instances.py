@@ -13,6 +13,7 @@ from llm_instances import checks
 from llm_instances.admin import drafts, gates
 from llm_instances.admin.form import FIELDS, InstanceForm
 from llm_instances.admin.gate_rows import sections
+from llm_instances.admin.matrix import views as matrix
 from llm_instances.models import LlmInstance
 from llm_instances.vendors import vendors
 from turing.core.admin.base import ModelAdmin
@@ -40,6 +41,8 @@ class LlmInstanceAdmin(ModelAdmin):
             "url": ("draft/url/", drafts.show_url),
             "models": ("draft/models/", drafts.list_models),
             "test": ("draft/test/", drafts.try_connection),
+            "matrix": ("matrix/", matrix.show),
+            "switch": ("matrix/switch/", matrix.switch),
             "toggle": ("<uuid:pk>/gate/<str:key>/", gates.toggle),
             "configure": ("<uuid:pk>/gate/<str:key>/config/", gates.configure),
         }

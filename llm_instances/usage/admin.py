@@ -1,6 +1,6 @@
 """The ledger's pages. They never count or sort the whole table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,10 +9,11 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.timezone import localtime
 from unfold.paginator import InfinitePaginator
 
+from llm_instances.usage import list_filters
 from llm_instances.usage.models import UsageRecord
 from turing.core.admin.base import ModelAdmin
 from turing.core.admin.filters import DaysFilter
@@ -43,41 +44,11 @@ def add_names(calls: Sequence[UsageRecord]) -> None:
             vars(call).setdefault("named", {})[field] = pk and found.get(pk, "(deleted)")
 
 
-class InstanceFilter(admin.SimpleListFilter):
-    template = "admin/usage/filter.html"
-    title = "instance"
-    parameter_name = "llm_instance_id"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        rows = apps.get_model(NAMED[self.parameter_name]).objects.values_list("pk", "title")
-        return [(str(pk), title) for pk, title in rows]
-
-    def choices(self, changelist: Any) -> Iterator[Any]:
-        # A link, or a widget's template, for each of thousands of choices would be slow.
-        return iter(())
-
-    def options(self) -> str:
-        chosen = self.value()
-        rows = ((pk, " selected" * (pk == chosen), title) for pk, title in self.lookup_choices)
-        return format_html_join("", '<option value="{}"{}>{}</option>', rows)
-
-    def has_output(self) -> bool:
-        # Without choices the admin would ignore the filter, which may name something deleted.
-        return True
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(**{self.parameter_name: self.value()}) if self.value() else queryset
-
-
-class AgentFilter(InstanceFilter):
-    title = "agent"
-    parameter_name = "agent_id"
-
-
 @admin.register(UsageRecord)
 class UsageAdmin(ModelAdmin):
     list_display = ("time", "instance", "agent", "source", "outcome", "tokens", "cost", "latency")
-    list_filter = (InstanceFilter, AgentFilter, "status", ("created_at", DaysFilter))
+    list_before_template = "admin/usage/showing.html"
+    list_filter = (*list_filters.ALL, "status", ("created_at", DaysFilter))
     list_filter_submit = True
     list_fullwidth = True
     list_per_page = 50
@@ -132,11 +103,13 @@ class UsageAdmin(ModelAdmin):
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         # The order of whichever index the filter uses, so that nothing has to be sorted.
         by_date = any(name.startswith("created_at") for name in request.GET)
-        return ("-created_at", "-id") if by_date else ("-id",)
+        by_owner = any(request.GET.get(name) for name in ("llm_instance_id", "agent_id"))
+        return ("-created_at", "-id") if by_date and not by_owner else ("-id",)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
         add_names(list(page.result_list))
+        page.showing = list_filters.in_words(page.filter_specs, request.GET)
         return page
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:

@@ -77,3 +77,42 @@ class UsageRecord(models.Model):
         if may_read or not self.error:
             return self.error
         return "Only the caller and operators can read this error."
+
+
+class Tally(models.Model):
+    """What one subject used in one day or hour. `tallies` keeps these rows and reads them."""
+
+    dimension = models.CharField(max_length=20)
+    start = models.DateTimeField()
+    subject = models.CharField(max_length=140, blank=True)
+
+    calls = models.PositiveBigIntegerField()
+    errors = models.PositiveBigIntegerField()
+    unpriced = models.PositiveBigIntegerField()
+    input_tokens = models.PositiveBigIntegerField()
+    output_tokens = models.PositiveBigIntegerField()
+    cached_input_tokens = models.PositiveBigIntegerField()
+    latency_ms = models.PositiveBigIntegerField()
+    cost_usd = models.DecimalField(max_digits=24, decimal_places=10)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["dimension", "start", "subject"], name="one_tally")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.dimension} {self.subject} from {self.start}"
+
+
+class TallyMark(models.Model):
+    """The last call that the tallies include, and the time zone that their days follow."""
+
+    zone = models.CharField(primary_key=True, max_length=100)
+    through = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Through call {self.through}"

@@ -2,8 +2,9 @@
 
 // A switch that was not saved goes back, so that it never shows a state that is not stored.
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  const { elt, successful } = detail;
-  if (!successful && elt.matches(".t-switch")) elt.checked = elt.defaultChecked;
+  const { elt, successful, xhr } = detail;
+  const saved = successful && xhr.getResponseHeader("HX-Retarget") !== "#confirm";
+  if (!saved && elt.matches(".t-switch")) elt.checked = elt.defaultChecked;
 });
 
 document.addEventListener("htmx:beforeRequest", ({ detail }) => {

@@ -123,7 +123,7 @@ def test_an_operator_goes_from_nothing_to_an_open_gate(page, make_user, provider
     page.select_option("#model-choice", "claude-listed")
     page.get_by_role("button", name="Save", exact=True).click()
 
-    switch = page.get_by_role("switch", name="Web Search")
+    switch = page.locator(f"#{SEARCH}").get_by_role("switch", name="Web Search")
     expect(switch).to_be_in_viewport()
     switch.press("Space")
     expect(page.locator(f"#{SEARCH}").get_by_role("status")).to_have_text("Saved")

@@ -67,9 +67,7 @@ def test_home_leads_to_an_instance_then_an_agent_then_the_playground(operator, a
     agent = make_agent(instance)
     assert f"?agent={agent.pk}" in operator.get("/admin/").text
     record(instance.pk, agent_id=agent.pk)
-    page = operator.get("/admin/").text
-    assert "You are set up" in page
-    assert "1 with an unknown price" in page
+    assert "You are set up" in operator.get("/admin/").text
 
 
 def test_secrets_that_no_key_opens_are_listed(operator):

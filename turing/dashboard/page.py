@@ -1,9 +1,9 @@
-"""The home page: what to do next, what to mend, and recent usage."""
+"""The page itself, with the first steps. Its other panels load by themselves."""
 
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, Model, Q, Sum
+from django.db.models import Model
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -12,7 +12,6 @@ from capabilities.descriptor import Kind
 from capabilities.messages import Json
 from capabilities.registry import of_kind
 from llm_instances.models import InstanceCapability, LlmInstance
-from llm_instances.usage.admin import add_names, dollars
 from llm_instances.usage.models import UsageRecord
 from llm_instances.vendors import vendors
 from llm_instances.vendors.scripted import SCRIPTED
@@ -24,9 +23,6 @@ STARTERS = {
     "gemini": "Gemini, with Google Search and code execution.",
     "ollama": "A model on this machine. It needs no key.",
 }
-# The totals cover this many calls, so the page costs the same however long the ledger is.
-CALLS_TOTALLED = 1000
-CALLS_SHOWN = 5
 AGENTS_SHOWN = 20
 
 
@@ -41,7 +37,7 @@ def home(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     if may("llm_instances.change_llminstance"):
         context["locked"] = [_to_mend(row) for row in unreadable_secrets()]
     if may("usage.view_usagerecord"):
-        context |= _usage()
+        context["has_usage"] = UsageRecord.objects.exists()
     return context
 
 
@@ -70,19 +66,3 @@ def _to_mend(row: Model) -> Json:
     page = f"admin:{meta.app_label}_{meta.model_name}_change"
     url = reverse(page, args=[row.pk]) if admin.site.is_registered(type(row)) else ""
     return {"name": f"{row} ({meta.verbose_name})", "url": url}
-
-
-def _usage() -> Json:
-    latest = list(UsageRecord.objects.all()[:CALLS_SHOWN])
-    add_names(latest)
-    totals = UsageRecord.objects.all()[:CALLS_TOTALLED].aggregate(
-        calls=Count("pk"),
-        errors=Count("pk", filter=Q(status=UsageRecord.Status.ERROR)),
-        unpriced=Count("pk", filter=Q(cost_usd=None)),
-        tokens=Sum("input_tokens") + Sum("output_tokens"),
-        cost=Sum("cost_usd"),
-    )
-    return {
-        "latest": [(call, dollars(call.cost_usd)) for call in latest],
-        "totals": totals | {"cost": dollars(totals["cost"])},
-    }

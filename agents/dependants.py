@@ -1,0 +1,62 @@
+"""What agents get from their instances, and what a closed gate would take from them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+
+from django.db.models import QuerySet
+
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent, Binding
+from agents.tools import means
+from capabilities.plan import Plan
+from capabilities.registry import registry
+from capabilities.resolver import resolve
+from capabilities.target import Target
+from llm_instances.dependants import Closing, Loss, finder, labels, stopped
+
+
+def blueprints(agents: QuerySet[Agent]) -> Iterator[Blueprint]:
+    """For `Blueprint.agents()`, or some of them."""
+    known_means = means()
+    for agent in agents.defer("system_prompt", "description"):
+        for instance in agent.bound_instances():
+            # Prefetching gives agents the same instance objects, so each is worked out once.
+            vars(instance).setdefault("connection", cache(instance.connection))
+        yield Blueprint(agent, known_means)
+
+
+def plans(blueprint: Blueprint, target: Target) -> list[Plan]:
+    """For a chat, and for a voice call if the agent picked a way to take one."""
+    ask, known = blueprint.ask, registry()
+    takes_calls = any(known[key].voice_only for key in ask.picks or () if key in known)
+    asks = [ask, replace(ask, voice_call=True)] if takes_calls else [ask]
+    return [resolve(each, target) for each in asks]
+
+
+@finder
+def agents_losses(closings: Mapping[str, Closing]) -> Iterator[Loss]:
+    bound = Binding.objects.filter(instance__in=closings).values("agent")
+    for blueprint in blueprints(Blueprint.agents().filter(pk__in=bound)):
+        for connection in blueprint.connections:
+            if connection.id in closings and (loss := _loss(blueprint, closings[connection.id])):
+                yield loss
+
+
+def _loss(blueprint: Blueprint, closing: Closing) -> Loss | None:
+    agent, connection = blueprint.agent, closing.connection
+    pairs = zip(plans(blueprint, connection.target), plans(blueprint, closing.after), strict=True)
+    for before, after in pairs:
+        # A fallback that only stands by fires in neither, and yet a strict agent insists on it.
+        dropped = {v.key for v in after.dropped} - {v.key for v in before.dropped}
+        if not (lost := stopped(before, after) or sorted(dropped)):
+            continue
+        if agent.strict and after.dropped:
+            then = "It is strict, so it will refuse to answer on this instance."
+        elif instead := stopped(after, before):
+            then = f"It will use {', '.join(instead)} instead."
+        else:
+            then = "It will answer without."
+        url = agent.get_absolute_url()
+        return Loss("Agent", agent.title, url, connection.title, labels(lost), then)
+    return None

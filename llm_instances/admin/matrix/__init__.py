@@ -1,0 +1,1 @@
+"""All instances by all functions, on one page."""

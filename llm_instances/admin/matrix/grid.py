@@ -1,0 +1,133 @@
+"""The matrix's columns, rows and cells."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from capabilities.descriptor import Capability, Kind
+from capabilities.registry import registry
+from capabilities.target import Target
+from capabilities.verdicts import Reason, Verdict
+from llm_instances.admin.gate_rows import obstacle
+from llm_instances.connection import Connection
+from llm_instances.models import LlmInstance
+from llm_instances.probes.models import Outcome, ProbeResult
+from llm_instances.probes.results import results_for
+
+GROUPS = {"native": "Provider tools", "own": "Turing's tools", "options": "Request options"}
+_BEYOND_IT = (Reason.VENDOR_UNSUPPORTED, Reason.MODEL_UNSUPPORTED)
+_SPELLINGS = {"remote_mcp": "Remote MCP"}
+
+
+class State(NamedTuple):
+    id: str
+    sign: str
+    label: str
+
+
+ON = State("on", "●", "On")
+PASSED = State("passed", "✓", "On, probe passed")
+FAILED = State("failed", "✕", "On, probe failed")
+BLOCKED = State("blocked", "!", "On, but cannot fire")
+OFF = State("off", "○", "Off")
+CANNOT = State("cannot", "\N{EN DASH}", "Vendor or model cannot")
+STATES = (ON, PASSED, FAILED, BLOCKED, OFF, CANNOT)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A function with each vendor's tool for it, or else one capability."""
+
+    id: str
+    label: str
+    group: str
+    capabilities: Sequence[Capability]
+
+
+@cache
+def columns() -> dict[str, Column]:
+    by_function = defaultdict(list)
+    found = []
+    for capability in registry().values():
+        if capability.is_native_tool:
+            by_function[capability.function or capability.key].append(capability)
+        elif capability.kind is not Kind.PLATFORM:
+            group = "own" if capability.kind is Kind.TOOL else "options"
+            found.append(Column(capability.key, capability.label, group, [capability]))
+    for function, tools in by_function.items():
+        label = _SPELLINGS.get(function, function.replace("_", " ").capitalize())
+        found.append(Column(function, label, "native", tools))
+    found.sort(key=lambda c: (c.id != "web_search", -len(c.capabilities), c.label))
+    return {column.id: column for column in found}
+
+
+@dataclass
+class Cell:
+    column: Column
+    target: Target
+    capability: Capability | None
+    probe: ProbeResult | None
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.capability and self.capability.allowed(self.target))
+
+    @cached_property
+    def obstacle(self) -> Verdict | None:
+        return obstacle(self.capability, self.target) if self.capability else None
+
+    @cached_property
+    def state(self) -> State:
+        if self.capability is None:
+            return CANNOT
+        # A gate that someone opened stays a switch, so that it can be closed.
+        opened = self.enabled and self.capability.is_native_tool
+        if self.obstacle and self.obstacle.reason in _BEYOND_IT and not opened:
+            return CANNOT
+        if not self.enabled:
+            return OFF
+        if self.obstacle:
+            return BLOCKED
+        if self.probe is None or self.probe.stale:
+            return ON
+        return (
+            FAILED if self.probe.failed else PASSED if self.probe.outcome == Outcome.FIRED else ON
+        )
+
+    @property
+    def detail(self) -> str:
+        if self.capability is None:
+            return f"{self.target.vendor} does not offer it."
+        if self.obstacle:
+            return self.obstacle.message
+        if self.probe and self.enabled:
+            said = f"Probe: {self.probe.get_outcome_display().lower()}"
+            return f"{said}, under older settings." if self.probe.stale else f"{said}."
+        return ""
+
+    def shows(self, state: str) -> bool:
+        """“On” takes in every open gate. The resolver is asked only if the gate leaves it open."""
+        if state != CANNOT.id and self.enabled == (state == OFF.id):
+            return False
+        return self.state is not CANNOT if state == ON.id else self.state.id == state
+
+
+@dataclass
+class Row:
+    instance: LlmInstance
+    connection: Connection
+    cells: list[Cell]
+
+
+def rows(instances: Iterable[LlmInstance], shown: Sequence[Column], *, probes: bool) -> list[Row]:
+    """Reads `gates`, so prefetch them."""
+    made = [Row(instance, instance.connection(), []) for instance in instances]
+    results = results_for(row.connection for row in made) if probes else {}
+    for row in made:
+        target, probed = row.connection.target, results.get(row.connection.id, {})
+        for column in shown:
+            fitting = next((c for c in column.capabilities if c.fits(target)), None)
+            row.cells.append(Cell(column, target, fitting, fitting and probed.get(fitting.key)))
+    return made

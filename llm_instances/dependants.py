@@ -1,0 +1,75 @@
+"""Who would lose what if gates closed. Each app answers for its own in a `dependants` module."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.utils.module_loading import autodiscover_modules
+
+from capabilities.ask import Ask
+from capabilities.descriptor import Capability, Kind
+from capabilities.plan import Plan
+from capabilities.registry import registry
+from capabilities.target import Gate, Target
+from llm_instances.connection import Connection
+
+
+@dataclass(frozen=True)
+class Closing:
+    connection: Connection
+    key: str
+
+    @cached_property
+    def after(self) -> Target:
+        return with_gate(self.connection.target, self.key, enabled=False)
+
+
+@dataclass(frozen=True)
+class Loss:
+    kind: str  # "Agent", "Route", …
+    name: str
+    url: str
+    instance: str
+    what: str
+    then: str  # what happens instead
+
+
+# Given the closings by instance id.
+Finder = Callable[[Mapping[str, Closing]], Iterable[Loss]]
+_finders: list[Finder] = []
+
+
+def finder(find: Finder) -> Finder:
+    _finders.append(find)
+    return find
+
+
+def losses(closings: Sequence[Closing]) -> list[Loss]:
+    """At most one closing for each instance."""
+    autodiscover_modules("dependants")
+    by_instance = {closing.connection.id: closing for closing in closings}
+    return [loss for find in _finders for loss in find(by_instance)]
+
+
+def with_gate(target: Target, key: str, *, enabled: bool) -> Target:
+    config = target.gates[key].config if key in target.gates else {}
+    return replace(target, gates={**target.gates, key: Gate(enabled, config)})
+
+
+def lone_asks(capability: Capability) -> list[Ask]:
+    """Each way to ask for this and nothing else."""
+    key = capability.key
+    base = Ask(executors={key: ()}, voice_call=capability.voice_only)
+    if capability.kind is Kind.TOOL:
+        return [replace(base, picks=(key,))]
+    return [replace(base, options={key: value}) for value in capability.options or (True,)]
+
+
+def stopped(before: Plan, after: Plan) -> list[str]:
+    """The keys that fire in the one and not in the other."""
+    return [key for key in before.active if key not in after.active]
+
+
+def labels(keys: Iterable[str]) -> str:
+    known = registry()
+    return ", ".join(dict.fromkeys(known[key].label if key in known else key for key in keys))

@@ -1,0 +1,117 @@
+"""The filters of the ledger's page."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.apps import apps
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, QueryDict
+from django.utils.html import format_html_join
+
+from capabilities.descriptor import Kind
+from capabilities.registry import registry
+from llm_instances.usage.models import PlanRecord
+from llm_instances.usage.tallies.counting import BY_CLIENTS, sent_keys
+
+# Stands for the empty id in a link, where an empty value would mean "all".
+NONE = "none"
+
+
+class Dropdown(admin.SimpleListFilter):
+    template = "admin/usage/filter.html"
+    parameter_name: str
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        # A link, or a widget's template, for each of thousands of choices would be slow.
+        return iter(())
+
+    def options(self) -> str:
+        chosen, named = self.value(), dict(self.lookup_choices)
+        if chosen:
+            named.setdefault(chosen, chosen)
+        rows = ((pk, " selected" * (pk == chosen), title) for pk, title in named.items())
+        return format_html_join("", '<option value="{}"{}>{}</option>', rows)
+
+    def has_output(self) -> bool:
+        # Without choices the admin would ignore the filter, which may name something deleted.
+        return True
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(self.condition(value)) if (value := self.value()) else queryset
+
+    def condition(self, value: str) -> Q:
+        return Q(**{self.parameter_name: "" if value == NONE else value})
+
+
+class InstanceFilter(Dropdown):
+    title = "instance"
+    parameter_name = "llm_instance_id"
+    model = "llm_instances.LlmInstance"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        model = apps.get_model(self.model)
+        may = request.user.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
+        rows = model.objects.values_list("pk", "title") if may else ()
+        return [(NONE, "None"), *((str(pk), title) for pk, title in rows)]
+
+
+class AgentFilter(InstanceFilter):
+    title = "agent"
+    parameter_name = "agent_id"
+    model = "agents.Agent"
+
+
+class KeyFilter(InstanceFilter):
+    title = "gateway key"
+    parameter_name = "key_id"
+    model = "gateway.Key"
+
+
+class CapabilityFilter(Dropdown):
+    title = "capability"
+    parameter_name = "capability"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return sorted((key, key) for key, c in registry().items() if c.kind is not Kind.PLATFORM)
+
+    def condition(self, value: str) -> Q:
+        plans = PlanRecord.objects.filter(verdicts__icontains=value).values_list("pk", "verdicts")
+        return Q(plan_id__in=[pk for pk, verdicts in plans if value in sent_keys(verdicts)])
+
+
+class TraitFilter(Dropdown):
+    title = "kind of call"
+    parameter_name = "trait"
+    TRAITS = {
+        "unpriced": ("Unknown price", Q(cost_usd=None)),
+        "cached": ("Read from the cache", Q(cached_input_tokens__gt=0)),
+        "client": ("Through the gateway, with no agent", BY_CLIENTS),
+    }
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, label) for name, (label, _) in self.TRAITS.items()]
+
+    def condition(self, value: str) -> Q:
+        return self.TRAITS[value][1] if value in self.TRAITS else Q(pk=None)
+
+
+ALL = (InstanceFilter, AgentFilter, KeyFilter, CapabilityFilter, TraitFilter)
+
+_PLAIN = {
+    "status__exact": "Status",
+    "created_at_from": "From",
+    "created_at_to": "Through",
+    "created_at__gte": "From",
+    "created_at__lt": "Before",
+}
+
+
+def in_words(filters: Sequence[Any], query: QueryDict) -> list[tuple[Any, Any]]:
+    """What the list is narrowed to, for whoever arrives by a link."""
+    chosen = [
+        (spec.title, dict(spec.lookup_choices).get(value, value))
+        for spec in filters
+        if isinstance(spec, Dropdown) and (value := spec.value())
+    ]
+    return chosen + [(label, query[name]) for name, label in _PLAIN.items() if query.get(name)]

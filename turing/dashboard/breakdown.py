@@ -1,0 +1,54 @@
+"""Usage by instance, agent, key or capability."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Model
+
+from agents.models import Agent
+from capabilities.registry import registry
+from llm_instances.models import LlmInstance
+from llm_instances.usage.tallies.counting import Dimension
+from turing.gateway.models import Key
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    dimension: Dimension
+    label: str
+    permission: str
+    parameter: str  # of the ledger's page
+    model: type[Model] | None = None
+    nobody: str = ""  # what to call the calls that have none
+
+    def names(self, subjects: Sequence[str]) -> dict[str, str]:
+        if self.model is None:
+            known = registry()
+            return {key: f"{known[key].label} ({key})" if key in known else key for key in subjects}
+        rows = self.model._default_manager.filter(pk__in=list(filter(_is_id, subjects)))
+        titles = {str(pk): title for pk, title in rows.values_list("pk", "title")}
+        return {s: titles.get(s, f"Deleted ({s[:8]})") if s else self.nobody for s in subjects}
+
+
+BREAKDOWNS = (
+    Breakdown(
+        Dimension.INSTANCE,
+        "Instance",
+        "llm_instances.view_llminstance",
+        "llm_instance_id",
+        LlmInstance,
+        "No saved instance",
+    ),
+    Breakdown(Dimension.AGENT, "Agent", "agents.view_agent", "agent_id", Agent, "No agent"),
+    Breakdown(Dimension.KEY, "Key", "gateway.view_key", "key_id", Key, "No gateway key"),
+    Breakdown(Dimension.CAPABILITY, "Capability", "usage.view_usagerecord", "capability"),
+)
+
+
+def _is_id(text: str) -> bool:
+    try:
+        UUID(text)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,132 @@
+"""The home page's list of what needs attention, most pressing first."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.contrib.auth.decorators import permission_required
+from django.core.paginator import Paginator
+from django.db.models import F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from llm_instances.budgets.accounts import share_used
+from llm_instances.budgets.models import Account, name_subjects
+from llm_instances.budgets.periods import Period
+from llm_instances.dependants import labels
+from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
+from llm_instances.usage.tallies.reading import by_subject
+from turing.dashboard.figures import ledger
+from turing.dashboard.survey import Survey, survey
+
+FINDINGS_A_PAGE = 10
+# An instance is failing if every call since yesterday failed, or this many and this share.
+FAILURES, FAILING_SHARE = 3, 0.2
+RETIREMENT_NOTICE = timedelta(days=90)
+
+
+class Finding(NamedTuple):
+    name: str
+    url: str
+    problem: str
+    action: str
+    action_url: str
+
+
+@permission_required("llm_instances.view_llminstance", raise_exception=True)
+def panel(request: HttpRequest) -> HttpResponse:
+    found, groups = survey(), []
+    for id, title, permission, find in GROUPS:
+        if request.user.has_perm(permission) and (findings := list(find(found))):
+            opened = request.GET.get("open") == id
+            number = request.GET.get("page") if opened else 1
+            page = Paginator(findings, FINDINGS_A_PAGE).get_page(number)
+            groups.append({"id": id, "title": title, "page": page, "opened": opened})
+    return render(request, "admin/home/to_fix.html", {"groups": groups})
+
+
+def _failing(found: Survey) -> Iterator[Finding]:
+    used, yesterday = by_subject(Dimension.INSTANCE, 2), timezone.localdate() - timedelta(1)
+    for connection in found.connections:
+        name, page, totals = connection.title, _settings(connection.page), used.get(connection.id)
+        if connection.fault:
+            yield Finding(name, page, connection.fault, "Open the instance", page)
+        elif totals and totals.errors >= min(
+            totals.calls, max(FAILURES, FAILING_SHARE * totals.calls)
+        ):
+            problem = f"{totals.errors:,} of {totals.calls:,} calls have failed since yesterday."
+            errors = {"status__exact": "error", "created_at_from": str(yesterday)}
+            rows = ledger({"llm_instance_id": connection.id} | errors)
+            yield Finding(name, page, problem, "See the errors", rows)
+
+
+def _budgets(found: Survey) -> Iterator[Finding]:
+    near = Q()
+    for used in ("usd", "tokens", "requests"):
+        limit = F(f"budget__max_{used}") * F("budget__warn_at_percent") / 100
+        near |= Q(**{f"{used}__gte": limit})
+    current = Account.objects.current().filter(near).exclude(budget__period=Period.MINUTE)
+    # Of a budget that each subject has for itself, the fullest account stands for all.
+    fullest = {a.budget_id: a for a in sorted(current.select_related("budget"), key=share_used)}
+    name_subjects([account.budget for account in fullest.values()])
+    for account in sorted(fullest.values(), key=share_used, reverse=True):
+        budget, percent = account.budget, int(100 * share_used(account))
+        if percent >= budget.warn_at_percent:
+            url = reverse("admin:budgets_budget_change", args=[budget.pk])
+            whose = " by the busiest" if account.subject and not budget.subject else ""
+            resets = f"{timezone.localtime(account.resets_at):%Y-%m-%d %H:%M}"
+            problem = f"{percent}% is used{whose}. It resets at {resets}."
+            yield Finding(str(budget), url, problem, "Open the budget", url)
+
+
+def _unmet(found: Survey) -> Iterator[Finding]:
+    for agent, url, verdict in found.unmet:
+        yield Finding(agent, url, verdict.message, verdict.fix, verdict.fix_url or url)
+
+
+def _retiring(found: Survey) -> Iterator[Finding]:
+    today = timezone.localdate()
+    dated = [(day, c) for c in found.connections if (day := _date(c.target.abilities.retires_on))]
+    for day, connection in sorted(dated, key=lambda pair: pair[0]):
+        if day <= today + RETIREMENT_NOTICE:
+            problem = (
+                f"{connection.site.model} {'retires' if day >= today else 'retired'} on {day}."
+            )
+            page = _settings(connection.page)
+            yield Finding(connection.title, page, problem, "Choose another model", page)
+
+
+def _idle(found: Survey) -> Iterator[Finding]:
+    asked = by_subject(Dimension.CLIENT_USE, DAYS_KEPT)
+    for connection, key in found.idle:
+        if f"{connection.id} {key}" not in asked:
+            problem = (
+                f"{labels([key])} is on, but it fires for no agent, and no gateway client has "
+                f"used it in {DAYS_KEPT} days."
+            )
+            gate = f"{_settings(connection.page)}#{key}"
+            yield Finding(connection.title, connection.page, problem, "Go to its gate", gate)
+
+
+def _settings(page: str) -> str:
+    return page.partition("#")[0]
+
+
+def _date(text: str) -> date | None:
+    """An operator's model rules can hold any text here."""
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None
+
+
+_INSTANCES = "llm_instances.view_llminstance"
+GROUPS = (
+    ("failing", "Failing instances", "usage.view_usagerecord", _failing),
+    ("budgets", "Budgets nearly spent", "budgets.view_budget", _budgets),
+    ("unmet", "Asked for by an agent, and never fires", "agents.view_agent", _unmet),
+    ("retiring", "Models near retirement", _INSTANCES, _retiring),
+    ("idle", "Gates that are open and unused", _INSTANCES, _idle),
+)

@@ -1,0 +1,53 @@
+"""What a closed gate would take from the gateway's clients."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from capabilities.descriptor import Provider
+from capabilities.registry import registry
+from capabilities.resolver import resolve
+from llm_instances.dependants import Closing, Loss, finder, labels, lone_asks, stopped
+from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
+from llm_instances.usage.tallies.reading import by_subject
+from turing.gateway.models import RouteTarget
+
+THEN = "A request for it will be served without, or refused if its key is strict."
+
+
+@finder
+def clients_losses(closings: Mapping[str, Closing]) -> Iterator[Loss]:
+    lost = {pk: keys for pk, closing in closings.items() if (keys := _no_longer_served(closing))}
+    if not lost:
+        return
+    for target in RouteTarget.objects.filter(instance__in=lost).select_related("route"):
+        pk = str(target.instance_id)
+        url = reverse("admin:gateway_route_change", args=[target.route_id])
+        title = closings[pk].connection.title
+        yield Loss("Route", target.route.model, url, title, labels(lost[pk]), THEN)
+
+    # A client needs no route: it can name the instance. Only the ledger knows of those.
+    used, ledger = by_subject(Dimension.CLIENT_USE, DAYS_KEPT), "admin:usage_usagerecord_changelist"
+    for pk, keys in lost.items():
+        for key in keys:
+            if totals := used.get(f"{pk} {key}"):
+                name = f"{totals.calls:,} call{pluralize(totals.calls)} in {DAYS_KEPT} days"
+                url = f"{reverse(ledger)}?llm_instance_id={pk}&capability={key}&trait=client"
+                title = closings[pk].connection.title
+                yield Loss("Gateway clients", name, url, title, labels([key]), THEN)
+
+
+def _no_longer_served(closing: Closing) -> list[str]:
+    """Clients choose with each request, so the resolver is asked about all that they could."""
+    asks = [
+        replace(ask, verbatim=True)
+        for capability in registry().values()
+        if closing.key in (capability.key, *capability.implies)
+        and capability.provider is not Provider.TURING
+        for ask in lone_asks(capability)
+    ]
+    before, after = closing.connection.target, closing.after
+    keys = (key for ask in asks for key in stopped(resolve(ask, before), resolve(ask, after)))
+    return list(dict.fromkeys(keys))
