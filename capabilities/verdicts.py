@@ -41,6 +41,7 @@ class Obstacle(Exception):
     """Why something cannot be sent as asked, in sentences for people.
 
     `on_instance` says whose page holds the fix: the instance's, or else the agent's.
+    `page` names any other.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Obstacle(Exception):
         *,
         on_instance: bool = False,
         by_design: bool = False,
+        page: str = "",
     ) -> None:
         super().__init__(message)
         self.reason = reason
@@ -58,6 +60,7 @@ class Obstacle(Exception):
         self.fix = fix
         self.on_instance = on_instance
         self.by_design = by_design
+        self.page = page
 
 
 def conflict(message: str, fix: str) -> Obstacle:

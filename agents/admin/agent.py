@@ -1,8 +1,10 @@
 """The list of agents and an agent's Settings tab."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.utils import lookup_field
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
@@ -11,9 +13,11 @@ from django.utils.html import format_html
 from agents.admin.agent_form import AgentForm
 from agents.admin.board import Board
 from agents.admin.choosing import OptionsView, PickerView
+from agents.admin.duplicate import duplicate_agent
 from agents.admin.guard_fields import LIMITS
 from agents.admin.outcomes import label
 from agents.admin.playground import PlaygroundView, render_markdown
+from agents.admin.swaps import instance_swap, model_swap
 from agents.admin.tabs import tab_url, tabs
 from agents.chat.blueprint import Blueprint
 from agents.mcp_servers import models as mcp
@@ -52,7 +56,10 @@ class AgentAdmin(ModelAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
-        return Blueprint.agents()
+        page = request.resolver_match and request.resolver_match.url_name
+        # Locked, or two saves at once would both pass for up to date.
+        saving = request.method == "POST" and page == "agents_agent_change"
+        return Blueprint.agents().select_for_update() if saving else Blueprint.agents()
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
@@ -67,8 +74,16 @@ class AgentAdmin(ModelAdmin):
             path(f"<uuid:agent_id>/{v.tab}/", guard(v.as_view()), name=f"agents_agent_{v.tab}")
             for v in (PickerView, OptionsView, PlaygroundView)
         ]
-        markdown = path("markdown/", guard(render_markdown), name="agents_agent_markdown")
-        return [*pages, markdown, *super().get_urls()]
+        parts = [
+            path(route, guard(view), name=f"agents_agent_{name}")
+            for route, view, name in (
+                ("markdown/", render_markdown, "markdown"),
+                ("model-swap/", model_swap, "model_swap"),
+                ("<uuid:agent_id>/instance-swap/", instance_swap, "instance_swap"),
+                ("<uuid:agent_id>/duplicate/", duplicate_agent, "duplicate"),
+            )
+        ]
+        return [*pages, *parts, *super().get_urls()]
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         """The instances that the link names, or else the only real one."""
@@ -84,9 +99,21 @@ class AgentAdmin(ModelAdmin):
     ) -> HttpResponse:
         if agent := context["original"]:
             context["agent_tabs"] = tabs(agent, "change")
+            context["meanwhile"] = list(self._meanwhile(context["adminform"].form))
         context["no_instances"] = not LlmInstance.objects.exists()
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
+
+    def _meanwhile(self, form: AgentForm) -> Iterator[tuple[str, str, bool]]:
+        """What someone else has saved, by label, and whether the form differs from it."""
+        if form.meanwhile:
+            stored = Blueprint.agents().get(pk=form.instance.pk)  # the form's has been edited
+            for name, contested in form.meanwhile.items():
+                yield (
+                    str(form[name].label),
+                    _in_words(lookup_field(name, stored, self)[2]),
+                    contested,
+                )
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
@@ -154,3 +181,11 @@ class AgentAdmin(ModelAdmin):
     @admin.display(description="Playground")
     def try_it(self, agent: Agent) -> str:
         return format_html('<a class="t-link" href="{}">Chat</a>', tab_url("playground", agent.pk))
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "On" if value else "Off"
+    if isinstance(value, list):
+        value = ", ".join(value)
+    return "Empty" if value in (None, "") else str(value)

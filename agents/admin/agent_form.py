@@ -9,6 +9,8 @@ from django.utils.safestring import SafeString
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from agents.admin.guard_fields import GuardsForm
+from agents.admin.stale import StaleAwareForm
+from agents.admin.tabs import tab_url
 from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.agent_form import McpToolsField, ticks
 from agents.models import CustomTool
@@ -18,6 +20,8 @@ from llm_instances.models import LlmInstance
 class OrderedSelects(forms.SelectMultiple):
     """A dropdown for each place in the order, and an empty one for the next."""
 
+    preview_url = ""
+
     class Media:
         js = (forms.Script("turing/fallback-order.js", type="module"),)
 
@@ -25,6 +29,7 @@ class OrderedSelects(forms.SelectMultiple):
         context = {
             "name": name,
             "id": attrs["id"],
+            "preview_url": self.preview_url,
             "places": [*map(str, value or ()), ""],
             "choices": [(str(key), title) for key, title in self.choices],
         }
@@ -48,7 +53,7 @@ class InstancesField(forms.ModelMultipleChoiceField[LlmInstance]):
         return [str(key) for key in initial or ()] != list(data or ())
 
 
-class AgentForm(GuardsForm):
+class AgentForm(GuardsForm, StaleAwareForm):
     fallback_order = InstancesField(
         LlmInstance.objects.only("title", "model_name", "enabled"),
         label="Instances",
@@ -79,6 +84,8 @@ class AgentForm(GuardsForm):
             self.initial["http_tools"] = list(self.instance.custom_tools.all())
             self.initial["knowledge"] = list(self.instance.knowledge_bases.all())
             self.initial["mcp_tools"] = ticks(self.instance)
+            if order := self.fields.get("fallback_order"):
+                order.widget.preview_url = tab_url("instance_swap", self.instance.pk)
         for name, rows in (("description", 2), ("system_prompt", 8)):
             if name in self.fields:
                 self.fields[name].widget.attrs["rows"] = rows

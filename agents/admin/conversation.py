@@ -1,6 +1,7 @@
-"""Conversations, as read-only transcripts."""
+"""Conversations, as read-only transcripts with their traces."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -9,11 +10,15 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from agents import markdown
+from agents import audio, markdown
 from agents.admin.tabs import tab_url
+from agents.admin.timeline import Timeline
 from agents.models import Conversation, Turn
 from capabilities.messages import Json, Text, ToolCall
+from llm_instances.models import LlmInstance
 from turing.core.admin.base import ModelAdmin
+
+_DOCUMENT = re.compile(r"/api/knowledge-base/[\w/-]+(#.*)?")
 
 
 @admin.register(Conversation)
@@ -40,9 +45,11 @@ class ConversationAdmin(ModelAdmin):
     ) -> HttpResponse:
         conversation = context["original"]
         turns = list(conversation.turns.all())
-        context["turns"] = [_shown(turn) for turn in turns]
-        waits = turns and turns[-1].status == Turn.Status.WAITING
-        if waits and conversation.agent_id and conversation.user_id == request.user.pk:
+        titles = {str(pk): title for pk, title in LlmInstance.objects.values_list("pk", "title")}
+        context["turns"] = [_shown(turn) | {"timeline": Timeline(turn, titles)} for turn in turns]
+        context["audio_types"] = audio.SUFFIXES
+        context["waits"] = turns and turns[-1].status == Turn.Status.WAITING
+        if conversation.agent_id and conversation.user_id == request.user.pk:
             playground = tab_url("playground", conversation.agent_id)
             context["resume_url"] = f"{playground}?conversation={conversation.pk}"
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
@@ -54,12 +61,18 @@ def _shown(turn: Turn) -> Json:
     cited = {(c.get("url", ""), c.get("title", "")): None for c in reply.get("citations", ())}
     lost = turn.status == Turn.Status.RUNNING and not turn.is_running
     return {
+        "id": turn.pk,
+        "number": turn.number,
         "status": "Interrupted" if lost else turn.get_status_display(),
         "created_at": turn.created_at,
         "parts": list(_parts(turn)),
-        "sources": [(markdown.web_url(url), title or url) for url, title in cited],
+        "sources": [(_href(url), title or url) for url, title in cited],
         "reply": reply,
     }
+
+
+def _href(url: str) -> str:
+    return url if _DOCUMENT.fullmatch(url) else markdown.web_url(url)
 
 
 def _parts(turn: Turn) -> Iterator[Json]:

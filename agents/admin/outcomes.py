@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
+from django.urls import reverse
+
 from agents.admin.tabs import TABS, tab_url
 from capabilities.descriptor import Kind
 from capabilities.registry import registry
@@ -89,6 +91,8 @@ class Outcome:
         key = self.verdict.key
         if self.on_instance:
             return {"url": self.verdict.fix_url, "text": "Open the instance"}
+        if self.verdict.fix_url.startswith(reverse("admin:mcp_servers_mcpserver_changelist")):
+            return {"url": self.verdict.fix_url, "text": "Open the server"}
         tab = "change"
         if capability := registry().get(key):
             tab = "capabilities" if capability.kind is Kind.TOOL else "options"

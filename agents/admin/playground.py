@@ -15,17 +15,23 @@ from capabilities.messages import Json
 from capabilities.registry import registry
 from turing.core.problems import Problem
 
+RECENT = 30
+
 
 class PlaygroundView(AgentView):
     tab = "playground"
 
     def get(self, request: HttpRequest) -> HttpResponse:
+        if "history" in request.GET:
+            own = self.agent.conversations.filter(user=request.user.pk)
+            return self.fragment("agents/history.html", conversations=own[:RECENT])
         blueprint = Blueprint(self.agent)
         return self.page(
             "agents/playground.html",
             connections=blueprint.connections,
             can_chat=request.user.has_perm("agents.chat_with_agent"),
             setup={
+                "agentId": blueprint.id,
                 "labels": {key: capability.label for key, capability in registry().items()},
                 "instances": {c.id: c.title for c in blueprint.connections},
                 "maxFileBytes": MAX_FILE_BYTES,

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.fields import PicksField, ToolChoiceField
+from agents.api.versions import VersionedViewSet
 from agents.chat.blueprint import Blueprint
 from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.agent_api import McpToolsField, save_mcp_choice
@@ -21,7 +22,6 @@ from turing.core.models import Token
 from turing.core.rest.fields import IdsField, JsonField, ListField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
-from turing.core.rest.views import ModelViewSet
 
 
 class AgentSerializer(ModelSerializer[Agent]):
@@ -125,7 +125,7 @@ class PlanSerializer(Serializer):
     request = PreviewSerializer()
 
 
-class AgentViewSet(ModelViewSet[Agent]):
+class AgentViewSet(VersionedViewSet[Agent]):
     """An agent is a prompt, its tools and options, and the instances that may answer for it."""
 
     queryset = Agent.objects.prefetch_related(

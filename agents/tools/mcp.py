@@ -54,6 +54,7 @@ class Supply:
                 f"{self.label} {self.listing.failure}",
                 f"An operator can test it at {self.server.get_absolute_url()}. "
                 "Its tools come back by themselves once it answers.",
+                page=self.server.get_absolute_url(),
             )
         if self.listed and not names:
             return Obstacle(

@@ -20,6 +20,7 @@ def author(page, make_user):
 def say(page, text):
     turns = page.locator("#log > article[aria-busy=false]")
     before = turns.count()
+    expect(page.locator("#send")).to_be_enabled()
     page.fill("#message", text)
     page.press("#message", "Enter")
     expect(turns).to_have_count(before + 1)

@@ -1,6 +1,6 @@
 // A turn's sources, numbered, and their marks in its text.
 
-import { h, isWeb, link } from "./dom.js";
+import { h, isSource, isWeb, link } from "./dom.js";
 
 export class Citations {
   list = h("ol", { className: "a-sources", ariaLabel: "Sources" });
@@ -13,7 +13,8 @@ export class Citations {
       this.#numbers.set(source, this.#numbers.size + 1);
       const host = isWeb(url) && URL.canParse(url) && new URL(url).hostname;
       const beside = h("span", { className: "t-muted" }, " ", host || quote);
-      this.list.append(h("li", { title: quote ?? "" }, link(url, title || url || "Source"), beside));
+      const name = link(url, title || url || "Source", isSource);
+      this.list.append(h("li", { title: quote ?? "" }, name, beside));
     }
     if (end) this.#marks.set(end, new Set(this.#marks.get(end)).add(this.#numbers.get(source)));
   }

@@ -8,6 +8,7 @@ export function h(tag, properties, ...children) {
 
 export const isWeb = (url) => /^https?:\/\//i.test(url ?? "");
 export const isOurs = (url) => /^\/[\w-]/.test(url ?? "");
+export const isSource = (url) => isWeb(url) || /^\/api\/knowledge-base\/[\w/-]+(#.*)?$/.test(url ?? "");
 
 /** A link in a new tab, so that the conversation stays; or just the text, if the URL is unsafe. */
 export function link(url, text, allowed = isWeb) {
@@ -16,7 +17,7 @@ export function link(url, text, allowed = isWeb) {
 }
 
 export const badge = (text, tone = "") => h("span", { className: `t-badge ${tone}` }, text);
-export const code = (text) => h("pre", { className: "a-code" }, text);
+export const code = (text) => h("pre", { className: "a-code", tabIndex: 0 }, text);
 export const note = (tone, ...children) => h("p", { className: `t-note ${tone}` }, ...children);
 
 export const button = (text, onclick, properties) =>

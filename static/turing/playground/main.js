@@ -1,21 +1,25 @@
-// The playground's controls: sending, stopping, attaching and starting again.
+// The playground's controls: sending, stopping, attaching, comparing and starting again.
 
 import { button, h, note } from "./dom.js";
-import { retold } from "./reopen.js";
-import { attachment, chat } from "./stream.js";
-import { Turn } from "./turn.js";
+import { Pane } from "./pane.js";
 import { Call } from "./voice.js";
 
-const setup = JSON.parse(document.getElementById("playground-setup").textContent);
 const form = document.getElementById("chat");
-const log = document.getElementById("log");
 const chips = document.getElementById("attached");
-const { message, instance, attach, talk, send, stop, restart } = form.elements;
+const { message, instance, attach, talk, send, stop, restart, compare } = form.elements;
 const csrfToken = form.elements.csrfmiddlewaretoken.value;
+const setup = {
+  ...JSON.parse(document.getElementById("playground-setup").textContent),
+  chatUrl: form.action,
+  conversationsUrl: form.dataset.conversations,
+  csrfToken,
+  renderMarkdown,
+};
+const panes = [...form.querySelectorAll(".a-pane")].map((pane) => new Pane(pane, setup, showState));
+const shown = () => panes.filter((pane) => !pane.element.hidden);
+const running = () => panes.some((pane) => pane.running);
+const abort = () => panes.forEach((pane) => pane.running?.abort());
 
-let conversationId;
-let endUserId;
-let running = null;
 let call = null;
 let attached = [];
 
@@ -35,11 +39,14 @@ function addFiles(list) {
   }
 }
 
-function setRunning(controller) {
-  running = controller;
+/** The address names the conversations, so that they outlive a reload. */
+function showState() {
   if ([send, stop, document.body].includes(document.activeElement)) message.focus();
-  send.hidden = Boolean(running);
-  stop.hidden = !running;
+  send.hidden = running();
+  stop.hidden = !running();
+  const ids = shown().map((pane) => pane.conversationId ?? "");
+  const query = ids.some(Boolean) ? `?${new URLSearchParams(ids.map((id) => ["conversation", id]))}` : "";
+  history.replaceState(null, "", location.pathname + query);
 }
 
 async function renderMarkdown(texts) {
@@ -51,63 +58,22 @@ async function renderMarkdown(texts) {
   return (await response.json()).html;
 }
 
-// The log follows the answer, unless the reader has scrolled up.
-let following = true;
-let lastTop = 0;
-log.addEventListener("scroll", () => {
-  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-  following = atEnd || (following && log.scrollTop >= lastTop);
-  lastTop = log.scrollTop;
-});
-const follower = new ResizeObserver(() => following && log.scrollTo(0, log.scrollHeight));
-
-/** Runs one turn. Says whether it was refused, in which case nothing of it was stored. */
-async function run(body, uploads = []) {
-  const controller = new AbortController();
-  const turn = new Turn(setup, (approvals) => run({ approvals }));
-  let refused = true;
-  let failed = false;
-  // A new turn leaves earlier questions unanswered for good.
-  for (const stale of log.querySelectorAll("button")) stale.remove();
-  following = true;
-  follower.observe(log.appendChild(turn.element));
-  setRunning(controller);
-  try {
-    const request = { ...body, conversationId, endUserId, llmInstanceId: instance.value || undefined };
-    if (uploads.length) request.attachments = await Promise.all(uploads.map(attachment));
-    for await (const event of chat(form.action, request, csrfToken, controller.signal)) {
-      if (event.type === "start") [conversationId, refused] = [event.conversationId, false];
-      failed = event.type === "error";
-      if (event.type === "approval") history.replaceState(null, "", `?conversation=${conversationId}`);
-      turn.take(event);
-    }
-  } catch (error) {
-    if (controller.signal.aborted) turn.say("", "Stopped.");
-    else turn.say("t-dropped", `The turn did not finish: ${error.message}.`);
-  }
-  if (failed && (!refused || body.retry)) turn.offerRetry(() => run({ retry: true }));
-  setRunning(null);
-  await turn.finish(renderMarkdown);
-  return refused && turn.element.isConnected;
-}
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const [text, uploads] = [message.value, attached];
-  if (running || !(text.trim() || uploads.length)) return;
-  const names = uploads.map((file) => h("div", { className: "t-muted" }, file.name));
-  log.append(h("div", { className: "a-said" }, text, ...names));
+  if (send.disabled || running() || !(text.trim() || uploads.length)) return;
   form.dispatchEvent(new Event("sending")); // the preview reads the text before it goes
   message.value = "";
   setAttached([]);
-  if ((await run({ message: text }, uploads)) && !message.value) {
+  const refusals = await Promise.all(shown().map((pane) => pane.send(text, uploads)));
+  if (refusals.every(Boolean) && !message.value) {
     message.value = text;
     setAttached([...uploads, ...attached]);
   }
 });
 
 message.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") running?.abort();
+  if (event.key === "Escape") abort();
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   form.requestSubmit();
@@ -136,38 +102,45 @@ instance.addEventListener("change", () => setCall(call));
 talk.addEventListener("click", () => {
   if (call) return call.end();
   setCall(new Call(setup, () => setCall(null)));
-  following = true;
-  follower.observe(log.appendChild(call.element));
+  panes[0].follow(call.element);
   call.start(form.dataset.voice, { llmInstanceId: instance.value || undefined }, csrfToken);
 });
 
-send.disabled = false;
-stop.addEventListener("click", () => running?.abort());
-restart.addEventListener("click", () => {
-  running?.abort();
+function startAfresh() {
   call?.end();
-  conversationId = endUserId = undefined;
-  history.replaceState(null, "", location.pathname);
-  follower.disconnect();
-  log.replaceChildren();
+  for (const pane of panes) pane.clear();
+  showState();
   message.focus();
+}
+stop.addEventListener("click", abort);
+restart.addEventListener("click", startAfresh);
+
+function choose({ instance }, id) {
+  if ([...instance.options].some((option) => option.value === id)) instance.value = id;
+  instance.dispatchEvent(new Event("change"));
+}
+
+function setComparing(on) {
+  panes[1].element.hidden = !on;
+  compare.ariaPressed = String(on);
+  if (!on) return;
+  // Each side names its instance: with fallback, both might be answered by the same one.
+  const ids = [...panes[1].instance.options].map((option) => option.value);
+  choose(panes[0], instance.value || ids[0]);
+  choose(panes[1], ids.find((id) => id !== instance.value));
+}
+compare?.addEventListener("click", () => {
+  const on = panes[1].element.hidden;
+  setComparing(on);
+  if (on) return startAfresh(); // so that both sides have the same past
+  panes[1].clear();
+  showState();
 });
 
-/** Shows a stored conversation, so that a turn that waits for approval outlives its page. */
-async function reopen(id) {
-  const response = await fetch(`/api/conversation/${encodeURIComponent(id)}`);
-  const stored = await response.json();
-  if (!response.ok) return log.append(note("t-dropped", stored.detail));
-  [conversationId, endUserId] = [stored.id, stored.endUserId];
-  const turns = stored.turns.map(({ messages, reply }, index) => {
-    const turn = new Turn(setup, (approvals) => run({ approvals }));
-    log.append(h("div", { className: "a-said" }, messages[0].text), turn.element);
-    follower.observe(turn.element);
-    const waiting = index === stored.turns.length - 1 ? stored.approvals : [];
-    for (const event of [...retold(reply), ...waiting]) turn.take(event);
-    return turn;
-  });
-  await Promise.all(turns.map((turn) => turn.finish(renderMarkdown)));
-}
-const wanted = new URLSearchParams(location.search).get("conversation");
-if (wanted) reopen(wanted);
+const wanted = new URLSearchParams(location.search).getAll("conversation").slice(0, panes.length);
+if (wanted.length > 1) setComparing(true);
+const reopen = async (id, side) => {
+  const answered = id && (await panes[side].reopen(id));
+  if (wanted.length > 1) choose(panes[side], answered);
+};
+Promise.all(wanted.map(reopen)).finally(() => (send.disabled = false));

@@ -3,6 +3,7 @@
 export function* retold(reply) {
   if (!reply) return;
   yield { type: "degraded", degraded: reply.degraded };
+  if (reply.reasoning) yield { type: "reasoning", delta: reply.reasoning };
   for (const call of reply.toolCalls) {
     yield { ...call, type: "tool_call" };
     if (call.result !== null) yield { ...call, type: "tool_result", callId: call.id, text: call.result };

@@ -1,7 +1,7 @@
 // One answer on the page, built up from the chat's events.
 
 import { Citations } from "./citations.js";
-import { badge, button, code, h, isOurs, link, note, sandboxed, step } from "./dom.js";
+import { badge, button, code, h, isOurs, isSource, link, note, sandboxed, step } from "./dom.js";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const ENDINGS = {
@@ -15,6 +15,14 @@ const ENDINGS = {
 };
 const pretty = (value) => JSON.stringify(value, null, 2);
 const count = (number) => number.toLocaleString("en");
+
+export function fileView({ name, mediaType, url }) {
+  const ours = isOurs(url);
+  const image = ours && IMAGES.includes(mediaType) && h("img", { src: url, alt: name });
+  const sound = ours && mediaType?.startsWith("audio/");
+  const player = sound && h("audio", { src: url, controls: true, preload: "metadata", ariaLabel: name });
+  return h("figure", { className: "a-file" }, image, player, link(url, name || "File", isOurs));
+}
 
 export class Turn {
   #citations = new Citations();
@@ -45,6 +53,10 @@ export class Turn {
 
   say(tone, text) {
     this.#body.append(note(tone, text));
+  }
+
+  offer(...links) {
+    this.element.append(h("div", { className: "t-row a-links" }, ...links));
   }
 
   offerRetry(retry) {
@@ -98,14 +110,11 @@ export class Turn {
       const found = sources.length && `${sources.length} found`;
       call.firstChild.append(isError ? badge("Failed", "t-dropped") : badge(found || "Done", "t-active"));
       if (text) call.append(code(text));
-      for (const { url, title } of sources) call.append(h("p", {}, link(url, title || url)));
+      for (const { url, title } of sources) call.append(h("p", {}, link(url, title || url, isSource)));
       call.open ||= Boolean(isError);
     },
 
-    file: ({ name, mediaType, url }) => {
-      const image = IMAGES.includes(mediaType) && isOurs(url) && h("img", { src: url, alt: name });
-      this.add(h("figure", { className: "a-file" }, image, link(url, name || "File", isOurs)));
-    },
+    file: (file) => this.add(fileView(file)),
 
     approval: (event) => this.#ask(event),
 

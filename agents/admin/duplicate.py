@@ -1,0 +1,40 @@
+"""A copy of an agent, with all that it is set up with and none of its history."""
+
+from uuid import UUID
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from agents.admin.tabs import may_inspect
+from agents.mcp_servers import models as mcp
+from agents.models import Agent
+from turing.core import audit
+
+_ITS_OWN = ("id", "title", "slug", "created_at", "updated_at")
+
+
+@require_POST
+def duplicate_agent(request: HttpRequest, agent_id: UUID) -> HttpResponse:
+    if not (request.user.has_perm("agents.add_agent") and may_inspect(request)):
+        raise PermissionDenied
+    with audit.together():
+        original = get_object_or_404(Agent.objects.select_for_update(), pk=agent_id)
+        twin = _copy(original)
+        admin.site.get_model_admin(Agent).log_addition(request, twin, f"Copied from “{original}”.")
+    messages.success(request, f"This is a copy of “{original}”, with its tools and options.")
+    return redirect(twin)
+
+
+def _copy(agent: Agent) -> Agent:
+    columns = [field.attname for field in Agent._meta.fields if field.name not in _ITS_OWN]
+    twin = Agent.objects.create(
+        title=f"{agent.title[:193]} (copy)", **{name: getattr(agent, name) for name in columns}
+    )
+    twin.bind(agent.bound_instances())
+    twin.custom_tools.set(agent.custom_tools.all())
+    twin.knowledge_bases.set(agent.knowledge_bases.all())
+    mcp.choose(twin, mcp.choice_of(agent))
+    return twin

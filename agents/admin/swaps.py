@@ -1,0 +1,110 @@
+"""What would change for agents if an instance or its model were swapped. Nothing is saved."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_GET
+
+from agents.admin.agent_form import InstancesField
+from agents.admin.outcomes import Outcome, label
+from agents.admin.tabs import may_inspect
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent
+from agents.tools import means
+from llm_instances.connection import Connection
+from llm_instances.models import LlmInstance
+
+MOST_AGENTS = 200
+UNSENT = "Not sent"
+
+Outcomes = dict[str, Outcome]
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: str
+    after: str
+    tone: str
+    why: str = ""
+    # A strict agent refuses every message while this holds.
+    refuses: bool = False
+
+
+@require_GET
+def instance_swap(request: HttpRequest, agent_id: UUID) -> HttpResponse:
+    """Each place in the chosen order, against the instance that holds that place now."""
+    if not may_inspect(request):
+        raise PermissionDenied
+    agent = get_object_or_404(Blueprint.agents(), pk=agent_id)
+    field = InstancesField(LlmInstance.objects.prefetch_related("gates"))
+    try:
+        order = field.clean(list(filter(None, request.GET.getlist("fallback_order"))))
+    except ValidationError:
+        return HttpResponse()  # saving says what is wrong with the choice
+    now, then = Blueprint(agent), Blueprint(_rebound(agent, order))
+    places = []
+    for number, new in enumerate(then.connections if now.connections else ()):
+        added = number >= len(now.connections)
+        old = now.connections[0 if added else number]
+        changes = list(_changes(agent, _outcomes(now, old), _outcomes(then, new)))
+        if changes or added or old.id != new.id:
+            places.append({"old": old, "new": new, "added": added, "changes": changes})
+    return TemplateResponse(request, "agents/swaps/instances.html", {"places": places})
+
+
+@require_GET
+def model_swap(request: HttpRequest) -> HttpResponse:
+    """For the instance's form: each change, with the agents that it befalls."""
+    if not (may_inspect(request) and request.user.has_perm("llm_instances.view_llminstance")):
+        raise PermissionDenied
+    try:
+        instance = LlmInstance.objects.prefetch_related("gates").get(pk=request.GET.get("instance"))
+    except (LlmInstance.DoesNotExist, ValidationError):
+        return HttpResponse()
+    model = request.GET.get("model_name", "").strip()
+    if model in ("", instance.model_name):
+        return HttpResponse()
+    changed = copy(instance)
+    changed.model_name = model
+    agents = Blueprint.agents().filter(bindings__instance=instance)
+    known, key = means(), str(instance.pk)
+    befallen: dict[Change, list[Agent]] = {}
+    for agent in agents[:MOST_AGENTS]:
+        order = [changed if row == instance else row for row in agent.bound_instances()]
+        now, then = Blueprint(agent, known), Blueprint(_rebound(agent, order), known)
+        before, after = _outcomes(now, now.bound(key)), _outcomes(then, then.bound(key))
+        for change in _changes(agent, before, after):
+            befallen.setdefault(change, []).append(agent)
+    context = {"model": model, "befallen": befallen.items(), "count": agents.count()}
+    return TemplateResponse(request, "agents/swaps/model.html", context | {"most": MOST_AGENTS})
+
+
+def _rebound(agent: Agent, order: Sequence[LlmInstance]) -> Agent:
+    rebound = copy(agent)
+    vars(rebound)["bound_instances"] = lambda: order
+    return rebound
+
+
+def _outcomes(blueprint: Blueprint, connection: Connection) -> Outcomes:
+    verdicts = blueprint.outfit(connection).plan.verdicts
+    return {verdict.key: Outcome(blueprint.agent.pk, connection, verdict) for verdict in verdicts}
+
+
+def _changes(agent: Agent, before: Outcomes, after: Outcomes) -> Iterator[Change]:
+    for key in before | after:
+        old, new = before.get(key), after.get(key)
+        was = old.word if old else UNSENT
+        if new is None:
+            yield Change(label(key), was, UNSENT, "t-caution")
+        elif old is None or (was, old.verdict.reason) != (new.word, new.verdict.reason):
+            verdict = new.verdict
+            why = f"{verdict.message} {verdict.fix}" if verdict.reason else ""
+            refuses = agent.strict and new.tone == "t-dropped"
+            yield Change(new.label, was, new.word, new.tone, why, refuses)

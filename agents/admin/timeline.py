@@ -1,0 +1,103 @@
+"""A turn's trace as rows on one time axis."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+
+from agents.admin.outcomes import label
+from agents.chat import trace
+from agents.models import Turn
+from capabilities.messages import Json
+
+
+@dataclass
+class Step:
+    kind: str
+    title: str
+    detail: str = ""
+    tone: str = ""
+    usage: Json | None = None
+    fix_url: str = ""
+    start: float = 0  # seconds since the turn began
+    seconds: float | None = None  # None for a moment, and for what the provider does not time
+
+    @property
+    def end(self) -> float:
+        return self.start + (self.seconds or 0)
+
+
+class Timeline:
+    def __init__(self, turn: Turn, instance_titles: Mapping[str, str]) -> None:
+        self.instance_titles = instance_titles
+        self.steps = list(self._steps(turn)) if turn.trace_json else []
+        self.seconds = max((step.end for step in self.steps), default=0)
+
+    @property
+    def rows(self) -> list[tuple[Step, str]]:
+        """Each step, with the CSS that places its bar."""
+        whole = self.seconds or 1
+        return [
+            (step, f"--from: {step.start / whole:.2%}; --span: {(step.seconds or 0) / whole:.2%}")
+            for step in self.steps
+        ]
+
+    def _steps(self, turn: Turn) -> Iterator[Step]:
+        entries = [msgspec.json.decode(line) for line in trace.lines(turn)]
+        decided = {e["callId"]: _since(turn, e) for e in entries if e["type"] == "approval"}
+        replied = 0.0
+        for entry in entries:
+            if not (step := self._step(entry)):
+                continue
+            step.start = _since(turn, entry)
+            if "durationMs" in entry:
+                step.seconds = entry["durationMs"] / 1000
+            if entry["type"] == "model_call":
+                replied = step.end
+            elif entry["type"] == "tool_call" and not entry["byProvider"]:
+                # It is noted when the model names it, and runs after the reply and any approval.
+                step.start = max(step.start, replied, decided.get(entry["callId"], 0))
+            yield step
+
+    def _step(self, entry: Json) -> Step | None:
+        match entry["type"]:
+            case "model_call":
+                return self._model_call(entry)
+            case "tool_call":
+                return _tool_call(entry)
+            case "verdict":
+                kind = {"active": "In part"}.get(entry["status"], entry["status"].capitalize())
+                tone = "t-dropped" if entry["status"] == "dropped" else "t-caution"
+                detail = f"{entry['message']} {entry['fix']}"
+                return Step(kind, label(entry["key"]), detail, tone, fix_url=entry["fixUrl"])
+            case "approval_needed":
+                return Step("Waits", entry["name"], entry["reason"], "t-caution")
+            case "approval":
+                return Step("Approved" if entry["approved"] else "Denied", entry["name"])
+            case "guard":
+                return Step("Guard", label(entry["guard"].replace("_", "-")), entry["detail"])
+        return None
+
+    def _model_call(self, entry: Json) -> Step:
+        instance = self.instance_titles.get(entry["llmInstanceId"], "A deleted instance")
+        title = " · ".join(filter(None, (instance, entry.get("model"))))
+        if error := entry.get("error"):
+            return Step("Model", title, f"Failed: {error}", "t-dropped", entry.get("usage"))
+        offered = ", ".join(map(label, entry["active"]))
+        detail = f"Sent with {offered}." if offered else ""
+        return Step("Model", title, detail, "t-replaced", entry.get("usage"))
+
+
+def _tool_call(entry: Json) -> Step:
+    kind = "Provider tool" if entry["byProvider"] else "Turing tool"
+    if entry["isError"]:
+        return Step(kind, entry["name"], f"Failed: {entry['result'][:300]}", "t-dropped")
+    if entry["result"] is None:
+        return Step(kind, entry["name"], "No result.")
+    found = len(entry["sources"])
+    return Step(kind, entry["name"], f"{found} found." if found else "", "t-active")
+
+
+def _since(turn: Turn, entry: Json) -> float:
+    return max(0, (datetime.fromisoformat(entry["at"]) - turn.created_at).total_seconds())
