@@ -10,6 +10,11 @@ USAGE = """\
 turing up [--host HOST] [--port PORT] [--workers N] [--demo]
                     Migrate, serve, and without Redis run jobs too.
 turing token USER   Print a new REST token.
+turing export       Print instances, gates, routes, tools and agents as YAML.
+turing apply FILE [--dry-run] [--prune]
+                    Load such a file: all of it, or nothing.
+turing explain SLUG [--instance SLUG] [--json]
+                    Print an agent's Plan: what fires, what does not, and why.
 turing eval SLUG [--json]
                     Run an eval and print its report. Exits non-zero if it fails.
 turing unlock USER  Let a user who is locked out log in again.

@@ -1,0 +1,80 @@
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from turing.core import audit
+from turing.core.audit import actors
+from turing.manifest.applying import Outcome, apply
+from turing.manifest.faults import Fault
+from turing.manifest.reading import MAX_BYTES, Document
+from turing.manifest.schema import require_schema
+
+MOST_FAULTS = 20
+
+
+class Command(BaseCommand):
+    help = "Load a file like those that `turing export` prints: all of it, or nothing."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", help="YAML or JSON. - is standard input.")
+        parser.add_argument("--dry-run", action="store_true", help="Only show what would change.")
+        parser.add_argument(
+            "--prune", action="store_true", help="Delete what the file's sections do not list."
+        )
+
+    def handle(self, *args: Any, file: str, dry_run: bool, prune: bool, **options: Any) -> None:
+        data, document = _read(file), None
+        require_schema()
+        try:
+            document = Document(data)
+            with audit.acting(
+                actors.current()["actor"], actors.Via.COMMAND, f"turing apply {file}"
+            ):
+                outcome = apply(document, dry_run=dry_run, prune=prune)
+        except* Fault as group:
+            lines = [_located(fault, document) for fault in group.exceptions]
+            if more := lines[MOST_FAULTS:]:
+                lines[MOST_FAULTS:] = [f"And {len(more)} more."]
+            refusal = "\n".join([f"Nothing was changed. In {file}:", *lines])
+        else:
+            self.stdout.write("\n".join(_report(outcome, dry_run)))
+            return
+        raise CommandError(refusal)
+
+
+def _read(file: str) -> bytes:
+    try:
+        if file == "-":
+            return sys.stdin.buffer.read(MAX_BYTES + 1)
+        with Path(file).open("rb") as opened:
+            return opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _located(fault: Any, document: Document | None) -> str:
+    line = fault.line or (document.line(fault.path) if document else 0)
+    field = ".".join(str(step)[:100] for step in fault.path)
+    return ": ".join(filter(None, [line and f"line {line}", field, fault.cause]))
+
+
+def _report(outcome: Outcome, dry_run: bool) -> Iterator[str]:
+    for change in outcome.changes:
+        yield from change.lines()
+    if outcome.effects:
+        yield from ("", "Plans:", *outcome.effects)
+    if outcome.changes:
+        yield ""
+    if outcome.unset:
+        yield f"Not set, so the stored secrets stay: {', '.join(outcome.unset)}."
+    counts = Counter(change.action for change in outcome.changes)
+    total = ", ".join(f"{number} {action}" for action, number in sorted(counts.items()))
+    if not total:
+        yield "Nothing to change."
+    else:
+        yield f"Dry run, nothing saved: {total}." if dry_run else f"Applied: {total}."

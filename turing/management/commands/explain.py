@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from agents.chat.blueprint import Blueprint
+from agents.models import Agent
+from turing.core.problems import Problem
+from turing.core.rest.formats import encode
+from turing.manifest.faults import choices
+from turing.manifest.plans import explanation
+from turing.manifest.schema import require_schema
+
+
+class Command(BaseCommand):
+    help = "Print an agent's Plan: what fires, what does not, why, and the fix. It calls no model."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--instance", metavar="SLUG", help="By default, the first enabled one.")
+        parser.add_argument("--json", action="store_true", help="Print the Plan as REST gives it.")
+
+    def handle(self, *args: Any, slug: str, instance: str | None, **options: Any) -> None:
+        require_schema()
+        if not (agent := Blueprint.agents().filter(slug=slug).first()):
+            known = list(Agent.objects.values_list("slug", flat=True))
+            raise CommandError(f"No agent has the slug {slug}. {choices(slug, known)}")
+        blueprint = Blueprint(agent)
+        bound = {connection.slug: connection for connection in blueprint.connections}
+        if instance and instance not in bound:
+            raise CommandError(f"{slug} is not bound to {instance}. {choices(instance, bound)}")
+        try:
+            connection = bound[instance] if instance else blueprint.candidates(None)[0]
+            blueprint.refreshed()
+            if options["json"]:
+                self.stdout.write(encode(blueprint.preview(connection.id)).decode())
+            else:
+                self.stdout.write("\n".join(explanation(blueprint, connection)))
+        except Problem as problem:
+            raise CommandError(problem.detail) from None

@@ -1,0 +1,1 @@
+"""Configuration as a file. Only commands import this package, so no server loads PyYAML."""

@@ -1,0 +1,147 @@
+"""YAML or JSON, read into plain values that remember their lines.
+
+An unquoted value is a number, a boolean or null only if JSON would take it for one. So `NO` stays
+Norway, `010` is not eight, and a date is text.
+"""
+
+import json
+import math
+import re
+from typing import Any
+
+import yaml
+
+from turing.core.nesting import MAX_DEPTH, TOO_DEEP
+from turing.manifest.faults import Fault, Path
+
+MAX_BYTES = 64 << 20
+MAX_VALUES = 1_000_000
+# Room for a field's own JSON, under its section, entry and gate.
+MAX_LEVELS = MAX_DEPTH + 6
+
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+# The one escape that JSON has and YAML lacks: an emoji, in two halves.
+_PAIR = re.compile(rb"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+
+
+def unquoted(text: str) -> Any:
+    if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
+        return json.loads(text)
+    return _WORDS.get(text.lower(), text)
+
+
+class Document:
+    def __init__(self, data: bytes) -> None:
+        self._nodes: dict[Path, tuple[int, yaml.Node]] = {}
+        self._values = self._characters = 0
+        root = _compose(data)
+        self.value = None if root is None else self._read(root, (), root.start_mark.line)
+
+    def line(self, path: Path) -> int:
+        """Of the value or, if it is missing, of the nearest thing around it. Else 0."""
+        while path and path not in self._nodes:
+            path = path[:-1]
+        return self._nodes[path][0] + 1 if path else 0
+
+    def spelling(self, path: Path) -> str:
+        """A value as it was typed, for where text is meant: `1.10` is not `1.1`."""
+        node = self._nodes[path][1]
+        if not isinstance(node, yaml.ScalarNode):
+            raise Fault(path, "Expected text. Put it in quotes.")
+        return str(node.value)
+
+    def _read(self, node: yaml.Node, path: Path, line: int) -> Any:
+        self._nodes[path] = line, node
+        self._spend(node, len(path))
+        if isinstance(node, yaml.ScalarNode):
+            return node.value if node.style else unquoted(node.value)
+        if isinstance(node, yaml.SequenceNode):
+            items = enumerate(node.value)
+            return [self._read(item, (*path, at), item.start_mark.line) for at, item in items]
+        return {
+            name: self._read(value, (*path, name), key.start_mark.line)
+            for name, (key, value) in self._pairs(node, path, len(path)).items()
+        }
+
+    def _pairs(self, node: yaml.Node, path: Path, level: int) -> dict[str, Any]:
+        """A mapping's own keys and values, over those that `<<` merges in."""
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            self._spend(key, level)
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise Fault(path, "A name must be text. Put what has brackets in quotes.", line)
+            if key.value in own:
+                first = own[key.value][0].start_mark.line + 1
+                raise Fault((*path, key.value), f"It is also on line {first}. Keep one.", line)
+            if key.value != "<<" or key.style:
+                own[key.value] = key, value
+                continue
+            for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                if not isinstance(source, yaml.MappingNode):
+                    raise Fault(path, "`<<` takes the alias of a mapping, such as *base.", line)
+                self._spend(source, level)
+                for name, pair in self._pairs(source, path, level + 1).items():
+                    merged.setdefault(name, pair)
+        return merged | own
+
+    def _spend(self, node: yaml.Node, level: int) -> None:
+        self._values += 1
+        self._characters += len(node.value)
+        line = node.start_mark.line + 1
+        if level > MAX_LEVELS:
+            raise Fault((), f"With its aliases written out, it is {TOO_DEEP}", line)
+        if self._values > MAX_VALUES or self._characters > MAX_BYTES:
+            limit = f"{MAX_VALUES:,} names and values, or {MAX_BYTES >> 20} MB"
+            raise Fault((), f"With its aliases written out, it is over {limit}. Split it.", line)
+
+
+def _compose(data: bytes) -> yaml.Node | None:
+    """The base loader builds no object: it gives text, lists and mappings."""
+    if len(data) > MAX_BYTES:
+        raise Fault((), f"It is over {MAX_BYTES >> 20} MB. Split it into several files.")
+    if _JSON.match(data):
+        data = _PAIR.sub(lambda m: json.loads(b'"%s"' % m[1]).encode() if m[1] else m[0], data)
+    try:
+        _screen(data)
+        root: yaml.Node | None = yaml.compose(data, yaml.CBaseLoader)
+    except yaml.reader.ReaderError as error:
+        line = data.count(b"\n", 0, error.position) + 1
+        raise Fault((), f"This is not text ({error.reason}). Save it as UTF-8.", line) from None
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_fault(error, data) from None
+    return root
+
+
+def _screen(data: bytes) -> None:
+    """Before composing, which recurses in C without a limit."""
+    level = 0
+    for count, event in enumerate(yaml.parse(data, yaml.CBaseLoader)):
+        level += isinstance(event, yaml.CollectionStartEvent)
+        level -= isinstance(event, yaml.CollectionEndEvent)
+        line = event.start_mark.line + 1
+        if getattr(event, "tag", None):
+            raise Fault((), "Tags are not read. Put text that starts with ! in quotes.", line)
+        if level > MAX_LEVELS:
+            raise Fault((), f"It is {TOO_DEEP}", line)
+        if count > MAX_VALUES:
+            raise Fault((), f"It has over {MAX_VALUES:,} names and values. Split it.", line)
+
+
+def _syntax_fault(error: yaml.MarkedYAMLError, data: bytes) -> Fault:
+    """It does not quote the line, which may hold a secret."""
+    number = error.problem_mark.line if error.problem_mark else 0
+    text = b"".join(data.splitlines()[number : number + 1])
+    fix = "Check the indentation, and quote text that holds `: ` or starts with a symbol."
+    if re.match(rb" *\t", text):
+        fix = "Indent with spaces, not tabs."
+    elif b"${" in text and "flow" in str(error.context):
+        fix = 'Inside braces or brackets, put "${VARIABLE}" in quotes.'
+    elif "nesting depth" in str(error.problem):
+        fix = f"A field may nest {MAX_DEPTH} levels deep."
+    elif "document" in str(error.problem):
+        fix = "Keep one document in a file."
+    return Fault((), f"This is not valid YAML: {error.problem}. {fix}", number + 1)

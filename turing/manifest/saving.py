@@ -1,0 +1,120 @@
+"""Save one entry, by the rules of the REST API."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from rest_framework import serializers
+
+from capabilities.messages import Json
+from llm_instances.models import InstanceCapability, LlmInstance
+from turing.core.rest.naming import camel
+from turing.manifest.faults import Fault, Path, choices
+from turing.manifest.secrets import Secret, revealed, unset_in
+from turing.manifest.sections import INSTANCES, REFERENCES, SERVERS, Section, in_file
+
+# Rows by heading, for each section that has been applied.
+Known = Mapping[Section, Mapping[str, Any]]
+
+
+def save(section: Section, heading: str, row: Any, given: Json, stored: Json, known: Known) -> Any:
+    """Only what differs is sent, so an unchanged entry is not touched."""
+    path = section.name, heading
+    own = {name: value for name, value in given.items() if name != "gates"}
+    changed = {name for name in own if name not in stored or own[name] != stored[name]}
+    if changed or row is None:
+        # A secret that was entered goes along, as the change may move it.
+        secrets = {name for name in own if section.fields[name].write_only and own[name]}
+        kept = {name for name in secrets if unset_in(own[name])}
+        sent = {name: own[name] for name in own if name in changed or name in secrets - kept}
+        if row is None:
+            sent = {section.key: heading} | sent
+        with _located(path, given):
+            if kept & changed:
+                # Some of an environment is new, and the rest must not move unnoticed.
+                rest = {name: value for name, value in sent.items() if name not in kept}
+                _checked(section, row, rest, known, path)
+            _check_choice(given, stored, path)
+            row = _checked(section, row, sent, known, path).save()
+    for key, gate in given.get("gates", {}).items():
+        if gate != (before := stored.get("gates", {}).get(key, {})):
+            _put_gate(row, key, gate, before, (*path, "gates", key))
+    return row
+
+
+def _checked(section: Section, row: Any, sent: Json, known: Known, path: Path) -> Any:
+    data = {
+        section.fields[name].field_name: _by_id(name, revealed(value), known, (*path, name))
+        for name, value in sent.items()
+    }
+    # Whoever has the shell can already run commands here, and make superusers.
+    request = SimpleNamespace(user=User(is_superuser=True))
+    serializer = section.serializer(row, data, partial=bool(row), context={"request": request})
+    serializer.is_valid(raise_exception=True)
+    return serializer
+
+
+def _by_id(name: str, value: Any, known: Known, path: Path) -> Any:
+    def find(section: Section, heading: str, *inner: str | int) -> str:
+        if heading not in known[section]:
+            fix = choices(heading, known[section])
+            raise Fault((*path, *inner), f"There is no {section.noun} “{heading:.100}”. {fix}")
+        return str(known[section][heading].pk)
+
+    if name == "targets":
+        return [
+            {"llmInstanceId": find(INSTANCES, target["llmInstance"], at, "llmInstance")}
+            | {key: number for key, number in target.items() if key != "llmInstance"}
+            for at, target in enumerate(value)
+        ]
+    if name == "mcpToolsJson":
+        return {find(SERVERS, server, server): tools for server, tools in value.items()}
+    if name not in REFERENCES or value is None:
+        return value
+    if isinstance(value, list):
+        return [find(REFERENCES[name], heading, at) for at, heading in enumerate(value)]
+    return find(REFERENCES[name], value)
+
+
+def _check_choice(given: Json, stored: Json, path: Path) -> None:
+    """REST would name the server by its id."""
+    for server in given.get("mcpToolsJson", ()):
+        if server not in (stored | given).get("mcpServers", ()):
+            raise Fault((*path, "mcpToolsJson", server), "Add it to mcpServers, or remove it here.")
+
+
+def _put_gate(instance: LlmInstance, key: str, gate: Json, before: Json, path: Path) -> None:
+    config = {
+        name: revealed(value)
+        for name, value in gate["configJson"].items()
+        if not (isinstance(value, Secret) and value.unset)
+    }
+    same = gate["configJson"] == before.get("configJson")
+    with _located(path, gate):
+        InstanceCapability.put(instance, key, gate["enabled"], None if same else config)
+
+
+@contextmanager
+def _located(path: Path, given: Json) -> Iterator[None]:
+    try:
+        yield
+    except (ValidationError, serializers.ValidationError) as error:
+        faults = []
+        for field, causes in serializers.as_serializer_error(error).items():
+            name = in_file(camel(field))
+            where = path if name in ("body", "key") else (*path, name)
+            unset = ", ".join(unset_in(given.get(name)))
+            fix = f" Set {unset}, and apply again." if unset else ""
+            faults += [Fault(at, cause + fix) for at, cause in _flattened(causes, where)]
+        raise ExceptionGroup("invalid", faults) from None
+
+
+def _flattened(causes: Any, path: Path) -> Iterator[tuple[Path, str]]:
+    if isinstance(causes, str):
+        yield path, causes
+        return
+    for name, inner in causes.items() if isinstance(causes, dict) else enumerate(causes):
+        yield from _flattened(inner, path if isinstance(inner, str) else (*path, name))

@@ -1,0 +1,62 @@
+"""Secrets go out as `${VARIABLE}`, and come back from the environment."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from turing.core.masking import is_mask
+from turing.manifest.faults import Fault, Path
+
+_REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+
+
+@dataclass(frozen=True)
+class Secret:
+    value: str = field(repr=False)
+    # The variable that the file names, if it is not set and the stored value stands in.
+    unset: str = field(default="", compare=False)
+
+
+def expand(text: str, stored: Any, path: Path) -> Secret | str:
+    """An empty text removes the secret. An empty variable counts as unset, as CI gives them."""
+    if not (text := text.strip()):
+        return ""
+    if not (reference := _REFERENCE.fullmatch(text)):
+        if "${" in text or text.startswith("$") or is_mask(text):
+            raise Fault(path, "Write the whole value as ${VARIABLE}, in letters, digits and _.")
+        return Secret(text)
+    name = reference[1]
+    if value := os.environ.get(name, "").strip():
+        if is_mask(value):
+            raise Fault(path, f"{name} holds a mask. Set it to the secret itself.")
+        return Secret(value)
+    if not isinstance(stored, Secret):
+        raise Fault(path, f"{name} is not set, and no secret is stored. Set it, and apply again.")
+    return Secret(stored.value, unset=name)
+
+
+def unset_in(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [name for inner in value.values() for name in unset_in(inner)]
+    return [value.unset] if isinstance(value, Secret) and value.unset else []
+
+
+def revealed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: revealed(inner) for name, inner in value.items()}
+    return value.value if isinstance(value, Secret) else value
+
+
+def concealed(value: Any, words: tuple[str, ...], taken: set[str]) -> Any:
+    """Each secret gets a variable of its own, even where two slugs differ only in `-` and `_`."""
+    if isinstance(value, dict):
+        return {name: concealed(inner, (*words, name), taken) for name, inner in value.items()}
+    if not isinstance(value, Secret):
+        return value
+    text = " ".join(word for word in words if word not in ("gates", "configJson", "env"))
+    stem = re.sub(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])", "_", text).upper()
+    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+    taken.add(name := next(name for name in names if name not in taken))
+    return f"${{{name}}}"

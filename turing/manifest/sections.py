@@ -1,0 +1,73 @@
+"""The kinds of thing in a file. Their fields and rules are those of the REST serializers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from django.db.models import QuerySet
+
+from agents.api.agents import AgentSerializer, AgentViewSet
+from agents.api.custom_tools import CustomToolSerializer
+from agents.knowledge.api import KnowledgeBaseSerializer
+from agents.knowledge.models import KnowledgeBase
+from agents.mcp_servers.api import McpServerSerializer
+from agents.mcp_servers.models import McpServer
+from agents.models import CustomTool
+from llm_instances.api.instances import LlmInstanceSerializer, LlmInstanceViewSet
+from turing.core.rest.serializers import Fields, ModelSerializer
+from turing.gateway.api.routes import RouteSerializer, RouteViewSet
+
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    name: str
+    noun: str
+    serializer: type[ModelSerializer[Any]]
+    queryset: QuerySet[Any]
+    # The field whose value heads an entry.
+    key: str = "slug"
+
+    @cached_property
+    def fields(self) -> Fields:
+        """The writable ones, by their names in a file."""
+        fields = self.serializer().fields.items()
+        return {in_file(name): field for name, field in fields if not field.read_only}
+
+    def rows(self) -> dict[str, Any]:
+        """By heading. HTTP tools may share a name, and then the later ones are numbered."""
+        rows: dict[str, Any] = {}
+        found = self.queryset.order_by("created_at")
+        for row in sorted(found, key=lambda row: getattr(row, self.key)):
+            name = getattr(row, self.key)
+            headings = (f"{name} ({number})" if number > 1 else name for number in count(1))
+            rows[next(heading for heading in headings if heading not in rows)] = row
+        return rows
+
+
+INSTANCES = Section("instances", "instance", LlmInstanceSerializer, LlmInstanceViewSet.queryset)
+ROUTES = Section("routes", "route", RouteSerializer, RouteViewSet.queryset, "model")
+TOOLS = Section("customTools", "HTTP tool", CustomToolSerializer, CustomTool.objects.all(), "name")
+SERVERS = Section("mcpServers", "MCP server", McpServerSerializer, McpServer.objects.all())
+BASES = Section(
+    "knowledgeBases", "knowledge base", KnowledgeBaseSerializer, KnowledgeBase.objects.all()
+)
+AGENTS = Section("agents", "agent", AgentSerializer, AgentViewSet.queryset)
+
+# Each comes after those that it refers to.
+SECTIONS = (INSTANCES, ROUTES, TOOLS, SERVERS, BASES, AGENTS)
+
+# Where REST has ids, a file has headings from these sections.
+REFERENCES = {
+    "llmInstances": INSTANCES,
+    "embeddingInstance": INSTANCES,
+    "customTools": TOOLS,
+    "mcpServers": SERVERS,
+    "knowledgeBases": BASES,
+}
+
+
+def in_file(name: str) -> str:
+    return name.removesuffix("Ids") + "s" if name.endswith("Ids") else name.removesuffix("Id")

@@ -1,0 +1,89 @@
+"""What is stored, in the shape of a file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from capabilities.messages import Json
+from llm_instances.models import InstanceCapability
+from turing.manifest.secrets import Secret, concealed
+from turing.manifest.sections import (
+    INSTANCES,
+    REFERENCES,
+    ROUTES,
+    SECTIONS,
+    VERSION,
+    Section,
+)
+from turing.manifest.writing import dump
+
+
+@dataclass(frozen=True)
+class Entry:
+    section: Section
+    heading: str
+    fields: Json
+
+
+# By id.
+Snapshot = dict[str, Entry]
+
+
+def snapshot() -> Snapshot:
+    entries: Snapshot = {}
+    for section in SECTIONS:
+        for heading, row in section.rows().items():
+            entries[str(row.pk)] = Entry(section, heading, _fields(section, heading, row, entries))
+    return entries
+
+
+def export() -> str:
+    file: Json = {"version": VERSION} | {section.name: {} for section in SECTIONS}
+    variables: set[str] = set()
+    for entry in snapshot().values():
+        words = entry.section.noun, entry.heading
+        file[entry.section.name][entry.heading] = concealed(entry.fields, words, variables)
+    return dump(file)
+
+
+def _fields(section: Section, heading: str, row: Any, known: Snapshot) -> Json:
+    fields: Json = {}
+    for name, field in section.fields.items():
+        value = field.get_attribute(row)
+        if name == "env":
+            fields[name] = {key: _secret(text) for key, text in row.environment.items()}
+        elif field.write_only:
+            fields[name] = _secret(value)
+        elif value is None:
+            fields[name] = None
+        else:
+            fields[name] = _by_heading(name, field.to_representation(value), known)
+    if fields[section.key] == heading:
+        del fields[section.key]
+    if section is ROUTES:
+        del fields["llmInstances"]  # its targets say the same, and more
+    if section is INSTANCES:
+        gates = sorted(row.gates.all(), key=lambda gate: gate.key)
+        fields["gates"] = {gate.key: _gate(gate) for gate in gates}
+    return fields
+
+
+def _by_heading(name: str, value: Any, known: Snapshot) -> Any:
+    if name == "targets":
+        return [{"llmInstance": known[t.pop("llmInstanceId")].heading, **t} for t in value]
+    if name == "mcpToolsJson":
+        return dict(sorted((known[server].heading, tools) for server, tools in value.items()))
+    if name not in REFERENCES:
+        return value
+    if not isinstance(value, list):
+        return known[str(value)].heading
+    headings = [known[key].heading for key in value]
+    return headings if name == "llmInstances" else sorted(headings)
+
+
+def _gate(row: InstanceCapability) -> Json:
+    secrets = {n: _secret(v) for n, v in row.gate().config.items() if n not in row.config_json}
+    return {"enabled": row.enabled, "configJson": row.config_json | dict(sorted(secrets.items()))}
+
+
+def _secret(value: str) -> Secret | str:
+    return Secret(value) if value else ""
