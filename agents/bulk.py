@@ -17,7 +17,7 @@ from agents.chat.loop import Loop
 from agents.chat.report import Report
 from agents.chat.transcript import Transcript
 from agents.computer import screens
-from capabilities.messages import Message
+from capabilities.messages import Message, Text
 from llm_instances import transport
 from llm_instances.usage.ledger import Payer
 from llm_instances.wires.errors import ProviderError
@@ -34,6 +34,7 @@ SAVE_SECONDS = 0.2
 GRACE_SECONDS = 2.0
 READ_AHEAD = 256
 MOST_FRUITLESS_WAITS = 8
+NOTHING_ASKED = "The input is empty, so nothing was sent."
 
 
 @dataclass
@@ -66,9 +67,9 @@ class Turns:
     ) -> Answer:
         """Raises only what every other turn would meet too, which stops the job."""
         reply = ChatReply(payer.conversation_id, payer.turn_id)
+        if asks_nothing(messages):
+            return Answer(reply, NOTHING_ASKED, 0)
         asked = [number for number, message in enumerate(messages) if message.role == "user"]
-        if not asked:
-            return Answer(reply, "There is no message from the user.", 0)
         await blueprint.refresh()
         transcript = Transcript(list(messages[asked[-1] :]), messages[: asked[-1]])
         report, seconds = Report(transcript, reply, None), 0.0
@@ -127,6 +128,11 @@ class Turns:
         self.resume_at = max(self.resume_at, now + seconds)
         if is_new:
             await sync_to_async(self.run.log)(f"Waiting {seconds:.0f} s for a rate limit: {cause}")
+
+
+def asks_nothing(messages: Sequence[Message]) -> bool:
+    parts = (part for message in messages if message.role == "user" for part in message.parts)
+    return all(isinstance(part, Text) and not part.text.strip() for part in parts)
 
 
 def each(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jsonschema import (  # type: ignore[attr-defined]
+from jsonschema import (
     Draft202012Validator,
     FormatChecker,
     SchemaError,

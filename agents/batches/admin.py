@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -12,7 +11,6 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, Streami
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path, re_path
 from django.utils import timezone
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from agents.batches import downloads, steering
@@ -20,6 +18,7 @@ from agents.batches.models import Batch, Result
 from agents.batches.quote import quote
 from agents.batches.results import with_values
 from agents.datasets.rows import messages_for
+from turing.core.admin.workbench import drawn_badge, user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -41,18 +40,13 @@ class BatchAdmin(JobPanelAdmin):
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
-        return Batch.objects.select_related("job", "dataset")
+        return Batch.objects.visible_to(user_of(request)).select_related("job", "dataset")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Batch | None = None) -> list[str]:
         return ["agent", "dataset"] if obj and obj.job else []
 
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        field = super().formfield_for_dbfield(db_field, request, **kwargs)
-        if db_field.is_relation:
-            field.empty_label = "The agent's own order" if db_field.null else "Choose one"
-            field.widget = field.widget.widget
-            field.widget.choices = field.choices
-        return field
+    def no_choice(self, db_field: Any) -> str:
+        return "The agent's own order"
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         # Only the form's own fields, since a worker may be counting rows meanwhile.
@@ -68,7 +62,7 @@ class BatchAdmin(JobPanelAdmin):
         return list(map(str, objs)), counts, set(), []
 
     def retry_job(self, request: HttpRequest, obj: Batch, job: Job) -> None:
-        steering.retry(obj, _user(request))
+        steering.retry(obj, user_of(request))
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view
@@ -93,15 +87,10 @@ class BatchAdmin(JobPanelAdmin):
             context["nights"] = batch.nights.select_related("job")[:7]
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def response_post_save_add(self, request: HttpRequest, obj: Batch) -> HttpResponseRedirect:
-        return HttpResponseRedirect(obj.get_absolute_url())
-
-    response_post_save_change = response_post_save_add
-
     def steer(self, request: HttpRequest, pk: str) -> HttpResponse:
         if not self.may_steer(request):
             raise PermissionDenied
-        batch, user = get_object_or_404(Batch, pk=pk), _user(request)
+        batch, user = get_object_or_404(self.get_queryset(request), pk=pk), user_of(request)
         try:
             match request.POST.get("action"):
                 case "start":
@@ -125,12 +114,12 @@ class BatchAdmin(JobPanelAdmin):
     def export(self, request: HttpRequest, pk: str, kind: str) -> StreamingHttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        return downloads.download(get_object_or_404(Batch, pk=pk), kind)
+        return downloads.download(get_object_or_404(self.get_queryset(request), pk=pk), kind)
 
     @admin.display(description="Status")
     def state(self, batch: Batch) -> str:
         word, tone = badge(batch.job) if batch.job else (batch.status.capitalize(), "")
-        return format_html('<span class="t-badge {}">{}</span>', tone, word)
+        return drawn_badge(word, tone)
 
     def rows(self, batch: Batch) -> str:
         failed = f", {batch.failed:,} failed" if batch.failed else ""
@@ -139,11 +128,6 @@ class BatchAdmin(JobPanelAdmin):
     @admin.display(ordering="cost_usd")
     def cost(self, batch: Batch) -> str:
         return "Unknown" if batch.cost_usd is None else f"${batch.cost_usd:,.4f}"
-
-
-def _user(request: HttpRequest) -> User:
-    assert isinstance(request.user, User)
-    return request.user
 
 
 def _quote(request: HttpRequest, batch: Batch) -> dict[str, Any]:

@@ -16,25 +16,21 @@ from agents.batches.models import Batch, Result
 from agents.batches.quote import quote
 from agents.batches.results import with_values
 from agents.datasets.models import Dataset
+from agents.datasets.rest import ExportSerializer, OnlyVisible, export_schema
 from agents.models import Agent
 from llm_instances.models import LlmInstance
 from turing.core.jobs.fields import JobStatusField
 from turing.core.problems import Problem
+from turing.core.rest.fields import IdField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
 
 
-def _related(source: str, model: Any, **options: Any) -> Any:
-    return serializers.PrimaryKeyRelatedField(
-        source=source, queryset=model.objects.all(), pk_field=serializers.UUIDField(), **options
-    )
-
-
 class BatchSerializer(ModelSerializer[Batch]):
-    agent_id = _related("agent", Agent)
-    dataset_id = _related("dataset", Dataset)
-    llm_instance_id = _related("llm_instance", LlmInstance, required=False, allow_null=True)
+    agent_id = IdField(Agent, "agent")
+    dataset_id = IdField(Dataset, "dataset")
+    llm_instance_id = IdField(LlmInstance, "llm_instance", required=False, allow_null=True)
     start = serializers.BooleanField(write_only=True, required=False, help_text="Start it now.")
     status = serializers.CharField(read_only=True, help_text="draft, scheduled, or its job's.")
     repeats_id = serializers.UUIDField(read_only=True, allow_null=True)
@@ -94,7 +90,7 @@ class BatchResultQuery(Serializer):
     status = serializers.ChoiceField(Result.Status.values, required=False)
 
 
-class BatchViewSet(ModelViewSet[Batch]):
+class BatchViewSet(OnlyVisible, ModelViewSet[Batch]):
     """An agent's run over a dataset. A new one is a draft, unless `start` is true."""
 
     queryset = Batch.objects.select_related("job").defer("job__log")
@@ -155,7 +151,7 @@ class BatchViewSet(ModelViewSet[Batch]):
         records = [downloads.record(*pair) for pair in with_values(batch, page)]
         return self.get_paginated_response(records)
 
-    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
-    @action(detail=True, url_path="export/(?P<kind>csv|jsonl)")
-    def export(self, request: Request, pk: str, kind: str) -> StreamingHttpResponse:
-        return downloads.download(self.get_object(), kind)
+    @export_schema
+    @action(detail=True, filter_backends=[])
+    def export(self, request: Request, pk: str) -> StreamingHttpResponse:
+        return downloads.download(self.get_object(), self.read_query(ExportSerializer)["format"])

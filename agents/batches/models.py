@@ -8,7 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.datasets.models import Dataset
+from agents.datasets.models import Dataset, OverDatasetQuerySet
 from agents.models import Agent
 from llm_instances.budgets.models import dollars
 from llm_instances.models import LlmInstance
@@ -68,6 +68,8 @@ class Batch(Entity):
     succeeded = models.PositiveIntegerField(default=0, editable=False)
     failed = models.PositiveIntegerField(default=0, editable=False)
     cost_usd = dollars("cost", default=0, null=True, editable=False)  # None once a price is unknown
+
+    objects = OverDatasetQuerySet.as_manager()
 
     class Meta:
         ordering = ("-created_at",)

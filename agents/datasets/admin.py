@@ -7,9 +7,9 @@ from uuid import UUID
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 from django.db.models.deletion import Collector
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -22,6 +22,7 @@ from agents.datasets.forms import ConversationsForm, EstimateForm, MappingForm, 
 from agents.datasets.models import Dataset
 from agents.datasets.reading.base import Options
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.workbench import user_of
 from turing.core.problems import Problem
 
 ROWS_PER_PAGE = 20
@@ -40,6 +41,9 @@ class DatasetAdmin(ModelAdmin):
     list_select_related = ("created_by",)
     search_fields = ("title", "slug")
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Dataset]:
+        return Dataset.objects.visible_to(user_of(request))
+
     def get_urls(self) -> list[URLPattern]:
         views: dict[str, Callable[..., Any]] = {
             "upload/": require_POST(self.upload),
@@ -56,7 +60,7 @@ class DatasetAdmin(ModelAdmin):
         return [*pages, *super().get_urls()]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        _admit(request, "datasets.add_dataset")
+        user_of(request, "datasets.add_dataset")
         context = {
             **self.admin_site.each_context(request),
             "title": "Add dataset",
@@ -91,14 +95,14 @@ class DatasetAdmin(ModelAdmin):
         def make(dataset: Dataset, file: Any, **options: Any) -> None:
             importing.from_file(dataset, file, Options(**options))
 
-        user = _admit(request, "datasets.add_dataset")
+        user = user_of(request, "datasets.add_dataset")
         return self._add(request, user, UploadForm(request.POST, request.FILES), make)
 
     def conversations(self, request: HttpRequest) -> HttpResponse:
         def make(dataset: Dataset, **choice: Any) -> None:
             from_conversations(dataset, user, **choice)
 
-        user = _admit(request, "datasets.add_dataset", "agents.view_conversation")
+        user = user_of(request, "datasets.add_dataset", "agents.view_conversation")
         return self._add(request, user, ConversationsForm(request.POST), make)
 
     def rows(self, request: HttpRequest, pk: UUID) -> HttpResponse:
@@ -114,7 +118,7 @@ class DatasetAdmin(ModelAdmin):
         context: dict[str, Any] = {"examples": preview.examples(dataset)}
         chosen = EstimateForm(request.POST)
         if chosen.is_valid() and (agent := chosen.cleaned_data["agent"]):
-            _admit(request, "agents.view_agent")
+            user_of(request, "agents.view_agent")
             try:
                 context["estimate"] = preview.estimate_for(dataset, agent)
             except Problem as problem:
@@ -151,15 +155,9 @@ class DatasetAdmin(ModelAdmin):
         return render(request, "datasets/errors.html", {"form": form})
 
 
-def _admit(request: HttpRequest, *permissions: str) -> User:
-    if not (isinstance(request.user, User) and request.user.has_perms(permissions)):
-        raise PermissionDenied
-    return request.user
-
-
 def _viewed(request: HttpRequest, pk: UUID) -> Dataset:
-    _admit(request, "datasets.view_dataset")
-    return get_object_or_404(Dataset, pk=pk)
+    user = user_of(request, "datasets.view_dataset")
+    return get_object_or_404(Dataset.objects.visible_to(user), pk=pk)
 
 
 def _rows(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -17,33 +16,16 @@ from agents.datasets.models import Dataset, Row
 from agents.datasets.reading.base import Options
 from agents.datasets.reading.delimited import SEPARATORS
 from agents.datasets.reading.text import ENCODINGS
+from agents.datasets.rest import ExportSerializer, LowerCaseChoiceField, OnlyVisible, export_schema
 from agents.models import Agent
 from turing.core import auth
 from turing.core.problems import invalid
-from turing.core.rest.fields import ListField
+from turing.core.rest.fields import IdField, ListField
 from turing.core.rest.formats import JsonParser
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
 
 SOURCES = ("file", "rows", "conversations")
-
-
-def _agent_field(*, required: bool) -> Any:
-    return serializers.PrimaryKeyRelatedField(
-        source="agent",
-        queryset=Agent.objects.all(),
-        pk_field=serializers.UUIDField(),
-        required=required,
-    )
-
-
-class LowerCaseChoiceField(serializers.ChoiceField):
-    def to_internal_value(self, data: Any) -> Any:
-        marks = {mark: name for name, mark in SEPARATORS.items() if name in self.choices}
-        text = marks.get(str(data), str(data).strip().lower())
-        if text and text not in self.choices:
-            raise serializers.ValidationError(f"Expected one of: {', '.join(self.choices)}.")
-        return text
 
 
 class DatasetSerializer(ModelSerializer[Dataset]):
@@ -54,7 +36,7 @@ class DatasetSerializer(ModelSerializer[Dataset]):
         model = Dataset
         fields = [
             *("id", "slug", "title", "columns", "row_count", "input_template", "expected_column"),
-            *("notes", "created_at", "updated_at"),
+            *("notes", "private", "created_at", "updated_at"),
         ]
 
 
@@ -64,7 +46,7 @@ class DatasetMappingSerializer(Serializer):
 
 
 class ConversationChoiceSerializer(Serializer):
-    agent_id = _agent_field(required=False)
+    agent_id = IdField(Agent, "agent", required=False)
     since = serializers.DateField(required=False)
     ids = ListField(child=serializers.UUIDField(), required=False)
 
@@ -103,7 +85,7 @@ class DatasetPreviewSerializer(Serializer):
 
 
 class DatasetEstimateQuerySerializer(Serializer):
-    agent_id = _agent_field(required=True)
+    agent_id = IdField(Agent, "agent")
     llm_instance_id = serializers.UUIDField(required=False)
     repeats = serializers.IntegerField(min_value=1, max_value=1000, default=1)
 
@@ -116,11 +98,7 @@ class DatasetEstimateSerializer(Serializer):
     notes = serializers.ListField(child=serializers.CharField())
 
 
-class DatasetExportSerializer(Serializer):
-    format = LowerCaseChoiceField(downloads.FORMATS, default="csv")
-
-
-class DatasetViewSet(ModelViewSet[Dataset]):
+class DatasetViewSet(OnlyVisible, ModelViewSet[Dataset]):
     """Tables of inputs, for batches and evals."""
 
     queryset = Dataset.objects.all()
@@ -173,12 +151,10 @@ class DatasetViewSet(ModelViewSet[Dataset]):
         found = preview.estimate_for(dataset, query["agent"], instance_id, query["repeats"])
         return Response(DatasetEstimateSerializer(found).data)
 
-    @extend_schema(
-        parameters=[DatasetExportSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
-    )
+    @export_schema
     @action(detail=True, filter_backends=[])
     def export(self, request: Request, pk: str) -> StreamingHttpResponse:
-        kind = self.read_query(DatasetExportSerializer)["format"]
+        kind = self.read_query(ExportSerializer)["format"]
         return downloads.download(self.get_object(), kind)
 
 

@@ -1,3 +1,5 @@
+from typing import Any, Self
+
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -6,6 +8,19 @@ from django.urls import reverse
 from agents.datasets.limits import MAX_PLACEHOLDERS
 from agents.datasets.templating import PLACEHOLDER, find, folded, placeholder
 from turing.core.models.base import Titled
+
+
+class DatasetQuerySet(models.QuerySet["Dataset"]):
+    def visible_to(self, user: User) -> Self:
+        shared_or_own = models.Q(private=False) | models.Q(created_by=user)
+        return self if user.is_superuser else self.filter(shared_or_own)
+
+
+class OverDatasetQuerySet(models.QuerySet[Any]):
+    """What runs over a dataset shows its rows, and so is as private as they are."""
+
+    def visible_to(self, user: User) -> Self:
+        return self.filter(dataset__in=Dataset.objects.visible_to(user))
 
 
 class Dataset(Titled):
@@ -24,6 +39,11 @@ class Dataset(Titled):
     created_by = models.ForeignKey(
         User, models.SET_NULL, null=True, editable=False, related_name="+"
     )
+
+    # Seen only by its maker and by superusers.
+    private = models.BooleanField(default=False, editable=False)
+
+    objects = DatasetQuerySet.as_manager()
 
     def get_absolute_url(self) -> str:
         return reverse("admin:datasets_dataset_change", args=[self.pk])

@@ -6,20 +6,19 @@ from uuid import UUID
 
 import msgspec
 from django.contrib import admin, messages
-from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from agents.distillation import building, comparison, students, tuning
 from agents.distillation.forms import DistillationForm, JudgeForm, StudentForm, TuningForm
 from agents.distillation.models import Distillation, Tuning
 from agents.evals.models import EvalRun
+from turing.core.admin.workbench import drawn_badge, user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -48,7 +47,7 @@ class DistillationAdmin(JobPanelAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Distillation]:
-        return Distillation.objects.visible_to(_user(request)).counted()
+        return Distillation.objects.visible_to(user_of(request)).counted()
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # The examples were made with these settings.
@@ -57,19 +56,13 @@ class DistillationAdmin(JobPanelAdmin):
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "eval_run":
             kwargs["queryset"] = EvalRun.objects.exclude(passed=None).select_related("eval")
-        field = super().formfield_for_dbfield(db_field, request, **kwargs)
-        if db_field.is_relation:
-            field.widget = field.widget.widget
-            field.widget.choices = field.choices
-        return field
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def no_choice(self, db_field: Any) -> str:
+        return "The agent's first" if db_field.name == "teacher" else "None"
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        building.start(obj, _user(request))
-
-    def response_post_save_add(
-        self, request: HttpRequest, obj: Distillation
-    ) -> HttpResponseRedirect:
-        return HttpResponseRedirect(obj.get_absolute_url())
+        building.start(obj, user_of(request))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would list every example.
@@ -115,8 +108,7 @@ class DistillationAdmin(JobPanelAdmin):
 
     def _view(self, step: Step, *permissions: str) -> Any:
         def view(request: HttpRequest, pk: UUID) -> HttpResponse:
-            if not _user(request).has_perms(permissions):
-                raise PermissionDenied
+            user_of(request, *permissions)
             distillation = get_object_or_404(self.get_queryset(request), pk=pk)
             try:
                 outcome = step(request, distillation)
@@ -134,7 +126,7 @@ class DistillationAdmin(JobPanelAdmin):
     def status(self, distillation: Distillation) -> str:
         word, tone = badge(distillation.job)
         word = "Ready" if distillation.is_ready else word
-        return format_html('<span class="t-badge {}">{}</span>', tone, word)
+        return drawn_badge(word, tone)
 
     def examples(self, distillation: Any) -> str:
         return f"{distillation.train_count:,} + {distillation.held_out_count:,} held out"
@@ -151,7 +143,7 @@ class TuningAdmin(JobPanelAdmin):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tuning]:
-        visible = Distillation.objects.visible_to(_user(request))
+        visible = Distillation.objects.visible_to(user_of(request))
         return Tuning.objects.filter(distillation__in=visible)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -165,11 +157,6 @@ class TuningAdmin(JobPanelAdmin):
 
     def retry_job(self, request: HttpRequest, obj: Tuning, job: Job) -> None:
         tuning.resume(obj)
-
-
-def _user(request: HttpRequest) -> User:
-    assert isinstance(request.user, User)
-    return request.user
 
 
 def _steps(distillation: Distillation) -> dict[str, Any]:
@@ -203,7 +190,7 @@ def _valid(form: BaseForm) -> dict[str, Any]:
 def _tune(request: HttpRequest, distillation: Distillation) -> str:
     submission = Tuning(distillation=distillation)
     submission.instance = _valid(TuningForm(request.POST, instance=submission))["endpoint"]
-    tuning.start(submission, _user(request))
+    tuning.start(submission, user_of(request))
     return f"The training part is being submitted to “{submission.instance}”."
 
 
@@ -215,7 +202,7 @@ def _name_student(request: HttpRequest, distillation: Distillation) -> str:
 
 
 def _evaluate(request: HttpRequest, distillation: Distillation) -> str:
-    comparison.start(distillation, _user(request), _valid(JudgeForm(request.POST))["judge"])
+    comparison.start(distillation, user_of(request), _valid(JudgeForm(request.POST))["judge"])
     return "The comparison has started."
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
@@ -13,6 +13,7 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.datasets.rest import OnlyVisible
 from agents.distillation import building, comparison, students, tuning
 from agents.distillation.models import Distillation, Tuning
 from agents.evals.models import EvalRun
@@ -23,20 +24,13 @@ from turing.core import auth, jobs
 from turing.core.exports import jsonl_response
 from turing.core.jobs.fields import JobStatusField
 from turing.core.problems import invalid, not_found
-from turing.core.rest.fields import ListField
+from turing.core.rest.fields import IdField, ListField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet, ReadOnlyViewSet
 
 CHANGE = "distillation.change_distillation"
 CHANGEABLE = {"title", "slug", "student"}
-
-
-def _id(model: type[Model], source: str, **options: Any) -> Any:
-    rows = model._default_manager.all()
-    return serializers.PrimaryKeyRelatedField(
-        source=source, queryset=rows, pk_field=serializers.UUIDField(), **options
-    )
 
 
 class OmissionSerializer(Serializer):
@@ -46,10 +40,10 @@ class OmissionSerializer(Serializer):
 
 
 class DistillationSerializer(ModelSerializer[Distillation]):
-    agent_id = _id(Agent, "agent")
-    teacher_id = _id(LlmInstance, "teacher", required=False)
-    eval_run_id = _id(EvalRun, "eval_run", required=False, allow_null=True)
-    student_id = _id(LlmInstance, "student", required=False, allow_null=True)
+    agent_id = IdField(Agent, "agent")
+    teacher_id = IdField(LlmInstance, "teacher", required=False)
+    eval_run_id = IdField(EvalRun, "eval_run", required=False, allow_null=True)
+    student_id = IdField(LlmInstance, "student", required=False, allow_null=True)
     redact_terms = ListField(child=serializers.CharField(), required=False)
     job = JobStatusField()
     train_count = serializers.IntegerField(read_only=True, default=0)
@@ -97,7 +91,7 @@ class DistillationFilter(FilterSet):
 
 
 class ComparisonRequestSerializer(Serializer):
-    judge_id = _id(LlmInstance, "judge", default=None, allow_null=True)
+    judge_id = IdField(LlmInstance, "judge", default=None, allow_null=True)
 
 
 class PromotionRequestSerializer(Serializer):
@@ -119,18 +113,13 @@ def _promotion(distillation: Distillation) -> Response:
 _FILE = extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
 
 
-class DistillationViewSet(ModelViewSet[Distillation]):
+class DistillationViewSet(OnlyVisible, ModelViewSet[Distillation]):
     """Training data made of an agent's answers. Each is seen by its maker and by superusers."""
 
     queryset = Distillation.objects.counted().select_related("job", "comparison")
     serializer_class = DistillationSerializer
     filterset_class = DistillationFilter
     permissions = dict.fromkeys(("cancel", "retry", "evaluate", "promote"), CHANGE)
-
-    def get_queryset(self) -> QuerySet[Distillation]:
-        if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        return super().get_queryset() & Distillation.objects.visible_to(self.user)
 
     def perform_destroy(self, instance: Distillation) -> None:
         building.delete(instance)
@@ -194,7 +183,7 @@ class DistillationViewSet(ModelViewSet[Distillation]):
 
 
 class TuningSerializer(ModelSerializer[Tuning]):
-    llm_instance_id = _id(LlmInstance, "instance")
+    llm_instance_id = IdField(LlmInstance, "instance")
     student_id = serializers.UUIDField(read_only=True, allow_null=True)
     job = JobStatusField()
     log = serializers.CharField(source="job.log", read_only=True, help_text="With the events.")

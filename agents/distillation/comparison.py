@@ -37,7 +37,7 @@ def start(distillation: Distillation, user: User, judge: LlmInstance | None) -> 
     title = f"{distillation.title[:185]} (held out)"
     evaluation = earlier.eval if earlier else Eval(title=title, min_pass_rate=0)
     evaluation.agent = distillation.agent
-    evaluation.dataset = earlier.dataset if earlier else _dataset(distillation, title, user)
+    evaluation.dataset = earlier.dataset if earlier else _dataset(distillation, title)
     if source := distillation.eval_run:
         evaluation.graders, evaluation.judge = source.graders, judge or source.judge
     else:
@@ -65,14 +65,14 @@ def scores(distillation: Distillation) -> list[dict[str, Any]]:
     return list(run.summary["variants"]) if run and run.summary and current else []
 
 
-def _dataset(distillation: Distillation, title: str, user: User) -> Dataset:
-    dataset = Dataset(title=title, created_by=user)
+def _dataset(distillation: Distillation, title: str) -> Dataset:
+    dataset = Dataset(title=title, created_by=distillation.created_by, private=True)
     if source := distillation.eval_run:
         numbers = distillation.examples.filter(held_out=True).values_list("case", flat=True)
         rows = source.dataset.rows.filter(number__in=list(numbers[:MOST_CASES]))
         cases = list(rows.values_list("values", flat=True))
-        for name in ("columns", "input_template", "expected_column"):
-            setattr(dataset, name, getattr(source.dataset, name))
+        for name in ("columns", "input_template", "expected_column", "private"):
+            setattr(dataset, name, getattr(source.cases, name))
     else:
         cases = list(islice(_cases(distillation), MOST_CASES))
         dataset.columns, dataset.expected_column = [CHAT, "expected"], "expected"

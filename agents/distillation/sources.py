@@ -122,7 +122,7 @@ class StoredTurns:
 
 class EvalAnswers:
     def __init__(self, distillation: Distillation, run: EvalRun) -> None:
-        self.teacher_id, self.dataset = str(distillation.teacher_id), run.dataset
+        self.teacher_id, self.dataset = str(distillation.teacher_id), run.cases
         self.rows = run.results.select_related("row").order_by("pk")
 
     def hidden(self) -> int:

@@ -1,12 +1,14 @@
 """Make a tuned model an instance, and put a student in front of its teacher."""
 
 from copy import copy
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from agents.chat.blueprint import Blueprint
 from agents.distillation.models import Distillation, Tuning
-from agents.models import Agent
+from agents.models.agent import Agent, Binding
 from capabilities.plan import Plan
 from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.models import LlmInstance
@@ -32,6 +34,14 @@ def enrol(tuning: Tuning, model: str) -> LlmInstance:
         row.student = student
         row.save(update_fields=["student"])
     return student
+
+
+def on_trial() -> QuerySet[Tuning, Any]:
+    """The ids of the tuned students that nobody has promoted."""
+    promoted = Binding.objects.filter(
+        agent=OuterRef("distillation__agent"), instance=OuterRef("student")
+    )
+    return Tuning.objects.filter(~Exists(promoted), student__isnull=False).values("student")
 
 
 def order_after(distillation: Distillation, student: LlmInstance) -> list[LlmInstance]:

@@ -4,13 +4,10 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import admin, messages
-from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path, re_path
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from agents.evals import cases, display, runs
@@ -19,7 +16,7 @@ from agents.evals.downloads import download
 from agents.evals.forecast import forecast
 from agents.evals.forms import EvalForm
 from agents.evals.models import Eval, EvalRun
-from turing.core.admin.base import ModelAdmin
+from turing.core.admin.workbench import WorkbenchAdmin, drawn_badge, user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.problems import Problem
 
@@ -27,7 +24,7 @@ LATEST_RUNS = 5
 
 
 @admin.register(Eval)
-class EvalAdmin(ModelAdmin):
+class EvalAdmin(WorkbenchAdmin):
     form = EvalForm
     change_form_template = "evals/eval.html"
     empty_text = (
@@ -45,15 +42,12 @@ class EvalAdmin(ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Eval]:
         finished = EvalRun.objects.filter(eval=OuterRef("pk")).exclude(passed=None)
-        return Eval.objects.annotate(last_passed=Subquery(finished.values("passed")[:1]))
+        visible: QuerySet[Eval] = Eval.objects.visible_to(user_of(request))
+        return visible.annotate(last_passed=Subquery(finished.values("passed")[:1]))
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
-        if db_field.is_relation:
-            field.empty_label = "None" if db_field.blank else "Choose one"
-            field.widget = field.widget.widget
-            field.widget.choices = field.choices
-        elif db_field.name == "schedule":
+        if db_field.name == "schedule":
             field.choices = [("", "Only when asked"), *db_field.choices]
             field.disabled = not request.user.has_perm("evals.add_evalrun")
         return field
@@ -68,7 +62,7 @@ class EvalAdmin(ModelAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if "schedule" in form.changed_data:
-            obj.scheduled_by = _user(request, "add_evalrun")
+            obj.scheduled_by = user_of(request, "evals.add_evalrun")
         obj.save()
 
     def render_change_form(
@@ -79,14 +73,11 @@ class EvalAdmin(ModelAdmin):
             context["runs"] = [(run, _status(run), _rates(run)) for run in latest]
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def response_post_save_add(self, request: HttpRequest, obj: Eval) -> HttpResponseRedirect:
-        return HttpResponseRedirect(obj.get_absolute_url())
-
-    response_post_save_change = response_post_save_add
-
     def estimate(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        _user(request, "view_eval")
-        context: dict[str, Any] = {"evaluation": get_object_or_404(Eval, pk=pk)}
+        user_of(request, "evals.view_eval")
+        context: dict[str, Any] = {
+            "evaluation": get_object_or_404(self.get_queryset(request), pk=pk)
+        }
         try:
             expected = forecast(context["evaluation"])
             context |= {"forecast": expected, "cost": display.dollars(expected.cost_usd)}
@@ -95,7 +86,8 @@ class EvalAdmin(ModelAdmin):
         return render(request, "evals/estimate.html", context)
 
     def start(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        user, evaluation = _user(request, "add_evalrun"), get_object_or_404(Eval, pk=pk)
+        user = user_of(request, "evals.add_evalrun")
+        evaluation = get_object_or_404(self.get_queryset(request), pk=pk)
         try:
             return HttpResponseRedirect(runs.start(evaluation, user=user).get_absolute_url())
         except Problem as problem:
@@ -111,10 +103,10 @@ class EvalAdmin(ModelAdmin):
 class EvalRunAdmin(JobPanelAdmin):
     empty_text = "Open an eval and press Run. Its report is kept here."
     list_display = ("__str__", "status", "rates", "repeats")
-    list_filter = ("eval", "passed")
+    list_filter = (("eval", admin.RelatedOnlyFieldListFilter), "passed")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[EvalRun]:
-        return EvalRun.objects.select_related("eval", "job")
+        return EvalRun.objects.visible_to(user_of(request)).select_related("eval", "job")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -164,11 +156,11 @@ class EvalRunAdmin(JobPanelAdmin):
         run = self._run(request, str(pk))
         if request.POST.get("action") == "retry":
             try:
-                runs.retry(run, _user(request, "change_evalrun"))
+                runs.retry(run, user_of(request, "evals.change_evalrun"))
             except Problem as problem:
                 messages.error(request, problem.detail)
         elif request.POST.get("action") == "baseline" and run.passed is not None:
-            _user(request, "change_eval")
+            user_of(request, "evals.change_eval")
             Eval.objects.filter(pk=run.eval_id).update(baseline=run)
             self.log_change(request, run.eval, f"Made the run {run} its baseline.")
             messages.success(request, "Later runs are compared with this one.")
@@ -183,31 +175,23 @@ class EvalRunAdmin(JobPanelAdmin):
         return _rates(run)
 
     def _run(self, request: HttpRequest, pk: str) -> EvalRun:
-        _user(request, "view_evalrun")
+        user_of(request, "evals.view_evalrun")
         run: EvalRun | None = self.get_object(request, pk)
         if run is None:
             raise Http404
         return run
 
 
-def _user(request: HttpRequest, permission: str) -> User:
-    if not (isinstance(request.user, User) and request.user.has_perm(f"evals.{permission}")):
-        raise PermissionDenied
-    return request.user
-
-
-def _badge(word: str, tone: str) -> str:
-    return format_html('<span class="t-badge {}">{}</span>', tone, word)
-
-
 def _verdict(passed: bool) -> str:
-    return _badge("Passed", "t-active") if passed else _badge("Failed", "t-dropped")
+    return drawn_badge("Passed", "t-active") if passed else drawn_badge("Failed", "t-dropped")
 
 
 def _status(run: EvalRun) -> str:
     if run.passed is not None:
         return _verdict(run.passed)
-    return _badge("Stopped", "t-caution") if run.job.can_retry else _badge(*badge(run.job))
+    return (
+        drawn_badge("Stopped", "t-caution") if run.job.can_retry else drawn_badge(*badge(run.job))
+    )
 
 
 def _rates(run: EvalRun) -> str:

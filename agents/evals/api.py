@@ -6,13 +6,14 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import mixins, serializers
+from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
+from agents.datasets.rest import ExportSerializer, OnlyVisible, export_schema
 from agents.evals import runs
 from agents.evals.downloads import download
 from agents.evals.forecast import forecast
@@ -47,11 +48,7 @@ class EvalRunFilter(FilterSet):
         fields = ["passed"]
 
 
-class EvalDownloadSerializer(Serializer):
-    type = serializers.ChoiceField(["csv", "jsonl"], default="csv")
-
-
-class EvalViewSet(ModelViewSet[Eval]):
+class EvalViewSet(OnlyVisible, ModelViewSet[Eval]):
     """An agent, a dataset of cases, and the graders that its answers must pass."""
 
     queryset = Eval.objects.all()
@@ -86,7 +83,7 @@ class EvalViewSet(ModelViewSet[Eval]):
         return Response(EvalRunDetailSerializer(started).data, 202)
 
 
-class EvalRunViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[EvalRun]):
+class EvalRunViewSet(OnlyVisible, mixins.DestroyModelMixin, ReadOnlyViewSet[EvalRun]):
     """`passed` and `summary` are null until a run has finished."""
 
     queryset = EvalRun.objects.select_related("job")
@@ -109,12 +106,10 @@ class EvalRunViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[EvalRun]):
         runs.retry(self.get_object(), self.user)
         return self.retrieve(request)
 
-    @extend_schema(
-        parameters=[EvalDownloadSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
-    )
-    @action(detail=True)
-    def download(self, request: Request, pk: str) -> StreamingHttpResponse:
-        return download(self.get_object(), self.read_query(EvalDownloadSerializer)["type"])
+    @export_schema
+    @action(detail=True, filter_backends=[])
+    def export(self, request: Request, pk: str) -> StreamingHttpResponse:
+        return download(self.get_object(), self.read_query(ExportSerializer)["format"])
 
 
 @extend_schema(parameters=[OpenApiParameter("runId", OpenApiTypes.UUID, "path")])
@@ -128,5 +123,6 @@ class EvalResultViewSet(mixins.ListModelMixin, ViewSet[Result]):
     def get_queryset(self) -> QuerySet[Result]:
         if getattr(self, "swagger_fake_view", False):
             return super().get_queryset()
-        run = get_object_or_404(EvalRun.objects.only("pk"), pk=self.kwargs["runId"])
+        visible = EvalRun.objects.visible_to(self.user)
+        run = get_object_or_404(visible.only("pk"), pk=self.kwargs["runId"])
         return super().get_queryset().filter(run=run)

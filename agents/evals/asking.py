@@ -35,7 +35,7 @@ class Stage:
     def __init__(self, job: Run, run: EvalRun) -> None:
         self.job = job
         self.run = run
-        self.dataset = run.dataset
+        self.dataset = run.cases
         self.graders = run.applied
         self.done = 0
 

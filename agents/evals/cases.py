@@ -34,8 +34,8 @@ def page(run: EvalRun, summary: Summary | None, view: str, number: str | None) -
         if result.case not in cases:
             cases[result.case] = {
                 "number": result.case,
-                "input": messages_for(run.dataset, result.row.values)[-1].text,
-                "expected": expected_for(run.dataset, result.row.values),
+                "input": messages_for(run.cases, result.row.values)[-1].text,
+                "expected": expected_for(run.cases, result.row.values),
                 "cells": [
                     {"answers": [], **{name: (n, result.case) in moved[name] for name in moved}}
                     for n in range(len(variants))

@@ -40,7 +40,7 @@ LONGEST_LABEL = 100
 def tidy(setup: "Setup") -> None:
     """Put its graders and variants in their stored form. Raises `ValidationError`."""
     errors: dict[str, str] = {}
-    dataset = setup.dataset if setup.dataset_id else None
+    dataset = setup.cases if setup.dataset_id else None
     try:
         graders = _read(setup.graders, Grader, MOST_GRADERS, lambda g: _grader(g, dataset))
         setup.graders = msgspec.to_builtins(graders)
@@ -76,7 +76,7 @@ def require_ready(setup: "Setup") -> None:
         raise _not_ready(" ".join(error.messages)) from None
     if not setup.dataset.row_count:
         raise _not_ready(f"The dataset “{setup.dataset}” has no rows, or is still being read.")
-    if not setup.dataset.input_template.strip():
+    if not setup.cases.input_template.strip():
         raise _not_ready(f"The dataset “{setup.dataset}” does not say which column is the input.")
     if setup.rubrics and setup.judge and not setup.judge.enabled:
         raise _not_ready(f"The judge “{setup.judge}” is disabled. An operator can enable it.")

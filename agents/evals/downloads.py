@@ -31,8 +31,8 @@ def _records(run: EvalRun) -> Iterator[dict[str, Any]]:
     variants, labels = run.compared, [grader.label for grader in run.applied]
     rows = run.results.values_list("case", "variant", "row__values", "grades", *_FIELDS)
     for case, variant, values, grades, *rest in rows.iterator():
-        asked = "\n\n".join(message.text for message in messages_for(run.dataset, values))
-        cells = (case, variants[variant].label, asked, expected_for(run.dataset, values), *rest)
+        asked = "\n\n".join(message.text for message in messages_for(run.cases, values))
+        cells = (case, variants[variant].label, asked, expected_for(run.cases, values), *rest)
         named = [{"grader": label} | grade for label, grade in zip(labels, grades, strict=False)]
         yield dict(zip(_NAMES, cells, strict=True), grades=named)
 

@@ -42,9 +42,11 @@ def start_due(work: Run) -> dict[str, int]:
     for evaluation in Eval.objects.exclude(schedule="").filter(next_run_at__lte=now):
         due, period = evaluation.next_run_at or now, PERIODS[evaluation.schedule]
         with work.step():
-            if not evaluation.runs.filter(job__finished_at=None).exists():
+            if not ((user := evaluation.scheduled_by) and user.has_perm("evals.add_evalrun")):
+                work.log(f"“{evaluation}” was not started: its scheduler may no longer run evals.")
+            elif not evaluation.runs.filter(job__finished_at=None).exists():
                 key = f"{runs.JOB}:{evaluation.pk}@{due.timestamp():.0f}"
-                runs.enqueue(runs.draft(evaluation), evaluation.scheduled_by, key)
+                runs.enqueue(runs.draft(evaluation), user, key)
                 started += 1
             following = due + period * ((now - due) // period + 1)
             Eval.objects.filter(pk=evaluation.pk).update(next_run_at=following)

@@ -1,4 +1,6 @@
+from copy import copy
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -10,7 +12,7 @@ from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.datasets.models import Dataset, Row
+from agents.datasets.models import Dataset, OverDatasetQuerySet, Row
 from agents.evals import checks
 from agents.evals.graders import Grader
 from agents.evals.variants import AS_CONFIGURED, Variant
@@ -66,11 +68,17 @@ class Setup(models.Model):
         help_text="The run against which regressions are found.",
     )
 
+    objects = OverDatasetQuerySet.as_manager()
+
     class Meta:
         abstract = True
 
     def clean(self) -> None:
         checks.tidy(self)
+
+    @property
+    def cases(self) -> Dataset:
+        return self.dataset
 
     @property
     def applied(self) -> list[Grader]:
@@ -134,6 +142,9 @@ class Eval(Titled, Setup):  # noqa: DJ008
 class EvalRun(Entity, Setup):
     eval = models.ForeignKey(Eval, models.CASCADE, related_name="runs")
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
+    # The dataset's, when the run started: mapping its columns anew changes no run or report.
+    input_template = models.TextField()
+    expected_column = models.CharField(max_length=200, blank=True)
     # Null until the run has finished.
     passed = models.BooleanField(null=True)
     summary = models.JSONField(null=True)
@@ -147,6 +158,12 @@ class EvalRun(Entity, Setup):
 
     def get_absolute_url(self) -> str:
         return reverse("admin:evals_evalrun_change", args=[self.pk])
+
+    @cached_property
+    def cases(self) -> Dataset:
+        mapped = copy(self.dataset)
+        mapped.input_template, mapped.expected_column = self.input_template, self.expected_column
+        return mapped
 
     @property
     def has_failed_calls(self) -> bool:

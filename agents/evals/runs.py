@@ -36,7 +36,13 @@ def start(
 
 def draft(evaluation: Eval) -> EvalRun:
     setup = {field.name: getattr(evaluation, field.name) for field in Setup._meta.fields}
-    return EvalRun(eval=evaluation, **setup)
+    dataset = evaluation.dataset
+    return EvalRun(
+        eval=evaluation,
+        input_template=dataset.input_template,
+        expected_column=dataset.expected_column,
+        **setup,
+    )
 
 
 @transaction.atomic

@@ -1,7 +1,5 @@
 """Evals, runs and results, as REST shows them."""
 
-from typing import Any
-
 from rest_framework import serializers
 
 from agents.datasets.models import Dataset
@@ -9,7 +7,7 @@ from agents.evals.models import Eval, EvalRun, Result
 from agents.models import Agent
 from llm_instances.models import LlmInstance
 from turing.core.jobs.fields import JobStatusField
-from turing.core.rest.fields import JsonField, ListField
+from turing.core.rest.fields import IdField, JsonField, ListField
 from turing.core.rest.serializers import ModelSerializer, Serializer
 
 _SETUP = (
@@ -18,21 +16,11 @@ _SETUP = (
 )
 
 
-def _id(source: str, model: Any, *, optional: bool = False) -> Any:
-    return serializers.PrimaryKeyRelatedField(
-        source=source,
-        queryset=model.objects.all(),
-        pk_field=serializers.UUIDField(),
-        required=not optional,
-        allow_null=optional,
-    )
-
-
 class EvalSerializer(ModelSerializer[Eval]):
-    agent_id = _id("agent", Agent)
-    dataset_id = _id("dataset", Dataset)
-    judge_id = _id("judge", LlmInstance, optional=True)
-    baseline_id = _id("baseline", EvalRun, optional=True)
+    agent_id = IdField(Agent, "agent")
+    dataset_id = IdField(Dataset, "dataset")
+    judge_id = IdField(LlmInstance, "judge", required=False, allow_null=True)
+    baseline_id = IdField(EvalRun, "baseline", required=False, allow_null=True)
     graders = ListField(child=JsonField(), help_text="[{type, value, path, ignoreCase, negate}]")
     variants = ListField(
         child=JsonField(), required=False, help_text="[{label, llmInstanceId, capability, value}]"
@@ -58,7 +46,12 @@ class EvalRunSerializer(ModelSerializer[EvalRun]):
 
     class Meta:
         model = EvalRun
-        fields = ["id", "eval_id", *_SETUP, "job", "passed", "summary", "created_at"]
+        fields = [
+            "id",
+            "eval_id",
+            *_SETUP,
+            *("input_template", "expected_column", "job", "passed", "summary", "created_at"),
+        ]
 
 
 class EvalRunDetailSerializer(EvalRunSerializer):

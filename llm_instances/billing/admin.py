@@ -5,14 +5,11 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
@@ -21,6 +18,7 @@ from llm_instances.billing.comparison import compare
 from llm_instances.billing.models import VendorAccount, reporting_vendors
 from llm_instances.billing.periods import Period, period
 from llm_instances.models import LlmInstance
+from turing.core.admin.workbench import drawn_badge, user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.problems import Problem, invalid
 
@@ -89,18 +87,12 @@ class VendorAccountAdmin(JobPanelAdmin):
             context["days"] = Paginator(found.days, DAYS_PER_PAGE).get_page(request.GET.get("page"))
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def response_post_save_add(
-        self, request: HttpRequest, obj: VendorAccount
-    ) -> HttpResponseRedirect:
-        return HttpResponseRedirect(obj.get_absolute_url())
-
     def start_import(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        if not (isinstance(request.user, User) and self.has_change_permission(request)):
-            raise PermissionDenied
+        user = user_of(request, "billing.change_vendoraccount")
         account = get_object_or_404(VendorAccount, pk=pk)
         page = account.get_absolute_url()
         try:
-            jobs.start(account, days := _period(request.POST), request.user)
+            jobs.start(account, days := _period(request.POST), user)
         except Problem as problem:
             messages.error(request, problem.detail)
             return HttpResponseRedirect(page)
@@ -115,7 +107,7 @@ class VendorAccountAdmin(JobPanelAdmin):
     def last_import(self, account: VendorAccount) -> str:
         if account.job is None:
             return ""
-        return format_html('<span class="t-badge {1}">{0}</span>', *badge(account.job))
+        return drawn_badge(*badge(account.job))
 
 
 def _period(data: QueryDict) -> Period:

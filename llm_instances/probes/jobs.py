@@ -17,7 +17,7 @@ from llm_instances.connection import Connection
 from llm_instances.models import LlmInstance
 from llm_instances.probes.models import ProbeResult, Probing
 from llm_instances.probes.planning import Finding, enabled_on, prepare
-from llm_instances.probes.results import fingerprint
+from llm_instances.probes.results import RUN, fingerprint
 from llm_instances.probes.sending import Sender
 from llm_instances.usage.ledger import Payer
 from turing.core.jobs import JobFailed, Run, enqueue, job
@@ -82,7 +82,10 @@ def start_scheduled_probes(run: Run) -> dict[str, int]:
             key = f"probes.run {probing.pk} {period}"
             if Job.objects.filter(key=key).exists() or (probing.job and probing.job.can_cancel):
                 continue
-            _enqueue(probing, probing.scheduled_keys, probing.scheduled_by, key)
+            if not ((user := probing.scheduled_by) and user.has_perm(RUN)):
+                run.log(f"{probing} were not started: their scheduler may no longer run probes.")
+                continue
+            _enqueue(probing, probing.scheduled_keys, user, key)
             started += 1
     return {"started": started}
 

@@ -44,7 +44,7 @@ class Both:
             self.turing.wait_for(lambda url=url: self.api.get(url).json()["job"]["finishedAt"])
             batch = self.api.get(url).json()
             assert (batch["way"], batch["succeeded"], batch["failed"]) == (way, self.rows, 0)
-            lines = map(json.loads, self.api.get(f"{url}/export/jsonl").text.splitlines())
+            lines = map(json.loads, self.api.get(f"{url}/export?format=jsonl").text.splitlines())
             assert [line["text"] for line in lines] == [f"{n + 1}!" for n in range(self.rows)]
         assert len(self.host.batches) == 1
         assert self.api.get(f"/api/usage?agentId={batch['agentId']}").json()["count"] == self.rows

@@ -147,10 +147,10 @@ def test_downloads_hold_each_row_beside_an_inert_answer(loop_batch, provider, ap
     provider.answer(chat.says("=1+1\0", stream=False))
     batch = loop_batch("ab", concurrency=1)
     batch.finish()
-    text = api.get(f"{batch.url}/export/csv").content.decode("utf-8-sig")
+    text = api.get(f"{batch.url}/export?format=csv").content.decode("utf-8-sig")
     rows = [(row["input"], row["answer"]) for row in csv.DictReader(text.splitlines())]
     assert rows == [("<a>", "'=1+1"), ("<b>", "b!")]
-    lines = api.get(f"{batch.url}/export/jsonl").text.splitlines()
+    lines = api.get(f"{batch.url}/export?format=jsonl").text.splitlines()
     assert list(map(json.loads, lines)) == batch.rows
 
 

@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from agents.batches.models import Submission
 from agents.batches.provider import APIS
+from agents.bulk import NOTHING_ASKED
+from agents.datasets.models import Row
 from llm_instances.budgets.models import Account, Budget, Reservation
 from llm_instances.usage.models import UsageRecord
 from tests.support.calls import KEY
@@ -232,3 +234,12 @@ def test_geminis_recorded_submission_is_read(batch_on, provider):
     assert created.request["url"].endswith(provider.requests[1].path)
     assert provider.requests[2].path == f"/v1beta/{name}"
     assert f"{name}: pending." in batch.log
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_row_with_no_input_fails_unsent(loop, batch_on, host):
+    batch = batch_on("anthropic", forceLoop=loop, prompts="a" if loop else "ab")
+    Row.objects.filter(number=1).update(values={"input": " "})
+    ended = batch.finish()
+    assert (ended["failed"], batch.rows[0]["error"]) == (1, NOTHING_ASKED)
+    assert UsageRecord.objects.count() == ended["succeeded"] == (0 if loop else 1)

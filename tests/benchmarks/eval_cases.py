@@ -66,7 +66,7 @@ def measure(cases):
         "Its last page": f"{run.get_absolute_url()}?page={cases}",
         "Estimate": f"/api/eval/{evaluation.pk}/estimate",
         "A page of results": f"{rest}/result",
-        "CSV": f"{rest}/download",
+        "CSV": f"{rest}/export",
     }.items():
         with timed(what):
             response = client.get(url)

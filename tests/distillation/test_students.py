@@ -53,6 +53,39 @@ def test_both_answer_the_held_out_part_and_nobody_is_promoted(ready, provider, s
     assert rates(ready) == {}
 
 
+def test_held_out_conversations_stay_as_private_as_their_distillation(
+    ready, student, agent, client, client_for, make_user
+):
+    name(ready, student)
+    run = EvalRun.objects.get(pk=ready.post("/evaluate").json()["comparisonRunId"])
+    over_it = {"agentId": str(agent.pk), "datasetId": str(run.dataset_id)}
+    batch = ready.api.post("/api/batch", json=over_it).json()["id"]
+    other = client_for(author := make_user("author"))
+    client.force_login(author)
+
+    for path in (
+        *(f"dataset/{run.dataset_id}{end}" for end in ("", "/rows", "/export")),
+        *(f"eval-run/{run.pk}{end}" for end in ("", "/result", "/export")),
+        *(f"batch/{batch}{end}" for end in ("", "/result", "/export")),
+        f"eval/{run.eval_id}",
+    ):
+        assert [api.get(f"/api/{path}").status_code for api in (ready.api, other)] == [200, 404]
+    assert other.post("/api/batch", json=over_it).status_code == 400
+    copy = over_it | {"title": "Copy", "graders": [{"type": "exact"}]}
+    assert other.post("/api/eval", json=copy).status_code == 400
+    for page in (
+        f"datasets/dataset/{run.dataset_id}/rows/",
+        f"evals/evalrun/{run.pk}/change/",
+        f"evals/eval/{run.eval_id}/estimate/",
+        f"batches/batch/{batch}/export/csv/",
+    ):
+        assert client.get(f"/admin/{page}").status_code == 404
+    for model in ("datasets/dataset", "evals/eval", "evals/evalrun", "batches/batch"):
+        assert "(held out)" not in client.get(f"/admin/{model}/").text
+    for model in ("evals/eval", "batches/batch"):
+        assert "(held out)" not in client.get(f"/admin/{model}/add/").text
+
+
 def test_each_turn_is_a_case_and_a_judge_sees_the_teachers_answer(
     agent, operator, distil, student, provider, servers
 ):

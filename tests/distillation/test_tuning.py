@@ -1,4 +1,5 @@
 import pytest
+from asgiref.sync import async_to_sync
 
 from agents.distillation import tuning
 from llm_instances.models import InstanceCapability, LlmInstance
@@ -7,6 +8,8 @@ from tests.support.distillation import store, work
 from tests.support.live import make_instance
 from tests.support.provider import Answer
 from turing.core.jobs import Later
+from turing.core.problems import Problem
+from turing.gateway import routing
 
 
 @pytest.fixture
@@ -56,6 +59,12 @@ def test_the_training_part_is_tuned_and_the_student_serves_nobody(ready, tuner, 
     assert not student.gates.get(key="stored-completions").enabled
     assert not student.agents.exists()
     assert {r.headers["authorization"] for r in tuner.server.requests} == {f"Bearer {KEY}"}
+
+    assert student.slug not in routing.model_names()
+    with pytest.raises(Problem, match="No route or instance"):
+        async_to_sync(routing.channels)(student.slug)
+    assert ready.post("/promote").status_code == 200
+    assert student.slug in routing.model_names()
 
 
 @pytest.mark.parametrize("reply", [Answer("{", cut=True), Answer({"error": "Oops"}, 500)])

@@ -38,9 +38,9 @@ def test_an_author_creates_estimates_runs_and_reads_an_eval(author, body, provid
     missed = author.get(f"{report}/result?outcome=failed").json()["results"]
     assert [result["values"]["country"] for result in missed] == ["Italy", "Peru"]
 
-    sheet = author.get(f"{report}/download").content.decode("utf-8-sig")
+    sheet = author.get(f"{report}/export").content.decode("utf-8-sig")
     assert [row["answer"] for row in csv.DictReader(io.StringIO(sheet))][:2] == ["Paris", "'=1+1"]
-    lines = author.get(f"{report}/download?type=jsonl").text.splitlines()
+    lines = author.get(f"{report}/export?format=jsonl").text.splitlines()
     assert json.loads(lines[1])["answer"] == "=1+1"
 
     assert author.patch(url, json={"baselineId": run["id"]}).status_code == 200
@@ -94,7 +94,7 @@ def test_bad_setups_are_refused_with_their_cause(author, body):
 def test_a_user_with_no_role_sees_and_starts_nothing(make_eval, client_for, make_user):
     run, stranger = finish(make_eval()), client_for(make_user("nobody"))
     assert stranger.post(f"/api/eval/{run.eval_id}/run").status_code == 403
-    for path in ("", "/result", "/download"):
+    for path in ("", "/result", "/export"):
         assert stranger.get(f"/api/eval-run/{run.pk}{path}").status_code == 403
 
 

@@ -1,10 +1,13 @@
+import json
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from agents.datasets.models import Dataset
 from agents.evals import runs
-from agents.evals.models import Eval
+from agents.evals.downloads import download
+from agents.evals.models import Eval, EvalRun
 from llm_instances.budgets.models import Budget
 from llm_instances.usage.models import UsageRecord
 from tests.evals.conftest import CAPITALS, ROWS, finish, knowing, priced, says, work
@@ -182,8 +185,9 @@ def test_a_budget_stops_the_judging_and_no_answer_is_bought_twice(
     assert work(run).passed and len(provider.requests) == 3
 
 
-def test_a_schedule_starts_one_run_for_each_period(make_eval, provider):
-    evaluation, unscheduled = make_eval(schedule="daily"), make_eval()
+def test_a_schedule_starts_one_run_for_each_period_while_its_scheduler_may(make_eval, make_user):
+    author = make_user("author")
+    evaluation, unscheduled = make_eval(schedule="daily", scheduled_by=author), make_eval()
 
     def tick():
         perform(claim(jobs.enqueue("evals.schedule").pk))
@@ -194,3 +198,19 @@ def test_a_schedule_starts_one_run_for_each_period(make_eval, provider):
     assert (tick(), tick(), unscheduled.runs.count()) == (1, 1, 0)
     assert work(evaluation.runs.get()).passed
     assert tick() == 1
+    author.groups.clear()
+    Eval.objects.update(next_run_at=timezone.now() - timedelta(hours=1))
+    assert tick() == 1
+
+
+def test_mapping_a_dataset_anew_changes_no_run_or_report(make_eval):
+    run = runs.start(make_eval())
+    Dataset.objects.update(input_template="Where is {{expected}}?", expected_column="")
+    assert work(run).passed
+    first = json.loads(b"".join(download(EvalRun.objects.get(), "jsonl")).splitlines()[0])
+    assert (first["input"], first["expected"]) == ("France", "Paris")
+
+
+def test_a_case_with_no_input_is_an_error_and_costs_nothing(make_eval, provider):
+    run = finish(make_eval([ROWS[0], {"country": " ", "expected": "No idea"}]))
+    assert outcomes(run) == ["passed", "call_error"] and len(provider.requests) == 1

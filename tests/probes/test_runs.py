@@ -98,6 +98,13 @@ def test_a_schedule_repeats_only_what_was_agreed_and_is_still_open(
     assert (tick(), len(provider.requests), ProbeResult.objects.get().key) == (0, 1, SCHEMA)
 
 
+def test_a_schedule_stops_when_its_scheduler_loses_the_right(instance, make_user, performed):
+    jobs.set_schedule(instance, "daily", [SCHEMA], leaver := make_user("operator"))
+    leaver.groups.clear()
+    tick = performed(enqueue("probes.schedule"))
+    assert tick.result["started"] == 0 and "may no longer" in tick.log
+
+
 def test_rest_prices_runs_and_shows_probes(api, instance, performed, provider):
     url = f"/api/llm/{instance.pk}"
     quote = api.get(f"{url}/probe").json()

@@ -17,6 +17,8 @@ from agents.batches.provider import APIS, cover
 from agents.batches.provider.courier import HttpCourier
 from agents.batches.provider.following import TOO_LARGE, Follower
 from agents.batches.provider.pricing import with_batch_prices
+from agents.bulk import NOTHING_ASKED, asks_nothing
+from agents.chat.contract import ChatReply
 from agents.datasets.rows import messages_for
 from llm_instances.steps.structured_output import VALIDATE
 from llm_instances.wires.base import Call
@@ -91,6 +93,9 @@ class Sender:
         for number, values in islice(results.waiting_rows(self.batch), self.most_lines):
             self.run.check()
             messages = messages_for(self.batch.dataset, values)
+            if asks_nothing(messages):
+                self._fail_empty(number)
+                continue
             request = self.choice.blueprint.request(self.choice.outfit, messages, user)
             call = self.connection.site.wire.encode(request)
             call.body = self.connection.address(call).body
@@ -103,6 +108,11 @@ class Sender:
             packed.worst.append(cover.most_for_row(self.claims, self.connection, request))
             packed.sample = call
         return packed
+
+    def _fail_empty(self, number: int) -> None:
+        failed = results.result_of(self.batch, number, Way.PROVIDER, ChatReply(), NOTHING_ASKED)
+        with self.run.step():
+            results.keep(self.run, self.batch, [failed])
 
     def _intend(self, submission: Submission, packed: Packed) -> None:
         with self.run.step():

@@ -23,7 +23,7 @@ class _WithoutThemeDatasets(DatasetModelAdminMixin):
         return following.changeform_view(request, *args, **kwargs)
 
 
-class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):
+class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc]
     """Keeps secrets write-only, and JSON readable."""
 
     add_fieldsets: Any = ()

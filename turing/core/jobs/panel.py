@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path, reverse
 
-from turing.core.admin.base import ModelAdmin
+from turing.core.admin.workbench import WorkbenchAdmin
 from turing.core.jobs import queue
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -27,7 +27,7 @@ def badge(job: Job) -> tuple[str, str]:
     return word, TONES.get(job.status, "t-replaced")
 
 
-class JobPanelAdmin(ModelAdmin):
+class JobPanelAdmin(WorkbenchAdmin):
     """Puts `job_panel` in the change page's context, for `{% include "core/job_panel.html" %}`.
 
     Whoever may view the object sees its job, and whoever may change its model steers it.

@@ -11,6 +11,7 @@ from rest_framework.fields import empty
 
 from turing.core.nesting import decode
 from turing.core.rest.formats import encode
+from turing.core.visibility import visible
 
 MAX_ITEMS = 1000
 
@@ -45,6 +46,19 @@ class ListField(serializers.ListField):
     def run_child_validation(self, data: Any) -> list[Any]:
         # An item's error is filed under the field's own name, not under its index.
         return [self.child.run_validation(item) for item in data]
+
+
+class IdField(serializers.PrimaryKeyRelatedField[Any]):
+    """One row of a model, among those that the caller may see."""
+
+    def __init__(self, model: type[Model], source: str, **options: Any) -> None:
+        rows = model._default_manager.all()
+        super().__init__(source=source, queryset=rows, pk_field=serializers.UUIDField(), **options)
+
+    def get_queryset(self) -> Any:
+        rows: Any = super().get_queryset()
+        request = self.context.get("request")
+        return visible(rows, request.user) if request else rows
 
 
 class IdsField(ListField):

@@ -1,0 +1,42 @@
+"""The pages of things that are first saved and then worked on, such as batches and evals."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseRedirect
+from django.utils.html import format_html
+
+from turing.core.admin.base import ModelAdmin
+from turing.core.visibility import visible
+
+
+class WorkbenchAdmin(ModelAdmin):
+    """Saving stays on the page, and its menus are plain and offer only what the user may see."""
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if db_field.is_relation:
+            field.widget = field.widget.widget
+            field.empty_label = self.no_choice(db_field) if db_field.blank else "Choose one"
+            field.queryset = visible(field.queryset, user_of(request))
+        return field
+
+    def no_choice(self, db_field: Any) -> str:
+        return "None"
+
+    def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
+        return HttpResponseRedirect(obj.get_absolute_url())
+
+    response_post_save_change = response_post_save_add
+
+
+def user_of(request: HttpRequest, *needed: str) -> User:
+    """Raises `PermissionDenied` unless they have each permission."""
+    if not (isinstance(request.user, User) and request.user.has_perms(needed)):
+        raise PermissionDenied
+    return request.user
+
+
+def drawn_badge(word: str, tone: str) -> str:
+    return format_html('<span class="t-badge {}">{}</span>', tone, word)
