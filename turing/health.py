@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import cache
 
 from django.conf import settings
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from turing.core.encryption import KeyMissing, unreadable_secrets
+from turing.core.web.router import as_problem
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +29,12 @@ class HealthMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """Whichever page was saving a secret, say why it could not."""
+        """Whichever page it was, say why it could not save a secret or reach the database."""
         if isinstance(error, KeyMissing):
             return HttpResponse(error.detail, "text/plain; charset=utf-8", error.status)
+        if isinstance(error, OperationalError | InterfaceError):
+            problem = as_problem(error)
+            return HttpResponse(problem.detail, "text/plain; charset=utf-8", problem.status)
         return None
 
 

@@ -14,6 +14,8 @@ from django.core.management import CommandError
 from uvicorn.lifespan.on import LifespanOn
 from uvicorn.supervisors import Multiprocess
 
+from turing.edge import Edge
+
 BACKLOG = 2048
 GRACE_SECONDS = 5
 RECORDING_SECONDS = 3
@@ -34,6 +36,7 @@ class Config(uvicorn.Config):
     def load(self) -> None:
         super().load()
         self.lifespan_class = DrainingLifespan
+        self.loaded_app = Edge(self.loaded_app)
         # What start-up made lives for good, so the collector need not walk it again and again.
         gc.collect()
         gc.freeze()

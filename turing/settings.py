@@ -53,6 +53,12 @@ if PUBLIC_URL:
     if public.scheme == "https":
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_HSTS_SECONDS = 365 * 86_400
+        SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, public.netloc
+        # Programs beside the server, such as Prometheus, may call it without the proxy.
+        SECURE_REDIRECT_EXEMPT = ["^api/"]
+        # HSTS for subdomains, and preloading, are for the domain's owner to decide.
+        SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 REDIS_URL = env.str("REDIS_URL", "")
 # By name, so that Celery is imported only when a job is sent to it.
@@ -60,6 +66,11 @@ JOB_DISPATCHER = "turing.celery.dispatch" if REDIS_URL else ""
 JOB_CONCURRENCY = env.int("TURING_JOB_CONCURRENCY", 4)
 JOB_LEASE_SECONDS = env.float("TURING_JOB_LEASE_SECONDS", 30.0)
 JOB_SWEEP_SECONDS = min(2.0, JOB_LEASE_SECONDS / 2)
+
+_retention = env.str("TURING_RETENTION_DAYS", "").strip() or "0"
+if not (_retention.isdecimal() and int(_retention) <= 36_500):
+    raise ImproperlyConfigured("TURING_RETENTION_DAYS must be a number of days, from 0 to 36500.")
+RETENTION_DAYS = int(_retention)
 
 SANDBOX_PYTHON = env.str("TURING_SANDBOX_PYTHON", "")
 SANDBOX_SECONDS = env.float("TURING_SANDBOX_SECONDS", 60.0)
@@ -163,10 +174,18 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 48 * 2**20
 TIME_ZONE = env.str("TURING_TIME_ZONE", "UTC")
 USE_I18N = False
 
+LOG_FORMAT = env.str("TURING_LOG_FORMAT", "").strip().lower() or "plain"
+if LOG_FORMAT not in ("plain", "json"):
+    raise ImproperlyConfigured("TURING_LOG_FORMAT must be plain or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"line": {"()": f"turing.logs.{LOG_FORMAT.title()}", "debug": DEBUG}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    # Below this level they quote URLs, headers and bodies.
+    "loggers": {
+        name: {"level": "ERROR"}
+        for name in ("botocore", "httpcore", "httpx", "mcp", "trafilatura", "urllib3")
+    },
     "root": {"handlers": ["stderr"], "level": env.str("TURING_LOG_LEVEL", "WARNING").upper()},
 }

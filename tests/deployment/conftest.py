@@ -106,3 +106,15 @@ def postgres(turing):
     with services.postgres() as url:
         turing.env["DATABASE_URL"] = url
         yield
+
+
+@pytest.fixture
+def rekey(settings, tmp_path):
+    from turing.core.encryption import keyring
+
+    def change(*keys):
+        settings.ENCRYPTION_KEYS, settings.DATA_DIR = list(keys), tmp_path
+        keyring.cache_clear()
+
+    yield change
+    keyring.cache_clear()

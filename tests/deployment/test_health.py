@@ -9,18 +9,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from llm_instances.models import LlmInstance
 from tests.support.calls import KEY
 from tests.support.live import make_instance
-from turing.core.encryption import KEY_FILE, KeyMissing, keyring, unreadable_secrets
+from turing.core.encryption import KEY_FILE, KeyMissing, unreadable_secrets
 from turing.health import HealthMiddleware
-
-
-@pytest.fixture
-def rekey(settings, tmp_path):
-    def change(*keys):
-        settings.ENCRYPTION_KEYS, settings.DATA_DIR = list(keys), tmp_path
-        keyring.cache_clear()
-
-    yield change
-    keyring.cache_clear()
 
 
 @pytest.mark.parametrize("path", ["/healthz", "/healthz/", "/readyz", "/readyz/"])

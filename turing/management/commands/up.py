@@ -13,6 +13,7 @@ from turing import first_start, server
 from turing.core.encryption import unreadable_secrets
 from turing.core.jobs.supervisor import polling_child
 from turing.management.database import sole_starter
+from turing.management.datafolder import in_use
 
 
 class Command(BaseCommand):
@@ -30,7 +31,7 @@ class Command(BaseCommand):
     ) -> None:
         if workers < 1:
             raise CommandError("--workers must be 1 or more.")
-        with server.listen(host, port) as listener:
+        with in_use(), server.listen(host, port) as listener:
             with sole_starter():
                 self.check()
                 call_command("migrate", verbosity=0, interactive=False)

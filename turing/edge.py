@@ -1,0 +1,96 @@
+"""What every request gets, whichever stack serves it: an id, a log line and a bounded body."""
+
+import asyncio
+import logging
+import os
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+
+from turing.core.problems import Problem
+from turing.core.web.exchange import Exchange, Receive, Scope, Send
+from turing.core.web.router import App, send_problem
+from turing.logs import request_id
+
+logger = logging.getLogger("turing.requests")
+
+BODY_SILENCE_SECONDS = 60
+BODY_SECONDS = 900
+
+_is_id = re.compile(rb"[\w.:=/+-]{1,128}").fullmatch
+
+
+class Edge:
+    def __init__(self, app: App) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        visit = Visit(scope, receive, send)
+        earlier = request_id.set(visit.id.decode())
+        try:
+            await self.app(scope, visit.receive, visit.send)
+        except Problem as problem:
+            # Django reads a whole body before any of its handlers could catch this.
+            await send_problem(Exchange(scope, receive, visit.send), problem)
+        finally:
+            if logger.isEnabledFor(logging.INFO):
+                visit.log(scope)
+        # Not on a crash, which the server has yet to log.
+        request_id.reset(earlier)
+
+
+class Visit:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        given = headers.get(b"x-request-id", b"")
+        self.id: bytes = given if _is_id(given) else os.urandom(16).hex().encode()
+        self.began = time.monotonic()
+        self.status = 499  # as nginx logs a client that left before any answer
+        self._receive, self._send = receive, send
+        self._announced = int(headers.get(b"content-length", 0))
+        self._size = 0
+        self._reading = True
+
+    async def receive(self) -> Mapping[str, Any]:
+        if not self._reading:
+            return await self._receive()
+        _check_size(self._announced)
+        left = self.began + BODY_SECONDS - time.monotonic()
+        try:
+            async with asyncio.timeout(min(left, BODY_SILENCE_SECONDS)):
+                message = await self._receive()
+        except TimeoutError:
+            detail = (
+                f"The request body came too slowly. It may pause for {BODY_SILENCE_SECONDS} "
+                f"seconds, and take {BODY_SECONDS} in all."
+            )
+            raise Problem(408, "body_timeout", detail, headers={"connection": "close"}) from None
+        self._size += len(message.get("body", b""))
+        _check_size(self._size)
+        self._reading = message.get("more_body", False)
+        return message
+
+    def send(self, message: Mapping[str, Any]) -> Any:
+        # Not a coroutine of its own: each piece of a stream passes through here.
+        if "status" in message:
+            self.status = message["status"]
+            message = {**message, "headers": [*message["headers"], (b"x-request-id", self.id)]}
+        return self._send(message)
+
+    def log(self, scope: Scope) -> None:
+        # Without the query, which holds what people search for.
+        method, path = scope["method"], scope["raw_path"].decode("ascii", "replace")[:300]
+        ms = round((time.monotonic() - self.began) * 1000)
+        fields = {"method": method, "path": path, "status": self.status, "ms": ms}
+        logger.info("%s %s %s %s ms", *fields.values(), extra={"fields": fields})
+
+
+def _check_size(size: int) -> None:
+    if size > (most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE):
+        raise Problem(413, "too_large", f"The request body is over {most >> 20} MB.")

@@ -1,0 +1,77 @@
+"""Erase one end user. Two callers may use the same id for different people."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.models import Conversation
+from agents.models.conversation import Turn
+from agents.models.memory import Memory
+from agents.models.stored_file import StoredFile
+from llm_instances.budgets.models import Account, Budget, Scope
+from llm_instances.usage.models import UsageRecord
+from turing.core.problems import Problem, invalid
+
+
+@transaction.atomic
+def erase(
+    end_user_id: str, *, user_id: int | None = None, key_id: str = "", everywhere: bool = False
+) -> dict[str, int]:
+    """Returns how much went. Workspaces and the files' contents go with their rows."""
+    if not end_user_id:
+        raise invalid({"endUserId": ["It is empty, which would match everyone who has no id."]})
+    if sum([user_id is not None, bool(key_id), everywhere]) > 1:
+        raise invalid({"body": ["Name a user, or a key, or everywhere: only one of them."]})
+    rows: dict[str, QuerySet[Any]] = {
+        "files": StoredFile.objects.filter(end_user_id=end_user_id),
+        "conversations": Conversation.objects.filter(end_user_id=end_user_id),
+        "memories": Memory.objects.filter(end_user_id=end_user_id),
+        "usageRows": UsageRecord.objects.filter(end_user_id=end_user_id),
+    }
+    if user_id is not None:
+        rows = {name: found.filter(user_id=user_id) for name, found in rows.items()}
+    elif key_id:
+        rows = {n: r.filter(key_id=key_id) if _has_key(r) else r.none() for n, r in rows.items()}
+    elif not everywhere:
+        _require_one_caller(list(rows.values()))
+
+    running = Turn.objects.filter(status=Turn.Status.RUNNING, lease_until__gt=timezone.now())
+    if running.filter(conversation__in=rows["conversations"]).exists():
+        raise Problem(409, "turn_running", "They have a turn running. Cancel it, or wait for it.")
+
+    counts = {name: found.count() for name, found in rows.items()}
+    # A provider's error may quote the prompt.
+    rows.pop("usageRows").update(end_user_id="", error="")
+    for found in rows.values():
+        found.delete()
+    if any(counts.values()):
+        # An account is counted anew from the ledger, if another caller's person has this id.
+        Account.objects.filter(budget__scope=Scope.END_USER, subject=end_user_id).delete()
+    named = Budget.objects.filter(scope=Scope.END_USER, subject=end_user_id)
+    return counts | {"budgetsLeft": named.count()}
+
+
+def _has_key(rows: QuerySet[Any]) -> bool:
+    return hasattr(rows.model, "key_id")
+
+
+def _require_one_caller(tables: list[QuerySet[Any]]) -> None:
+    users: set[str] = set()
+    keys: set[str] = set()
+    for rows in tables:
+        users |= {str(pk) for pk in rows.order_by().values_list("user_id", flat=True) if pk}
+        if _has_key(rows):
+            keys |= set(rows.order_by().exclude(key_id="").values_list("key_id", flat=True))
+    if len(users) + len(keys) > 1:
+        names = {str(user.pk): user.username for user in User.objects.filter(pk__in=users)}
+        callers = [f"the user {names.get(pk, '(deleted)')} ({pk})" for pk in sorted(users)]
+        callers += [f"the key {pk}" for pk in sorted(keys)]
+        raise Problem(
+            409,
+            "ambiguous_end_user",
+            f"This id is used by {' and '.join(callers)}, perhaps for different people. Name "
+            "one user or key, or erase it everywhere.",
+        )

@@ -1,0 +1,64 @@
+from contextlib import suppress
+from typing import Any
+
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import transaction
+
+from turing.core.encryption import KEY_FILE, encrypted_fields, holding_secrets, keyring
+from turing.core.fields import Unreadable
+from turing.gateway.models import CarriedState
+from turing.management.database import require_database
+
+BATCH = 200
+
+
+class Command(BaseCommand):
+    help = "Encrypt everything again with the first key of TURING_ENCRYPTION_KEYS."
+
+    def handle(self, *args: Any, **options: Any) -> str:
+        if not settings.ENCRYPTION_KEYS:
+            raise CommandError(
+                "Set TURING_ENCRYPTION_KEYS to a key from `turing newkey`, a comma, and the key in "
+                f"{settings.DATA_DIR / KEY_FILE}. Restart every process with it, then run this."
+            )
+        require_database()
+        secrets, states = self.rotate_secrets(), self.rotate_states()
+        return (
+            f"Now under the first key: {secrets} secrets and {states} gateway states. The other "
+            "keys can go, but older backups still need them."
+        )
+
+    @transaction.atomic
+    def rotate_secrets(self) -> int:
+        moved, locked = 0, []
+        for model, field in encrypted_fields():
+            if model._meta.proxy:
+                continue
+            rows = holding_secrets(model, field).order_by()
+            for pk, secret in rows.select_for_update().values_list("pk", field.name):
+                if isinstance(secret, Unreadable):
+                    locked.append(f"the {model._meta.verbose_name} “{rows.get(pk=pk)}”")
+                else:
+                    moved += rows.filter(pk=pk).update(**{field.name: secret})
+        if locked:
+            raise CommandError(
+                f"Nothing was changed. No key opens the secrets of {', '.join(locked)}. Add the "
+                "old key to TURING_ENCRYPTION_KEYS, or enter them again."
+            )
+        return moved
+
+    def rotate_states(self) -> int:
+        """In batches, since there may be many and the gateway is writing meanwhile."""
+        states = CarriedState.objects.order_by("pk")
+        moved, last = 0, ""
+        while batch := list(states.filter(pk__gt=last)[:BATCH]):
+            with transaction.atomic():
+                for state in batch:
+                    # The gateway, too, treats a state that it cannot open as absent.
+                    with suppress(InvalidToken):
+                        unchanged = states.filter(pk=state.pk, sealed=state.sealed)
+                        moved += unchanged.update(sealed=keyring().rotate(state.sealed).decode())
+            last = batch[-1].pk
+        return moved
