@@ -31,6 +31,7 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "PREPROCESSING_HOOKS": ["turing.core.rest.openapi.without_trailing_slashes"],
     "POSTPROCESSING_HOOKS": [
         "agents.api.chat.describe_chat",
+        "llm_instances.probes.serializers.describe_as_optional",
         "turing.core.rest.openapi.describe_problems",
     ],
     "SERVE_INCLUDE_SCHEMA": False,

@@ -1,5 +1,7 @@
 """A probe's result in REST, which gates show too."""
 
+from typing import Any
+
 from rest_framework import serializers
 
 from llm_instances.probes.models import Outcome
@@ -12,3 +14,9 @@ class ProbeResultSerializer(Serializer):
     probed_at = serializers.DateTimeField()
     stale = serializers.BooleanField(help_text="The instance or this row has changed since.")
     cost_usd = serializers.FloatField(allow_null=True, help_text="Null if the price is unknown.")
+
+
+def describe_as_optional(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """The schema's generator takes every read-only field for one that is always there."""
+    result["components"]["schemas"]["Gate"]["required"].remove("probe")
+    return result
