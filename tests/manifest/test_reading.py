@@ -88,6 +88,9 @@ def test_text_is_taken_as_typed(apply, text):
             "routes:\n  a:\n    targets:\n    - {llmInstance: claude, weight: 0}\nagents:",
             "line 12: routes.a.targets.0.weight",
         ),
+        ("version: 1", "```yaml\nversion: 1", "Remove the ``` lines"),
+        ("version: 1", "version:\xa01", "no-break space"),
+        ("agents:", "// Ours\nagents:", "Start a comment with #"),
         ("agents:", "---\nagents:", "Keep one document in a file"),
     ],
 )

@@ -50,7 +50,7 @@ def _sections(value: Any) -> dict[Section, Json]:
     if not isinstance(value, dict) or "version" not in value:
         cause = f"The file needs the line `version: {VERSION}`. `turing export` prints an example."
         raise Fault((), cause, 1)
-    if str(value["version"]) != str(VERSION):
+    if value["version"] not in (VERSION, str(VERSION)):
         cause = f"This Turing reads version {VERSION}. Correct it, or upgrade Turing."
         raise Fault(("version",), cause)
     file = fields_of(value, (), ["version", *(section.name for section in SECTIONS)])

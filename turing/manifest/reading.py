@@ -122,7 +122,7 @@ def _screen(data: bytes) -> None:
     for count, event in enumerate(yaml.parse(data, yaml.CBaseLoader)):
         level += isinstance(event, yaml.CollectionStartEvent)
         level -= isinstance(event, yaml.CollectionEndEvent)
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 0
         if getattr(event, "tag", None):
             raise Fault((), "Tags are not read. Put text that starts with ! in quotes.", line)
         if level > MAX_LEVELS:
@@ -135,9 +135,16 @@ def _syntax_fault(error: yaml.MarkedYAMLError, data: bytes) -> Fault:
     """It does not quote the line, which may hold a secret."""
     number = error.problem_mark.line if error.problem_mark else 0
     text = b"".join(data.splitlines()[number : number + 1])
+    near = b"\n".join(data.splitlines()[max(number - 1, 0) : number + 1])
     fix = "Check the indentation, and quote text that holds `: ` or starts with a symbol."
     if re.match(rb" *\t", text):
         fix = "Indent with spaces, not tabs."
+    elif text.lstrip().startswith(b"```"):
+        fix = "Remove the ``` lines around it."
+    elif "\xa0".encode() in near:
+        fix = "Replace the no-break space on this line, or the one above, with a plain space."
+    elif re.search(rb"(?m)^\s*//", near):
+        fix = "Start a comment with #, not //."
     elif b"${" in text and "flow" in str(error.context):
         fix = 'Inside braces or brackets, put "${VARIABLE}" in quotes.'
     elif "nesting depth" in str(error.problem):

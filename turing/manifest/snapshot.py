@@ -85,5 +85,5 @@ def _gate(row: InstanceCapability) -> Json:
     return {"enabled": row.enabled, "configJson": row.config_json | dict(sorted(secrets.items()))}
 
 
-def _secret(value: str) -> Secret | str:
+def _secret(value: str | None) -> Secret | str:
     return Secret(value) if value else ""

@@ -13,7 +13,7 @@ from turing.manifest.faults import Fault
 from turing.manifest.reading import MAX_BYTES, Document
 from turing.manifest.schema import require_schema
 
-MOST_FAULTS = 20
+MOST_NAMED = 20
 
 
 class Command(BaseCommand):
@@ -38,8 +38,8 @@ class Command(BaseCommand):
                 outcome = apply(document, dry_run=dry_run, prune=prune)
         except* Fault as group:
             lines = [_located(fault, document) for fault in group.exceptions]
-            if more := lines[MOST_FAULTS:]:
-                lines[MOST_FAULTS:] = [f"And {len(more)} more."]
+            if more := lines[MOST_NAMED:]:
+                lines[MOST_NAMED:] = [f"And {len(more)} more."]
             refusal = "\n".join([f"Nothing was changed. In {file}:", *lines])
         else:
             self.stdout.write("\n".join(_report(outcome, dry_run)))
@@ -60,7 +60,7 @@ def _read(file: str) -> bytes:
 def _located(fault: Any, document: Document | None) -> str:
     line = fault.line or (document.line(fault.path) if document else 0)
     field = ".".join(str(step)[:100] for step in fault.path)
-    return ": ".join(filter(None, [line and f"line {line}", field, fault.cause]))
+    return ": ".join(filter(None, [f"line {line}" if line else "", field, fault.cause]))
 
 
 def _report(outcome: Outcome, dry_run: bool) -> Iterator[str]:
@@ -71,7 +71,9 @@ def _report(outcome: Outcome, dry_run: bool) -> Iterator[str]:
     if outcome.changes:
         yield ""
     if outcome.unset:
-        yield f"Not set, so the stored secrets stay: {', '.join(outcome.unset)}."
+        named, rest = outcome.unset[:MOST_NAMED], outcome.unset[MOST_NAMED:]
+        more = f" and {len(rest)} more" if rest else ""
+        yield f"Not set, so the stored secrets stay: {', '.join(named)}{more}."
     counts = Counter(change.action for change in outcome.changes)
     total = ", ".join(f"{number} {action}" for action, number in sorted(counts.items()))
     if not total:
