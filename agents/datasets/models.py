@@ -1,4 +1,4 @@
-from typing import Any, Self
+from typing import Self, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -9,6 +9,8 @@ from agents.datasets.limits import MAX_PLACEHOLDERS
 from agents.datasets.templating import PLACEHOLDER, find, folded, placeholder
 from turing.core.models.base import Titled
 
+M = TypeVar("M", bound=models.Model)
+
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
     def visible_to(self, user: User) -> Self:
@@ -16,7 +18,7 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         return self if user.is_superuser else self.filter(shared_or_own)
 
 
-class OverDatasetQuerySet(models.QuerySet[Any]):
+class OverDatasetQuerySet(models.QuerySet[M]):
     """What runs over a dataset shows its rows, and so is as private as they are."""
 
     def visible_to(self, user: User) -> Self:

@@ -42,7 +42,7 @@ class EvalAdmin(WorkbenchAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Eval]:
         finished = EvalRun.objects.filter(eval=OuterRef("pk")).exclude(passed=None)
-        visible: QuerySet[Eval] = Eval.objects.visible_to(user_of(request))
+        visible = Eval.objects.visible_to(user_of(request))
         return visible.annotate(last_passed=Subquery(finished.values("passed")[:1]))
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:

@@ -13,7 +13,7 @@ from agents.datasets.rows import expected_for, messages_for
 from agents.evals import evidence, judge
 from agents.evals.graders import Case, Grade
 from agents.evals.models import EvalRun, Result
-from agents.evals.variants import blueprint_for
+from agents.evals.variants import blueprint_for, current_blueprint
 from capabilities.events import Usage
 from llm_instances.usage.ledger import Payer
 from llm_instances.usage.prices import cost
@@ -64,15 +64,14 @@ class Asking(Stage):
     def __init__(self, job: Run, run: EvalRun) -> None:
         super().__init__(job, run)
         self.variants = run.compared
-        self.blueprints = [blueprint_for(run.agent_id, variant) for variant in self.variants]
 
     def perform(self) -> None:
         total, self.done = self.run.answer_count, self.run.results.count()
         if self.done < total:
             self.job.save(done=self.done, total=total)
             self.job.log(f"Asking for {total - self.done:,} answers.")
-            for blueprint in self.blueprints:
-                for connection in blueprint.connections:
+            for variant in self.variants:
+                for connection in blueprint_for(self.run.agent_id, variant).connections:
                     # Load the price list now, or the first answers would seem slow.
                     cost(connection, connection.site.model, Usage())
             concurrency = self.run.concurrency
@@ -91,14 +90,14 @@ class Asking(Stage):
                             yield Attempt(row, variant, repeat)
 
     async def _ask(self, attempt: Attempt, turns: bulk.Turns) -> Result:
-        row, blueprint, payer = attempt.row, self.blueprints[attempt.variant], self.payer()
-        instance_id = self.variants[attempt.variant].llm_instance_id
+        row, variant, payer = attempt.row, self.variants[attempt.variant], self.payer()
+        blueprint = await current_blueprint(self.run.agent_id, variant)
         if any(
             "anthropic-memory" in blueprint.outfit(c).plan.active for c in blueprint.connections
         ):
             payer.end_user_id = f"eval:{payer.turn_id}"  # or one answer could learn from another
         messages = messages_for(self.dataset, row.values)
-        said = await turns.answer(blueprint, messages, payer, instance_id=instance_id)
+        said = await turns.answer(blueprint, messages, payer, instance_id=variant.llm_instance_id)
         reply = said.reply
         result = Result(
             run_id=self.run.pk,

@@ -10,6 +10,7 @@ from agents.evals.asking import Asking, Judging
 from agents.evals.checks import require_ready
 from agents.evals.models import PERIODS, Eval, EvalRun
 from agents.evals.summary import summarise
+from agents.models import Agent
 from turing.core.jobs import JobFailed, Run, job
 
 
@@ -20,12 +21,12 @@ def perform(work: Run) -> dict[str, bool]:
         raise JobFailed("The run was deleted.")
     if run.passed is None:
         require_ready(run)
-        resumed_with_changes = run.agent.updated_at > run.created_at and run.results.exists()
         Asking(work, run).perform()
+        edited = Agent.objects.filter(pk=run.agent_id, updated_at__gt=run.created_at).exists()
         Judging(work, run).perform()
         summary = summarise(run)
-        if resumed_with_changes:
-            summary.warnings.append("The agent was edited before this run was resumed.")
+        if edited:
+            summary.warnings.append("The agent was edited after this run was started.")
         run.passed = not summary.failures
         with work.step():
             EvalRun.objects.filter(pk=run.pk).update(

@@ -1,8 +1,9 @@
 """The versions of an agent that a run compares: on another instance, or with a switch moved."""
 
+from functools import partial
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from agents.chat.blueprint import Blueprint
 from agents.models import Agent
@@ -11,6 +12,7 @@ from capabilities.descriptor import Kind
 from capabilities.picks import check_options, check_picks
 from capabilities.registry import registry
 from llm_instances.models import LlmInstance
+from turing.core import config_cache
 
 
 class Variant(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
@@ -51,6 +53,12 @@ def blueprint_for(agent_id: Any, variant: Variant) -> Blueprint:
         agent.request_options_json[variant.capability] = own if keeps_own else variant.value
         check_options(agent.request_options_json)
     return Guest(agent, instance)
+
+
+async def current_blueprint(agent_id: Any, variant: Variant) -> Blueprint:
+    """From the cache, so that a gate which an operator closes binds a run at once."""
+    key = ("variant", agent_id, json.encode(variant))
+    return await config_cache.cached(key, partial(blueprint_for, agent_id, variant))
 
 
 def _picks(blueprint: Blueprint, variant: Variant) -> list[str]:

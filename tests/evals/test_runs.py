@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from agents.datasets.models import Dataset
@@ -214,3 +215,18 @@ def test_mapping_a_dataset_anew_changes_no_run_or_report(make_eval):
 def test_a_case_with_no_input_is_an_error_and_costs_nothing(make_eval, provider):
     run = finish(make_eval([ROWS[0], {"country": " ", "expected": "No idea"}]))
     assert outcomes(run) == ["passed", "call_error"] and len(provider.requests) == 1
+
+
+def test_an_instance_that_is_disabled_midway_is_asked_no_more(make_eval, provider):
+    def disable_then_answer(seen):
+        instance.enabled = False
+        instance.save()
+        connection.close()
+        return says("Paris")
+
+    instance = priced(provider)
+    evaluation = make_eval(agent=make_agent(instance), concurrency=1)
+    provider.default = disable_then_answer
+    run = work(runs.start(evaluation))
+    assert len(provider.requests) == 1 and outcomes(run) == ["passed"]
+    assert "Disabled" in run.job.error and run.job.can_retry
