@@ -18,7 +18,7 @@ LOSSES_SHOWN = 200
 
 def ask(request: HttpRequest, title: str, lost: Sequence[Loss], **context: Any) -> HttpResponse:
     """A dialog in place of the expected answer. It posts to the same URL again, `confirmed`."""
-    context |= {"title": title, "losses": lost[:LOSSES_SHOWN], "more": len(lost[LOSSES_SHOWN:])}
+    context |= {"title": title, "losses": lost[:LOSSES_SHOWN], "count": len(lost)}
     response = render(request, "llm_instances/confirm.html", context)
     response["HX-Retarget"], response["HX-Reswap"] = "#confirm", "innerHTML"
     response["HX-Reselect"] = "dialog"

@@ -47,7 +47,7 @@ def add_names(calls: Sequence[UsageRecord]) -> None:
 @admin.register(UsageRecord)
 class UsageAdmin(ModelAdmin):
     list_display = ("time", "instance", "agent", "source", "outcome", "tokens", "cost", "latency")
-    list_before_template = "admin/usage/showing.html"
+    list_before_template = "admin/usage/showing.html"  # type: ignore[assignment]
     list_filter = (*list_filters.ALL, "status", ("created_at", DaysFilter))
     list_filter_submit = True
     list_fullwidth = True
@@ -109,7 +109,7 @@ class UsageAdmin(ModelAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
         add_names(list(page.result_list))
-        page.showing = list_filters.in_words(page.filter_specs, request.GET)
+        vars(page)["showing"] = list_filters.in_words(page.filter_specs, request.GET)
         return page
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:

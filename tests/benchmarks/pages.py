@@ -112,12 +112,15 @@ def spend(chance, bindings, keys, count):
         f"SELECT %s, {same} FROM {table} WHERE id > %s AND id <= %s"
     )
     with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA cache_size = -500000")
         for number in range(1, copies + 1):
             when = connection.ops.adapt_datetimefield_value(start + span * number / copies)
             first = number * CALLS_A_COPY % distinct
             cursor.execute(copy, [when, first, first + CALLS_A_COPY])
         if connection.vendor == "postgresql":
             cursor.execute("ANALYZE")
+    connection.close()  # so that pages are timed with the usual cache
 
 
 def addresses(binding, key):

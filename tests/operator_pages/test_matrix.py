@@ -64,7 +64,9 @@ def varied(db):
 def test_each_cell_says_its_state(varied, operator):
     assert states(operator) == {
         **{name: name for name in ("off", "on", "blocked", "passed", "failed")},
-        "no such tool": "cannot", "not this model": "cannot", "stale": "on",
+        "no such tool": "cannot",
+        "not this model": "cannot",
+        "stale": "on",
     }
 
 
@@ -129,6 +131,9 @@ def test_routes_and_recent_clients_lose_only_what_they_could_get(db):
     record(claude.pk, sent=[SEARCH], key_id="some-key")
     record(claude.pk, sent=[SEARCH])
     assert list(lost(claude, SEARCH)) == ["smart", "1 call in 30 days"]
+    assert "served without" in lost(claude, SEARCH)["smart"]
+    RouteTarget.objects.create(route=Route.objects.get(), instance=make_instance())
+    assert "go to another" in lost(claude, SEARCH)["smart"]
     assert lost(claude, FETCH) == lost(claude, "turing-date-time") == {}
 
 

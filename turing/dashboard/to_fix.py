@@ -17,11 +17,11 @@ from llm_instances.budgets.models import Account, name_subjects
 from llm_instances.budgets.periods import Period
 from llm_instances.dependants import labels
 from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
-from llm_instances.usage.tallies.reading import by_subject
+from llm_instances.usage.tallies.reading import by_subject, subjects
 from turing.dashboard.figures import ledger
 from turing.dashboard.survey import Survey, survey
 
-FINDINGS_A_PAGE = 10
+FINDINGS_A_PAGE = 5
 # An instance is failing if every call since yesterday failed, or this many and this share.
 FAILURES, FAILING_SHARE = 3, 0.2
 RETIREMENT_NOTICE = timedelta(days=90)
@@ -99,7 +99,7 @@ def _retiring(found: Survey) -> Iterator[Finding]:
 
 
 def _idle(found: Survey) -> Iterator[Finding]:
-    asked = by_subject(Dimension.CLIENT_USE, DAYS_KEPT)
+    asked = subjects(Dimension.CLIENT_USE, DAYS_KEPT)
     for connection, key in found.idle:
         if f"{connection.id} {key}" not in asked:
             problem = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from django.db.models import Count
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
@@ -14,7 +15,8 @@ from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
 from llm_instances.usage.tallies.reading import by_subject
 from turing.gateway.models import RouteTarget
 
-THEN = "A request for it will be served without, or refused if its key is strict."
+WITHOUT = "Requests are served without it, or refused if their key is strict."
+ELSEWHERE = "Requests for it go to another of the route's instances, if one has it."
 
 
 @finder
@@ -22,21 +24,25 @@ def clients_losses(closings: Mapping[str, Closing]) -> Iterator[Loss]:
     lost = {pk: keys for pk, closing in closings.items() if (keys := _no_longer_served(closing))}
     if not lost:
         return
-    for target in RouteTarget.objects.filter(instance__in=lost).select_related("route"):
+    targets = RouteTarget.objects.filter(instance__in=lost).select_related("route")
+    for target in targets.annotate(instances=Count("route__targets")).order_by("route__model"):
         pk = str(target.instance_id)
         url = reverse("admin:gateway_route_change", args=[target.route_id])
         title = closings[pk].connection.title
-        yield Loss("Route", target.route.model, url, title, labels(lost[pk]), THEN)
+        then = ELSEWHERE if target.instances > 1 else WITHOUT
+        yield Loss("Route", target.route.model, url, title, labels(lost[pk]), then)
 
     # A client needs no route: it can name the instance. Only the ledger knows of those.
-    used, ledger = by_subject(Dimension.CLIENT_USE, DAYS_KEPT), "admin:usage_usagerecord_changelist"
+    uses = {f"{pk} {key}" for pk, keys in lost.items() for key in keys}
+    used = by_subject(Dimension.CLIENT_USE, DAYS_KEPT, uses)
+    ledger = reverse("admin:usage_usagerecord_changelist")
     for pk, keys in lost.items():
         for key in keys:
             if totals := used.get(f"{pk} {key}"):
                 name = f"{totals.calls:,} call{pluralize(totals.calls)} in {DAYS_KEPT} days"
-                url = f"{reverse(ledger)}?llm_instance_id={pk}&capability={key}&trait=client"
+                url = f"{ledger}?llm_instance_id={pk}&capability={key}&trait=client"
                 title = closings[pk].connection.title
-                yield Loss("Gateway clients", name, url, title, labels([key]), THEN)
+                yield Loss("Gateway clients", name, url, title, labels([key]), WITHOUT)
 
 
 def _no_longer_served(closing: Closing) -> list[str]:

@@ -129,5 +129,6 @@ def rows(instances: Iterable[LlmInstance], shown: Sequence[Column], *, probes: b
         target, probed = row.connection.target, results.get(row.connection.id, {})
         for column in shown:
             fitting = next((c for c in column.capabilities if c.fits(target)), None)
-            row.cells.append(Cell(column, target, fitting, fitting and probed.get(fitting.key)))
+            probe = probed.get(fitting.key) if fitting else None
+            row.cells.append(Cell(column, target, fitting, probe))
     return made
