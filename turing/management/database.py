@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
 
 START_LOCK = int.from_bytes(b"turing")
 
@@ -18,6 +19,16 @@ def require_database() -> None:
         fix = "TURING_DATA_DIR" if connection.vendor == "sqlite" else "DATABASE_URL and its server"
         name = connection.settings_dict["NAME"]
         raise CommandError(f"Cannot open the database {name}. Check {fix}.\n{error}") from error
+
+
+def require_schema() -> None:
+    require_database()
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise CommandError(
+            f"The database {connection.settings_dict['NAME']} is new or out of date. Run `turing "
+            "migrate`, or set TURING_DATA_DIR or DATABASE_URL as the server has them."
+        )
 
 
 @contextmanager

@@ -8,10 +8,10 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from turing.core import audit
 from turing.core.audit import actors
+from turing.management.database import require_schema
 from turing.manifest.applying import Outcome, apply
 from turing.manifest.faults import Fault
 from turing.manifest.reading import MAX_BYTES, Document
-from turing.manifest.schema import require_schema
 
 MOST_NAMED = 20
 

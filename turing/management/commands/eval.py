@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 
 from agents.evals import display, runs, terminal
 from agents.evals.models import Eval, EvalRun
@@ -16,7 +15,7 @@ from turing.core import jobs
 from turing.core.jobs.runner import claim, perform
 from turing.core.problems import Problem
 from turing.core.rest.formats import encode
-from turing.management.database import require_database
+from turing.management.database import require_schema
 
 FAILED, UNFINISHED = 1, 2
 PROGRESS_SECONDS = 10
@@ -91,13 +90,7 @@ class Command(BaseCommand):
 
 
 def _eval(options: dict[str, Any]) -> Eval:
-    require_database()
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        raise CommandError(
-            f"The database {connection.settings_dict['NAME']} is new or out of date. Run `turing "
-            "migrate`, or set TURING_DATA_DIR or DATABASE_URL as the server has them."
-        )
+    require_schema()
     if not (evaluation := Eval.objects.filter(slug=options["slug"]).first()):
         known = ", ".join(Eval.objects.values_list("slug", flat=True)[:20]) or "none yet"
         raise CommandError(f"No eval has the slug {options['slug']}. There are: {known}.")

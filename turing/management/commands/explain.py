@@ -6,9 +6,9 @@ from agents.chat.blueprint import Blueprint
 from agents.models import Agent
 from turing.core.problems import Problem
 from turing.core.rest.formats import encode
+from turing.management.database import require_schema
 from turing.manifest.faults import choices
 from turing.manifest.plans import explanation
-from turing.manifest.schema import require_schema
 
 
 class Command(BaseCommand):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from turing.manifest.schema import require_schema
+from turing.management.database import require_schema
 from turing.manifest.snapshot import export
 
 
