@@ -113,7 +113,7 @@ class Board:
         return Choice(
             capability,
             on=capability.key in self.picks or not switched_off(value),
-            value=str(value).strip().lower(),
+            value="" if value is None else str(value).strip().lower(),
             offered=not self.plans or any(capability.fits(c.target) for c in self.plans),
             settings=list(edits.config_of(self.blueprint.agent, capability)),
             outcomes=[self._outcome(capability.key, wish, c) for c in self.plans],

@@ -65,7 +65,9 @@ def model_swap(request: HttpRequest) -> HttpResponse:
     if not (may_inspect(request) and request.user.has_perm("llm_instances.view_llminstance")):
         raise PermissionDenied
     try:
-        instance = LlmInstance.objects.prefetch_related("gates").get(pk=request.GET.get("instance"))
+        instance = LlmInstance.objects.prefetch_related("gates").get(
+            pk=request.GET.get("instance", "")
+        )
     except (LlmInstance.DoesNotExist, ValidationError):
         return HttpResponse()
     model = request.GET.get("model_name", "").strip()

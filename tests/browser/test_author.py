@@ -48,6 +48,7 @@ def test_the_picker_saves_by_keyboard_and_keeps_the_focus(author):
     expect(uses).to_be_focused()
 
     author.get_by_role("link", name="Request Options").click()
+    expect(author.get_by_label("Reasoning Effort")).to_have_value("")
     author.get_by_label("Reasoning Effort").select_option("low")
     author.get_by_label("Prompt Caching").check()
     expect(author.locator("#verdicts-prompt-caching .t-badge")).to_have_text("Fires")

@@ -89,7 +89,7 @@ def test_a_stale_form_is_refused_and_saving_again_keeps_both_changes(client, age
     refused = client.post(url, opened | {"title": "Mine", "description": "Typed"})
     assert model_to_dict(Agent.objects.get()) == stored
     text = words(refused)
-    assert "Title. You changed it too. Saving again replaces this with yours: Theirs" in text
+    assert "Title. You changed it too, and saving again keeps yours. Theirs is: Theirs" in text
     assert "Instances. The form now holds the new value: A → Z" in text
     assert text.count("You changed it too") == 1
 
