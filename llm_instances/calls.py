@@ -15,12 +15,21 @@ from llm_instances.usage.meter import Meter, Outcome
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import Framing
+from turing.core.problems import Problem
 
 Emit = Callable[[list[Event]], Awaitable[None]]
 
 FIRST_BACKOFF = 0.5
 # Past this the caller is better served by hearing of the wait than by sitting through it.
 LONGEST_BACKOFF = 5.0
+MAX_TOOLS = 10_000
+MAX_REPLY_BYTES = 512 * 2**20
+
+
+def check_tools(count: int) -> None:
+    if count > MAX_TOOLS:
+        detail = f"The request has {count:,} tools, and the most is {MAX_TOOLS:,}."
+        raise Problem(400, "too_many_tools", detail)
 
 
 class ModelCall:
@@ -51,6 +60,7 @@ class ModelCall:
         proceed: Callable[[], Awaitable[None]] = self.generate
         for step in reversed(self.steps):
             proceed = partial(step.run, self, proceed)
+        check_tools(len(self.request.tools))
         hold = await self.meter.admit(self.connection, self.request)
         if hold and hold.warning:
             self.reply.details["budgetWarning"] = hold.warning
@@ -106,13 +116,17 @@ class ModelCall:
                     call.stream or response.content_type.endswith(("stream", "ndjson"))
                 )
                 framing = Framing() if whole else self._framing()
+                size = 0
                 async for chunk in response.chunks:
+                    if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                        message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
+                        raise ProviderError(message, retryable=False)
                     if payloads := framing.feed(chunk):
                         self.read(payloads, whole=False)
                         await self.flush()
                 self.read(framing.close(), whole=whole)
                 if not whole:
-                    self.decoder.on_end()
+                    self.decoder.read_end()
         except ProviderError as error:
             self.billable = opened or was_billable or error.code == "timeout"
             await self.flush()

@@ -33,6 +33,7 @@ from turing.core.rest.tokens import TokenViewSet
 from turing.core.rest.views import Router
 from turing.gateway.api.keys import KeyViewSet
 from turing.gateway.api.routes import RouteViewSet
+from turing.operations_api import EndUserViewSet, MetricsViewSet
 
 router = Router()
 router.register("capability", CapabilityViewSet, "capability")
@@ -65,6 +66,8 @@ router.register("gateway/route", RouteViewSet)
 router.register("job", JobViewSet)
 router.register("audit", AuditViewSet)
 router.register("token", TokenViewSet)
+router.register("metrics", MetricsViewSet, "metrics")
+router.register("end-user", EndUserViewSet, "end-user")
 
 urlpatterns = [
     *router.urls,

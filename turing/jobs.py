@@ -1,4 +1,4 @@
-"""Delete the conversations that have been quiet for longer than TURING_RETENTION_DAYS."""
+"""Upkeep of the install: old conversations, and usage that an ended process left waiting."""
 
 from datetime import timedelta
 
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.models import Conversation
 from agents.models.conversation import Turn
+from llm_instances.usage import backlog
 from turing.core.jobs import Run, job
 
 BATCH = 200
@@ -32,3 +33,8 @@ def delete_old_conversations(run: Run) -> dict[str, int]:
         with transaction.atomic():
             deleted += old.filter(pk__in=ids).delete()[1].get(Conversation._meta.label, 0)
     return {"conversations": deleted}
+
+
+@job("usage.backlog", every=timedelta(hours=1), keep=timedelta(hours=1))
+def record_backlog(run: Run) -> dict[str, int]:
+    return {"recorded": backlog.replay()}

@@ -1,5 +1,6 @@
 """The one place where usage is written."""
 
+import asyncio
 import hashlib
 import hmac
 from collections import Counter
@@ -10,18 +11,19 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 from django.conf import settings
+from django.utils import timezone
 
 from capabilities.messages import Json, Message, ToolCall
 from capabilities.plan import Plan, Request
-from llm_instances.budgets.accounts import Hold, settle
+from llm_instances.budgets.accounts import Hold
 from llm_instances.budgets.admission import admit
 from llm_instances.connection import Connection
-from llm_instances.usage import list_prices
+from llm_instances.usage import backlog, list_prices
 from llm_instances.usage.estimates import fill_in
 from llm_instances.usage.meter import Outcome
-from llm_instances.usage.models import PlanRecord, UsageRecord
+from llm_instances.usage.models import PlanRecord
 from llm_instances.usage.prices import cost
-from turing.core import db, statements
+from turing.core import db
 
 _stored_plans: WeakKeyDictionary[Plan, str] = WeakKeyDictionary()
 
@@ -55,8 +57,8 @@ class Payer:
         new_plan = None if plan in _stored_plans else plan_record(plan)
         plan_id = new_plan.digest if new_plan else _stored_plans[plan]
         row = self.row(connection, request, outcome, plan_id)
-        await db.commit(partial(_insert, row, new_plan, outcome.hold))
-        _stored_plans[plan] = plan_id
+        if await _write(row, new_plan, outcome.hold):
+            _stored_plans[plan] = plan_id
 
     def row(self, connection: Connection, request: Request, outcome: Outcome, plan_id: str) -> Json:
         """Price the reply, and give the fields of its `UsageRecord`."""
@@ -69,6 +71,7 @@ class Payer:
             usage.cost_usd = None if outcome.unmetered else Decimal(0)
         return dict(
             **vars(self),
+            created_at=timezone.now(),
             llm_instance_id=connection.id,
             plan_id=plan_id,
             vendor=connection.vendor.id,
@@ -90,12 +93,20 @@ class Payer:
         )
 
 
-def _insert(row: Json, plan: PlanRecord | None, hold: Hold | None) -> None:
-    if hold:
-        settle(hold, row["cost_usd"], row["input_tokens"] + row["output_tokens"])
-    if plan:
-        PlanRecord.objects.bulk_create([plan], ignore_conflicts=True)
-    statements.insert(UsageRecord, **row)
+async def _write(row: Json, plan: PlanRecord | None, hold: Hold | None) -> bool:
+    """False if the row has to wait on disk. The reply is paid for, so it still goes out."""
+
+    def keep_if_refused(done: "asyncio.Future[None]") -> None:
+        if isinstance(done.exception(), backlog.OUTAGE):
+            backlog.keep(row, plan, hold)
+
+    writing = db.commit(partial(backlog.insert, row, plan, hold))
+    writing.add_done_callback(keep_if_refused)
+    try:
+        await asyncio.shield(writing)
+    except backlog.OUTAGE:
+        return False
+    return True
 
 
 def _native_calls(message: Message) -> dict[str, int]:

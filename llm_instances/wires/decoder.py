@@ -24,6 +24,7 @@ from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.names import alias
 
 decode_json = msgspec.json.Decoder().decode
+_MISREAD = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Tap(Protocol):
@@ -91,12 +92,14 @@ class Decoder(ABC):
                 else:
                     handle(decode_json(payload))
                 self._mid_text = self.text_length > length and not self.reply.finish
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise ProviderError(
-                f"The reply is not valid {self.request.plan.target.wire} "
-                f"({type(error).__name__}: {error}). Check the instance's URL and wire.",
-                code="unreadable_reply",
-            ) from error
+        except _MISREAD as error:
+            raise self._unreadable(error) from error
+
+    def read_end(self) -> None:
+        try:
+            self.on_end()
+        except _MISREAD as error:
+            raise self._unreadable(error) from error
 
     def drain(self) -> list[Event]:
         events, self.events = self.events, []
@@ -164,6 +167,13 @@ class Decoder(ABC):
         if reason in (Finish.STOP, Finish.TOOL_CALLS):
             reason = Finish.TOOL_CALLS if message.calls else Finish.STOP
         self.reply.finish = reason
+
+    def _unreadable(self, error: Exception) -> ProviderError:
+        return ProviderError(
+            f"The reply is not valid {self.request.plan.target.wire} "
+            f"({type(error).__name__}: {error}). Check the instance's URL and wire.",
+            code="unreadable_reply",
+        )
 
     def _read_text(self, payloads: list[bytes], start: int, tap: Tap | None) -> int:
         pieces, only_text = [], self.only_text

@@ -56,7 +56,7 @@ class ServerSentEvents(Lines):
 
     def __init__(self) -> None:
         super().__init__()
-        self.data = b""
+        self.data = bytearray()  # grown in place, or an event of many lines costs their square
         self.after_cr = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
@@ -72,13 +72,12 @@ class ServerSentEvents(Lines):
             if line.startswith(b"data:"):
                 data += line[5:]
             elif data and not line:
-                if data := data.strip():
-                    payloads.append(data)
-                data = b""
+                if payload := bytes(data).strip():
+                    payloads.append(payload)
+                data.clear()
             elif line.startswith((b"{", b" ", b"}")):
                 # Google breaks off a stream with an error as bare, indented JSON.
                 data += line
-        self.data = data
         self.check_size(len(data))
         return payloads
 

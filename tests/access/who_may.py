@@ -108,6 +108,8 @@ REST = {
     "/api/file/*/content": {"GET": CHATTERS | CHAT_TOKEN},
     "/api/memory": {"GET": CHATTERS},
     "/api/memory/*": {"GET DELETE": CHATTERS},
+    "/api/end-user/erase": {"POST": CHATTERS},
+    "/api/metrics": {"GET": READERS},
     **read_only("usage", READERS),
     **collection("budget", AUDITORS, OPERATORS),
     "/api/budget/*/spent": {"GET": AUDITORS},

@@ -21,6 +21,8 @@ WRITES = "^(POST|PUT|PATCH|DELETE) /api/"
 STORED = WRITES + r"(llm|custom-tool|service)(/\{\w+\})?$"
 # Turing may call or run these unasked. The last would revoke the token in use.
 NEVER = WRITES + r"(mcp-server|vendor-account)(/\{\w+\})?$|^DELETE /api/token"
+# The mock provider lists no models, so a 502 is the right answer.
+NEVER += r"|^GET /api/llm/\{id\}/models$"
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
 

@@ -73,6 +73,11 @@ def changed() -> None:
     transaction.on_commit(clear)
 
 
+def catch_up() -> None:
+    """Call it in a `load` whose result must not be used beside older configuration."""
+    _cache.check()
+
+
 def clear() -> None:
     _cache.loads = {}
 

@@ -31,6 +31,7 @@ def _key(hashed: str) -> Key:
     key = Key.objects.prefetch_related("agents").filter(digest=hashed, enabled=True).first()
     if key is None:
         raise _refused("This is not a valid gateway key. An operator can make one in the admin.")
+    config_cache.catch_up()  # or a key that another process just made would run without its budget
     return key
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 
 from capabilities.messages import Json
+from llm_instances.calls import check_tools
 from llm_instances.usage import estimates
 from llm_instances.wires.dialect import MALFORMED, BadRequest, Dialect, Prompt
 from turing.core import nesting
@@ -30,6 +31,8 @@ class Inquiry:
         self.dialect = dialect
         self.key = key
         self.body = read_object(raw)
+        if isinstance(tools := self.body.get("tools"), list):
+            check_tools(len(tools))
         with reading():
             self.wish = dialect.wish(self.body, exchange.headers)
         self.size = _as_text(raw, self.wish.inputs)

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import transaction
 
+from llm_instances.usage import backlog
 from turing import first_start, server
 from turing.core.encryption import unreadable_secrets
 from turing.core.jobs.supervisor import polling_child
@@ -35,6 +36,7 @@ class Command(BaseCommand):
             with sole_starter():
                 self.check()
                 call_command("migrate", verbosity=0, interactive=False)
+                backlog.replay()
                 self.say(*self.set_up(demo))
                 if locked := unreadable_secrets():
                     self.say(
