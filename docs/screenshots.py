@@ -55,6 +55,7 @@ def add_agents() -> tuple[str, str]:
 
 
 def photograph(page: Page, demo: str, researcher: str) -> None:
+    expect.set_options(timeout=30_000)
     page.goto(f"/playground?agent={demo}")
     page.fill("[name=username]", "admin")
     page.fill("[name=password]", PASSWORD)
@@ -67,6 +68,10 @@ def photograph(page: Page, demo: str, researcher: str) -> None:
     page.wait_for_selector(".a-markdown")
     page.screenshot(path=IMAGES / "playground.png")
 
+    trace = page.get_by_role("link", name="Trace").get_attribute("href") or ""
+    page.goto(trace.partition("#")[0])
+    page.locator(".a-traced").screenshot(path=IMAGES / "trace.png")
+
     page.set_viewport_size({"width": 1280, "height": 900})
     page.goto(f"/capabilities?agent={researcher}")
     page.screenshot(path=IMAGES / "picker.png")
@@ -78,7 +83,7 @@ def main() -> None:
         agents = add_agents()
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(base_url=url, viewport={"width": 1280, "height": 760})
+            page = browser.new_page(base_url=url, viewport={"width": 1280, "height": 860})
             photograph(page, *agents)
 
 
