@@ -66,7 +66,14 @@ class Selection:
     def record(self, key: str, status: Status, why: Obstacle, replaced_by: str = "") -> None:
         page = self.target.page if why.on_instance else self.ask.pages.get(key, self.ask.page)
         self.verdicts[key] = Verdict(
-            key, status, why.reason, why.message, why.fix, why.page or page, replaced_by, why.by_design
+            key,
+            status,
+            why.reason,
+            why.message,
+            why.fix,
+            why.page or page,
+            replaced_by,
+            why.by_design,
         )
 
     def settle(self) -> None:

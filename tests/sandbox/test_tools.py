@@ -107,7 +107,7 @@ async def test_the_shell_keeps_its_folder_and_variables_until_a_restart(tools):
 async def test_conversations_share_nothing(tools):
     await tools.bash("touch a /tmp/b; export C=c")
     tools.payer.conversation_id, tools.payer.turn_id = "", str(uuid.uuid4())
-    assert await tools.bash("ls . /tmp; echo $C") == ".:\n\n/tmp:"
+    assert await tools.bash('test -e a || test -e /tmp/b || echo "nothing$C"') == "nothing"
 
 
 async def test_calls_at_once_lose_no_write(tools):

@@ -1,8 +1,10 @@
 """Run the resolver, a wire and a model call with no database."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from capabilities.ask import Ask, Attached
+from capabilities.events import TextDelta
 from capabilities.messages import Message, Text, ToolSpec
 from capabilities.plan import Request
 from capabilities.resolver import resolve
@@ -70,6 +72,12 @@ class Run:
     outcomes: list = field(default_factory=list)
     reply: object = None
     error: ProviderError | None = None
+
+    @property
+    def story(self):
+        """The events, with each run of text joined: where it is split depends on the network."""
+        runs = groupby(self.events, lambda event: isinstance(event, TextDelta))
+        return ["".join(e.delta for e in run) if is_text else list(run) for is_text, run in runs]
 
     async def emit(self, events):
         self.events += events

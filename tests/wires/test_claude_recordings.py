@@ -148,7 +148,7 @@ async def test_a_recorded_reply_is_read_whole_and_shredded(upstream, exchange):
     whole = await replay(upstream, exchange)
     shredded = await replay(upstream, exchange, exchange.shredded())
     assert whole.error is None
-    assert (shredded.reply, shredded.events) == (whole.reply, whole.events)
+    assert (shredded.reply, shredded.story) == (whole.reply, whole.story)
     assert (
         "".join(e.delta for e in whole.events if type(e) is TextDelta) == whole.reply.message.text
     )

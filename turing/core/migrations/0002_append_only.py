@@ -4,7 +4,7 @@ from turing.core.audit import triggers
 
 
 class Migration(migrations.Migration):
-    dependencies = [("core", "0003_access_and_audit")]
+    dependencies = [("core", "0001_initial")]
 
     operations = [
         migrations.RunPython(
