@@ -1,6 +1,6 @@
 """What would change for agents if an instance or its model were swapped. Nothing is saved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from uuid import UUID
@@ -48,7 +48,7 @@ def instance_swap(request: HttpRequest, agent_id: UUID) -> HttpResponse:
         order = field.clean(list(filter(None, request.GET.getlist("fallback_order"))))
     except ValidationError:
         return HttpResponse()  # saving says what is wrong with the choice
-    now, then = Blueprint(agent), Blueprint(_rebound(agent, order))
+    now, then = Blueprint(agent), Blueprint(agent.as_if_bound_to(order))
     places = []
     for number, new in enumerate(then.connections if now.connections else ()):
         added = number >= len(now.connections)
@@ -80,18 +80,12 @@ def model_swap(request: HttpRequest) -> HttpResponse:
     befallen: dict[Change, list[Agent]] = {}
     for agent in agents[:MOST_AGENTS]:
         order = [changed if row == instance else row for row in agent.bound_instances()]
-        now, then = Blueprint(agent, known), Blueprint(_rebound(agent, order), known)
+        now, then = Blueprint(agent, known), Blueprint(agent.as_if_bound_to(order), known)
         before, after = _outcomes(now, now.bound(key)), _outcomes(then, then.bound(key))
         for change in _changes(agent, before, after):
             befallen.setdefault(change, []).append(agent)
     context = {"model": model, "befallen": befallen.items(), "count": agents.count()}
     return TemplateResponse(request, "agents/swaps/model.html", context | {"most": MOST_AGENTS})
-
-
-def _rebound(agent: Agent, order: Sequence[LlmInstance]) -> Agent:
-    rebound = copy(agent)
-    vars(rebound)["bound_instances"] = lambda: order
-    return rebound
 
 
 def _outcomes(blueprint: Blueprint, connection: Connection) -> Outcomes:

@@ -1,6 +1,5 @@
 """Make a tuned model an instance, and put a student in front of its teacher."""
 
-from copy import copy
 from typing import Any
 
 from django.db import transaction
@@ -85,7 +84,5 @@ def promote(distillation: Distillation, accepted: list[str]) -> list[LlmInstance
 
 
 def _plan(agent: Agent, order: list[LlmInstance]) -> Plan:
-    rebound = copy(agent)
-    vars(rebound)["bound_instances"] = lambda: order
-    blueprint = Blueprint(rebound)
+    blueprint = Blueprint(agent.as_if_bound_to(order))
     return blueprint.outfit(blueprint.connections[0], _INPUTS).plan

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from copy import copy
 
 from django.core.exceptions import ValidationError
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
@@ -135,6 +136,12 @@ class Agent(Titled):
     def bound_instances(self) -> list[LlmInstance]:
         """In fallback order. Reads `bindings`, so prefetch `bindings__instance` for a list."""
         return [binding.instance for binding in self.bindings.all()]
+
+    def as_if_bound_to(self, instances: Sequence[LlmInstance]) -> "Agent":
+        """An unsaved copy, for asking the resolver what a change of instances would do."""
+        twin = copy(self)
+        vars(twin)["bound_instances"] = lambda: list(instances)
+        return twin
 
     def bind(self, instances: Sequence[LlmInstance]) -> None:
         with audit.changing(self):

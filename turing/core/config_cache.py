@@ -83,7 +83,7 @@ def clear() -> None:
 
 
 def _on_change(update_fields: frozenset[str] | None = None, action: str = "", **_: Any) -> None:
-    if update_fields != {"last_login"} and not action.startswith("pre_"):
+    if update_fields != frozenset({"last_login"}) and not action.startswith("pre_"):
         changed()
 
 

@@ -24,7 +24,8 @@ def insert(model: type[models.Model], /, **values: Any) -> None:
 
 
 def update(model: type[models.Model], pk: Any, /, **values: Any) -> None:
-    _execute(*_update(model, tuple(values)), [*values.values(), pk])
+    sql, special = _update(model, tuple(values))
+    _execute(sql, special, [*values.values(), pk])
 
 
 def _execute(sql: str, special: dict[int, Prepare], parameters: list[Any]) -> None:
@@ -39,11 +40,11 @@ def _execute(sql: str, special: dict[int, Prepare], parameters: list[Any]) -> No
 def _insertion(
     model: type[models.Model], names: tuple[str, ...]
 ) -> tuple[str, dict[int, Prepare], list[Callable[[], Any]]]:
-    given = _fields(model, names)
-    rest = [f for f in model._meta.concrete_fields if f not in given and not f.db_returning]
+    meta, given = model._meta, _fields(model, names)
+    rest = [f for f in meta.concrete_fields if f not in given and f is not meta.auto_field]
     columns = ", ".join(f'"{field.column}"' for field in given + rest)
     slots = ", ".join(["%s"] * len(given + rest))
-    sql = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({slots})'
+    sql = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({slots})'
     return sql, _special(given + rest), [field.get_default for field in rest]
 
 

@@ -20,6 +20,7 @@ COLOURS = {"running": "info", "succeeded": "success", "failed": "danger", "cance
 
 @admin.register(Job)
 class JobAdmin(ModelAdmin):
+    empty_text = "Batches, evals, indexing and upkeep appear here while they run, and after."
     list_display = ["__str__", "badge", "progress", "started_by", "created_at", "finished_at"]
     list_filter = ["status", "kind"]
     list_select_related = ["started_by"]
