@@ -126,7 +126,7 @@ class _Attempt:
 
 def _require_search(inquiry: Inquiry, offers: list[Offer]) -> None:
     """A Claude client on Claude expects its search, so there an answer without one is refused."""
-    gone = losses.dropped(losses.SEARCH)
+    gone = losses.SEARCH_DROPPED
     expected = inquiry.dialect.needs_its_search and inquiry.wish.tool_choice.mode != "none"
     if expected and all(o.passthrough and gone in o.losses for o in offers):
         raise Problem(

@@ -10,12 +10,13 @@ from turing.gateway.models import Key
 
 HEADER = "x-gateway-degraded"
 SEARCH = "server_tool_web_search"
+SEARCH_DROPPED = f"{SEARCH}_dropped"
 SEARCH_UNAVAILABLE = f"{SEARCH}_unavailable"
 MOST_ENTRIES = 50
 
 # What a client can tell its users. The docs' table is made from this.
 MESSAGES = {
-    f"{SEARCH}_dropped": "This model could not search the web, so it answered without searching.",
+    SEARCH_DROPPED: "This model could not search the web, so it answered without searching.",
     "extended_thinking_dropped": "This model could not think at length, so it answered directly.",
     "prompt_caching_dropped": "The prompt was not cached, so the call may be slower and cost more.",
     "anthropic_beta_dropped": "A beta feature that the request named is not available here.",
