@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import math
 import os
 import resource
 import socket
@@ -11,6 +12,8 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+
+import aiohttp
 
 from tests.benchmarks.rivals import servers
 from tests.benchmarks.rivals.load import Load, send
@@ -63,7 +66,11 @@ def measure(server, cases):
     # A server that 200 streams already saturate would take minutes over these.
     if column.get("Paced, Messages", 99) < 20:
         for name, load in OPEN.items():
-            column[name] = statistics.quantiles(run("messages", load), n=100)[-1]
+            try:
+                column[name] = statistics.quantiles(run("messages", load), n=100)[-1]
+            except (aiohttp.ClientError, AssertionError, TimeoutError):
+                column[name] = math.inf
+                break
     if rows := getattr(server, "rows", None):
         assert rows() == sent, "a model call has no usage row"
     return column
@@ -98,7 +105,10 @@ def main():
 
     print(f"| CPU ms per request | {' | '.join(table)} |\n|---{'|--:' * len(table)}|")
     for row in (*CASES, *OPEN, "Idle memory (MB)", "Start (s)"):
-        cells = [f"{column[row]:.3g}" if row in column else "" for column in table.values()]
+        cells = [
+            f"{column[row]:.3g}".replace("inf", "failed") if row in column else ""
+            for column in table.values()
+        ]
         if any(cells):
             print(f"| {row} | {' | '.join(cells)} |")
 
