@@ -16,6 +16,7 @@ x-turing: &turing
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?put a password of your own in .env}
     REDIS_URL: redis://redis:6379/0
     # Passed on from .env or your shell, if they are set there.
+    FORWARDED_ALLOW_IPS:
     TURING_ADMIN_PASSWORD:
     TURING_ALLOWED_HOSTS:
     TURING_ALLOWED_PRIVATE_HOSTS:

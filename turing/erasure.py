@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -45,6 +45,8 @@ def erase(
     counts = {name: found.count() for name, found in rows.items()}
     # A provider's error may quote the prompt.
     rows.pop("usageRows").update(end_user_id="", error="")
+    if connection.vendor == "sqlite":
+        transaction.on_commit(_empty_write_ahead_log)
     for found in rows.values():
         found.delete()
     if any(counts.values()):
@@ -52,6 +54,12 @@ def erase(
         Account.objects.filter(budget__scope=Scope.END_USER, subject=end_user_id).delete()
     named = Budget.objects.filter(scope=Scope.END_USER, subject=end_user_id)
     return counts | {"budgetsLeft": named.count()}
+
+
+def _empty_write_ahead_log() -> None:
+    """It holds earlier versions of the rows."""
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _has_key(rows: QuerySet[Any]) -> bool:

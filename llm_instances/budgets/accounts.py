@@ -52,12 +52,13 @@ def reserve(hold: Hold) -> Problem | None:
         if refusal := _refusal(account, hold, now):
             return refusal
     hold.account_ids = [account.pk for account in accounts if _is_metered(account.budget)]
-    hold.warning = next(filter(None, map(_warning, accounts)), "")
     claim = {"hold": hold.id, "usd": hold.usd, "tokens": hold.tokens, "expires_at": now + LEASE}
     for account in accounts:
-        statements.update(Account, account.pk, requests=account.requests + 1)
+        account.requests += 1
+        statements.update(Account, account.pk, requests=account.requests)
         if _is_metered(account.budget):
             statements.insert(Reservation, account_id=account.pk, **claim)
+    hold.warning = next(filter(None, map(_warning, accounts)), "")
     return None
 
 

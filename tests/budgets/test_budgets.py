@@ -67,8 +67,9 @@ def test_a_failure_frees_its_reservation_and_a_crash_lets_it_lapse(api, agent, p
 def test_a_new_budget_counts_its_period_so_far_warns_and_then_resets(api, agent):
     for _ in range(2):
         Talk(api, agent).say()
-    Budget.objects.create(scope="agent", subject=agent.pk, max_requests=3, warn_at_percent=60)
-    assert Talk(api, agent).say()["details"]["budgetWarning"].startswith("66%")
+    Budget.objects.create(scope="agent", subject=agent.pk, max_requests=4, warn_at_percent=75)
+    for used in ("75%", "100%"):
+        assert Talk(api, agent).say()["details"]["budgetWarning"].startswith(used)
     assert Talk(api, agent).say()["code"] == "budget_exceeded"
 
     UsageRecord.objects.update(created_at=timezone.now() - timedelta(days=40))

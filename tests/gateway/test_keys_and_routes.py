@@ -185,7 +185,7 @@ def test_a_budgets_warning_is_a_header(live, provider, stream, as_agent):
     provider.default = CLAUDE.says("Hi", stream=stream)
     agent = make_agent(instance := instance_on("anthropic", provider, title="Zoë"))
     (gateway := Gateway.open(live)).key.agents.add(agent)
-    Budget.objects.create(scope="instance", subject=instance.pk, max_requests=2, warn_at_percent=50)
+    Budget.objects.create(scope="instance", subject=instance.pk, max_requests=4, warn_at_percent=50)
     model = "agent/helper" if as_agent else instance.slug
     first, second = (ask(gateway, model, stream=stream).headers for _ in range(2))
     assert "x-gateway-budget-warning" not in first
