@@ -18,6 +18,7 @@ from agents.distillation import building, comparison, students, tuning
 from agents.distillation.forms import DistillationForm, JudgeForm, StudentForm, TuningForm
 from agents.distillation.models import Distillation, Tuning
 from agents.evals.models import EvalRun
+from turing.core.admin.base import ReadOnlyAdmin
 from turing.core.admin.workbench import drawn_badge, user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.models import Job
@@ -133,7 +134,7 @@ class DistillationAdmin(JobPanelAdmin):
 
 
 @admin.register(Tuning)
-class TuningAdmin(JobPanelAdmin):
+class TuningAdmin(ReadOnlyAdmin, JobPanelAdmin):  # type: ignore[misc]
     change_form_template = "distillation/tuning.html"
     list_display = ("__str__", "distillation", "instance", "remote_status", "created_at")
     list_select_related = ("distillation", "instance")
@@ -145,15 +146,6 @@ class TuningAdmin(JobPanelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tuning]:
         visible = Distillation.objects.visible_to(user_of(request))
         return Tuning.objects.filter(distillation__in=visible)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def retry_job(self, request: HttpRequest, obj: Tuning, job: Job) -> None:
         tuning.resume(obj)

@@ -15,7 +15,7 @@ from unfold.paginator import InfinitePaginator
 
 from llm_instances.usage import list_filters
 from llm_instances.usage.models import UsageRecord
-from turing.core.admin.base import ModelAdmin
+from turing.core.admin.base import ReadOnlyAdmin
 from turing.core.admin.filters import DaysFilter
 
 # What the ledger's plain ids name. By label, because agents sit above this app.
@@ -45,7 +45,7 @@ def add_names(calls: Sequence[UsageRecord]) -> None:
 
 
 @admin.register(UsageRecord)
-class UsageAdmin(ModelAdmin):
+class UsageAdmin(ReadOnlyAdmin):
     list_display = ("time", "instance", "agent", "source", "outcome", "tokens", "cost", "latency")
     list_before_template = "admin/usage/showing.html"  # type: ignore[assignment]
     list_filter = (*list_filters.ALL, "status", ("created_at", DaysFilter))
@@ -83,15 +83,6 @@ class UsageAdmin(ModelAdmin):
             },
         ),
     )
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[UsageRecord]:
         return UsageRecord.objects.prefetch_related("plan")

@@ -20,11 +20,10 @@ from capabilities.messages import (
     ToolResult,
 )
 from capabilities.plan import Request
-from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.errors import MALFORMED, ProviderError
 from llm_instances.wires.names import alias
 
 decode_json = msgspec.json.Decoder().decode
-_MISREAD = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Tap(Protocol):
@@ -92,13 +91,13 @@ class Decoder(ABC):
                 else:
                     handle(decode_json(payload))
                 self._mid_text = self.text_length > length and not self.reply.finish
-        except _MISREAD as error:
+        except MALFORMED as error:
             raise self._unreadable(error) from error
 
     def read_end(self) -> None:
         try:
             self.on_end()
-        except _MISREAD as error:
+        except MALFORMED as error:
             raise self._unreadable(error) from error
 
     def drain(self) -> list[Event]:

@@ -119,7 +119,7 @@ class Relay(ABC):
 
 
 class Dialect(ABC):
-    """A body is untrusted: what is wrong with it may raise any of `MALFORMED`."""
+    """A body is untrusted: what is wrong with it may raise `errors.MALFORMED`."""
 
     wire: ClassVar[str]
     family: ClassVar[str]
@@ -158,9 +158,6 @@ class Dialect(ABC):
 
     @abstractmethod
     def error(self, status: int, code: str, message: str) -> Json: ...
-
-
-MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def hosted_key(tool_type: str, family: str) -> str | None:

@@ -10,6 +10,8 @@ from typing import Any
 import msgspec
 
 MAX_MESSAGE = 2000
+# What reading JSON of an unexpected shape raises, whether a provider or a client sent it.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 # For errors that arrive after HTTP 200 and so have only a name.
 STATUS_BY_NAME = {

@@ -10,7 +10,8 @@ import msgspec
 from capabilities.messages import Json
 from llm_instances.calls import check_tools
 from llm_instances.usage import estimates
-from llm_instances.wires.dialect import MALFORMED, BadRequest, Dialect, Prompt
+from llm_instances.wires.dialect import BadRequest, Dialect, Prompt
+from llm_instances.wires.errors import MALFORMED
 from turing.core import nesting
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange, parse

@@ -62,3 +62,16 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
                 vars(shown)[field.attname] = MASK
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
+
+
+class ReadOnlyAdmin(ModelAdmin):
+    """For records that nobody may add, change or delete, a superuser included."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

@@ -10,14 +10,14 @@ from django.template.loader import render_to_string
 from django.utils.text import Truncator
 from django.utils.timezone import localtime
 
-from turing.core.admin.base import ModelAdmin
+from turing.core.admin.base import ReadOnlyAdmin
 from turing.core.admin.filters import DaysFilter
 from turing.core.audit import exports
 from turing.core.models import AuditEntry
 
 
 @admin.register(AuditEntry)
-class AuditAdmin(ModelAdmin):
+class AuditAdmin(ReadOnlyAdmin):
     list_display = ("time", "actor", "via", "action", "kind", "name", "summary")
     list_filter = (("created_at", DaysFilter), "kind", "action", "via")
     list_filter_submit = True
@@ -31,15 +31,6 @@ class AuditAdmin(ModelAdmin):
     actions = ["export_csv", "export_jsonl"]
     empty_text = "Each change to a gate, agent, key, budget or user is recorded here."
     fields = (("time", "actor"), ("via", "origin"), ("kind", "object_id"), "changes")
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     @admin.display
     def time(self, entry: AuditEntry) -> str:
