@@ -6,7 +6,13 @@ from typing import Any
 from cryptography.fernet import Fernet
 from django.apps import AppConfig
 from django.conf import settings
+from django.contrib.admin import apps as admin
 from django.core import checks
+
+
+class AdminConfig(admin.AdminConfig):
+    default = False
+    default_site = "turing.site.Site"
 
 
 class TuringConfig(AppConfig):

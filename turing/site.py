@@ -1,0 +1,108 @@
+"""The admin site, and its sidebar."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+from django.urls import reverse
+from unfold.sites import UnfoldAdminSite
+
+
+class Entry(NamedTuple):
+    title: str
+    icon: str
+    view: str
+    permission: str = ""
+    # An agent's tab that is marked as this entry, although its address is among the agents'.
+    tab: str = ""
+
+
+def _list(title: str, icon: str, app: str, model: str) -> Entry:
+    return Entry(title, icon, f"admin:{app}_{model}_changelist", f"{app}.view_{model}")
+
+
+SIDEBAR = {
+    "": [Entry("Home", "home", "admin:index")],
+    "Models": [
+        _list("LLM instances", "dns", "llm_instances", "llminstance"),
+        Entry("Matrix", "grid_on", "admin:llm_instances_matrix", "llm_instances.view_llminstance"),
+        _list("Usage", "monitoring", "usage", "usagerecord"),
+        _list("Budgets", "savings", "budgets", "budget"),
+        _list("Usage import", "receipt_long", "billing", "vendoraccount"),
+        _list("Probes", "labs", "probes", "probedinstance"),
+    ],
+    "Agents": [
+        _list("Agents", "smart_toy", "agents", "agent"),
+        Entry(
+            "Tools & Capabilities", "tune", "capabilities", "agents.view_agent", "/capabilities/"
+        ),
+        Entry("Playground", "chat", "playground", "agents.chat_with_agent", "/playground/"),
+        _list("Conversations", "forum", "agents", "conversation"),
+        _list("Knowledge bases", "menu_book", "knowledge", "knowledgebase"),
+        _list("HTTP tools", "webhook", "agents", "customtool"),
+        _list("MCP servers", "hub", "mcp_servers", "mcpserver"),
+        _list("Services", "travel_explore", "services", "service"),
+    ],
+    "Data and quality": [
+        _list("Datasets", "table", "datasets", "dataset"),
+        _list("Batches", "stacks", "batches", "batch"),
+        _list("Evals", "fact_check", "evals", "eval"),
+        _list("Eval runs", "leaderboard", "evals", "evalrun"),
+        _list("Distillation", "school", "distillation", "distillation"),
+    ],
+    "Gateway": [
+        _list("Keys", "vpn_key", "gateway", "key"),
+        _list("Routes", "alt_route", "gateway", "route"),
+    ],
+    "Platform": [
+        _list("Jobs", "work_history", "core", "job"),
+        _list("Audit log", "policy", "core", "auditentry"),
+        Entry("API tokens", "key", "admin:core_token_changelist"),
+        Entry("API reference", "api", "api-docs"),
+        _list("Users", "person", "auth", "user"),
+        _list("Roles", "group", "auth", "group"),
+    ],
+}
+
+
+class Site(UnfoldAdminSite):  # type: ignore[misc]
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> Any:
+        # Django lists every model for each page, and the sidebar stands in for that list.
+        return super().get_app_list(request, app_label) if app_label else []
+
+    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+        """In the theme's format. Its own way to get there costs more than most pages do."""
+        here = _entry_at(request.path)
+        return [
+            {
+                "title": title,
+                "items": [
+                    {
+                        "title": entry.title,
+                        "icon": entry.icon,
+                        "link": _links()[entry],
+                        "active": entry is here,
+                        "has_permission": True,
+                    }
+                    for entry in entries
+                    if not entry.permission or request.user.has_perm(entry.permission)
+                ],
+            }
+            for title, entries in SIDEBAR.items()
+        ]
+
+
+@cache
+def _links() -> dict[Entry, str]:
+    return {entry: reverse(entry.view) for entries in SIDEBAR.values() for entry in entries}
+
+
+def _entry_at(path: str) -> Entry | None:
+    """The one with the longest link that `path` lies under. Nothing lies under the home page."""
+    found = None
+    for entry, link in sorted(_links().items(), key=lambda pair: len(pair[1])):
+        if entry.tab and path.endswith(entry.tab):
+            return entry
+        if path == link or (path.startswith(link) and entry.view != "admin:index"):
+            found = entry
+    return found
