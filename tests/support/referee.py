@@ -9,8 +9,9 @@ def validate(params, body):
     _drain(_adapter(params).validate_python(body, extra="forbid", strict=True))
 
 
-def thirds(text):
-    size = len(text) // 3 + 1
+def pieces(text):
+    """A short text in thirds, and a long one in deltas as small as a model's."""
+    size = 4 if len(text) > 500 else len(text) // 3 + 1
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.support.provider import Answer, sse
-from tests.support.referee import thirds, validate
+from tests.support.referee import pieces, validate
 
 PAGE = {"url": "https://example.com/news", "title": "News"}
 
@@ -36,16 +36,16 @@ def _streamed(block):
     kind = block["type"]
     if kind == "text":
         deltas = [{"type": "citations_delta", "citation": c} for c in block.get("citations", ())]
-        deltas += [{"type": "text_delta", "text": piece} for piece in thirds(block["text"])]
+        deltas += [{"type": "text_delta", "text": piece} for piece in pieces(block["text"])]
         return {"type": "text", "text": ""}, deltas
     if kind == "thinking":
-        deltas = [{"type": "thinking_delta", "thinking": p} for p in thirds(block["thinking"])]
+        deltas = [{"type": "thinking_delta", "thinking": p} for p in pieces(block["thinking"])]
         deltas.append({"type": "signature_delta", "signature": block["signature"]})
         return block | {"thinking": "", "signature": ""}, deltas
     if "input" in block:
         given = block["input"]
         text = given if isinstance(given, str) else json.dumps(given) if given else ""
-        deltas = [{"type": "input_json_delta", "partial_json": p} for p in ("", *thirds(text))]
+        deltas = [{"type": "input_json_delta", "partial_json": p} for p in ("", *pieces(text))]
         return block | {"input": {}}, deltas
     return block, []
 

@@ -7,7 +7,7 @@ from functools import cache
 from zlib import crc32
 
 from tests.support.provider import Answer
-from tests.support.referee import thirds
+from tests.support.referee import pieces
 
 EVENT_STREAM = "application/vnd.amazon.eventstream"
 
@@ -60,12 +60,12 @@ def events(*blocks, stop="end_turn", usage=(10, 5)):
             found.append(("contentBlockStart", at | {"start": start}))
             given = tool["input"]
             text = given if isinstance(given, str) else json.dumps(given) if given else ""
-            deltas = [{"toolUse": {"input": piece}} for piece in thirds(text)]
+            deltas = [{"toolUse": {"input": piece}} for piece in pieces(text)]
         elif thought := block.get("reasoningContent"):
             fields = thought.get("reasoningText", thought)
             deltas = [{"reasoningContent": {name: value}} for name, value in fields.items()]
         else:
-            deltas = [{"text": piece} for piece in thirds(block["text"])]
+            deltas = [{"text": piece} for piece in pieces(block["text"])]
         found += [("contentBlockDelta", at | {"delta": delta}) for delta in deltas]
         found.append(("contentBlockStop", at))
     return [*found, ("messageStop", {"stopReason": stop}), ("metadata", {"usage": _usage(usage)})]

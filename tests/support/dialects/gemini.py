@@ -5,6 +5,7 @@ import warnings
 from functools import cache
 
 from tests.support.provider import Answer, sse
+from tests.support.referee import pieces
 
 SUGGESTIONS = '<div class="container"><a href="https://www.google.com/search?q=news">news</a></div>'
 
@@ -27,12 +28,12 @@ def _types():
 
 
 def check(body):
-    pieces = _types()
-    assert body.keys() <= {*pieces, "cachedContent", "continuationToken"}
+    types = _types()
+    assert body.keys() <= {*types, "cachedContent", "continuationToken"}
     assert body["contents"] and all(turn["parts"] for turn in body["contents"])
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # an unknown enum value only warns
-        for name, kind in pieces.items():
+        for name, kind in types.items():
             value = body.get(name, [])
             for piece in value if isinstance(value, list) else [value]:
                 kind.model_validate_json(json.dumps(piece))
@@ -60,8 +61,7 @@ def reply(*parts, stream, finish="STOP", usage=(10, 5), **candidate):
 
 
 def says(text, *, stream, usage=(10, 5)):
-    size = max(1, len(text) // 3 if stream else len(text))
-    parts = [{"text": text[at : at + size]} for at in range(0, len(text), size)]
+    parts = [{"text": piece} for piece in (pieces(text) if stream else [text]) if piece]
     return reply(*parts, stream=stream, usage=usage)
 
 

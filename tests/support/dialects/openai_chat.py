@@ -3,7 +3,7 @@
 import json
 
 from tests.support.provider import Answer, sse
-from tests.support.referee import validate
+from tests.support.referee import pieces, validate
 
 # What other hosts add to OpenAI's shape.
 BODY_EXTRAS = ("thinking", "reasoning", "cache_control")
@@ -67,7 +67,7 @@ def _answer(text, made, stream, usage):
     deltas += [{"content": text[start : start + 4]} for start in range(0, len(text), 4)]
     for index, call in enumerate(made):
         name, arguments = call["function"].values()
-        pieces = [call | {"function": {"name": name, "arguments": ""}}]
-        pieces += [{"function": {"arguments": half}} for half in (arguments[:5], arguments[5:])]
-        deltas += [{"tool_calls": [{"index": index} | piece]} for piece in pieces]
+        parts = [call | {"function": {"name": name, "arguments": ""}}]
+        parts += [{"function": {"arguments": piece}} for piece in pieces(arguments)]
+        deltas += [{"tool_calls": [{"index": index} | part]} for part in parts]
     return sse(*map(chunk, deltas), chunk({}, finish), chunk(usage=counts), "data: [DONE]\n\n")

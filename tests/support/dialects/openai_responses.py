@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 from tests.support.provider import Answer, sse
-from tests.support.referee import validate
+from tests.support.referee import pieces, validate
 
 PAGE = {"url": "https://example.com/news", "title": "News"}
 
@@ -100,6 +100,4 @@ def _item_events(done):
 
 
 def _deltas(kind, text, at):
-    size = max(1, len(text) // 3)
-    for start in range(0, len(text), size):
-        yield {"type": f"response.{kind}.delta", "delta": text[start : start + size], **at}
+    return [{"type": f"response.{kind}.delta", "delta": piece, **at} for piece in pieces(text)]
