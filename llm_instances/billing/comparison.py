@@ -2,25 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, timedelta
+from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Q, Sum, TextChoices
-from django.db.models.functions import TruncDate
+from django.db.models import TextChoices
 
 from llm_instances.billing.models import ImportedDay, VendorAccount
 from llm_instances.billing.periods import Period
 from llm_instances.usage.models import UsageRecord
+from llm_instances.usage.tallies import lasting
 from llm_instances.wires.usage_reports.base import Amounts, midnight
 
 # Calls that span midnight, and cut replies whose tokens were estimated, stay within this share.
 TOLERANCE = Decimal("0.01")
 CENT = Decimal("0.01")
-ONE_DAY = timedelta(days=1)
 
 # One side may name a model by its alias and the other by its snapshot.
 _SNAPSHOT = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|latest)$")
@@ -111,31 +109,31 @@ class Comparison:
 
 def compare(account: VendorAccount, period: Period) -> Comparison:
     imported = list(account.days.filter(day__range=period).order_by("-day"))
-    ledger = defaultdict(list)
-    for sums in _ledger(account, imported):
-        ledger[sums["day"]].append(sums)
-    days = [Day(row.day, row.is_partial, _lines(row, ledger[row.day])) for row in imported]
+    ids = account.llm_instance_ids
+    ledger = lasting.daily([row.day for row in imported], ids)
+    days = []
+    for row in imported:
+        # Calls made since a day was imported would hide as much spend from outside.
+        groups = _until_import(row, ids) if row.is_partial else ledger[row.day]
+        days.append(Day(row.day, row.is_partial, _lines(row, _by_model(groups))))
     return Comparison(*period, days)
 
 
-def _ledger(account: VendorAccount, imported: Sequence[ImportedDay]) -> Iterator[dict[str, Any]]:
-    if not imported:
-        return
-    calls = UsageRecord.objects.filter(
-        llm_instance_id__in=account.llm_instance_ids,
-        created_at__gte=midnight(imported[-1].day),
-        created_at__lt=midnight(imported[0].day + ONE_DAY),
-    )
-    # Calls made since a day was imported would hide as much spend from outside.
-    for row in imported:
-        if row.is_partial:
-            end = midnight(row.day + ONE_DAY)
-            calls = calls.exclude(created_at__gt=row.imported_at, created_at__lt=end)
-    yield from calls.values("model", day=TruncDate("created_at", tzinfo=UTC)).annotate(
-        **{f"sum_{name}": Sum(name, default=0) for name in Amounts.__struct_fields__},
-        unpriced=Count("pk", filter=Q(cost_usd=None)),
-        with_tools=Count("pk", filter=Q(web_searches__gt=0) | ~Q(native_calls={})),
-    )
+def _until_import(imported: ImportedDay, instance_ids: list[str]) -> lasting.Groups:
+    # By time alone, or the database would walk each instance's whole history.
+    span = midnight(imported.day), imported.imported_at
+    groups = lasting.DAILY.count(UsageRecord.objects.filter(created_at__range=span))
+    return {key: sums for key, sums in groups.items() if key[0] in instance_ids}
+
+
+def _by_model(groups: lasting.Groups) -> list[dict[str, Any]]:
+    rows = defaultdict(list)
+    for (_, model), sums in groups.items():
+        rows[model].append(sums)
+    return [
+        {"model": model} | lasting.DAILY.named([sum(column) for column in zip(*sums, strict=True)])
+        for model, sums in rows.items()
+    ]
 
 
 def _lines(imported: ImportedDay, ledger: list[dict[str, Any]]) -> list[Line]:
@@ -149,13 +147,13 @@ def _lines(imported: ImportedDay, ledger: list[dict[str, Any]]) -> list[Line]:
         if amounts != Amounts():
             line_for(name).vendor += amounts
     for sums in ledger:
-        amounts = Amounts(*(sums[f"sum_{name}"] for name in Amounts.__struct_fields__))
-        if amounts != Amounts() or sums["unpriced"]:
+        amounts = Amounts(*(sums[name] for name in Amounts.__struct_fields__))
+        if amounts != Amounts() or sums["unpriced_calls"]:
             line = line_for(sums["model"])
             line.ledger += amounts
-            line.unpriced_calls += sums["unpriced"]
+            line.unpriced_calls += sums["unpriced_calls"]
     unbilled = any(line.ledger != Amounts() and not line.vendor.cost_usd for line in lines.values())
-    loose_ends = unbilled or any(sums["with_tools"] or sums["unpriced"] for sums in ledger)
+    loose_ends = unbilled or any(sums["with_tools"] or sums["unpriced_calls"] for sums in ledger)
     for line in lines.values():
         line.loose_ends = loose_ends
     return sorted(lines.values(), key=lambda line: (-line.vendor.cost_usd, line.model))

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from llm_instances.usage.tallies import keeping
+from llm_instances.usage.tallies import keeping, lasting
 from turing.core.jobs import Later, Run, job
 from turing.core.models import Job
 
@@ -19,6 +19,8 @@ def tally(run: Run) -> dict[str, int]:
             raise Later(SETTLING_SECONDS)
     while keeping.advance(run.state["last"]):
         run.save(done=keeping.tallied_through(), total=run.state["last"])
+        run.check()
+    while lasting.advance(run.state["last"]):
         run.check()
     keeping.forget_old()
     # Left to the daily housekeeping, these would bury every other job in the list.

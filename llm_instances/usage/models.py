@@ -1,4 +1,5 @@
 from django.contrib.auth.models import User
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
@@ -116,3 +117,17 @@ class TallyMark(models.Model):
 
     def __str__(self) -> str:
         return f"Through call {self.through}"
+
+
+class LastingSums(models.Model):
+    """What was used in one UTC day, or ever. `tallies.lasting` keeps these rows and reads them."""
+
+    period = models.CharField(primary_key=True, max_length=10)
+    through = models.PositiveBigIntegerField(default=0)
+    groups = models.JSONField(default=list, encoder=DjangoJSONEncoder)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.period

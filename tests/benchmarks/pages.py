@@ -8,6 +8,8 @@ CPU is this process's, so it includes SQLite's work and not PostgreSQL's; wall t
 
 import argparse
 import cProfile
+import gc
+import logging
 import os
 import pstats
 import statistics
@@ -69,7 +71,18 @@ def addresses():
             yield f"/api/{prefix}"
     yield from ("/api/capability/matrix", "/api/capability/registry", f"/api/agent/{agent.pk}/plan")
     yield from (f"/api/llm/{instance.pk}/{part}" for part in ("capability", "probe"))
-    yield from getattr(seed_authors, "addresses", tuple)()
+    yield from seed_authors.addresses()
+
+
+def change():
+    """Switch the gate that the most agents stand behind."""
+    from django.db.models import Count
+
+    from llm_instances.models import InstanceCapability
+
+    gates = InstanceCapability.objects.annotate(agents=Count("instance__bindings"))
+    gate = gates.order_by("-agents", "pk").first()
+    InstanceCapability.put(gate.instance, gate.key, not gate.enabled)
 
 
 def measure(client, address):
@@ -89,30 +102,29 @@ def measure(client, address):
     return status, len(queries), 1000 * cpu, 1000 * wall
 
 
-def run(wanted, profile):
+def run(pages, profile):
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from turing.core import config_cache
-
     client = Client(headers={"host": "localhost"}, raise_request_exception=False)
     client.force_login(User.objects.get(username="admin"))
+    client.get("/admin/login/")
+    gc.freeze()  # as the server does
+    gc.set_threshold(20_000)
     print("Milliseconds of CPU: the first request, the first after a change of configuration,")
     print(f"and the median of {REPEATS} more, with its wall time.")
     print("status queries   first changed     CPU    wall")
-    for address in addresses():
-        if wanted and not any(text in address for text in wanted):
-            continue
+    for address in pages:
         status, _, first, _ = measure(client, address)
         if status == 403:  # such as adding to the audit log
             continue
-        config_cache.changed()
+        change()
         _, queries, changed, _ = measure(client, address)
         later = [measure(client, address)[2:] for _ in range(REPEATS)]
         times = first, changed, *map(statistics.median, zip(*later, strict=True))
         print(f"{status:6} {queries:7}", *(f"{ms:7.0f}" for ms in times), "", address, flush=True)
         if profile:
-            config_cache.changed()
+            change()
             with cProfile.Profile() as profiler:
                 client.get(address, follow=True)
             pstats.Stats(profiler).sort_stats("cumulative").print_stats(profile, 40)
@@ -131,10 +143,12 @@ def main():
         os.environ["DATABASE_URL"] = os.environ.get("TURING_TEST_DATABASE_URL", "")
         os.environ["REDIS_URL"] = ""
         os.environ["DJANGO_SETTINGS_MODULE"] = "turing.settings"
-        os.environ["TURING_LOG_LEVEL"] = "ERROR"
         django.setup()
+        logging.disable(logging.WARNING)
         seed(options.calls)
-        run(options.text, options.profile)
+        pages = dict.fromkeys(addresses())
+        wanted = options.text or [""]
+        run([page for page in pages if any(text in page for text in wanted)], options.profile)
 
 
 if __name__ == "__main__":

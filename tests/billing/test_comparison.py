@@ -7,6 +7,7 @@ from django.utils import timezone
 from llm_instances.billing.comparison import compare
 from llm_instances.billing.periods import period, today
 from llm_instances.models import LlmInstance
+from llm_instances.usage.tallies import keeping, lasting
 from tests.billing.vendor import imported
 
 DAY, NOON = "2026-03-02", "2026-03-02 12:00"
@@ -81,12 +82,27 @@ def test_a_deleted_instances_calls_are_still_turings(account, vendor, spend):
     assert findings(account) == {"gpt-5": ("matches", 0)}
 
 
+def test_stored_sums_and_late_calls_add_up_to_the_ledger(account, vendor, spend, monkeypatch):
+    monkeypatch.setattr(lasting, "CALLS_A_STEP", 1)
+    vendor.openai(DAY, "gpt-5", 1000, 10)
+    spend(account, NOON, "gpt-5", 100, 1)
+    spend(account, NOON, "gpt-5", 200, 2)
+    spend(account, NOON, "gpt-5", 500, 5, llm_instance_id="of another account")
+    spend(account, "2026-03-03 00:00", "gpt-5", 500, 5)
+    while lasting.advance(keeping.last_call()):
+        pass
+    spend(account, NOON, "gpt-5", 400, 4)
+    imported(account)
+    [line] = next(day for day in compare(account, MARCH).days if str(day.day) == DAY).lines
+    assert (line.ledger.tokens, line.ledger.cost_usd, line.outside_usd) == (700, 7, 3)
+
+
 def test_calls_after_the_import_hide_no_outside_spend(
     account, vendor, spend, django_assert_num_queries
 ):
     vendor.openai(today(), "gpt-5", 100, 1.5)
     imported(account, today(), today())
     spend(account, timezone.now(), "gpt-5", 100, 1.5)
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(5):
         [day] = compare(account, period()).days
     assert day.is_partial and day.totals.outside_usd == Decimal("1.5")

@@ -1,26 +1,24 @@
 import httpx
 
 from agents.models import Conversation
+from llm_instances.usage.tallies import keeping, lasting
 from tests.support.chat import Talk
 from tests.support.dialects import anthropic
 from tests.support.live import make_agent, make_instance
-from turing import metrics
 
 
-def test_metrics_need_a_login_and_count_each_call_once(api, provider, monkeypatch):
-    monkeypatch.setattr(metrics, "ledger", metrics.Ledger())
-    monkeypatch.setattr(metrics, "SETTLING_SECONDS", 0)
+def test_metrics_need_a_login_and_count_each_call_once(api, provider):
     provider.default = anthropic.says("Hi", stream=False)
     instance = make_instance(url=provider.url, title='The "best"')
     talk = Talk(api, make_agent(instance))
     labels = f'source="chat",llm_instance_id="{instance.pk}",vendor="anthropic",status="ok"'
     for calls in (1, 2, 3):
+        lasting.advance(keeping.last_call())  # so that all but the next call are stored sums
         talk.say()
         page = api.get("/api/metrics").text
         assert f"turing_input_tokens_total{{{labels}}} {10.0 * calls}\n" in page
         assert f'turing_model_call_seconds_bucket{{{labels},le="300"}} {calls}.0\n' in page
     assert r'title="The \"best\""' in page
-    assert metrics.Ledger().totals() == metrics.ledger.totals()  # as another worker has them
     assert httpx.get(api.base_url.join("/api/metrics")).status_code == 401
 
 
