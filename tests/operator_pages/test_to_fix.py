@@ -6,6 +6,7 @@ from llm_instances.budgets.models import Account, Budget
 from llm_instances.models import InstanceCapability
 from tests.operator_pages.ledger import record
 from tests.support.live import make_agent, make_instance
+from turing.dashboard import survey
 
 SEARCH = "anthropic-web-search"
 
@@ -28,6 +29,34 @@ def test_a_pick_that_fires_on_no_instance_is_listed_until_it_is_fixed(operator):
     assert name == "never" and str(closed.pk) in finding.action_url
     InstanceCapability.put(closed, SEARCH, True)
     assert findings(operator, "unmet") == {}
+
+
+def test_only_the_agents_that_a_change_reaches_are_checked_again(operator, monkeypatch):
+    one, other = make_instance(gates=[SEARCH]), make_instance(gates=[SEARCH])
+    first, second = (make_agent(i, title=t, picks=[SEARCH]) for i, t in ((one, "a"), (other, "b")))
+    assert findings(operator, "unmet") == {}
+    checked, outlook = [], survey._outlook
+    monkeypatch.setattr(survey, "_outlook", lambda b: checked.append(b.agent.title) or outlook(b))
+
+    InstanceCapability.put(one, SEARCH, False)
+    assert list(findings(operator, "unmet")) == ["a"] == checked
+    second.bind([one])
+    assert list(findings(operator, "unmet")) == ["a", "b"] == checked
+    first.native_capabilities = []
+    first.save(update_fields=["native_capabilities"])
+    assert list(findings(operator, "unmet")) == ["b"]
+    second.delete()
+    assert findings(operator, "unmet") == {} and checked == ["a", "b", "a"]
+
+
+def test_nothing_is_called_unused_until_every_agent_is_checked(operator, monkeypatch):
+    monkeypatch.setattr(survey, "AGENTS_A_STEP", 1)
+    instance = make_instance(gates=[SEARCH])
+    make_agent(instance, title="a")
+    make_agent(instance, title="b", picks=[SEARCH])
+    unfinished = operator.get("/admin/home/to-fix/")
+    assert "1 to go" in unfinished.text and not unfinished.context["groups"]
+    assert "Nothing." in operator.get("/admin/home/to-fix/").text
 
 
 def test_a_gate_is_unused_if_neither_an_agent_nor_a_client_uses_it(operator):

@@ -1,9 +1,9 @@
-"""What the resolver says of every agent and instance, kept until the configuration changes."""
+"""What the resolver says of every agent and instance. It is asked only about what has changed."""
 
-import time
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from agents.chat.blueprint import Blueprint
 from agents.dependants import blueprints, plans
@@ -11,52 +11,80 @@ from capabilities.registry import registry
 from capabilities.verdicts import Verdict
 from llm_instances.connection import Connection
 from llm_instances.models import LlmInstance
-from turing.core.models import Revision
+from turing.dashboard import sources
 
-# What this machine can run, such as the sandbox, changes without an edit.
-KEPT_SECONDS = 3600
+T = TypeVar("T")
+
+# One gate can stand behind every agent. The page then shows what it has, and asks for more.
+AGENTS_A_STEP = 200
 
 
-class Unmet(NamedTuple):
-    agent: str
-    url: str
-    verdict: Verdict
+class Outlook(NamedTuple):
+    id: str
+    title: str
+    fired: set[tuple[str, str]]  # an instance's id, and a key
+    # Asked for, and dropped on every enabled instance of the agent.
+    unmet: list[Verdict]
 
 
 @dataclass
 class Survey:
     connections: list[Connection]  # the enabled ones
-    # Asked for, and dropped on every enabled instance of the agent.
-    unmet: list[Unmet] = field(default_factory=list)
-    # Open gates of provider tools that fire for no agent, with their keys.
-    idle: list[tuple[Connection, str]] = field(default_factory=list)
+    outlooks: list[Outlook]
+    waiting: int  # agents that the next survey will come to
+
+    def idle(self) -> Iterator[tuple[Connection, str]]:
+        """Open gates of provider tools that fire for no agent, with their keys."""
+        fired = {use for outlook in self.outlooks for use in outlook.fired}
+        native = {key for key, capability in registry().items() if capability.is_native_tool}
+        for connection in self.connections:
+            for key, gate in connection.gates.items():
+                if gate.enabled and key in native and (connection.id, key) not in fired:
+                    yield connection, key
+
+
+class _Kept(Generic[T]):
+    """Results by id, each for as long as its source stays equal."""
+
+    def __init__(self, work: Callable[[list[str]], dict[str, T]]) -> None:
+        self.work, self.lock = work, threading.Lock()
+        self.kept: dict[str, tuple[Any, T]] = {}
+
+    def results(self, now: sources.Sources, most: int | None = None) -> list[T]:
+        with self.lock:
+            kept = {pk: pair for pk, pair in self.kept.items() if pair[0] == now.get(pk)}
+            if due := [pk for pk in now if pk not in kept][:most]:
+                kept |= {pk: (now[pk], result) for pk, result in self.work(due).items()}
+            self.kept = kept
+        return [kept[pk][1] for pk in now if pk in kept]
 
 
 def survey() -> Survey:
-    stamp = Revision.objects.values_list("stamp", flat=True).first()
-    return _survey(stamp, time.time() // KEPT_SECONDS)
+    agents = sources.of_agents(instances := sources.of_instances())
+    connections = [found for found in _connections.results(instances) if found.enabled]
+    outlooks = _outlooks.results(agents, AGENTS_A_STEP)
+    return Survey(connections, outlooks, len(agents) - len(outlooks))
 
 
-@lru_cache(maxsize=1)
-def _survey(*version: object) -> Survey:
-    instances = LlmInstance.objects.filter(enabled=True).prefetch_related("gates")
-    found = Survey([instance.connection() for instance in instances])
+def _connect(ids: list[str]) -> dict[str, Connection]:
+    instances = LlmInstance.objects.filter(pk__in=ids).prefetch_related("gates")
+    return {str(instance.pk): instance.connection() for instance in instances}
+
+
+def _look(ids: list[str]) -> dict[str, Outlook]:
+    return {each.id: _outlook(each) for each in blueprints(Blueprint.agents().filter(pk__in=ids))}
+
+
+def _outlook(blueprint: Blueprint) -> Outlook:
     fired: set[tuple[str, str]] = set()
-    for blueprint in blueprints(Blueprint.agents()):
-        dropped = []
-        for connection in (c for c in blueprint.connections if c.enabled):
-            chat, *calls = plans(blueprint, connection.target)
-            fired.update((connection.id, key) for plan in (chat, *calls) for key in plan.active)
-            dropped.append({verdict.key: verdict for verdict in chat.dropped})
-        agent = blueprint.agent
-        for key, verdict in dropped[0].items() if dropped else ():
-            if all(key in others for others in dropped):
-                found.unmet.append(Unmet(agent.title, agent.get_absolute_url(), verdict))
-    native = {key for key, capability in registry().items() if capability.is_native_tool}
-    found.idle = [
-        (connection, key)
-        for connection in found.connections
-        for key, gate in connection.gates.items()
-        if gate.enabled and key in native and (connection.id, key) not in fired
-    ]
-    return found
+    dropped = []
+    for connection in (c for c in blueprint.connections if c.enabled):
+        chat, *calls = plans(blueprint, connection.target)
+        fired.update((connection.id, key) for plan in (chat, *calls) for key in plan.active)
+        dropped.append({verdict.key: verdict for verdict in chat.dropped})
+    first = dropped[0] if dropped else {}
+    unmet = [verdict for key, verdict in first.items() if all(key in each for each in dropped)]
+    return Outlook(blueprint.id, blueprint.agent.title, fired, unmet)
+
+
+_connections, _outlooks = _Kept(_connect), _Kept(_look)

@@ -44,7 +44,7 @@ def panel(request: HttpRequest) -> HttpResponse:
             number = request.GET.get("page") if opened else 1
             page = Paginator(findings, FINDINGS_A_PAGE).get_page(number)
             groups.append({"id": id, "title": title, "page": page, "opened": opened})
-    return render(request, "admin/home/to_fix.html", {"groups": groups})
+    return render(request, "admin/home/to_fix.html", {"groups": groups, "survey": found})
 
 
 def _failing(found: Survey) -> Iterator[Finding]:
@@ -82,8 +82,11 @@ def _budgets(found: Survey) -> Iterator[Finding]:
 
 
 def _unmet(found: Survey) -> Iterator[Finding]:
-    for agent, url, verdict in found.unmet:
-        yield Finding(agent, url, verdict.message, verdict.fix, verdict.fix_url or url)
+    page = reverse("admin:agents_agent_change", args=["ID"])
+    for agent in () if found.waiting else found.outlooks:
+        for verdict in agent.unmet:
+            url = page.replace("ID", agent.id)
+            yield Finding(agent.title, url, verdict.message, verdict.fix, verdict.fix_url or url)
 
 
 def _retiring(found: Survey) -> Iterator[Finding]:
@@ -99,8 +102,10 @@ def _retiring(found: Survey) -> Iterator[Finding]:
 
 
 def _idle(found: Survey) -> Iterator[Finding]:
+    if found.waiting:
+        return
     asked = subjects(Dimension.CLIENT_USE, DAYS_KEPT)
-    for connection, key in found.idle:
+    for connection, key in found.idle():
         if f"{connection.id} {key}" not in asked:
             problem = (
                 f"{labels([key])} is on, but it fires for no agent, and no gateway client has "
