@@ -5,14 +5,28 @@ from typing import Any
 
 from django.db import models
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
 from django.utils.text import capfirst
 from unfold import admin as unfold
 from unfold.mixins import DatasetModelAdminMixin
+from unfold.templatetags import unfold_list
 
 from turing.core import audit
 from turing.core.admin.fields import JsonFormField, SecretFormField
 from turing.core.fields import SecretField
 from turing.core.masking import MASK
+
+_result_headers = unfold_list.result_headers
+
+
+def _headers_once(changelist: Any) -> Any:
+    if "headers" not in vars(changelist):
+        changelist.headers = list(_result_headers(changelist))
+    return changelist.headers
+
+
+# The theme works out a list's headers again for each row, which is half of the page's cost.
+unfold_list.result_headers = _headers_once
 
 
 class _WithoutThemeDatasets(DatasetModelAdminMixin):
@@ -27,8 +41,18 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
     """Keeps secrets write-only, and JSON readable."""
 
     add_fieldsets: Any = ()
+    list_per_page = 50
     view_on_site = False
     warn_unsaved_form = True
+
+    def action_checkbox(self, obj: models.Model) -> str:
+        """The theme's, without a template for each row."""
+        return format_html(
+            '<input type="checkbox" name="_selected_action" value="{}" class="{}" aria-label="{}">',
+            obj.pk,
+            unfold.checkbox.attrs["class"],
+            "Select record",
+        )
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         # Not in `formfield_overrides`, which a subclass would replace without noticing.
