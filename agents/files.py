@@ -62,7 +62,11 @@ def read_result(name: str, media_type: str, data: bytes) -> File:
 
 
 def store(
-    file: File, user_id: int | str, end_user_id: str = "", conversation_id: str | None = None
+    file: File,
+    user_id: int | str,
+    end_user_id: str = "",
+    conversation_id: str | None = None,
+    agent_ids: list[str] | None = None,
 ) -> StoredFile:
     """Write a file's content and its row, and give it its id."""
     name = file.name or f"file{mimetypes.guess_extension(file.media_type) or ''}"
@@ -71,6 +75,7 @@ def store(
         user_id=user_id or None,
         end_user_id=end_user_id,
         conversation_id=conversation_id,
+        agent_ids=agent_ids,
         name="".join(filter(str.isprintable, name))[-255:],
         media_type=file.media_type[:255],
         size=len(file.data),

@@ -16,7 +16,7 @@ from agents.api.playback import playable
 from agents.files import IMAGE_TYPES, MAX_FILE_BYTES, read_upload, store
 from agents.models import StoredFile
 from turing.core.models import Token
-from turing.core.problems import Problem, invalid
+from turing.core.problems import Problem, invalid, not_found
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ReadOnlyViewSet
@@ -73,8 +73,18 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
     chat_actions = ("create", "retrieve", "content")
 
     def in_chats(self, token: Token) -> Q:
-        theirs = Q(conversation=None) | Q(conversation__agent__in=token.agent_ids)
-        return Q(user=token.user) & theirs
+        return Q(user=token.user)
+
+    @property
+    def agent_limit(self) -> list[str] | None:
+        token = self.request.auth
+        return token.agent_ids if isinstance(token, Token) else None
+
+    def get_object(self) -> StoredFile:
+        file = super().get_object()
+        if not file.is_within(self.agent_limit):
+            raise not_found("file")
+        return file
 
     def get_queryset(self) -> QuerySet[StoredFile]:
         files = super().get_queryset()
@@ -93,7 +103,8 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
             if causes := problem.members.get("errors", {}).get("attachments"):
                 raise invalid({"file": causes}) from None
             raise
-        return Response(FileSerializer(store(file, self.user.pk, body["end_user_id"])).data, 201)
+        row = store(file, self.user.pk, body["end_user_id"], agent_ids=self.agent_limit)
+        return Response(FileSerializer(row).data, 201)
 
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(detail=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from contextlib import suppress
 from functools import partial
 from urllib.parse import unquote_to_bytes
 
@@ -20,13 +21,16 @@ def user_message(request: ChatRequest, attached: list[File]) -> Message:
     return Message("user", [*attached, *text])
 
 
-async def read_attachments(request: ChatRequest, user_id: int) -> list[File]:
+async def read_attachments(
+    request: ChatRequest, user_id: int, agent_limit: list[str] | None
+) -> list[File]:
     """Check each one and read its content. New uploads are not stored yet."""
     attached = []
     for item in request.attachments or ():
         upload = Upload(id=item) if isinstance(item, str) else item
         if upload.id:
-            file = await db.run(partial(_stored, upload.id, user_id, request.end_user_id or ""))
+            owner = (user_id, request.end_user_id or "")
+            file = await db.run(partial(_stored, upload.id, *owner, agent_limit))
         else:
             # Not on the database's threads: a few long PDFs would hold up every turn.
             file = await asyncio.to_thread(_sent, upload)
@@ -49,9 +53,9 @@ def _sent(upload: Upload) -> File:
     return files.read_upload(name, media_type, data)
 
 
-def _stored(file_id: str, user_id: int, end_user_id: str) -> File:
-    try:
+def _stored(file_id: str, user_id: int, end_user_id: str, agent_limit: list[str] | None) -> File:
+    with suppress(StoredFile.DoesNotExist, ValidationError):
         row = StoredFile.objects.get(pk=file_id, user_id=user_id, end_user_id=end_user_id)
-    except (StoredFile.DoesNotExist, ValidationError):
-        raise invalid({"attachments": [f"There is no file {file_id[:50]!r}."]}) from None
-    return File(row.media_type, row.name, id=str(row.pk))
+        if row.is_within(agent_limit):
+            return File(row.media_type, row.name, id=str(row.pk))
+    raise invalid({"attachments": [f"There is no file {file_id[:50]!r}."]})

@@ -9,7 +9,7 @@ from agents.chat.report import Told
 from agents.chat.store import encode
 from agents.chat.turns import Chat
 from turing.core.web.exchange import Exchange, parse
-from turing.core.web.identity import authenticate
+from turing.core.web.identity import authenticate, token_of
 from turing.core.web.router import Route, as_problem, while_connected
 
 _decoder = msgspec.json.Decoder(ChatRequest)
@@ -21,7 +21,8 @@ async def serve(exchange: Exchange, agent_id: str) -> None:
     request = parse(await exchange.body(), _decoder)
     await blueprint.refresh()
     chat = Chat(blueprint, user.pk, request, exchange.headers.get("idempotency-key", ""))
-    if reply := await chat.open():
+    token = await token_of(exchange) if request.attachments else None
+    if reply := await chat.open(token.agent_ids if token else None):
         await _repeat(exchange, reply, stream=request.stream)
     else:
         await while_connected(exchange, (_stream if request.stream else _answer)(exchange, chat))

@@ -48,7 +48,8 @@ class Chat:
         self.lineup = Lineup(blueprint, request.llm_instance_id)
         self.message: Message | None = None
 
-    async def open(self) -> ChatReply | None:
+    async def open(self, agent_limit: list[str] | None) -> ChatReply | None:
+        """`agent_limit` is the caller's token's, and bounds the files that it may attach."""
         repeated = await db.run(self.opening.repeated) if self.opening.idempotency_key else None
         if repeated and repeated.status in (Turn.Status.DONE, Turn.Status.WAITING):
             return _saved_reply(repeated)
@@ -57,7 +58,7 @@ class Chat:
             return None
         attached = []
         if self.request.attachments:
-            attached = await read_attachments(self.request, self.opening.user_id)
+            attached = await read_attachments(self.request, self.opening.user_id, agent_limit)
         self.message = user_message(self.request, attached)
         self.lineup.current(inputs_of([self.message]))  # a strict agent refuses before storing
         self.turn = await _when_free(partial(self.opening.begin, self.message))

@@ -22,6 +22,8 @@ class StoredFile(models.Model):
     end_user_id = models.CharField(max_length=200, blank=True)
     # Null for an upload, which any of its owner's conversations may use.
     conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="files")
+    # Those of the token that uploaded it, if that token was limited to some.
+    agent_ids = models.JSONField(null=True)
     name = models.CharField(max_length=255)
     media_type = models.CharField(max_length=255)
     size = models.PositiveBigIntegerField()
@@ -35,6 +37,14 @@ class StoredFile(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def is_within(self, agent_ids: list[str] | None) -> bool:
+        """Whether a token of its user, limited to these agents, may read and attach it."""
+        if agent_ids is None:
+            return True
+        if self.conversation:
+            return str(self.conversation.agent_id) in agent_ids
+        return self.agent_ids is not None and set(self.agent_ids) <= set(agent_ids)
 
 
 @receiver(post_delete, sender=StoredFile)

@@ -58,6 +58,39 @@ def test_a_limited_token_reaches_only_its_own_chats(agents, mint, client_for, ma
         assert limited.get(path).status_code == 404
 
 
+@pytest.mark.parametrize("way", ["attach", "read"])
+def test_a_limited_token_reaches_no_file_of_its_user_from_elsewhere(
+    agents, mint, client_for, make_user, provider, way
+):
+    named, other = agents
+    unlimited = client_for(user := make_user("author"))
+
+    def upload(client):
+        return client.post("/api/file", files={"file": ("a.txt", b"text")}).json()["id"]
+
+    def in_a_chat_with(agent):
+        file = make_file(user)
+        file.conversation = make_conversation(agent, user)
+        file.save()
+        return str(file.pk)
+
+    def reaches(client, file_id):
+        if way == "read":
+            return client.get(f"/api/file/{file_id}/content").is_success
+        body = HELLO | {"attachments": [file_id]}
+        return client.post(f"/api/agent/{named.pk}/chat", json=body).is_success
+
+    wider = mint(unlimited, agentIds=[str(named.pk), str(other.pk)])
+    closed = [in_a_chat_with(other), upload(unlimited), upload(wider)]
+    opened = [in_a_chat_with(named), upload(mint(unlimited, agentIds=[str(named.pk)]))]
+    renewed = mint(unlimited, agentIds=[str(named.pk)])
+
+    assert [reaches(renewed, file_id) for file_id in closed] == [False] * 3
+    assert provider.requests == []
+    assert all(reaches(renewed, file_id) for file_id in opened)
+    assert all(reaches(unlimited, file_id) for file_id in closed)
+
+
 def test_deleting_its_last_agent_never_widens_a_token(agents, mint, api):
     named, other = agents
     limited = mint(api, agentIds=[str(named.pk)])

@@ -19,14 +19,19 @@ from turing.core.web.exchange import Exchange, Scope
 
 async def authenticate(exchange: Exchange, permission: str, agent_id: str = "") -> User:
     """`agent_id` is the agent that the request chats with, if it does."""
-    if secret := auth.bearer(exchange.headers.get("authorization", "")):
-        hashed = digest(secret)
-        token = await config_cache.cached(("token", hashed), lambda: _token(hashed))
+    if token := await token_of(exchange):
         user = auth.admit(token, for_its_chats=agent_id.lower() in (token.agent_ids or ()))
     else:
         user = await db.run(partial(_session_user, exchange.scope))
     auth.require(user, permission)
     return user
+
+
+async def token_of(exchange: Exchange) -> Token | None:
+    if not (secret := auth.bearer(exchange.headers.get("authorization", ""))):
+        return None
+    hashed = digest(secret)
+    return await config_cache.cached(("token", hashed), lambda: _token(hashed))
 
 
 def _token(hashed: str) -> Token:
