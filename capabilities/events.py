@@ -1,7 +1,10 @@
 """What a model call yields, as it arrives and once it is over."""
 
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from enum import StrEnum
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct, field
 
@@ -26,6 +29,19 @@ class ArgumentsDelta(Struct, gc=False):
 
 
 Event = TextDelta | ReasoningDelta | ArgumentsDelta | ToolCall | ToolResult | Citation | File
+_delta, _call = attrgetter("delta"), attrgetter("call_id", "name")
+
+
+def joined(events: Iterable[Event]) -> Iterator[Event]:
+    """With each run of deltas that go on from one another made one."""
+    for kind, run in groupby(events, type):
+        if kind is TextDelta or kind is ReasoningDelta:
+            yield kind("".join(map(_delta, run)))
+        elif kind is ArgumentsDelta:
+            for (call_id, name), pieces in groupby(run, _call):
+                yield ArgumentsDelta(call_id, name, "".join(map(_delta, pieces)))
+        else:
+            yield from run
 
 
 class Finish(StrEnum):

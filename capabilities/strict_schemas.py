@@ -9,8 +9,9 @@ from capabilities.messages import Json
 
 # Only these keywords hold schemas, so a property called "pattern" is never taken for one.
 _MAPS = ("properties", "patternProperties", "$defs", "definitions")
-_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
+_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems", "items")
 _SINGLES = ("items", "additionalProperties", "not", "if", "then", "else", "contains")
+_NESTING = frozenset((*_MAPS, *_LISTS, *_SINGLES))
 _BOUNDS = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
@@ -23,9 +24,11 @@ def rewrite(schema: Any, change: Callable[[Json], Json]) -> Any:
         return schema
     copy = dict(schema)
     for keyword, value in schema.items():
+        if keyword not in _NESTING:
+            continue
         if keyword in _MAPS and isinstance(value, dict):
             copy[keyword] = {name: rewrite(inner, change) for name, inner in value.items()}
-        elif keyword in (*_LISTS, "items") and isinstance(value, list):
+        elif keyword in _LISTS and isinstance(value, list):
             copy[keyword] = [rewrite(inner, change) for inner in value]
         elif keyword in _SINGLES:
             copy[keyword] = rewrite(value, change)

@@ -1,6 +1,6 @@
 """The parts of a request that several protocols write alike."""
 
-from base64 import b64encode
+from pybase64 import b64encode_as_string
 
 from capabilities.messages import File, Json, ToolResult, ToolSpec
 
@@ -15,6 +15,8 @@ def result_text(result: ToolResult) -> str:
     text = result.text
     if result.is_error and not text.lower().startswith("error"):
         text = f"Error: {text}"
+    if not result.sources:
+        return text
     sources = [
         "\n".join(fields)
         for source in result.sources
@@ -27,7 +29,7 @@ def result_text(result: ToolResult) -> str:
 def file_url(file: File) -> str:
     if not file.data:
         return file.url
-    return f"data:{file.media_type};base64,{b64encode(file.data).decode()}"
+    return f"data:{file.media_type};base64,{b64encode_as_string(file.data)}"
 
 
 def given(**fields: object) -> Json:

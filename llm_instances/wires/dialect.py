@@ -9,7 +9,7 @@ import msgspec
 
 from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.descriptor import Kind
-from capabilities.events import Event, Reply
+from capabilities.events import Event, Reply, joined
 from capabilities.messages import Json, Message, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import of_kind
@@ -60,6 +60,22 @@ class Wish:
     end_user: str = ""
     resumes: Held | None = None
 
+    def sample(self, sampling: Sampling, cap_field: str, stop_field: str) -> None:
+        self.sampling = sampling
+        for key, name, value in (
+            ("temperature", "temperature", sampling.temperature),
+            ("top-p", "top_p", sampling.top_p),
+            ("max-output-tokens", cap_field, sampling.max_output_tokens),
+            ("stop-sequences", stop_field, sampling.stop or None),
+        ):
+            if value is not None:
+                self.wanted[key] = Wanted(name, value, (name,))
+
+    def choose(self, choice: ToolChoice) -> None:
+        self.tool_choice = choice
+        if choice.mode != "auto":
+            self.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
+
 
 @dataclass
 class Prompt:
@@ -77,9 +93,21 @@ class Prompt:
 class Writer(ABC):
     """Writes one reply from neutral events, whichever provider or agent they come from."""
 
-    @abstractmethod
+    def __init__(self, wish: Wish) -> None:
+        self.stream = wish.stream
+
     def events(self, events: Iterable[Event]) -> bytes:
-        """The next frames of the stream, the opening ones included. Unstreamed, it only notes."""
+        """The next frames of the stream. Unstreamed, it only notes."""
+        for event in joined(events):
+            self.note(event)
+        return self.news() if self.stream else b""
+
+    @abstractmethod
+    def note(self, event: Event) -> None: ...
+
+    @abstractmethod
+    def news(self) -> bytes:
+        """The frames for what has been noted since the last ones, the opening ones included."""
 
     @abstractmethod
     def end(self, reply: Reply) -> bytes:
@@ -170,3 +198,13 @@ def hosted_key(tool_type: str, family: str) -> str | None:
 
 def named_frame(event: Json) -> bytes:
     return b"event: %b\ndata: %b\n\n" % (event["type"].encode(), encode(event))
+
+
+def relayed_frame(payload: bytes, event: Json) -> bytes:
+    """A `named_frame` in the provider's own bytes. Clients pass over an event that has no name."""
+    name = event.get("type")
+    if not isinstance(name, str) or not name.isprintable():
+        return b""
+    if b"\n" in payload or b"\r" in payload:
+        return named_frame(event)
+    return b"event: %b\ndata: %b\n\n" % (name.encode(), payload)

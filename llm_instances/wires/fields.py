@@ -1,5 +1,6 @@
 """Reading a client's body, with errors that name the field."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -20,9 +21,17 @@ def optional(holder: Json, name: str, kind: Any, where: str = "") -> Any:
 
 
 def required(holder: Json, name: str, kind: Any, where: str = "") -> Any:
-    if (value := optional(holder, name, kind, where)) is None:
+    if (value := holder.get(name)) is None:
         raise BadRequest(f"{where}{name}: this field is required.")
-    return value
+    return value if type(value) is kind else optional(holder, name, kind, where)
+
+
+def objects(holder: Json, name: str, where: str = "") -> Iterator[tuple[Json, str]]:
+    """Each entry of an array of objects, with its path."""
+    for index, entry in enumerate(optional(holder, name, list, where) or ()):
+        if not isinstance(entry, dict):
+            raise BadRequest(f"{where}{name}.{index}: expected an object.")
+        yield entry, f"{where}{name}.{index}."
 
 
 def blocks(holder: Json, name: str, where: str = "") -> list[Json]:
@@ -41,4 +50,7 @@ def blocks(holder: Json, name: str, where: str = "") -> list[Json]:
 
 
 def without(holder: Json, *names: str) -> Json:
-    return {name: value for name, value in holder.items() if name not in names}
+    rest = dict(holder)
+    for name in names:
+        rest.pop(name, None)
+    return rest

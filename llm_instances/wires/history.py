@@ -82,17 +82,15 @@ class _Adapter:
         return sent
 
     def part(self, part: Part) -> Part | None:
-        match part:
-            case File() if not self.carries(part, self.plan):
-                return Text(as_text(part))
-            case Text(text=""):
+        if isinstance(part, Text):
+            return part if part.text else None
+        if isinstance(part, ToolResult):
+            if not (waiting := self.calls.get(part.call_id)):
                 return None
-            case ToolResult() | Approval() if part.call_id not in self.calls:
-                return None
-            case ToolResult():
-                waiting = self.calls[part.call_id]
-                return self.result(part, waiting.pop(0) if len(waiting) > 1 else waiting[0])
-        return part
+            return self.result(part, waiting.pop(0) if len(waiting) > 1 else waiting[0])
+        if isinstance(part, File) and not self.carries(part, self.plan):
+            return Text(as_text(part))
+        return None if isinstance(part, Approval) and part.call_id not in self.calls else part
 
     def result(self, result: ToolResult, call: ToolCall) -> ToolResult:
         files, text = [], result.text

@@ -31,6 +31,9 @@ class MarkedTextDecoder(Decoder):
             delta = self._past_thinking(delta)
         self.text(self._finder.feed(delta) if self._finder else delta)
 
+    def more_text(self, text: str) -> None:
+        self.content(text)
+
     def end_content(self, *, cut_short: bool) -> None:
         if self._stage == "thinking":
             self.reasoning(self._held)

@@ -1,16 +1,12 @@
-"""What clients of Chat Completions and of Responses spell alike."""
+"""The options that clients of Chat Completions and of Responses spell alike."""
 
-from base64 import b64decode
-from collections.abc import Collection, Mapping
-from mimetypes import guess_type
 from typing import Annotated, Literal
-from urllib.parse import unquote_to_bytes
 
 from msgspec import Meta
 
-from capabilities.ask import Sampling
+from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.catalog.reasoning_effort import EFFORTS
-from capabilities.messages import File, Json, ToolSpec
+from capabilities.messages import Json, ToolSpec
 from capabilities.plan import Plan
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import BadRequest, Wanted, Wish
@@ -18,7 +14,6 @@ from llm_instances.wires.fields import optional, required
 
 SEARCH, EFFORT, SCHEMA = "openai-web-search", "reasoning-effort", "structured-outputs"
 CACHING, STORE = "prompt-caching", "stored-completions"
-PDF = "application/pdf"
 CACHE_FIELDS = (
     "prompt_cache_key",
     "prompt_cache_options",
@@ -40,6 +35,10 @@ SHARED_FIELDS = frozenset(
     }
 )
 
+_Temperature = Annotated[float, Meta(ge=0, le=2)]
+_Share = Annotated[float, Meta(ge=0, le=1)]
+_Cap = Annotated[int, Meta(ge=1, lt=2**31)]
+_Mode = Literal["auto", "none", "required"]
 _ERROR_TYPES = {
     401: "authentication_error",
     402: "insufficient_quota",
@@ -77,20 +76,18 @@ def read_options(body: Json) -> Wish:
 
 
 def read_sampling(body: Json, wish: Wish, cap_field: str, stop: tuple[str, ...] = ()) -> None:
-    wish.sampling = sampling = Sampling(
-        optional(body, "temperature", Annotated[float, Meta(ge=0, le=2)]),
-        optional(body, "top_p", Annotated[float, Meta(ge=0, le=1)]),
-        optional(body, cap_field, Annotated[int, Meta(ge=1, lt=2**31)]),
+    sampling = Sampling(
+        optional(body, "temperature", _Temperature),
+        optional(body, "top_p", _Share),
+        optional(body, cap_field, _Cap),
         stop,
     )
-    for key, name, value in (
-        ("temperature", "temperature", sampling.temperature),
-        ("top-p", "top_p", sampling.top_p),
-        ("max-output-tokens", cap_field, sampling.max_output_tokens),
-        ("stop-sequences", "stop", stop or None),
-    ):
-        if value is not None:
-            wish.wanted[key] = Wanted(name, value, (name,))
+    wish.sample(sampling, cap_field, "stop")
+
+
+def choice_by_mode(body: Json) -> ToolChoice:
+    mode = optional(body, "tool_choice", _Mode)
+    return ToolChoice(mode) if mode else AUTO
 
 
 def want_caching(wish: Wish) -> None:
@@ -151,48 +148,6 @@ def function_spec(function: Json, where: str) -> ToolSpec:
         optional(function, "description", str, where) or "",
         optional(function, "parameters", dict, where) or {"type": "object", "properties": {}},
     )
-
-
-def unhandled(holder: Json, handled: Collection[str], defaults: Mapping[str, object]) -> list[str]:
-    """The names of the fields that translating would lose. Unless listed, false is the default."""
-    return [
-        name
-        for name, value in holder.items()
-        if name not in handled and value not in (None, "", [], {}, defaults.get(name, False))
-    ]
-
-
-def image_at(url: str, field: str) -> File:
-    """An image by its data URL or its address. `field` is its path, for errors."""
-    if url.startswith("data:"):
-        return file_from(url, "", field)
-    guessed = guess_type(url.partition("?")[0])[0] or ""
-    return File(guessed if guessed.startswith("image/") else "image/jpeg", url=url)
-
-
-def file_from(data: str, name: str, field: str) -> File:
-    """A file from a data URL, or from bare base64 and its name."""
-    head, content = "", data
-    if data.startswith("data:"):
-        head, _, content = data.removeprefix("data:").partition(",")
-    media_type = file_type(data, name)
-    try:
-        if head and not head.endswith(";base64"):
-            raw = unquote_to_bytes(content)
-        else:
-            raw = b64decode("".join(content.split()), validate=True)
-    except ValueError:
-        raw = b""
-    if not raw:
-        raise BadRequest(f"{field}: expected a data URL with base64 content.")
-    if media_type.startswith("text/") or media_type == "application/json":
-        return File(media_type, name, text=raw.decode(errors="replace"))
-    return File(media_type, name, raw)
-
-
-def file_type(data: str, name: str) -> str:
-    head = data[5:200].partition(",")[0] if data.startswith("data:") else ""
-    return head.partition(";")[0].lower() or guess_type(name)[0] or PDF
 
 
 def fit_store(body: Json, plan: Plan) -> None:

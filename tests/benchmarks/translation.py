@@ -171,9 +171,7 @@ class Mock:
         return time.process_time() - time.clock_gettime(self.clock)
 
 
-async def post(path, secret, body):
-    from turing.asgi import application
-
+async def post(application, path, secret, body):
     inbox, written = asyncio.Queue(), []
     inbox.put_nowait({"type": "http.request", "body": body})
 
@@ -182,11 +180,11 @@ async def post(path, secret, body):
 
     headers = [(b"host", b"127.0.0.1"), (b"authorization", f"Bearer {secret}".encode())]
     scope = {"type": "http", "method": "POST", "path": path, "headers": headers}
-    await application(scope | {"client": ("127.0.0.1", 1)}, inbox.get, send)
+    await application(scope | {"scheme": "http", "client": ("127.0.0.1", 1)}, inbox.get, send)
     return written
 
 
-async def measure(job, mock, secret, models, only, profile):
+async def measure(job, application, mock, secret, models, only, profile):
     """Milliseconds, by pair."""
     costs = {}
     for wire, model in models.items():
@@ -203,7 +201,7 @@ async def measure(job, mock, secret, models, only, profile):
             while sum(runs) < SECONDS or (len(runs) < 3 and runs[0] < 1):
                 started = mock.cpu_elsewhere()
                 with profile:
-                    written = await post(path, secret, body)
+                    written = await post(application, path, secret, body)
                 runs.append(mock.cpu_elsewhere() - started)
                 assert ending in written[-1], (pair, b"".join(written)[-500:])
             costs[pair] = 1000 * min(runs)
@@ -240,11 +238,13 @@ def main(options):
 
     from tests.support.chat import WIRES, instance_on
     from tests.support.gateway import Gateway
+    from turing.server import Config
 
     call_command("migrate", verbosity=0)
-    mock = Mock()
+    mock, served = Mock(), Config("turing.asgi:application", log_config=None)
+    served.load()
     models = {wire: instance_on(wire, mock, title=wire).slug for wire in WIRES}
-    asyncio.run(report(options, mock, Gateway.open("").secret, models))
+    asyncio.run(report(options, served.loaded_app, mock, Gateway.open("").secret, models))
 
 
 if __name__ == "__main__":

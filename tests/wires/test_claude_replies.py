@@ -236,7 +236,7 @@ def test_mangled_events_raise_only_provider_errors(wire, data):
     decoder = connection.site.wire.decoder(request_for(connection))
     with suppress(ProviderError):
         decoder.read([json.dumps(event).encode() for event in events])
-        decoder.on_end()
+        decoder.read_end()
     assert isinstance(decoder.result().message.text, str)
 
 

@@ -227,5 +227,5 @@ def test_mangled_payloads_raise_only_provider_errors(data):
     decoder = connection.site.wire.decoder(request_for(connection, stream=True))
     with suppress(ProviderError):
         decoder.read([json.dumps(mangled(data, RICH)).encode()])
-        decoder.on_end()
+        decoder.read_end()
     assert isinstance(decoder.result().message.text, str)

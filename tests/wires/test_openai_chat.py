@@ -253,5 +253,5 @@ def test_mangled_payloads_raise_only_provider_errors(wire, junk, whole):
             with suppress(ProviderError):
                 decoder.read([json.dumps(payload).encode()], whole=whole)
                 if not whole:
-                    decoder.on_end()
+                    decoder.read_end()
             assert isinstance(decoder.result().message.text, str)

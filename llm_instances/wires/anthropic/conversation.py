@@ -1,12 +1,13 @@
 """A conversation as Messages content blocks."""
 
-from base64 import b64encode
+from pybase64 import b64encode_as_string
 
 from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.anthropic.documents import goes_as_pdf, passages, result_text
 from llm_instances.wires.anthropic.thinking import Binding
 from llm_instances.wires.anthropic.turns import alternating
+from llm_instances.wires.fields import without
 
 # Blocks that are refused without the beta of the capability that made them.
 _NEEDS = {
@@ -52,7 +53,7 @@ class _Writer:
     def cited(self, block: Json) -> Json:
         # Replies carry a `file_id` that requests may not.
         citations = [
-            {name: value for name, value in citation.items() if name != "file_id"}
+            without(citation, "file_id")
             for citation in block["citations"]
             if self.has_documents or citation.get("type") == "web_search_result_location"
         ]
@@ -116,4 +117,4 @@ def _text(text: str) -> Json:
 def _source(file: File) -> Json:
     if file.url and not file.data:
         return {"type": "url", "url": file.url}
-    return {"type": "base64", "media_type": file.media_type, "data": b64encode(file.data).decode()}
+    return {"type": "base64", "media_type": file.media_type, "data": b64encode_as_string(file.data)}

@@ -8,6 +8,7 @@ from llm_instances.wires.base import Call, Wire
 from llm_instances.wires.bedrock_converse.reply import ConverseDecoder
 from llm_instances.wires.bedrock_converse.request import build
 from llm_instances.wires.event_stream import EventStream
+from llm_instances.wires.fields import without
 
 
 class Converse(Wire):
@@ -15,9 +16,7 @@ class Converse(Wire):
         call = super().encode(request)
         if call.body and must_skip_thinking(request):
             fields = call.body["additionalModelRequestFields"]
-            call.body["additionalModelRequestFields"] = {
-                name: value for name, value in fields.items() if name != "thinking"
-            }
+            call.body["additionalModelRequestFields"] = without(fields, "thinking")
         return call
 
     def carries(self, file: File, plan: Plan) -> bool:

@@ -1,8 +1,9 @@
 """A conversation as Converse content blocks."""
 
 import re
-from base64 import b64encode
 from collections import Counter
+
+from pybase64 import b64encode_as_string
 
 from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
@@ -90,4 +91,4 @@ class _Writer:
 
 
 def _bytes(file: File) -> Json:
-    return {"bytes": b64encode(file.data).decode()}
+    return {"bytes": b64encode_as_string(file.data)}

@@ -4,6 +4,8 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, json
+
 from capabilities.events import ArgumentsDelta, Finish, Usage
 from capabilities.messages import Citation, Json, ToolCall
 from capabilities.plan import Request
@@ -31,6 +33,20 @@ class _Block:
     citations: list[Json] = field(default_factory=list)
 
 
+class _TextDelta(Struct, gc=False, rename="camel"):
+    class Event(Struct, gc=False, rename="camel"):
+        class Delta(Struct, gc=False):
+            text: str
+
+        content_block_index: int
+        delta: Delta
+
+    content_block_delta: Event
+
+
+_text_delta = json.Decoder(_TextDelta).decode
+
+
 class ConverseDecoder(Decoder):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -39,13 +55,15 @@ class ConverseDecoder(Decoder):
         self.reply.notices += self.binding.notices()
         self.items: list[Json] = []
         self.open: dict[int, _Block] = {}
+        self.growing = -1
         # Only what follows a call shows that the token limit did not cut it.
         self.held: tuple[Json, ToolCall] | None = None
         self.stop_reason = ""
 
     def on_event(self, event: Json) -> None:
         if found := event.get("contentBlockDelta"):
-            self.grow(self.block(found["contentBlockIndex"]), found["delta"])
+            self.growing = found["contentBlockIndex"]
+            self.grow(self.block(self.growing), found["delta"])
         elif found := event.get("contentBlockStart"):
             self.begin(self.block(found["contentBlockIndex"]), found["start"])
         elif found := event.get("contentBlockStop"):
@@ -56,6 +74,15 @@ class ConverseDecoder(Decoder):
             self.read_usage(found)
         elif "error" in event:
             raise from_payload(event)
+
+    def only_text(self, payload: bytes) -> str:
+        event = _text_delta(payload).content_block_delta
+        if event.content_block_index != self.growing:
+            raise ValueError
+        return event.delta.text
+
+    def more_text(self, text: str) -> None:
+        self.grow(self.block(self.growing), {"text": text})
 
     def on_body(self, body: Json) -> None:
         if "output" not in body:

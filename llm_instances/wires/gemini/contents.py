@@ -1,8 +1,9 @@
 """A conversation as Gemini's `contents`."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from itertools import groupby
+
+from pybase64 import b64encode_as_string
 
 from capabilities.messages import Approval, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.target import Abilities
@@ -115,4 +116,4 @@ def _user_parts(parts: list[Part], calls: list[ToolCall]) -> list[Json]:
 def _file(file: File) -> Json:
     if file.url and not file.data:
         return {"fileData": {"mimeType": file.media_type, "fileUri": file.url}}
-    return {"inlineData": {"mimeType": file.media_type, "data": b64encode(file.data).decode()}}
+    return {"inlineData": {"mimeType": file.media_type, "data": b64encode_as_string(file.data)}}

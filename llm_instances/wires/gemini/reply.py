@@ -3,11 +3,13 @@
 from itertools import groupby
 
 import msgspec
+from msgspec import Raw, Struct
+from pybase64 import b64decode
 
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import File, Json
 from capabilities.plan import Request
-from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.decoder import Decoder, decode_json
 from llm_instances.wires.errors import ProviderError, from_payload
 from llm_instances.wires.gemini.built_ins import BuiltIns
 from llm_instances.wires.gemini.grounding import Grounding
@@ -33,6 +35,25 @@ _FAILURES = {
 _VERTEX_TIERS = {"ON_DEMAND": "standard", "PROVISIONED_THROUGHPUT": "provisioned"}
 
 
+class _TextChunk(Struct, gc=False, rename="camel"):
+    class Candidate(Struct, gc=False, forbid_unknown_fields=True):
+        class Content(Struct, gc=False):
+            class Part(Struct, gc=False, forbid_unknown_fields=True):
+                text: str
+
+            parts: tuple[Part]
+
+        content: Content
+        index: int = 0
+
+    candidates: tuple[Candidate]
+    usage_metadata: Raw = Raw()
+    error: None = None
+
+
+_text_chunk = msgspec.json.Decoder(_TextChunk).decode
+
+
 class GeminiDecoder(Decoder):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -41,6 +62,7 @@ class GeminiDecoder(Decoder):
         self.built_ins = BuiltIns(self.call_id)
         self.ending: Finish | None = None
         self.continuation = ""
+        self.unread_usage = Raw()  # each chunk's counts replace the last one's
 
     def on_event(self, event: Json) -> None:
         if "error" in event:
@@ -56,14 +78,24 @@ class GeminiDecoder(Decoder):
             self.ending = Finish.CONTENT_FILTER
             self.reply.details["blockReason"] = blocked
 
+    def only_text(self, payload: bytes) -> str:
+        chunk = _text_chunk(payload)
+        self.unread_usage = chunk.usage_metadata or self.unread_usage
+        return chunk.candidates[0].content.parts[0].text
+
+    def more_text(self, text: str) -> None:
+        self._part({"text": text})
+        if self.unread_usage:
+            self._count(decode_json(self.unread_usage) or {})
+            self.unread_usage = Raw()
+
     def on_body(self, body: Json) -> None:
         self.on_event(body)
-        if self.ending:
-            self._conclude(self.ending)
+        self.on_end()
 
     def on_end(self) -> None:
-        # By way of `read`, which reports malformed metadata as the provider's error.
-        self.read([b"{}"], whole=True)
+        if self.ending:
+            self._conclude(self.ending)
 
     def _candidate(self, candidate: Json) -> None:
         for part in candidate.get("content", {}).get("parts", ()):
@@ -97,7 +129,7 @@ class GeminiDecoder(Decoder):
             # An image among the thoughts is a draft.
             if not part.get("thought"):
                 blob = part["inlineData"]
-                self.add(File(blob["mimeType"], data=msgspec.convert(blob["data"], bytes)))
+                self.add(File(blob["mimeType"], data=b64decode(blob["data"], validate=True)))
         elif step := self.built_ins.read(part):
             self.add(step)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from capabilities.messages import Json
 from capabilities.strict_schemas import describe, referent, rewrite
+from llm_instances.wires.fields import without
 
 # References are written out in place. Past these limits, or in a cycle, only the type is kept.
 MAX_REFERENCES = 1000
@@ -35,7 +36,7 @@ class _Converter:
         self.references_left = MAX_REFERENCES
 
     def convert(self, schema: Json, trail: tuple[str, ...]) -> Json:
-        used = {name: item for name, item in schema.items() if name not in ("$defs", "definitions")}
+        used = without(schema, "$defs", "definitions")
         converted: Json = rewrite(used, partial(self.node, trail=trail))
         return converted
 
@@ -59,6 +60,8 @@ class _Converter:
             defined = node.get("properties", ())
             if present := [name for name in dict.fromkeys(required) if name in defined]:
                 node["required"] = present
+        if _KEPT.issuperset(node):
+            return node
         describe(node, _DESCRIBED)
         return {name: item for name, item in node.items() if name in _KEPT}
 

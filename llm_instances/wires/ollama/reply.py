@@ -1,9 +1,27 @@
 """Read an Ollama reply. An unstreamed one is a stream of a single line."""
 
+from typing import Literal
+
+from msgspec import Struct, json
+
 from capabilities.events import Finish
 from capabilities.messages import Json
 from llm_instances.wires.errors import from_payload
 from llm_instances.wires.marked_text import MarkedTextDecoder, string
+
+
+class _TextLine(Struct, gc=False):
+    class Message(Struct, gc=False, forbid_unknown_fields=True):
+        role: str
+        content: str
+
+    message: Message
+    done: Literal[False]
+    logprobs: None = None
+    error: None = None
+
+
+_text_line = json.Decoder(_TextLine).decode
 
 
 class OllamaDecoder(MarkedTextDecoder):
@@ -22,6 +40,9 @@ class OllamaDecoder(MarkedTextDecoder):
             self.reply.logprobs += [{"top_logprobs": []} | token for token in logprobs]
         if event.get("done"):
             self._done(event)
+
+    def only_text(self, payload: bytes) -> str:
+        return _text_line(payload).message.content
 
     def on_body(self, body: Json) -> None:
         self.on_event(body)

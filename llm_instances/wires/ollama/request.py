@@ -1,7 +1,8 @@
 """Build an Ollama chat request."""
 
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
+
+from pybase64 import b64encode_as_string
 
 from capabilities.messages import File, Json, Message, Text, ToolResult
 from capabilities.plan import Request
@@ -65,4 +66,4 @@ def _messages(message: Message) -> Iterator[Json]:
 
 
 def _images(files: Sequence[File]) -> list[str] | None:
-    return [b64encode(file.data).decode() for file in files] or None
+    return [b64encode_as_string(file.data) for file in files] or None

@@ -1,10 +1,10 @@
 """Read a Chat Completions reply. A whole message is read as one large delta."""
 
-from base64 import b64decode
 from typing import Literal
 
 from msgspec import Struct, json
 from msgspec.structs import replace
+from pybase64 import b64decode
 
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import File, Json, Source, ToolCall, ToolResult
@@ -62,9 +62,6 @@ class ChatDecoder(MarkedTextDecoder):
 
     def only_text(self, payload: bytes) -> str:
         return _text_chunk(payload).choices[0].delta.content
-
-    def more_text(self, text: str) -> None:
-        self.content(text)
 
     def on_body(self, body: Json) -> None:
         self._read(body, whole=True)

@@ -7,6 +7,7 @@ import msgspec
 from capabilities.messages import Approval, File, Json, Message, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.chat_shapes import file_url, result_text
+from llm_instances.wires.fields import without
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
 
 
@@ -65,10 +66,10 @@ class _History:
                 items.append(stand_in)
             elif orphaned and kind == "function_call":
                 # With its id, a call is refused without the reasoning that led to it.
-                items.append(_without(item, "id"))
+                items.append(without(item, "id"))
             elif kind == "file_search_call" and item.get("results"):
                 # The request's type lacks this field of the reply's.
-                results = [_without(found, "vector_store_id") for found in item["results"]]
+                results = [without(found, "vector_store_id") for found in item["results"]]
                 items.append(item | {"results": results})
             else:
                 items.append(item)
@@ -107,10 +108,6 @@ def made_image(item: Json) -> Json:
         return {"role": "assistant", "content": "[Making an image failed.]"}
     image = File(image_type(item), url=f"data:{image_type(item)};base64,{item['result']}")
     return {"role": "user", "content": _content([Text("[You made this image.]"), image])}
-
-
-def _without(item: Json, field: str) -> Json:
-    return {name: value for name, value in item.items() if name != field}
 
 
 def _content(parts: list[Text | File]) -> str | list[Json]:

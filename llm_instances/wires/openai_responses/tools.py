@@ -1,11 +1,11 @@
 """The output items of built-in tools, as neutral calls, results and files."""
 
 import mimetypes
-from base64 import b64decode
 from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
+from pybase64 import b64decode
 
 from capabilities.messages import File, Json, Source, ToolCall, ToolResult
 

@@ -1,5 +1,7 @@
 """What another vendor's own tools did, as the blocks that Claude's would have left."""
 
+from functools import cached_property
+
 from capabilities.messages import Citation, Json, Source, ToolCall, ToolResult
 from llm_instances.wires.anthropic.client.marks import CALL_PREFIX, UNSIGNED
 from llm_instances.wires.anthropic.client.shapes import every_block
@@ -53,9 +55,13 @@ class HostedTools:
             "encrypted_index": UNSIGNED,
         }
 
-    def in_document(self, cited: Citation) -> Json | None:
+    @cached_property
+    def documents(self) -> list[Json]:
         found = (b for message in self.body["messages"] for b in every_block(message, "content"))
-        for index, document in enumerate(block for block in found if block["type"] == "document"):
+        return [block for block in found if block["type"] == "document"]
+
+    def in_document(self, cited: Citation) -> Json | None:
+        for index, document in enumerate(self.documents):
             title, source = document.get("title"), document["source"]
             place = {"cited_text": cited.quote, "document_index": index, "document_title": title}
             if source["type"] == "text":

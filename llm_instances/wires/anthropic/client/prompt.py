@@ -1,14 +1,13 @@
 """A Messages conversation in neutral form."""
 
-from base64 import b64decode
-from mimetypes import guess_type
+from collections.abc import Container
 
-from capabilities.messages import File, Json, Message, Part, Source, Text, ToolCall, ToolResult
+from capabilities.messages import File, Json, Message, Part, Source, Text, ToolCall
 from llm_instances.wires.anthropic.client.marks import is_claudes_thinking, without_billing_line
 from llm_instances.wires.anthropic.client.shapes import is_function
 from llm_instances.wires.dialect import BadRequest, Prompt
 from llm_instances.wires.fields import blocks, optional, required
-from llm_instances.wires.file_links import without_files
+from llm_instances.wires.transcript import PDF, Transcript, from_base64, image_type, opening
 
 # Translated, wanted or refused; then bookkeeping that changes no answer.
 _HANDLED = {
@@ -37,18 +36,15 @@ def read_prompt(body: Json) -> Prompt:
     reader.read_system(body, "system", "")
     for index, message in enumerate(body["messages"]):
         reader.read_message(message, f"messages.{index}.")
-    if not reader.messages:
-        raise BadRequest("messages: no message has any content.")
-    if reader.messages[-1].role == "assistant":
+    prompt = reader.prompt("messages: no message has any content.")
+    if prompt.messages[-1].role == "assistant":
         # Most providers answer after such a message instead of continuing it.
-        reader.lost.append("prefill")
-    return Prompt("\n\n".join(reader.system), reader.messages, list(dict.fromkeys(reader.lost)))
+        prompt.lost.append("prefill")
+    return prompt
 
 
 def bare_calls(body: Json) -> list[Message]:
-    first: Json = next((message for message in body["messages"] if message["role"] == "user"), {})
-    texts = [block for block in blocks(first, "content") if block["type"] == "text"]
-    found = [Message("user", [Text(required(block, "text", str)) for block in texts])]
+    found = [opening(body["messages"])]
     for message in body["messages"]:
         if message["role"] == "assistant" and isinstance(content := message["content"], list):
             calls: list[Part] = [_call(b, "tool_use.") for b in content if b["type"] == "tool_use"]
@@ -57,20 +53,11 @@ def bare_calls(body: Json) -> list[Message]:
     return found
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.system: list[str] = []
-        self.messages: list[Message] = []
-        self.lost: list[str] = []
-        self.names: dict[str, str] = {}  # of the latest calls, by id
-
-    def note(self, holder: Json, handled: set[str]) -> None:
-        self.lost += [
-            name
-            for name, value in holder.items()
-            if name not in handled
-            and not (value is None or value is False or value in ([], *_DEFAULTS.get(name, ())))
-        ]
+class _Reader(Transcript):
+    def note(self, holder: Json, handled: Container[str]) -> None:
+        for name, value in holder.items():
+            if name not in handled and value is not False:
+                self.lost += [] if value in (None, [], *_DEFAULTS.get(name, ())) else [name]
 
     def note_parameters(self, body: Json) -> None:
         self.note(body, _HANDLED)
@@ -90,7 +77,7 @@ class _Reader:
                 self.system.append(text)
 
     def read_message(self, message: Json, where: str) -> None:
-        self.note(message, {"role", "content"})
+        self.note(message, ("role", "content"))
         if message["role"] == "system":
             self.read_system(message, "content", where)
             return
@@ -99,69 +86,43 @@ class _Reader:
             if block["type"] == "compaction":
                 self.compact(block, at)
             elif message["role"] == "assistant":
-                self.add("assistant", self.said(block, at))
+                self.said(block, at)
             elif block["type"] == "tool_result":
-                self.answer(self.result(block, at))
+                self.answer(block, at)
             else:
-                self.add("user", [*self.shown(block, at)])
-
-    def add(self, role: str, parts: list[Part]) -> None:
-        """Neighbours of one role are one turn."""
-        if self.messages and self.messages[-1].role == role:
-            self.messages[-1].parts += parts
-        elif parts:
-            self.messages.append(Message("user" if role == "user" else "assistant", parts))
-
-    def answer(self, result: ToolResult) -> None:
-        """Results follow their calls at once, wherever they stand in the user's turn."""
-        at = len(self.messages) - (self.messages[-1].role == "user")
-        if self.messages[at - 1].role == "tool":
-            self.messages[at - 1].parts.append(result)
-        else:
-            self.messages.insert(at, Message("tool", [result]))
+                self.user(self.shown(block, at))
 
     def compact(self, block: Json, where: str) -> None:
         """A summary stands for all that came before it."""
         if summary := optional(block, "content", str, where):
-            self.messages, self.names = [Message("user", [Text(summary)])], {}
+            self.forget()
+            self.user([Text(summary)])
         elif block.get("encrypted_content"):
             self.lost.append("compaction")
 
-    def said(self, block: Json, where: str) -> list[Part]:
-        if self.messages and self.messages[-1].role != "assistant":
-            self.names = {}
+    def said(self, block: Json, where: str) -> None:
         if block["type"] == "text":
-            text = without_files(required(block, "text", str, where))
-            return [Text(text)] if text else []
-        if block["type"] == "tool_use":
-            call = _call(block, where)
-            self.names[call.id] = call.name
-            return [call]
-        if not block["type"].endswith(_WORKINGS):
+            if text := required(block, "text", str, where):
+                self.assistant(Text(text))
+        elif block["type"] == "tool_use":
+            self.assistant(_call(block, where))
+        elif not block["type"].endswith(_WORKINGS):
             self.lost.append(block["type"])
-        return []
 
-    def result(self, block: Json, where: str) -> ToolResult:
-        call_id = required(block, "tool_use_id", str, where)
-        if call_id not in self.names:
-            raise BadRequest(f"{where}tool_use_id: the message before has no call {call_id!r}.")
-        result = ToolResult(call_id, self.names[call_id], is_error=bool(block.get("is_error")))
-        texts = []
+    def answer(self, block: Json, where: str) -> None:
+        result = self.result(block, "tool_use_id", where)
+        result.is_error = bool(block.get("is_error"))
+        parts: list[Text | File] = []
         for index, inner in enumerate(blocks(block, "content", where)):
             for part in self.shown(inner, f"{where}content.{index}."):
-                if isinstance(part, Text):
-                    texts.append(part.text)
-                elif inner["type"] == "search_result":
+                if isinstance(part, File) and inner["type"] == "search_result":
                     result.sources.append(Source(inner["source"], inner["title"], part.text))
-                    texts.append(f"{part.name}\n{part.text}")
-                elif part.media_type == "application/pdf":
-                    # No other protocol takes one in a result, so it follows as the user's.
-                    self.add("user", [part])
-                    texts.append("[A PDF, attached below.]")
+                    parts.append(Text(f"{part.name}\n{part.text}"))
+                elif isinstance(part, File) and part.media_type == PDF:
+                    parts += [Text("[A PDF, attached below.]"), part]
                 else:
-                    result.files.append(part)
-        result.text = "\n".join(texts)
-        return result
+                    parts.append(part)
+        self.fill(result, parts)
 
     def shown(self, block: Json, where: str) -> list[Text | File]:
         match block["type"]:
@@ -188,7 +149,7 @@ class _Reader:
                 return [File(media_type, name, _decoded(source, where))]
             case "url":
                 url = required(source, "url", str, where)
-                media_type = _image_type(url) if block["type"] == "image" else "application/pdf"
+                media_type = image_type(url) if block["type"] == "image" else PDF
                 return [File(media_type, name, url=url)]
             case "text":
                 return [File("text/plain", name, text=required(source, "data", str, where))]
@@ -209,18 +170,13 @@ class _Reader:
 
 
 def _call(block: Json, where: str) -> ToolCall:
-    call_id, name = (required(block, field, str, where) for field in ("id", "name"))
+    call_id, name = required(block, "id", str, where), required(block, "name", str, where)
     return ToolCall(call_id, name, required(block, "input", dict, where))
-
-
-def _image_type(url: str) -> str:
-    guessed = guess_type(url.partition("?")[0])[0] or ""
-    return guessed if guessed.startswith("image/") else "image/jpeg"
 
 
 def _decoded(source: Json, where: str) -> bytes:
     data = required(source, "data", str, where)
     try:
-        return b64decode("".join(data.split()), validate=True)
+        return from_base64(data)
     except ValueError:
         raise BadRequest(f"{where}data: this is not base64.") from None

@@ -6,7 +6,7 @@ from capabilities.plan import Plan
 from capabilities.registry import registry
 from llm_instances.wires.anthropic.client.shapes import is_function
 from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
-from llm_instances.wires.fields import optional, required, without
+from llm_instances.wires.fields import objects, optional, required, without
 
 SEARCH, CODE, MCP = "anthropic-web-search", "anthropic-code-execution", "anthropic-mcp"
 
@@ -21,10 +21,7 @@ _SETTINGS = {
 
 
 def read_tools(body: Json, wish: Wish) -> None:
-    for index, tool in enumerate(optional(body, "tools", list) or ()):
-        where = f"tools.{index}."
-        if not isinstance(tool, dict):
-            raise BadRequest(f"tools.{index}: expected an object.")
+    for tool, where in objects(body, "tools"):
         if is_function(tool):
             name = required(tool, "name", str, where)
             schema = required(tool, "input_schema", dict, where)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from capabilities.ask import Sampling, ToolChoice
+from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.catalog.reasoning_effort import BUDGETS, EFFORTS
 from capabilities.messages import Json
 from llm_instances.wires.anthropic.client.shapes import every_block
@@ -19,7 +19,7 @@ FAST = "anthropic-fast-mode"
 
 _Count = Annotated[int, Meta(ge=0, lt=2**31)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
-_CHOICES = {"any": ToolChoice("required"), "none": ToolChoice("none")}
+_CHOICES = {"auto": AUTO, "any": ToolChoice("required"), "none": ToolChoice("none")}
 
 
 def read_wish(body: Json, headers: Mapping[str, str]) -> Wish:
@@ -54,26 +54,17 @@ def _choice(body: Json, wish: Wish) -> None:
             raise BadRequest(f"tool_choice.name: there is no tool called {name!r} in tools.")
         # Another vendor's counterpart of a hosted tool has another name.
         kind = "any"
-    if kind != "auto":
-        wish.tool_choice = _CHOICES.get(kind) or ToolChoice("named", name)
-        wish.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
+    wish.choose(_CHOICES.get(kind) or ToolChoice("named", name))
 
 
 def _sampling(body: Json, wish: Wish) -> None:
-    wish.sampling = sampling = Sampling(
+    sampling = Sampling(
         optional(body, "temperature", _Share),
         optional(body, "top_p", _Share),
         optional(body, "max_tokens", _Count),
         tuple(optional(body, "stop_sequences", list[str]) or ()),
     )
-    for key, name, value in (
-        ("temperature", "temperature", sampling.temperature),
-        ("top-p", "top_p", sampling.top_p),
-        ("max-output-tokens", "max_tokens", sampling.max_output_tokens),
-        ("stop-sequences", "stop_sequences", sampling.stop or None),
-    ):
-        if value is not None:
-            wish.wanted[key] = Wanted(name, value, (name,))
+    wish.sample(sampling, "max_tokens", "stop_sequences")
 
 
 def _thinking(body: Json, wish: Wish) -> None:
@@ -163,12 +154,10 @@ def _beyond(body: Json, wish: Wish) -> None:
     """Fields that reach past a key's scope: other models, and what a vendor holds."""
     if (optional(body, "thread", dict) or {}).get("type") == "continue":
         raise BadRequest("thread: the gateway continues no threads. Send the whole conversation.")
-    container = optional(body, "container", str | Json)
-    if (
-        held := optional(container, "id", str, "container.")
-        if type(container) is dict
-        else container
-    ):
+    held = optional(body, "container", str | Json)
+    if isinstance(held, dict):
+        held = optional(held, "id", str, "container.")
+    if held:
         wish.resumes = Held("container", held)
     # Cloud hosts read betas from the body, past the filter that the header goes through.
     for name in ("thread", "fallbacks", "anthropic_beta"):

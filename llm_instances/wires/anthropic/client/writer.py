@@ -1,7 +1,7 @@
 """Writing neutral events as a Messages reply."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from capabilities.events import (
@@ -58,7 +58,7 @@ class MessagesWriter(Writer):
     """Blocks leave one after another, so whatever interleaves with an open call waits for it."""
 
     def __init__(self, body: Json, wish: Wish) -> None:
-        self.stream = wish.stream
+        super().__init__(wish)
         thinking = body.get("thinking") or {}
         self.shows_thinking = thinking.get("type") != "disabled"
         self.omits_thoughts = thinking.get("display") == "omitted"
@@ -70,10 +70,8 @@ class MessagesWriter(Writer):
         self.begun = False
         self.at = 0  # the first block that is not yet closed
 
-    def events(self, events: Iterable[Event]) -> bytes:
-        for event in events:
-            self.note(event)
-        return b"".join(self.frames(ending=False)) if self.stream else b""
+    def news(self) -> bytes:
+        return b"".join(self.frames(ending=False))
 
     def end(self, reply: Reply) -> bytes:
         outcome = self.outcome(reply)
@@ -161,7 +159,7 @@ class MessagesWriter(Writer):
             yield named_frame({"type": "message_start", "message": message})
         while self.at < len(self.blocks):
             block = self.blocks[self.at]
-            yield from self.news(block)
+            yield from self.unsent(block)
             may_grow = block is self.blocks[-1] and block.kind in ("text", "thinking")
             if not ending and (may_grow or block.unfinished):
                 return
@@ -171,7 +169,7 @@ class MessagesWriter(Writer):
             yield named_frame({"type": "content_block_stop", "index": self.at, **cut})
             self.at += 1
 
-    def news(self, block: _Block) -> Iterator[bytes]:
+    def unsent(self, block: _Block) -> Iterator[bytes]:
         kind = block.kind
         if not block.started:
             block.started = True

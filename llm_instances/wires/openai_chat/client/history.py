@@ -47,7 +47,7 @@ class History:
             for name, value in message.items()
             if name not in unread and (value is not None or name == "content")
         }
-        if isinstance(text := message.get("content"), str) and "](data:" in text:
+        if isinstance(text := message.get("content"), str):
             message["content"] = without_files(text)
         if calls := message.pop("tool_calls", None):
             message["tool_calls"] = [self.call(call) for call in calls]

@@ -5,8 +5,10 @@ from typing import Literal
 from capabilities.ask import AUTO, ToolChoice
 from capabilities.messages import Json
 from llm_instances.wires import openai_clients as shared
+from llm_instances.wires import openai_prompts
 from llm_instances.wires.dialect import BadRequest, Wanted, Wish, hosted_key
-from llm_instances.wires.fields import blocks, optional, required
+from llm_instances.wires.fields import blocks, objects, optional, required
+from llm_instances.wires.transcript import PDF
 
 CAP_FIELDS = ("max_completion_tokens", "max_tokens")
 CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
@@ -27,7 +29,7 @@ def file_type(part: Json, where: str = "") -> str:
     """Of a `file` part. A file that the provider holds has none."""
     file, where = required(part, "file", dict, where), f"{where}file."
     data, name = (optional(file, field, str, where) or "" for field in ("file_data", "filename"))
-    return shared.file_type(data, name) if data else ""
+    return openai_prompts.file_type(data, name) if data else ""
 
 
 def _limits(body: Json, wish: Wish) -> None:
@@ -40,10 +42,7 @@ def _limits(body: Json, wish: Wish) -> None:
 
 
 def _tools(body: Json, wish: Wish) -> None:
-    for index, tool in enumerate(optional(body, "tools", list) or ()):
-        where = f"tools.{index}."
-        if not isinstance(tool, dict):
-            raise BadRequest(f"tools.{index}: expected an object.")
+    for tool, where in objects(body, "tools"):
         kind = required(tool, "type", str, where)
         if kind == "function":
             function = required(tool, "function", dict, where)
@@ -66,25 +65,28 @@ def _search(wish: Wish, options: Json, where: str) -> Wanted:
 
 
 def _choice(body: Json, wish: Wish) -> None:
+    choice = _read_choice(body, wish)
+    # The resolver knows only of functions.
+    if wish.tools or not any(tool["type"] == "custom" for tool in body.get("tools") or ()):
+        wish.choose(choice)
+
+
+def _read_choice(body: Json, wish: Wish) -> ToolChoice:
     choice, where = body.get("tool_choice"), "tool_choice."
     if not isinstance(choice, dict):
-        mode = optional(body, "tool_choice", Literal["auto", "none", "required"])
-        wish.tool_choice = ToolChoice(mode) if mode else AUTO
-    elif (kind := required(choice, "type", str, where)) == "function":
+        return shared.choice_by_mode(body)
+    if (kind := required(choice, "type", str, where)) == "function":
         name = _function_name(choice, where)
         if name not in [tool.name for tool in wish.tools]:
             raise BadRequest(f"{where}function.name: there is no tool called {name!r} in tools.")
-        wish.tool_choice = ToolChoice("named", name)
-    elif kind == "allowed_tools":
+        return ToolChoice("named", name)
+    if kind == "allowed_tools":
         allowed, where = required(choice, kind, dict, where), f"{where}{kind}."
         tools = required(allowed, "tools", list[Json], where)
         names = {_function_name(tool, f"{where}tools.") for tool in tools if "function" in tool}
         wish.tools = [tool for tool in wish.tools if tool.name in names]
-        wish.tool_choice = ToolChoice(required(allowed, "mode", Literal["auto", "required"], where))
-    if not wish.tools and any(tool["type"] == "custom" for tool in body.get("tools") or ()):
-        wish.tool_choice = AUTO  # the resolver knows only of functions
-    if wish.tool_choice.mode != "auto":
-        wish.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
+        return ToolChoice(required(allowed, "mode", Literal["auto", "required"], where))
+    return AUTO
 
 
 def _function_name(holder: Json, where: str) -> str:
@@ -152,7 +154,7 @@ def _content(body: Json, wish: Wish) -> None:
                 inputs.add("image")
             elif part["type"] == "file":
                 kind = file_type(part, f"{where}content.{number}.")
-                inputs |= {"pdf"} if kind == shared.PDF else set()
+                inputs |= {"pdf"} if kind == PDF else set()
                 inputs |= {"image"} if kind.startswith("image/") else set()
             if any(part.get(mark) for mark in CACHE_MARKS):
                 shared.want_caching(wish)

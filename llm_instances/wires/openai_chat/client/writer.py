@@ -1,8 +1,6 @@
 """Writing neutral events as a Chat Completions reply."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
 
 from capabilities.events import (
     ArgumentsDelta,
@@ -38,22 +36,15 @@ class _Call:
 
 class ChatWriter(Writer):
     def __init__(self, body: Json, wish: Wish) -> None:
-        self.stream = wish.stream
+        super().__init__(wish)
         self.wants_usage = frames.wants_usage(body)
         self.head = frames.envelope(frames.CHUNK if wish.stream else frames.COMPLETION, wish.model)
         self.opening = b'data: %b,"choices":[{"index":0,"delta":' % encode(self.head)[:-1]
-        self.begun = False
-        # What is not yet sent: a delta's field, and a piece of its value.
-        self.pieces: list[tuple[str, str | Json]] = []
+        self.unsent: list[Json] = [{"role": "assistant", "content": ""}]  # deltas
         self.calls: dict[str, _Call] = {}
         self.citations: list[Citation] = []
         self.text_length = 0
         self.links: list[tuple[int, int]] = []  # where files entered the text, and their lengths
-
-    def events(self, events: Iterable[Event]) -> bytes:
-        for event in events:
-            self.note(event)
-        return self.news() if self.stream else b""
 
     def end(self, reply: Reply) -> bytes:
         closing: Json = {}
@@ -81,10 +72,10 @@ class ChatWriter(Writer):
     def note(self, event: Event) -> None:
         match event:
             case TextDelta():
-                self.pieces.append(("content", event.delta))
+                self.unsent.append({"content": event.delta})
                 self.text_length += len(event.delta)
             case ReasoningDelta():
-                self.pieces.append(("reasoning_content", event.delta))
+                self.unsent.append({"reasoning_content": event.delta})
             case ArgumentsDelta() if event.name and event.delta:
                 self.add_arguments(event.call_id, event.name, event.delta)
             case ToolCall(by_provider=False):
@@ -95,7 +86,7 @@ class ChatWriter(Writer):
             case Citation():
                 self.citations.append(event)
             case File():
-                self.pieces.append(("content", link := as_link(event)))
+                self.unsent.append({"content": (link := as_link(event))})
                 self.links.append((self.text_length, len(link)))
 
     def add_arguments(self, call_id: str, name: str, arguments: str) -> None:
@@ -105,24 +96,17 @@ class ChatWriter(Writer):
             piece = tool_call(ToolCall(call_id, name), arguments)
         call = self.calls[call_id]
         call.has_arguments = call.has_arguments or bool(arguments.strip())
-        self.pieces.append(("tool_calls", {"index": call.index, **piece}))
+        self.unsent.append({"tool_calls": [{"index": call.index, **piece}]})
 
     def news(self) -> bytes:
-        deltas: list[Json] = [] if self.begun else [{"role": "assistant", "content": ""}]
-        for name, run in groupby(self.pieces, key=lambda piece: piece[0]):
-            values = [value for _, value in run]
-            if name == "tool_calls":
-                deltas += [{name: [value]} for value in values]
-            else:
-                deltas.append({name: "".join(map(str, values))})
-        self.begun, self.pieces = True, []
+        deltas, self.unsent = self.unsent, []
         return b"".join(
             [b'%b%b,"finish_reason":null}]}\n\n' % (self.opening, encode(d)) for d in deltas]
         )
 
     def message(self) -> Json:
         text, reasoning = (
-            "".join([str(value) for name, value in self.pieces if name == field])
+            "".join([delta.get(field, "") for delta in self.unsent])
             for field in ("content", "reasoning_content")
         )
         calls = [tool_call(c.whole, c.whole.unparsed) for c in self.calls.values() if c.whole]

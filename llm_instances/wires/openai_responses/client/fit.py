@@ -50,7 +50,7 @@ def _fit_tools(body: Json, wish: Wish) -> None:
     # A search that the operator's settings rewrote stays off the live web.
     if search and any(tool.get("external_web_access") is False for tool in search.tools):
         offline = {"external_web_access": False}
-        tools = [t | offline if hosted_key(t["type"], "openai") == SEARCH else t for t in tools]
+        tools = [t | offline if _kind(t) == SEARCH else t for t in tools]
     if any(wanted.name == "tool_search" for wanted in wish.refused):
         tools = [_loaded(tool) for tool in tools]
     if tools:

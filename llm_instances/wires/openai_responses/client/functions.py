@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from capabilities.messages import Json, ToolCall, ToolSpec
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import BadRequest, encode
-from llm_instances.wires.fields import optional, required
+from llm_instances.wires.fields import objects, optional, required
 from llm_instances.wires.openai_clients import function_spec
+from llm_instances.wires.openai_prompts import written_call
 
 # Input items that bring tools of their own.
 BRING_TOOLS = ("additional_tools", "tool_search_output")
@@ -63,8 +64,7 @@ _BUILT_INS = {
 CALLS = ("function_call", "custom_tool_call", *(f"{name}_call" for name in _BUILT_INS))
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(msgspec.Struct, frozen=True):
     spec: ToolSpec
     tool: Json
     namespace: str = ""
@@ -103,12 +103,10 @@ def runs_at_client(tool: Json) -> bool:
 
 def tools_of(holder: Json, where: str = "") -> Iterator[tuple[Json, str]]:
     """Each entry of `tools`, with its path."""
-    for index, tool in enumerate(optional(holder, "tools", list, where) or ()):
-        if not (isinstance(tool, dict) and isinstance(tool.get("type"), str)):
-            raise BadRequest(f"{where}tools.{index}: expected a tool with a type.")
-        if tool["type"] == "namespace":
-            required(tool, "tools", list[Json], f"{where}tools.{index}.")
-        yield tool, f"{where}tools.{index}."
+    for tool, at in objects(holder, "tools", where):
+        if required(tool, "type", str, at) == "namespace":
+            required(tool, "tools", list[Json], at)
+        yield tool, at
 
 
 def functions(body: Json) -> dict[str, Function]:
@@ -147,11 +145,7 @@ def read_call(item: Json, where: str) -> ToolCall:
     name = flat_name(item, where)
     if kind == "custom_tool":
         return ToolCall(call_id, name, {"input": required(item, "input", str, where)})
-    text = optional(item, "arguments", str, where) or ""
-    try:
-        return ToolCall(call_id, name, msgspec.json.decode(text.strip() or "{}", type=Json))
-    except ValueError:
-        return ToolCall(call_id, name, unparsed=text)
+    return written_call(call_id, name, optional(item, "arguments", str, where) or "")
 
 
 def _functions(tool: Json, where: str) -> Iterator[Function]:

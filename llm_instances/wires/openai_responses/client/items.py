@@ -6,7 +6,8 @@ from itertools import groupby
 from capabilities.messages import Json
 from llm_instances.wires.dialect import BadRequest
 from llm_instances.wires.fields import blocks
-from llm_instances.wires.openai_clients import PDF, file_type
+from llm_instances.wires.openai_prompts import file_type
+from llm_instances.wires.transcript import PDF
 
 ROLES = ("user", "assistant", "system", "developer")
 HOLD_OUTPUT = ("function_call_output", "custom_tool_call_output")

@@ -4,7 +4,7 @@ from capabilities.messages import File, Json, Message, Text, ToolResult
 from llm_instances.wires import openai_clients as shared
 from llm_instances.wires.dialect import BadRequest, Prompt, encode, hosted_key
 from llm_instances.wires.fields import optional, required
-from llm_instances.wires.file_links import without_files
+from llm_instances.wires.openai_prompts import OpenAiTranscript, file_from, file_type, image_at
 from llm_instances.wires.openai_responses.client.functions import (
     BRING_TOOLS,
     CALLS,
@@ -17,10 +17,10 @@ from llm_instances.wires.openai_responses.client.items import (
     HOLD_OUTPUT,
     items_of,
     kind_of,
-    parts_of,
 )
 from llm_instances.wires.openai_responses.client.wish import LOGPROBS
 from llm_instances.wires.openai_responses.tools import PROVIDER_TOOLS, image_type
+from llm_instances.wires.transcript import PDF
 
 _HANDLED = shared.SHARED_FIELDS | {
     *("input", "instructions", "tools", "tool_choice", "max_output_tokens", "max_tool_calls"),
@@ -40,9 +40,14 @@ _DEFAULTS = {
 # The gateway itself keeps the reasoning that a provider needs back.
 _INCLUDED = (LOGPROBS, "reasoning.encrypted_content", "web_search_call.action.sources")
 _OUTPUTS = ("tool_search_output", *(f"{kind}_output" for kind in CALLS))
+_PARTS = ("text", "input_text", "output_text", "refusal", "input_image", "input_file")
 _PART_FIELDS = (
     *("type", "text", "refusal", "annotations", "logprobs", "parsed"),
     *("image_url", "file_data", "file_url", "filename"),
+)
+_FUNCTION_FIELDS = (
+    *("type", "name", "description", "parameters"),
+    *("format", "execution", "defer_loading", "environment"),
 )
 _SEARCH_FIELDS = ("type", "filters", "search_context_size", "user_location", "external_web_access")
 
@@ -59,34 +64,26 @@ def read_prompt(body: Json) -> Prompt:
         reader.read(item, f"input.{index}.")
     if unanswered := next(iter(reader.waiting), None):
         raise BadRequest(f"input: the call {unanswered!r} has no output.")
-    system, messages = reader.system, [message for message in reader.messages if message.parts]
-    if not messages:
-        if not system:
-            raise BadRequest("input: no item has any content.")
-        # Other protocols need a turn to answer.
-        system, messages = [], [Message("user", [*map(Text, system)])]
-    return Prompt("\n\n".join(system), messages, list(dict.fromkeys(reader.lost)))
+    return reader.prompt("input: no item has any content.")
 
 
-class _Reader:
+class _Reader(OpenAiTranscript):
+    defaults = _DEFAULTS
+
     def __init__(self, instructions: str | None) -> None:
-        self.system = [instructions] if instructions else []
-        # An assistant's message is followed by the place for its results, and then for the user.
-        self.messages = [Message("user", [])]
-        self.lost: list[str] = []
-        self.waiting: dict[str, list[tuple[str, Message]]] = {}  # by call id: its name and place
-
-    def note(self, holder: Json, *handled: str) -> None:
-        self.lost += shared.unhandled(holder, handled, _DEFAULTS)
+        super().__init__()
+        self.system += [instructions] if instructions else []
+        # An output may come turns after its call. By call id: its name, and its result's place.
+        self.waiting: dict[str, list[tuple[str, Message]]] = {}
 
     def note_parameters(self, body: Json) -> None:
-        self.note(body, *_HANDLED)
-        self.note(body.get("reasoning") or {}, "effort", "summary", "generate_summary")
-        self.note(body.get("text") or {}, "format")
+        self.note(body, _HANDLED)
+        self.note(body.get("reasoning") or {}, ("effort", "summary", "generate_summary"))
+        self.note(body.get("text") or {}, ("format",))
         self.lost += [entry for entry in body.get("include") or () if entry not in _INCLUDED]
         for tool in body.get("tools") or ():
             if not runs_at_client(tool) and hosted_key(tool["type"], "openai") == shared.SEARCH:
-                self.note(tool, *_SEARCH_FIELDS)
+                self.note(tool, _SEARCH_FIELDS)
         declared = functions(body)
         for function in declared.values():
             self.note_function(function)
@@ -97,8 +94,7 @@ class _Reader:
             self.lost += [] if exact else ["tool_choice"]
 
     def note_function(self, function: Function) -> None:
-        carried = ("type", "name", "description", "parameters", "format", "execution")
-        self.note(function.tool, *carried, "defer_loading", "environment")
+        self.note(function.tool, _FUNCTION_FIELDS)
         if (function.tool.get("format") or {}).get("type") == "grammar":
             self.lost.append("tool_grammar")  # the model is shown it, but not held to it
 
@@ -107,35 +103,20 @@ class _Reader:
         if kind in BRING_TOOLS:
             self.lost += [t["type"] for t in item.get("tools") or () if not runs_at_client(t)]
         if kind == "message":
-            self.message(item["role"], self.parts(item, where))
+            self.message(item["role"], self.parts(item, "content", where))
         elif item.get("execution") == "server":
             return
         elif kind in CALLS:
             call = read_call(item, where)
-            self.assistant().parts.append(call)
+            self.assistant(call)
             self.waiting.setdefault(call.id, []).append((call.name, self.messages[-2]))
         elif kind in _OUTPUTS:
             self.answer(item, where)
         elif kind == "image_generation_call" and item.get("result"):
-            self.assistant().parts.append(File(image_type(item)))
+            self.assistant(File(image_type(item)))
         # An earlier reply's text holds what came of its reasoning and of its hosted tools.
         elif kind not in ("reasoning", *PROVIDER_TOOLS, *BRING_TOOLS):
             self.lost.append(kind)
-
-    def assistant(self) -> Message:
-        if len(self.messages) == 1 or self.messages[-1].parts or self.messages[-2].parts:
-            self.messages += [Message("assistant", []), Message("tool", []), Message("user", [])]
-        return self.messages[-3]
-
-    def message(self, role: str, parts: list[Text | File]) -> None:
-        if role == "user":
-            self.messages[-1].parts += parts
-        elif role == "assistant":
-            said = [Text(without_files(p.text)) if isinstance(p, Text) else p for p in parts]
-            self.assistant().parts += said
-        else:
-            self.system += [part.text for part in parts if isinstance(part, Text)]
-            self.lost += ["system_file" for part in parts if isinstance(part, File)]
 
     def answer(self, item: Json, where: str) -> None:
         call_id = optional(item, "call_id", str, where) or item.get("id")
@@ -152,51 +133,25 @@ class _Reader:
             output = item.get("output") or item.get("status") or ""
             result.text = output if isinstance(output, str) else encode(output).decode()
         else:
-            parts = self.parts(item, where)
-            result.text = "\n".join(part.text for part in parts if isinstance(part, Text))
-            for file in (part for part in parts if isinstance(part, File)):
-                # No other protocol takes a PDF in a result, so it follows as the user's.
-                is_pdf = file.media_type == shared.PDF
-                (self.messages[-1].parts if is_pdf else result.files).append(file)
+            self.fill(result, self.parts(item, "output", where))
 
-    def parts(self, item: Json, where: str) -> list[Text | File]:
-        field = "content" if kind_of(item) == "message" else "output"
-        return [
-            part
-            for index, given in enumerate(parts_of(item, where))
-            if (part := self.part(given, f"{where}{field}.{index}."))
-        ]
-
-    def part(self, part: Json, where: str) -> Text | File | None:
-        kind = part["type"]
-        if kind not in (
-            "text",
-            "input_text",
-            "output_text",
-            "refusal",
-            "input_image",
-            "input_file",
-        ):
+    def part(self, block: Json, where: str) -> Text | File | None:
+        if (kind := block["type"]) not in _PARTS:
             return self.hidden(kind)
-        if part.get("file_id"):
+        if block.get("file_id"):
             return self.hidden("file_id")
-        self.note(part, *_PART_FIELDS)
+        self.note(block, _PART_FIELDS)
         if kind == "input_image":
-            return shared.image_at(required(part, "image_url", str, where), f"{where}image_url")
+            return image_at(required(block, "image_url", str, where), f"{where}image_url")
         if kind == "input_file":
-            return self.file(part, where)
-        text = required(part, "refusal" if kind == "refusal" else "text", str, where)
+            return self.file(block, where)
+        text = required(block, "refusal" if kind == "refusal" else "text", str, where)
         return Text(text) if text else None
 
-    def file(self, part: Json, where: str) -> Text | File:
-        name = optional(part, "filename", str, where) or ""
-        if url := optional(part, "file_url", str, where):
-            is_pdf = shared.file_type("", name or url.partition("?")[0]) == shared.PDF
-            return File(shared.PDF, name, url=url) if is_pdf else self.hidden("input_file")
-        file = shared.file_from(required(part, "file_data", str, where), name, f"{where}file_data")
-        readable = file.text or file.is_image or file.media_type == shared.PDF
-        return file if readable else self.hidden("input_file")
-
-    def hidden(self, name: str) -> Text:
-        self.lost.append(name)
-        return Text("[An attachment is not shown to you.]")
+    def file(self, block: Json, where: str) -> Text | File:
+        name = optional(block, "filename", str, where) or ""
+        if url := optional(block, "file_url", str, where):
+            is_pdf = file_type("", name or url.partition("?")[0]) == PDF
+            return File(PDF, name, url=url) if is_pdf else self.hidden("input_file")
+        file = file_from(required(block, "file_data", str, where), name, f"{where}file_data")
+        return self.readable(file, "input_file")

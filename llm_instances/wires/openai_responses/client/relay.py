@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from capabilities.messages import Json, Message
-from llm_instances.wires.dialect import Relay, encode
+from llm_instances.wires.dialect import Relay, relayed_frame
 from llm_instances.wires.openai_responses.client.envelope import failure, new_response
 from llm_instances.wires.openai_responses.client.history import declared_calls
 
@@ -17,15 +17,10 @@ class ResponsesRelay(Relay):
         self.last: object = None  # the latest sequence number
 
     def frame(self, payload: bytes, event: Json) -> bytes:
-        name = event.get("type")
-        if not isinstance(name, str) or not name.isprintable():
-            return b""
-        if name == "response.created":
+        if event.get("type") == "response.created":
             self.opening = event.get("response")
-        self.last = event.get("sequence_number")
-        if b"\n" in payload or b"\r" in payload:
-            payload = encode(event)
-        return b"event: %b\ndata: %b\n\n" % (name.encode(), payload)
+        self.last = event.get("sequence_number", self.last)
+        return relayed_frame(payload, event)
 
     def text(self, payloads: list[bytes]) -> bytes:
         if isinstance(self.last, int):
@@ -37,7 +32,8 @@ class ResponsesRelay(Relay):
         items = message.echo.items if message.echo else []
         if not any(item.get("type") == "custom_tool_call" for item in items):
             return message
-        said = [part for part in message.parts if part not in message.calls]
+        waiting = set(map(id, message.calls))
+        said = [part for part in message.parts if id(part) not in waiting]
         return replace(message, parts=[*said, *declared_calls(items)])
 
     def fail(self, status: int, code: str, message: str) -> bytes:

@@ -1,6 +1,6 @@
 """The parts of a reply, from their neutral forms."""
 
-from base64 import b64encode
+from pybase64 import b64encode_as_string
 
 from capabilities.events import Usage
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
@@ -20,7 +20,7 @@ def search_item(call: ToolCall, result: ToolResult) -> Json:
 def image_item(file: File) -> Json:
     item = {"type": "image_generation_call", "status": "completed"}
     kind = file.media_type.removeprefix("image/")
-    return item | {"output_format": kind, "result": b64encode(file.data).decode()}
+    return item | {"output_format": kind, "result": b64encode_as_string(file.data)}
 
 
 def annotation(cited: Citation, offset: int, length: int) -> Json:

@@ -32,8 +32,9 @@ def read_wish(body: Json) -> Wish:
     wish = shared.read_options(body)
     wish.inputs = checked_inputs(body)
     shared.read_sampling(body, wish, "max_output_tokens")
-    for read in (_held, _tools, _choice, _reasoning, _output):
+    for read in (_held, _tools, _reasoning, _output):
         read(body, wish)
+    wish.choose(_choice(body, wish))
     return wish
 
 
@@ -100,24 +101,20 @@ def _config(tool: Json, where: str) -> Json:
     return {}
 
 
-def _choice(body: Json, wish: Wish) -> None:
+def _choice(body: Json, wish: Wish) -> ToolChoice:
     choice, where = body.get("tool_choice"), "tool_choice."
-    names = [tool.name for tool in wish.tools]
     if not isinstance(choice, dict):
-        if mode := optional(body, "tool_choice", Literal["auto", "none", "required"]):
-            wish.tool_choice = ToolChoice(mode)
-    elif (kind := required(choice, "type", str, where)) == "allowed_tools":
+        return shared.choice_by_mode(body)
+    if (kind := required(choice, "type", str, where)) == "allowed_tools":
         _allow_only(required(choice, "tools", list[Json], where), body, wish)
-        wish.tool_choice = ToolChoice(required(choice, "mode", Literal["auto", "required"], where))
-    elif kind in ("function", "custom"):
+        return ToolChoice(required(choice, "mode", Literal["auto", "required"], where))
+    if kind in ("function", "custom"):
         if not (found := _named(flat_name(choice, where), body)):
             raise BadRequest(f"{where}name: there is no tool called {choice['name']!r} in tools.")
-        wish.tool_choice = ToolChoice("named", found[0])
-    else:
-        # Another vendor's counterpart of a hosted tool has another name.
-        wish.tool_choice = ToolChoice("named", kind) if kind in names else ToolChoice("required")
-    if wish.tool_choice.mode != "auto":
-        wish.wanted["tool-choice"] = Wanted("tool_choice", paths=("tool_choice",))
+        return ToolChoice("named", found[0])
+    # Another vendor's counterpart of a hosted tool has another name.
+    is_function = any(tool.name == kind for tool in wish.tools)
+    return ToolChoice("named", kind) if is_function else ToolChoice("required")
 
 
 def _named(name: str, body: Json) -> list[str]:

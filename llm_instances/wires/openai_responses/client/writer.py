@@ -1,7 +1,6 @@
 """Writing neutral events as a Responses reply."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from functools import cached_property
 
 from capabilities.events import ArgumentsDelta, Event, Finish, ReasoningDelta, Reply, TextDelta
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
@@ -23,7 +22,8 @@ _IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 
 class ResponsesWriter(Writer):
     def __init__(self, body: Json, wish: Wish) -> None:
-        self.functions = functions(body)
+        super().__init__(wish)
+        self.body = body
         self.response = new_response(body)
         self.output = Output(stream=wish.stream)
         self.growing: Item | None = None
@@ -36,14 +36,7 @@ class ResponsesWriter(Writer):
         self.output.tell("created", response=self.response)
         self.output.tell("in_progress", response=self.response)
 
-    def events(self, events: Iterable[Event]) -> bytes:
-        for kind, run in groupby(events, type):
-            if kind in (TextDelta, ReasoningDelta):
-                delta = "".join([e.delta for e in run if isinstance(e, TextDelta | ReasoningDelta)])
-                self.say("output_text" if kind is TextDelta else "summary_text", delta)
-            else:
-                for event in run:
-                    self.note(event)
+    def news(self) -> bytes:
         if self.found:
             self.settle()
         return self.output.take()
@@ -64,7 +57,7 @@ class ResponsesWriter(Writer):
             "usage": shapes.usage(reply.usage),
         }
         self.output.tell(status, response=response)
-        return self.output.take() if self.output.stream else encode(response)
+        return self.output.take() if self.stream else encode(response)
 
     def fail(self, status: int, code: str, message: str) -> bytes:
         response = self.response | {"output": self.output.finished()}
@@ -73,6 +66,10 @@ class ResponsesWriter(Writer):
 
     def note(self, event: Event) -> None:
         match event:
+            case TextDelta():
+                self.say("output_text", event.delta)
+            case ReasoningDelta():
+                self.say("summary_text", event.delta)
             case ArgumentsDelta() if event.delta:
                 self.continue_call(event)
             case ToolCall(by_provider=False):
@@ -115,6 +112,10 @@ class ResponsesWriter(Writer):
             self.output.add(search)
         self.growing, self.found = None, []
 
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        return functions(self.body)
+
     def function(self, name: str) -> Function:
         return self.functions.get(name) or undeclared(name)
 
@@ -151,7 +152,7 @@ class ResponsesWriter(Writer):
 
     def refuse(self, explanation: str | None) -> None:
         """Only its end tells that a text was a refusal, and a stream has sent the text by then."""
-        if explanation or self.output.stream or not self.texts:
+        if explanation or self.stream or not self.texts:
             return self.aside("refusal", explanation or "The model declined to answer.")
         for _, item in self.texts:
             item.json["content"] = [{"type": "refusal", "refusal": item.holder["text"]}]
