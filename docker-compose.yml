@@ -1,7 +1,7 @@
 # echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" >> .env
 # docker compose up --build
 # The first start prints the admin's password. See docs/deployment.md.
-# The code sandbox needs more than Docker allows by default. See docs/sandbox.md.
+# The code sandbox needs more than Docker allows by default. The same page says what.
 name: turing
 
 x-turing: &turing

@@ -1,19 +1,45 @@
 """Remakes docs/images: `python docs/screenshots.py`. It needs Chromium."""
 
+import io
 import os
+import random
 import shutil
 import socket
 import tempfile
 import threading
+from datetime import timedelta
 from pathlib import Path
 
 import django
 import uvicorn
 from django.core.management import call_command
+from django.urls import reverse
+from django.utils import timezone
 from playwright.sync_api import Page, expect, sync_playwright
 
 IMAGES = Path(__file__).parent / "images"
 PASSWORD = "only for screenshots"
+CONFIGURATION = """
+version: 1
+instances:
+  claude:
+    {title: Claude, vendor: anthropic, modelName: claude-sonnet-5-6, apiKey: unused,
+     gates: {anthropic-web-search: true}}
+  gpt:
+    {title: GPT, vendor: openai, modelName: gpt-6-luna, apiKey: unused,
+     gates: {openai-web-search: true, openai-code-interpreter: true, openai-file-search: true}}
+  gemini:
+    {title: Gemini, vendor: gemini, modelName: gemini-3.8-flash, apiKey: unused,
+     gates: {gemini-google-search: true, gemini-url-context: true}}
+  local: {title: Local, vendor: ollama, modelName: qwen3.5}
+agents:
+  researcher:
+    {title: Researcher, llmInstances: [claude],
+     nativeCapabilities: [anthropic-web-search, anthropic-web-fetch, turing-web-crawler]}
+  analyst:
+    {title: Analyst, llmInstances: [gpt, gemini],
+     nativeCapabilities: [openai-web-search, openai-code-interpreter]}
+"""
 
 
 def serve(folder: str) -> str:
@@ -36,22 +62,52 @@ def serve(folder: str) -> str:
     return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
-def add_agents() -> tuple[str, str]:
-    """The ids of the demo agent, and of one on Claude with a gate closed. Claude is not called."""
-    from agents.models import Agent
-    from llm_instances.models import InstanceCapability, LlmInstance
-    from llm_instances.vendors import vendors
+def configure() -> None:
     from turing.first_start import seed
 
     seed(demo=True, first=False)
-    demo = Agent.objects.get()
-    model = vendors()["anthropic"].default_model
-    claude = LlmInstance.objects.create(title="Claude", vendor="anthropic", model_name=model)
-    InstanceCapability.put(claude, "anthropic-web-search", True)
-    picks = ["anthropic-web-search", "anthropic-web-fetch", "turing-web-crawler"]
-    researcher = Agent.objects.create(title="Researcher", native_capabilities=picks)
-    researcher.bind([claude])
-    return str(demo.pk), str(researcher.pk)
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(CONFIGURATION)
+        file.flush()
+        call_command("apply", file.name, stdout=io.StringIO())
+
+
+def make_up_usage() -> None:
+    """A month of calls for the charts. No provider is called."""
+    from agents.models import Agent
+    from llm_instances.models import LlmInstance
+    from llm_instances.usage.models import PlanRecord, UsageRecord
+
+    chance, plan = random.Random(1), PlanRecord.objects.create(digest="none", verdicts=[])
+    hosted = list(LlmInstance.objects.filter(slug__in=("claude", "gpt", "gemini")))
+    agent = Agent.objects.get(slug="researcher")
+    calls = []
+    for hours in sorted((chance.triangular(0, 720, 0) for _ in range(4000)), reverse=True):
+        instance, tokens = chance.choice(hosted), chance.randrange(500, 9000)
+        calls.append(
+            UsageRecord(
+                created_at=timezone.now() - timedelta(hours=hours),
+                source="chat",
+                llm_instance_id=instance.pk,
+                agent_id=agent.pk,
+                plan=plan,
+                vendor=instance.vendor,
+                model=instance.model_name,
+                status="error" if chance.random() < 0.01 else "ok",
+                latency_ms=chance.randrange(600, 4000),
+                input_tokens=tokens,
+                cached_input_tokens=chance.choice((0, tokens // 2)),
+                output_tokens=tokens // 8,
+                cost_usd=f"{tokens * 5e-6:.6f}",
+            )
+        )
+    UsageRecord.objects.bulk_create(calls)
+
+
+def agent_ids() -> list[str]:
+    from agents.models import Agent
+
+    return [str(Agent.objects.get(slug=slug).pk) for slug in ("demo-agent", "researcher")]
 
 
 def photograph(page: Page, demo: str, researcher: str) -> None:
@@ -76,11 +132,20 @@ def photograph(page: Page, demo: str, researcher: str) -> None:
     page.goto(f"/capabilities?agent={researcher}")
     page.screenshot(path=IMAGES / "picker.png")
 
+    page.goto("/admin/", wait_until="networkidle")
+    page.screenshot(path=IMAGES / "home.png")
+
+    page.set_viewport_size({"width": 1280, "height": 700})
+    page.goto(reverse("admin:llm_instances_matrix"))
+    page.screenshot(path=IMAGES / "matrix.png")
+
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         url = serve(folder)
-        agents = add_agents()
+        configure()
+        make_up_usage()
+        agents = agent_ids()
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(base_url=url, viewport={"width": 1280, "height": 860})

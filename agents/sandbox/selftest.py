@@ -22,13 +22,13 @@ def sandbox_obstacle() -> Obstacle | None:
     if sys.platform != "linux" or platform.machine() not in seccomp.MACHINES:
         return _unavailable(
             "The sandbox needs Linux on x86-64 or ARM64, and code never runs outside it.",
-            f"Run Turing on such a machine, or in a container: see docs/sandbox.md. {_ELSE}",
+            f"Run Turing on such a machine, or in a container: see docs/deployment.md. {_ELSE}",
         )
     if fault := _fault("true"):
         return _unavailable(
             f"The sandbox does not work on this server, and code never runs outside it. {fault}",
             "Install bubblewrap 0.8 or later, let Turing's user create user namespaces, and "
-            f"restart Turing. For a container, see docs/sandbox.md. {_ELSE}",
+            f"restart Turing. For a container, see docs/deployment.md. {_ELSE}",
         )
     return None
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from llm_instances.vendors import vendors
+from tests.docs.examples import DOCS
 from tests.real import test_model_servers
 from tests.support.recordings import FOLDER, needs_recordings, recordings
 from tests.wires import test_chat_recordings as chat
@@ -13,7 +14,7 @@ from tests.wires import test_gemini_recordings as gemini
 from tests.wires import test_responses_recordings as responses
 from turing.reference.evidence import read_evidence
 
-EVIDENCE = read_evidence(Path(__file__).parents[2] / "docs")
+EVIDENCE = read_evidence(DOCS / "reference")
 VENDORS = {"azure": "azure-openai", "google": "gemini", "moonshot": "kimi"}
 REPLAYED = {
     "openai-responses": responses.ALL,

@@ -1,85 +1,162 @@
-"""The manual's examples, run in a shell beside the live server. A mock plays the provider."""
+"""Each page of the manual, followed from top to bottom beside a real `turing up`."""
 
 import json
-import os
-import re
+import shutil
 import subprocess
-import sys
-from pathlib import Path
-from urllib.parse import urlsplit
 
+import httpx
 import pytest
-from django.db import connection
 
-from agents.models import Agent
-from tests.support.calls import KEY
-from tests.support.dialects import anthropic
-
-ROOT = Path(__file__).parents[2]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+from tests.docs import model
+from tests.docs.examples import DOCS, MANUAL, ROOT, examples_in, left_to, manual
+from tests.docs.shell import KEYS, Shell
+from tests.support import services
+from tests.support.live import eventually
+from tests.support.provider import Provider
 
 
-def swapped(text, old, new):
-    assert old in text
-    return text.replace(old, new)
+@pytest.fixture(scope="module")
+def first_start(tmp_path_factory):
+    """The data folder of a new install, and the script that gives a shell the `api` function."""
+    provider = Provider()
+    shell = Shell(tmp_path_factory.mktemp("first-start"), provider.url)
+    examples = [*left_to("test_the_first_start_makes_an_instance_of_each_key"), manual("rest")[0]]
+    kept = shell.follow(
+        examples, after="api llm > instances.json; declare -p TOKEN; declare -f api"
+    )
+    (shell.folder / "rc").write_text(kept)
+    provider.close()
+    # No example may run unless the mock stands in for the vendors.
+    instances = json.loads((shell.folder / "instances.json").read_text())["results"]
+    assert all(each["endpointUrl"].startswith(provider.url) for each in instances)
+    return shell.folder
 
 
 @pytest.fixture
-def shell(live, tmp_path, provider):
-    """Runs a script in which `turing` shares the server's database."""
-    provider.default = lambda seen: anthropic.says("Not much.", stream=seen.json.get("stream"))
-    name = connection.settings_dict["NAME"]
-    url = urlsplit(os.environ.get("TURING_TEST_DATABASE_URL", ""))
-    database = url._replace(path=f"/{name}").geturl() if url.scheme else f"sqlite:///{name}"
-    environment = os.environ | {
-        "DJANGO_SETTINGS_MODULE": "turing.settings",
-        "DATABASE_URL": database,
-        "PYTHONPATH": str(ROOT),
-        "ANTHROPIC_API_KEY": KEY,
-        "no_proxy": "127.0.0.1",
-    }
+def shell(tmp_path, provider):
+    provider.default = model.answer
+    return Shell(tmp_path, provider.url)
 
-    def run(script):
-        turing = f'turing() {{ "{sys.executable}" -m turing.cli "$@"; }}\n'
-        command = ["bash", "-eo", "pipefail", "-c", turing + script]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-        assert done.returncode == 0, done.stderr.decode()
-        return done.stdout.decode()
+
+@pytest.fixture
+def follow(first_start, shell):
+    def run(page, serve=True):
+        shutil.copytree(first_start / "data", shell.folder / "data")
+        before = (first_start / "rc").read_text() + ("turing up" if serve else "")
+        shell.follow([example for example in manual(page) if not example.test], before)
 
     return run
 
 
-def test_the_rest_example_gets_an_answer_with_web_search(shell, live, provider, make_user):
-    make_user("admin")
-    [script] = blocks("rest.md", "sh")
-    script = swapped(script, "http://127.0.0.1:8000", live)
-    script = swapped(script, '"vendor":', f'"url": "{provider.url}", "vendor":')
-    assert "Not much." in shell(script)
-    [request] = provider.requests
-    assert request.headers["x-api-key"] == KEY
-    assert [(tool["name"], tool["max_uses"]) for tool in request.json["tools"]] == [
-        ("web_search", 3)
-    ]
+def test_the_first_start_makes_an_instance_of_each_key(first_start):
+    instances = json.loads((first_start / "instances.json").read_text())["results"]
+    assert {each["slug"] for each in instances if each["apiKeySet"]} == {"anthropic", "openai"}
 
 
-def test_the_rest_error_is_as_shown(api):
-    [shown] = blocks("rest.md", "json")
-    assert api.post("/api/llm", json={"model_name": "any"}).json() == json.loads(shown)
+def test_operators(follow, provider):
+    follow("operators")
+    assert provider.requests == []
 
 
-def test_the_configuration_examples_print_what_is_shown(shell, tmp_path, provider, api):
-    [file] = blocks("configuration.md", "yaml")
-    mocked = swapped(file, "    vendor:", f"    url: {provider.url}/v1\n    vendor:")
-    (tmp_path / "turing.yaml").write_text(mocked)
-    lines = "".join(blocks("configuration.md", "console")).splitlines(keepends=True)
-    script = "".join(line[2:] for line in lines if line.startswith("$ "))
-    shown = "".join(line for line in lines if not line.startswith("$ "))
-    assert shell(script) == swapped(shown, "https://api.anthropic.com", provider.url)
+def test_authors(follow, provider):
+    follow("authors")
+    offered = {tool["name"] for tool in provider.bodies[0]["tools"]}
+    assert offered == {"fetch_webpage", "search_knowledge_ferry"}
 
-    reply = api.post(f"/api/agent/{Agent.objects.get().pk}/chat", json={"message": "News?"})
-    assert "Not much." in reply.text
-    assert provider.requests[0].headers["x-api-key"] == KEY
-    assert [tool["name"] for tool in provider.bodies[0]["tools"]] == ["web_search"]
+
+def test_rest(follow, provider):
+    follow("rest")
+    first, second = provider.requests[:2]
+    assert first.headers["x-api-key"] == KEYS["ANTHROPIC_API_KEY"]
+    assert [(tool["name"], tool["max_uses"]) for tool in first.json["tools"]] == [("web_search", 3)]
+    assert len(second.json["messages"]) == 3
+    assert sum("refund" in request.path for request in provider.requests) == 1
+
+
+def test_gateway(follow, provider):
+    follow("gateway")
+    reached = [(seen.path.split("/")[1], "tools" in seen.json) for seen in provider.requests]
+    claude, gpt = "api.anthropic.com", "api.openai.com"
+    assert reached == [(claude, False), (gpt, False), (claude, False), (gpt, True), (gpt, True)]
+
+
+def test_jobs(follow, provider):
+    follow("jobs")
+    efforts = [body.get("output_config", {}).get("effort", "") for body in provider.bodies]
+    assert sorted(efforts) == [""] * 6 + ["high"] * 3 + ["low"] * 3
+
+
+def test_deployment(follow, shell):
+    follow("deployment")
+    original, restored = (shell.folder / name / "encryption.key" for name in ("data", "restored"))
+    assert restored.read_text() == original.read_text()
+
+
+def test_extending(follow, provider):
+    follow("extending", serve=False)
+    assert [body["seed"] for body in provider.bodies] == [7, 7]
+    assert provider.requests[0].path == "/api.acme.example/v1/chat/completions"
+
+
+def test_architecture(shell):
+    shell.follow(manual("architecture"))
+    assert not (shell.folder / "data").exists()
+
+
+def test_a_postgresql_backup_restores(shell, request):
+    with services.postgres() as url:
+        empty = url.rpartition("/")[0] + "/empty"
+        shell.env |= {"DATABASE_URL": url, "EMPTY_DATABASE_URL": empty}
+        before = 'psql "$DATABASE_URL" -c "create database empty"; turing up'
+        exported = shell.follow(left_to(request.node.name), before, after="turing export")
+    assert "apiKey: ${INSTANCE_ANTHROPIC_API_KEY}" in exported
+
+
+def test_nginx_passes_requests_on(provider, tmp_path, request):
+    program = shutil.which("nginx") or pytest.skip("nginx is not on PATH")
+    [example] = left_to(request.node.name)
+    port = services.free_port()
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    temp = "".join(f"{kind}_temp_path {tmp_path};" for kind in kinds)
+    location = example.code.replace("http://127.0.0.1:8000", provider.url)
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
+        f"http {{ access_log off; {temp} server {{ listen 127.0.0.1:{port}; {location} }} }}"
+    )
+    with subprocess.Popen([program, "-e", "stderr", "-c", tmp_path / "nginx.conf"]) as server:
+        try:
+            eventually((tmp_path / "pid").exists)
+            sent = {"host": "turing.example.com", "x-forwarded-for": "made up"}
+            httpx.post(f"http://127.0.0.1:{port}", headers=sent, content=bytes(2**22))
+        finally:
+            server.terminate()
+    [seen] = provider.requests
+    passed = [seen.headers[name] for name in ("host", "x-forwarded-for", "x-forwarded-proto")]
+    assert (passed, len(seen.data)) == (["turing.example.com", "127.0.0.1", "http"], 2**22)
+
+
+def test_compose_accepts_the_examples(shell, request):
+    if not shutil.which("docker-compose"):
+        pytest.skip("docker-compose is not on PATH")
+    shutil.copy(ROOT / "docker-compose.yml", shell.folder)
+    dry = 'docker() { [ "$1" = compose ] && docker-compose "${@:2}" --help > /dev/null; }'
+    config = shell.follow(left_to(request.node.name), dry, "docker-compose config --format json")
+    parts = json.loads(config)["services"]
+    assert len(parts["postgres"]["environment"]["POSTGRES_PASSWORD"]) == 48
+    assert all("seccomp=unconfined" in parts[name]["security_opt"] for name in ("web", "worker"))
+
+
+@pytest.mark.parametrize("page", MANUAL)
+def test_every_example_of_a_page_has_a_test(page):
+    tests = {example.test or f"test_{page}" for example in manual(page)}
+    assert f"test_{page}" in tests
+    assert tests <= globals().keys()
+
+
+def test_only_what_needs_docker_is_not_run():
+    not_run = [example for page in MANUAL for example in manual(page) if not example.runs]
+    assert all("docker" in example.code for example in not_run)
+
+
+def test_the_reference_has_no_example_that_nothing_runs():
+    assert [each.place for page in DOCS.glob("reference/*.md") for each in examples_in(page)] == []

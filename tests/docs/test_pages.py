@@ -1,22 +1,65 @@
-import shutil
-from pathlib import Path
+"""The pages themselves: their length, their links, and the tables that repeat the code."""
 
+import re
+import shutil
+
+import pytest
 from django.core.management import call_command
 
 from capabilities.verdicts import Reason, Status
-from turing.reference.tables import PAGES
+from tests.docs.examples import DOCS, MANUAL, ROOT
 
-DOCS = Path(__file__).parents[2] / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+PAGES.remove(DOCS / "performance.md")
+PACKAGES = ("agents", "capabilities", "llm_instances", "turing")
+
+
+def source():
+    files = [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]
+    return "".join(file.read_text() for file in (*files, ROOT / "docker-compose.yml"))
+
+
+def leads_somewhere(folder, link):
+    path, _, anchor = link.partition("#")
+    if not (target := folder / path).is_file():
+        return False
+    headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE) if anchor else []
+    anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+    return not anchor or anchor in anchors
+
+
+def test_the_manual_is_eight_short_pages():
+    assert {page.stem for page in DOCS.glob("*.md")} == {*MANUAL, "performance"}
+    assert [name for name in MANUAL if len((DOCS / f"{name}.md").read_text().split()) > 1200] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    links = re.findall(r"\]\((?!https:)(.+?)\)", page.read_text())
+    links = [page.name + link if link.startswith("#") else link for link in links]
+    assert [link for link in links if not leads_somewhere(page.parent, link)] == []
+
+
+def test_every_page_that_the_source_names_is_there():
+    links = set(re.findall(r"docs/[\w/]+\.md(?:#[\w-]+)?", source()))
+    assert links
+    assert [link for link in links if not leads_somewhere(ROOT, link)] == []
 
 
 def test_the_generated_tables_are_current(tmp_path):
-    for name in (*PAGES, "evidence.toml"):
-        shutil.copy(DOCS / name, tmp_path)
+    shutil.copytree(DOCS / "reference", tmp_path / "reference")
     call_command("docs", tmp_path)
-    for name in PAGES:
-        assert (DOCS / name).read_text() == (tmp_path / name).read_text(), "Run `turing docs`."
+    for page in tmp_path.glob("reference/*.md"):
+        written = (DOCS / "reference" / page.name).read_text()
+        assert written == page.read_text(), "Run `turing docs`."
 
 
 def test_every_status_and_reason_is_explained():
-    page = (DOCS / "capabilities.md").read_text()
+    page = (DOCS / "reference/capabilities.md").read_text()
     assert [code for code in (*Status, *Reason) if f"| `{code}` |" not in page] == []
+
+
+def test_the_settings_are_those_that_are_read():
+    page = (DOCS / "reference/configuration.md").read_text()
+    read = set(re.findall(r'(?:"|\$\{)(TURING_\w+)(?:"[,)]|:-)', source()))
+    assert set(re.findall(r"TURING_\w+", page)) == read

@@ -110,7 +110,7 @@ def test_without_a_sandbox_nothing_runs(
     monkeypatch.setattr("agents.sandbox.run.shutil.which", lambda name: bwrap)
     provider.answer(calls("bash", command=f"touch {tmp_path}/ran"), DONE)
     reply = talk_with(*IN_SANDBOX).say()
-    verdicts = {v["key"]: v["reason"] for v in reply["degraded"] if "docs/sandbox.md" in v["fix"]}
+    verdicts = {v["key"]: v["reason"] for v in reply["degraded"] if "deployment.md" in v["fix"]}
     assert verdicts == dict.fromkeys(IN_SANDBOX, "executor_unavailable")
     assert reply["toolCalls"][0]["isError"]
     assert not (tmp_path / "ran").exists()

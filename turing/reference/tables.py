@@ -15,7 +15,6 @@ from turing.gateway import losses
 from turing.reference.evidence import grade, read_evidence
 from turing.reference.probes import FEATURES, probe_for, real_vendors
 
-PAGES = ("capabilities.md", "providers.md", "gateway.md")
 _MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -107,11 +106,6 @@ def _model_rules(evidence: Json) -> str:
     return _table(("Rule", "Value"), ((_code(name), values(rule)) for name, rule in rules.items()))
 
 
-def _excluded(evidence: Json) -> str:
-    rows = ((each["what"], str(each["count"]), each["why"]) for each in evidence["excluded"])
-    return _table(("Not replayed", "Exchanges", "Why"), rows)
-
-
 def _degraded(evidence: Json) -> str:
     rows = ((_code(value), message) for value, message in losses.MESSAGES.items())
     return _table(("Value", "What to tell a user"), rows)
@@ -125,6 +119,5 @@ _TABLES: dict[str, Callable[[Json], str]] = {
     "by-vendor": _by_vendor,
     "by-wire": _by_wire,
     "model-rules": _model_rules,
-    "excluded": _excluded,
     "degraded": _degraded,
 }

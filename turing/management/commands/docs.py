@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from turing.reference.tables import PAGES, regenerated
+from turing.reference.tables import regenerated
 
 
 class Command(BaseCommand):
@@ -14,7 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("folder", nargs="?", type=Path, default=Path("docs"))
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
-        for page in (folder / name for name in PAGES):
-            if not page.is_file():
-                raise CommandError(f"There is no {page}. Run this in a checkout of Turing.")
+        if not (reference := folder / "reference").is_dir():
+            raise CommandError(f"There is no {reference}. Run this in a checkout of Turing.")
+        for page in reference.glob("*.md"):
             page.write_text(regenerated(page), encoding="utf-8")
