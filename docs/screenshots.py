@@ -135,7 +135,7 @@ def photograph(page: Page, demo: str, researcher: str) -> None:
     page.goto("/admin/", wait_until="networkidle")
     page.screenshot(path=IMAGES / "home.png")
 
-    page.set_viewport_size({"width": 1280, "height": 700})
+    page.set_viewport_size({"width": 1440, "height": 720})
     page.goto(reverse("admin:llm_instances_matrix"))
     page.screenshot(path=IMAGES / "matrix.png")
 
