@@ -54,6 +54,14 @@ class Setting:
     def abilities(self) -> Abilities:
         return self.target.abilities
 
+    def given(self, *names: str) -> Json:
+        return {name: self.config[name] for name in names if name in self.config}
+
+    def by_operator(self, key: str, *names: str) -> bool:
+        """Whether the instance's row for that capability sets any of these."""
+        gate = self.target.gates.get(key)
+        return bool(gate and any(gate.config.get(name) for name in names))
+
 
 @dataclass(frozen=True)
 class Mix(Setting):

@@ -1,8 +1,9 @@
 """Config properties that mean the same to every vendor, and so survive translation."""
 
+from capabilities import domains
 from capabilities.descriptor import Setting
 from capabilities.messages import Json
-from capabilities.verdicts import Obstacle, Reason
+from capabilities.verdicts import Obstacle, Reason, conflict
 
 
 def text(title: str, description: str = "", **rules: object) -> Json:
@@ -40,6 +41,17 @@ REMOTE_MCP = {
     "authToken": text("Auth token", writeOnly=True),
     "allowedTools": names("Allowed tools", "Empty allows all.") | {"x-narrow": "subset"},
 }
+
+
+def allowed_domains(config: Json) -> list[str]:
+    """Less those that are blocked whole. Empty means that there is no such list."""
+    allowed, blocked = (config.get(name, []) for name in domains.LISTS)
+    left = [entry for entry in allowed if not domains.covered(entry, blocked)]
+    if allowed and not left:
+        raise conflict(
+            "Every allowed domain is also blocked.", "Allow a domain that is not blocked."
+        )
+    return left
 
 
 def require_server_url(setting: Setting) -> None:

@@ -8,6 +8,7 @@ from capabilities.descriptor import Capability, Provider
 from capabilities.events import Reply
 from capabilities.messages import File, Json, ToolCall
 from llm_instances.probes import samples
+from llm_instances.wires.anthropic.thinking import is_thinking
 
 # Says what in the reply shows that it fired; empty if nothing does.
 Evidence = Callable[[Reply], str]
@@ -65,11 +66,7 @@ def _reasoned(reply: Reply) -> str:
     if tokens := reply.usage.reasoning_tokens:
         return f"The provider counted {tokens:,} reasoning tokens."
     blocks = reply.message.echo.items if reply.message.echo else ()
-    sealed = any(
-        block.get("type") in ("thinking", "redacted_thinking") or "reasoningContent" in block
-        for block in blocks
-        if isinstance(block, dict)
-    )
+    sealed = any(is_thinking(block) for block in blocks if isinstance(block, dict))
     return _showed_reasoning(reply) or ("The reply holds encrypted reasoning." if sealed else "")
 
 

@@ -22,6 +22,7 @@ from llm_instances.connection import Connection
 from llm_instances.steps import Proceed, Step
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.fields import only, without
 from turing.core.masking import scrub
 
 KEY = "gemini-context-cache"
@@ -51,8 +52,7 @@ _locks: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 async def use_cache(call: ModelCall, proceed: Proceed) -> None:
     plain = call.outgoing
     body = plain.body or {}
-    prefix = {name: body[name] for name in PREFIX if name in body}
-    rest = {name: value for name, value in body.items() if name not in PREFIX}
+    prefix, rest = only(body, *PREFIX), without(body, *PREFIX)
     cache = _Cache(call.connection, prefix, call.request.plan.active[KEY])
 
     async def attach(gone: str = "") -> str:

@@ -21,7 +21,7 @@ async def validate(call: ModelCall, proceed: Proceed) -> None:
     schema = call.request.plan.active["structured-outputs"]["schema"]
     try:
         output = msgspec.json.decode(_answer(call))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         fault = str(error)
     else:
         if not (fault := first_violation(schema, output)):

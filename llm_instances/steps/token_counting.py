@@ -1,26 +1,13 @@
 """Have the provider count a prompt before it is sent, and refuse one that cannot fit."""
 
-from capabilities.messages import Json
 from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances import transport
 from llm_instances.calls import ModelCall
 from llm_instances.steps import Proceed, Step
-from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from turing.core.masking import scrub
 
 KEY = "token-counting"
-_MESSAGES_FIELDS = (
-    "model",
-    "messages",
-    "system",
-    "thinking",
-    "output_config",
-    "context_management",
-)
-_CONVERSE_FIELDS = ("messages", "system", "toolConfig", "additionalModelRequestFields")
-# The counting endpoint refuses the tools that Anthropic runs.
-_UNCOUNTABLE = ("web_search", "web_fetch", "code_execution", "mcp_toolset")
 
 
 async def count(call: ModelCall, proceed: Proceed) -> None:
@@ -47,24 +34,13 @@ async def count(call: ModelCall, proceed: Proceed) -> None:
 
 
 async def _ask_provider(call: ModelCall) -> int:
-    body = call.outgoing.body or {}
-    if call.request.plan.target.wire == "bedrock-converse":
-        question = Call("/count-tokens", {"input": {"converse": _only(body, _CONVERSE_FIELDS)}})
-    else:
-        counted = _only(body, _MESSAGES_FIELDS)
-        tools = [t for t in body.get("tools", ()) if not t.get("type", "").startswith(_UNCOUNTABLE)]
-        if tools:
-            counted |= {"tools": tools} | _only(body, ("tool_choice",))
-        question = Call("/messages/count_tokens", counted, betas=call.outgoing.betas)
-    answer = await transport.fetch(call.connection, question)
+    counting = call.connection.site.wire.counting
+    assert counting  # the capability fires only on wires that have one
+    answer = await transport.fetch(call.connection, counting(call.outgoing))
     tokens = answer.get("input_tokens", answer.get("inputTokens"))
     if not isinstance(tokens, int):
         raise ProviderError("The provider's reply holds no token count.")
     return tokens
-
-
-def _only(body: Json, names: tuple[str, ...]) -> Json:
-    return {name: body[name] for name in names if name in body}
 
 
 COUNT = Step(KEY, 20, count)

@@ -17,6 +17,7 @@ from llm_instances.vendors.base import Http, Site, Vendor, apply_rules
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.event_stream import EventStream
+from llm_instances.wires.fields import without
 from llm_instances.wires.framing import Framing
 
 # Bedrock answers 400 to a beta that it does not know.
@@ -114,7 +115,7 @@ def _model_path(model: str, action: str) -> str:
 
 
 def _as_invoke(model: str, call: Call, messages_body: Json) -> tuple[str, Json]:
-    body = {name: value for name, value in messages_body.items() if name not in ("model", "stream")}
+    body = without(messages_body, "model", "stream")
     body["anthropic_version"] = "bedrock-2023-05-31"
     if call.path.startswith("/messages/count_tokens"):
         # Bedrock counts a whole Invoke body, which must have a valid limit.

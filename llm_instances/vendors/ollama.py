@@ -13,6 +13,7 @@ from capabilities.target import Abilities
 from llm_instances.vendors.base import Http, Site, Vendor
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.fields import without
 
 SMALLEST_CONTEXT = 8192
 ANSWER_TOKENS = 4096
@@ -54,7 +55,7 @@ class Ollama(Vendor):
             if keep_alive := site.options.get("keepAlive"):
                 http.body["keep_alive"] = keep_alive
         elif http.body and http.body.get("tool_choice") == "none":  # which /v1 ignores
-            http.body = {k: v for k, v in http.body.items() if k not in ("tools", "tool_choice")}
+            http.body = without(http.body, "tools", "tool_choice")
         return http
 
     def learn(self, site: Site, error: ProviderError) -> Mapping[str, Any]:

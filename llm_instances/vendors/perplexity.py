@@ -7,6 +7,8 @@ from capabilities.messages import Json
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Http, Site, Vendor
 from llm_instances.wires.base import Call
+from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.fields import without
 
 HOST = "https://api.perplexity.ai"
 _ECHOED = ("reasoning", "function_call", "function_call_output")
@@ -35,14 +37,14 @@ class Perplexity(Vendor):
 
 
 def _agent_body(openai_body: Json) -> Json:
-    body = {name: value for name, value in openai_body.items() if name not in ("include", "text")}
+    body = given(**without(openai_body, "include", "text"))
     if body.get("model") == "sonar":
         body["model"] = "perplexity/sonar"
     if isinstance(body.get("input"), list):
         body["input"] = [sent for item in body["input"] if (sent := _input_item(item))]
     if "tools" in body:
         body["tools"] = [_search(t) if t["type"] == "web_search" else t for t in body["tools"]]
-    if schema := dict(openai_body.get("text", {}).get("format", {})):
+    if schema := dict((openai_body.get("text") or {}).get("format") or {}):
         body["response_format"] = {"type": schema.pop("type"), "json_schema": schema}
     return body
 
@@ -60,7 +62,7 @@ def _input_item(item: Json) -> Json | None:
 
 
 def _search(tool: Json) -> Json:
-    tool = dict(tool)
+    tool = given(**tool)
     if filters := _domain_filter(tool.get("filters", {})):
         tool["filters"] = filters
     if "user_location" in tool:
@@ -69,7 +71,7 @@ def _search(tool: Json) -> Json:
 
 
 def _sonar_body(openai_body: Json) -> Json:
-    body = {name: value for name, value in openai_body.items() if name != "stream_options"}
+    body = without(openai_body, "stream_options")
     if "web_search_options" not in body:
         # Sonar searches unless it is told not to, which would be a way round the gates.
         return body | {"disable_search": True}
@@ -80,13 +82,13 @@ def _sonar_body(openai_body: Json) -> Json:
 
 
 def _domain_filter(filters: Json) -> Json:
-    blocked = [f"-{entry}" for entry in filters.get("blocked_domains", ())]
-    entries = filters.get("allowed_domains", []) + blocked
+    blocked = [f"-{entry}" for entry in filters.get("blocked_domains") or ()]
+    entries = (filters.get("allowed_domains") or []) + blocked
     return {"search_domain_filter": entries} if entries else {}
 
 
 def _location(location: Json) -> Json:
-    return {k: v for k, v in location.get("approximate", location).items() if k != "type"}
+    return without(location.get("approximate") or location, "type")
 
 
 PERPLEXITY = Perplexity(

@@ -8,6 +8,8 @@ import msgspec
 
 from capabilities.messages import Json
 from llm_instances.vendors.base import Site, Vendor
+from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.dialect import named_frame
 
 LABEL = "**Scripted answer.** No model was called.\n\n"
 CLOCK = "get_current_time"
@@ -25,7 +27,7 @@ class Scripted(Vendor):
 
 
 def answer(body: Json) -> tuple[str, bytes]:
-    content = list(_content(body))
+    content = list(_content(given(**body)))
     searches = sum(block["type"] == "server_tool_use" for block in content)
     message = {
         "id": _id("msg"),
@@ -42,15 +44,12 @@ def answer(body: Json) -> tuple[str, bytes]:
     }
     if not body.get("stream"):
         return "application/json", msgspec.json.encode(message)
-    return "text/event-stream", b"".join(
-        b"event: %s\ndata: %s\n\n" % (event["type"].encode(), msgspec.json.encode(event))
-        for event in _events(message)
-    )
+    return "text/event-stream", b"".join(map(named_frame, _events(message)))
 
 
 def _content(body: Json) -> Iterator[Json]:
     callable_tools = body.get("tool_choice", {}).get("type") != "none"
-    tools = {tool.get("name"): tool for tool in body.get("tools", ()) if callable_tools}
+    tools = {tool.get("name"): given(**tool) for tool in body.get("tools", ()) if callable_tools}
     question, results = _turn(body.get("messages", []))
     if CLOCK in tools and not results:
         yield {"type": "tool_use", "id": _id("toolu"), "name": CLOCK, "input": {}}

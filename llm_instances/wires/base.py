@@ -39,6 +39,8 @@ class Wire:
     # Reads a computer-use call, given the capability's config. Raises `ValueError` for a bad one.
     read_actions: Callable[[ToolCall, Json, Size], list[Action]] | None = None
     embeddings: Embeddings | None = None
+    # The call that counts another call's prompt.
+    counting: Callable[[Call], Call] | None = None
     # Whether it can describe tools in the prompt, and read calls from text.
     inlines_tools: bool = False
     # Whether its servers fetch a file that is given by URL.

@@ -49,6 +49,10 @@ def blocks(holder: Json, name: str, where: str = "") -> list[Json]:
     return content
 
 
+def only(holder: Json, *names: str) -> Json:
+    return {name: holder[name] for name in names if name in holder}
+
+
 def without(holder: Json, *names: str) -> Json:
     rest = dict(holder)
     for name in names:

@@ -1,19 +1,10 @@
 """Read replies in which reasoning and tool calls may be written into the text itself."""
 
-from typing import Any
-
 from capabilities.plan import Request
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.inline_tools import CallFinder, offers_tools
 
 THINK, THOUGHT = "<think>", "</think>"
-
-
-def string(value: Any) -> str:
-    """A payload's text field. A wrong type is refused here, while the payload is being read."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    raise TypeError(f"expected text, not {type(value).__name__}")
 
 
 class MarkedTextDecoder(Decoder):

@@ -149,7 +149,7 @@ def test_openrouters_reasoning_details_are_restored(gateway, provider):
     provider.answer(sse(chunk(delta, "tool_calls"), "data: [DONE]\n\n"))
     client, model = gateway.openai(), make_instance("openrouter", provider.url).slug
     first = ask(client, model, stream=True, tools=[WEATHER])
-    ask(client, model, first.answered("Rain"), tools=[WEATHER])
+    ask(client, model, first.answered("Rain", bare=True), tools=[WEATHER])
     assert provider.bodies[1]["messages"][1]["reasoning_details"] == details
 
 
@@ -174,7 +174,7 @@ def test_reasoning_is_restored_for_calls_that_came_without_ids(gateway, provider
     made = {"index": 0, "function": {"name": "get_weather", "arguments": "{}"}} | signed
     provider.answer(sse(chunk({"reasoning_content": "Hmm", "tool_calls": [made]}, "tool_calls")))
     first = ask(client, model, stream=True, tools=[WEATHER])
-    ask(client, model, first.answered("Rain"), tools=[WEATHER])
+    ask(client, model, first.answered("Rain", bare=True), tools=[WEATHER])
     reply = provider.bodies[1]["messages"][1]
     assert reply["reasoning_content"] == "Hmm"
     assert reply["tool_calls"][0].items() >= (signed | {"id": first.ids[0]}).items()

@@ -8,13 +8,12 @@ from capabilities.events import ArgumentsDelta, Finish, ReasoningDelta, Reply, T
 from capabilities.messages import Citation, File, ToolCall
 from llm_instances.wires.framing import ServerSentEvents
 from llm_instances.wires.openai_chat.client import DIALECT
-from tests.support.calls import connect, request_for, run
-from tests.support.chat import VENDORS
+from tests.support.clients import written
 from tests.support.completions_client import HELLO, read
 from tests.support.dialects.openai_chat import calls, chunk
 from tests.support.gateway import both_ways
 from tests.support.provider import sse
-from tests.support.recorded_answers import ANSWERS, wire_of
+from tests.support.recorded_answers import ANSWERS, decoded, wire_of
 from tests.support.recordings import each
 
 BODY = {"model": "any", "messages": [HELLO], "stream_options": {"include_usage": True}}
@@ -22,8 +21,7 @@ FINISHES = {Finish.PAUSE: "length", Finish.REFUSAL: "content_filter"}
 
 
 def write(batches, reply, stream, body=BODY):
-    writer = DIALECT.writer(body, DIALECT.wish(body | {"stream": stream}, {}))
-    return b"".join(map(writer.events, batches)) + writer.end(reply)
+    return written(DIALECT, body | {"stream": stream}, batches, reply)
 
 
 def said(events, stream, finish=Finish.STOP, **fields):
@@ -37,14 +35,6 @@ def relayed(data, stream=True, body=BODY):
         return relay.whole(data, json.loads(data))
     payloads = [p for p in framing.feed(data) + framing.close() if p != b"[DONE]"]
     return b"".join(relay.frame(p, json.loads(p)) for p in payloads) + relay.end()
-
-
-async def decoded(upstream, exchange):
-    wire = wire_of(exchange)
-    vendor = "bedrock" if "/invoke" in exchange.request["url"] else VENDORS[wire]
-    connection = connect(vendor, "" if wire != "openai-chat" else "any", upstream.url, wire=wire)
-    upstream.answer(exchange.answer)
-    return await run(connection, request_for(connection, stream=exchange.streamed))
 
 
 def assert_same_outcome(heard, reply):

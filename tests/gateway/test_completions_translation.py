@@ -9,7 +9,6 @@ from tests.support.completions_client import (
     CITY,
     HELLO,
     IMAGE,
-    WEATHER,
     ask,
     call,
     function,
@@ -20,9 +19,7 @@ from tests.support.completions_client import (
 from tests.support.dialects import anthropic, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
 from tests.support.gateway import both_ways, model_on
-from tests.support.live import make_instance
-from tests.support.provider import Answer, sse
-from tests.support.thinking import CALL, thinks_and_calls
+from tests.support.provider import sse
 
 OTHERS = [wire for wire in WIRES if wire != "openai-chat"]
 
@@ -30,48 +27,6 @@ OTHERS = [wire for wire in WIRES if wire != "openai-chat"]
 @pytest.fixture
 def client(gateway):
     return gateway.openai()
-
-
-@both_ways
-@pytest.mark.parametrize("wire", WIRES)
-def test_a_tool_round(client, provider, wire, stream):
-    mock, model = dialect(wire), model_on(wire, provider)
-    provider.answer(
-        mock.calls(CALL, ("call_2", "get_weather", {}), stream=stream, text="Looking."),
-        mock.says("It is né🙂\u2028.", stream=stream, usage=(30, 7)),
-    )
-    opening = [{"role": "developer", "content": "Be brief."}, HELLO]
-    first = ask(client, model, opening, stream=stream, tools=[WEATHER], user="someone", n=1)
-    assert first.calls == [CALL[1:], ("get_weather", {})]
-    assert (first.text, first.finish) == ("Looking.", "tool_calls")
-    history = first.answered("Rain", "Sun", standard=False)
-    last = ask(client, model, history, stream=stream, tools=[WEATHER], parallel_tool_calls=True)
-    assert (last.text, last.finish, last.tokens) == ("It is né🙂\u2028.", "stop", (30, 7))
-    assert first.degraded == last.degraded == []
-    for body in provider.bodies:
-        mock.check(body)
-    assert "Be brief." in json.dumps(provider.bodies[0])
-    assert mock.tool_results(provider.bodies[1]) == ["Rain", "Sun"]
-
-
-def signed(wire, stream):
-    if wire != "anthropic":
-        return thinks_and_calls(wire, stream)
-    thought = {"type": "thinking", "thinking": "", "signature": "c2lnbmVk"}
-    made = {"type": "tool_use", "id": CALL[0], "name": CALL[1], "input": CALL[2]}
-    return anthropic.reply(thought, made, stream=stream, stop="tool_use")
-
-
-@both_ways
-@pytest.mark.parametrize("wire", [wire for wire in WIRES if wire != "ollama"])
-def test_opaque_state_survives_a_tool_round(client, provider, wire, stream):
-    vendor = {"openai-chat": "deepseek"}.get(wire)
-    model = make_instance(vendor, provider.url).slug if vendor else model_on(wire, provider)
-    provider.answer(signed(wire, stream), dialect(wire).says("Rain.", stream=stream))
-    first = ask(client, model, stream=stream, tools=[WEATHER])
-    ask(client, model, first.answered(*["Rain"] * len(first.ids)), stream=stream, tools=[WEATHER])
-    dialect(wire).check(provider.bodies[1])
-    assert json.dumps(provider.bodies[1]).count("c2lnbmVk") == 1
 
 
 @pytest.mark.parametrize("wire", OTHERS)
@@ -193,14 +148,3 @@ def test_the_provider_is_hung_up_on_when_the_client_leaves(client, provider, wir
     with client.chat.completions.create(model=model, messages=[HELLO], stream=True) as chunks:
         next(chunks)
     assert provider.requests[0].hung_up.wait(10)
-
-
-@both_ways
-def test_a_rate_limit_keeps_its_status_and_its_header(client, provider, stream):
-    from openai import RateLimitError
-
-    provider.default = Answer({"error": {"message": "Slow"}}, 429, headers={"retry-after": "70"})
-    with pytest.raises(RateLimitError) as raised:
-        ask(client, model_on("gemini", provider), stream=stream)
-    assert raised.value.response.headers["retry-after"] == "70"
-    assert raised.value.type == "rate_limit_error"

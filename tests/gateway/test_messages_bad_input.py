@@ -6,9 +6,8 @@ from tests.support.chat import WIRES, dialect
 from tests.support.dialects import anthropic
 from tests.support.gateway import model_on
 from tests.support.mangling import statuses_when_mangled
-from tests.support.messages_client import BUDGET, HELLO, MARKER, SEARCH, WEATHER, text, user
+from tests.support.messages_client import BUDGET, HELLO, IMAGE, MARKER, SEARCH, WEATHER, text, user
 
-IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cG5n"}}
 NOTES = {"type": "document", "title": "Notes", "source": {"type": "content", "content": "Words"}}
 FOUND = {"type": "search_result", "source": "a", "title": "A", "content": [text("Words")]}
 RICH = {

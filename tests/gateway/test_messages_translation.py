@@ -10,50 +10,24 @@ from tests.support.dialects import anthropic, bedrock_converse, gemini, openai_c
 from tests.support.dialects import openai_responses as responses
 from tests.support.gateway import both_ways, make_route, model_on
 from tests.support.live import eventually, make_instance
-from tests.support.messages_client import BUDGET, HELLO, MARKER, SEARCH, WEATHER, ask, text, user
-from tests.support.provider import Answer, sse
-from tests.support.thinking import CALL, thinks_and_calls
-
-IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cG5n"}}
+from tests.support.messages_client import (
+    BUDGET,
+    HELLO,
+    IMAGE,
+    MARKER,
+    SEARCH,
+    WEATHER,
+    ask,
+    text,
+    user,
+)
+from tests.support.provider import sse
+from tests.support.thinking import CALL
 
 
 @pytest.fixture
 def client(gateway):
     return gateway.anthropic()
-
-
-@both_ways
-@pytest.mark.parametrize("wire", WIRES)
-def test_a_tool_round(client, provider, wire, stream):
-    mock, model = dialect(wire), model_on(wire, provider)
-    provider.answer(
-        mock.calls(CALL, ("call_2", "get_weather", {}), stream=stream, text="Looking."),
-        mock.says("It is né🙂\u2028.", stream=stream, usage=(30, 7)),
-    )
-    first = ask(client, model, stream=stream, tools=[WEATHER], system="Be brief.")
-    assert [call[1:] for call in first.calls] == [CALL[1:], ("get_weather", {})]
-    assert (first.text, first.message["stop_reason"]) == ("Looking.", "tool_use")
-    last = ask(client, model, first.answered("Rain", "Sun"), stream=stream, tools=[WEATHER])
-    assert (last.text, last.message["stop_reason"]) == ("It is né🙂\u2028.", "end_turn")
-    assert [last.message["usage"][f"{way}_tokens"] for way in ("input", "output")] == [30, 7]
-    assert first.degraded == last.degraded == []
-    for body in provider.bodies:
-        mock.check(body)
-    assert "Be brief." in json.dumps(provider.bodies[0])
-    assert mock.tool_results(provider.bodies[1]) == ["Rain", "Sun"]
-
-
-@both_ways
-@pytest.mark.parametrize("wire", ["gemini", "openai-responses", "bedrock-converse", "openai-chat"])
-def test_opaque_state_survives_a_tool_round(client, provider, wire, stream):
-    vendor = {"openai-chat": "deepseek"}.get(wire)
-    model = make_instance(vendor, provider.url).slug if vendor else model_on(wire, provider)
-    provider.answer(thinks_and_calls(wire, stream), dialect(wire).says("Rain.", stream=stream))
-    first = ask(client, model, stream=stream, tools=[WEATHER])
-    first.message["content"] = [block for block in first.content if block["type"] == "tool_use"]
-    ask(client, model, first.answered(*["Rain"] * len(first.calls)), stream=stream, tools=[WEATHER])
-    dialect(wire).check(provider.bodies[1])
-    assert json.dumps(provider.bodies[1]).count("c2lnbmVk") == 1
 
 
 @both_ways
@@ -257,17 +231,6 @@ def test_a_stream_that_fails_midway_ends_in_an_error(client, provider, wire, end
     assert raised.value.status_code == 200
     expected = "overloaded_error" if ending == "error" else "api_error"
     assert raised.value.body["error"]["type"] == expected
-
-
-@both_ways
-def test_a_rate_limit_keeps_its_status_and_delay(client, provider, stream):
-    from anthropic import RateLimitError
-
-    provider.answer(Answer({"error": {"message": "Slow down"}}, 429, headers={"retry-after": "7"}))
-    with pytest.raises(RateLimitError) as raised:
-        ask(client, model_on("gemini", provider), stream=stream)
-    assert raised.value.response.headers["retry-after"] == "7"
-    assert raised.value.body["error"]["type"] == "rate_limit_error"
 
 
 @pytest.mark.parametrize("wire", ["anthropic", "openai-chat"])

@@ -8,11 +8,10 @@ import pytest
 from capabilities.events import ArgumentsDelta, Finish, ReasoningDelta, Reply, TextDelta, Usage
 from capabilities.messages import Citation, File, Source, ToolCall, ToolResult
 from llm_instances.wires.anthropic.client import DIALECT
-from tests.support.calls import connect, request_for, run
-from tests.support.chat import VENDORS
+from tests.support.clients import frames, written
 from tests.support.gateway import both_ways
 from tests.support.messages_client import HELLO, read, user
-from tests.support.recorded_answers import ANSWERS, is_answer, wire_of
+from tests.support.recorded_answers import ANSWERS, decoded, is_answer
 from tests.support.recordings import each, recordings
 
 STOP_REASONS = {
@@ -30,8 +29,7 @@ CLAUDES = [e for file in recordings("anthropic").values() for e in file if is_an
 
 def write(batches, reply, stream, **fields):
     body = {"model": "any", "messages": [HELLO], "stream": stream} | fields
-    writer = DIALECT.writer(body, DIALECT.wish(body, {}))
-    data = b"".join(map(writer.events, batches)) + writer.end(reply)
+    data = written(DIALECT, body, batches, reply)
     if stream:
         assert_blocks_never_overlap(frames(data))
     return data
@@ -40,10 +38,6 @@ def write(batches, reply, stream, **fields):
 def said(events, stream, finish=Finish.STOP, **fields):
     data = write([[event] for event in events], Reply(finish=finish), stream, **fields)
     return read(data, stream=stream)
-
-
-def frames(data):
-    return [json.loads(line[6:]) for line in data.split(b"\n") if line.startswith(b"data: ")]
 
 
 def assert_blocks_never_overlap(events):
@@ -55,11 +49,7 @@ def assert_blocks_never_overlap(events):
 
 @pytest.mark.parametrize("exchange", each(ANSWERS))
 async def test_a_recorded_reply_reaches_the_client_whole(upstream, exchange):
-    wire = wire_of(exchange)
-    vendor = "bedrock" if "/invoke" in exchange.request["url"] else VENDORS[wire]
-    connection = connect(vendor, "" if wire != "openai-chat" else "any", upstream.url, wire=wire)
-    upstream.answer(exchange.answer)
-    result = await run(connection, request_for(connection, stream=exchange.streamed))
+    result = await decoded(upstream, exchange)
     reply, events = result.reply, result.events
     if result.error:
         assert b'"error"' in exchange.answer.data

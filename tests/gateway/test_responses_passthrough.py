@@ -4,9 +4,10 @@ import pytest
 
 from llm_instances.models import InstanceCapability
 from tests.support.chat import dialect, instance_on
+from tests.support.clients import frames
 from tests.support.dialects import openai_responses as responses
 from tests.support.gateway import Gateway, degraded, make_route, model_on
-from tests.support.responses_client import CRM, HELLO, IMAGE, PATCH, SEARCH, WEATHER, frames, user
+from tests.support.responses_client import CRM, HELLO, IMAGE, PATCH, SEARCH, WEATHER, user
 
 WIRE = "openai-responses"
 
@@ -58,6 +59,10 @@ def test_codex_passes_through_untouched(gateway, provider):
     response = gateway.post("/responses", body | {"model": instance.slug})
     assert provider.bodies == [body | {"model": instance.model_name}]
     assert (frames(response.content), degraded(response)) == (events, [])
+    # The SDK's types know all of it but Codex's own `client_metadata`, and the item made up here.
+    (sent,) = provider.bodies
+    del sent["client_metadata"], sent["input"][-1]
+    responses.check(sent)
 
 
 def test_hosted_tools_need_their_gates(send):

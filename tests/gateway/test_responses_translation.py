@@ -5,11 +5,12 @@ import json
 import pytest
 
 from tests.support.chat import WIRES, dialect
+from tests.support.clients import frames
 from tests.support.dialects import anthropic, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
 from tests.support.gateway import Gateway, both_ways, model_on
 from tests.support.live import make_agent, make_instance
-from tests.support.provider import Answer, sse
+from tests.support.provider import sse
 from tests.support.responses_client import (
     CITY,
     CRM,
@@ -19,10 +20,8 @@ from tests.support.responses_client import (
     SEARCH,
     WEATHER,
     ask,
-    frames,
     user,
 )
-from tests.support.thinking import CALL, thinks_and_calls
 
 OTHERS = [wire for wire in WIRES if wire != "openai-responses"]
 
@@ -30,50 +29,6 @@ OTHERS = [wire for wire in WIRES if wire != "openai-responses"]
 @pytest.fixture
 def client(gateway):
     return gateway.openai()
-
-
-@both_ways
-@pytest.mark.parametrize("wire", WIRES)
-def test_a_tool_round(client, provider, wire, stream):
-    mock, model = dialect(wire), model_on(wire, provider)
-    provider.answer(
-        mock.calls(CALL, ("call_2", "get_weather", {}), stream=stream, text="Looking."),
-        mock.says("It is né🙂\u2028.", stream=stream, usage=(30, 7)),
-    )
-    first = ask(client, model, stream=stream, tools=[WEATHER], instructions="Be brief.")
-    assert [call[1:] for call in first.calls] == [CALL[1:], ("get_weather", {})]
-    last = ask(client, model, first.answered("Rain", "Sun"), stream=stream, tools=[WEATHER])
-    assert (first.text, last.text) == ("Looking.", "It is né🙂\u2028.")
-    assert [last.response["usage"][f"{way}_tokens"] for way in ("input", "output")] == [30, 7]
-    assert first.degraded == last.degraded == []
-    for body in provider.bodies:
-        mock.check(body)
-    assert "Be brief." in json.dumps(provider.bodies[0])
-    assert mock.tool_results(provider.bodies[1]) == ["Rain", "Sun"]
-
-
-@both_ways
-@pytest.mark.parametrize("wire", [wire for wire in WIRES if wire != "ollama"])
-def test_opaque_state_survives_a_tool_round(client, provider, wire, stream):
-    vendor = {"openai-chat": "deepseek"}.get(wire)
-    model = make_instance(vendor, provider.url).slug if vendor else model_on(wire, provider)
-    if wire == "anthropic":
-        thought = {"type": "thinking", "thinking": "", "signature": "c2lnbmVk"}
-        call = {"type": "tool_use", "id": CALL[0], "name": CALL[1], "input": CALL[2]}
-        provider.answer(anthropic.reply(thought, call, stream=stream, stop="tool_use"))
-    else:
-        provider.answer(thinks_and_calls(wire, stream))
-    provider.answer(dialect(wire).says("Rain.", stream=stream))
-    first = ask(client, model, stream=stream, tools=[WEATHER], store=False)
-    first.response["output"] = [
-        {name: item[name] for name in ("type", "call_id", "name", "arguments")}
-        for item in first.output
-        if item["type"] == "function_call"
-    ]
-    history = first.answered(*["Rain"] * len(first.calls))
-    ask(client, model, history, stream=stream, tools=[WEATHER], store=False)
-    dialect(wire).check(provider.bodies[1])
-    assert json.dumps(provider.bodies[1]).count("c2lnbmVk") == 1
 
 
 @both_ways
@@ -238,16 +193,6 @@ def test_a_stream_that_breaks_ends_in_an_error(live, provider, wire):
     assert [event["type"] for event in events[-2:]] == ["error", "response.failed"]
     assert events[-1]["response"]["id"] == events[0]["response"]["id"]
     assert [event["sequence_number"] for event in events] == list(range(len(events)))
-
-
-@both_ways
-def test_a_rate_limit_keeps_its_status_and_its_wait(client, provider, stream):
-    from openai import RateLimitError
-
-    provider.answer(Answer({"error": {"message": "Slow"}}, 429, headers={"retry-after": "7"}))
-    with pytest.raises(RateLimitError) as caught:
-        ask(client, model_on("anthropic", provider), stream=stream)
-    assert caught.value.response.headers["retry-after"] == "7"
 
 
 @both_ways

@@ -8,20 +8,18 @@ import pytest
 from capabilities.events import ArgumentsDelta, Finish, Reply, TextDelta, Usage
 from capabilities.messages import Citation, File, Source, ToolCall, ToolResult
 from llm_instances.wires.openai_responses.client import DIALECT
-from tests.support.calls import connect, request_for, run
-from tests.support.chat import VENDORS
+from tests.support.clients import frames, written
 from tests.support.gateway import both_ways
-from tests.support.recorded_answers import ANSWERS, wire_of
+from tests.support.recorded_answers import ANSWERS, decoded, wire_of
 from tests.support.recordings import each
-from tests.support.responses_client import PATCH, frames, read
+from tests.support.responses_client import PATCH, read
 
 CUT_SHORT = {Finish.LENGTH, Finish.PAUSE, Finish.CONTENT_FILTER}
 
 
 def write(batches, reply, stream, **fields):
     body = {"model": "any", "input": "Hello", "stream": stream} | fields
-    writer = DIALECT.writer(body, DIALECT.wish(body, {}))
-    data = b"".join(map(writer.events, batches)) + writer.end(reply)
+    data = written(DIALECT, body, batches, reply)
     if stream:
         assert_deltas_add_up(frames(data))
     return data
@@ -46,11 +44,7 @@ def assert_deltas_add_up(events):
 
 @pytest.mark.parametrize("exchange", each(ANSWERS))
 async def test_a_recorded_reply_reaches_the_client_whole(upstream, exchange):
-    wire = wire_of(exchange)
-    vendor = "bedrock" if "/invoke" in exchange.request["url"] else VENDORS[wire]
-    connection = connect(vendor, "" if wire != "openai-chat" else "any", upstream.url, wire=wire)
-    upstream.answer(exchange.answer)
-    result = await run(connection, request_for(connection, stream=exchange.streamed))
+    result = await decoded(upstream, exchange)
     reply, events = result.reply, result.events
     if result.error:
         assert result.error.code != "unreadable_reply"

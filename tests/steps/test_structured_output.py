@@ -32,3 +32,8 @@ async def test_what_was_said_before_a_search_is_no_part_of_the_answer(upstream):
     first = anthropic.reply(aside, *anthropic.search(), stream=False, stop="pause_turn")
     result = await last_hop(upstream, "anthropic", first, anthropic.says("[1]", stream=False))
     assert result.reply.details["output"] == [1]
+
+
+async def test_an_answer_that_nests_without_end_does_not_fit(upstream):
+    result = await last_hop(upstream, "gemini", gemini.says("[" * 100_000, stream=False))
+    assert result.error.code == "invalid_output"

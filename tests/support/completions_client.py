@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from tests.support.clients import canned
 from tests.support.gateway import degraded
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}}
@@ -52,15 +53,15 @@ class Said:
         functions = [call["function"] for call in self.message.get("tool_calls", ())]
         return [(f["name"], json.loads(f["arguments"])) for f in functions]
 
-    def answered(self, *results, standard=True):
-        """The history that a client sends next, by default with OpenAI's own fields alone."""
+    def answered(self, *results, bare=False):
+        """The history that a client sends next. A `bare` one has OpenAI's own fields alone."""
         made = [
             call(id, name, arguments)
             for id, (name, arguments) in zip(self.ids, self.calls, strict=True)
         ]
         reply = {"role": "assistant", "content": self.text or None, "tool_calls": made}
         answers = [result(*pair) for pair in zip(self.ids, results, strict=True)]
-        return [HELLO, reply if standard else self.message, *answers]
+        return [HELLO, reply if bare else self.message, *answers]
 
 
 def ask(client, model, messages=(HELLO,), *, stream=False, **fields):
@@ -82,14 +83,9 @@ def ask(client, model, messages=(HELLO,), *, stream=False, **fields):
 
 
 def read(data, *, stream, strict=True):
-    import httpx2
     from openai import OpenAI
 
-    headers = {"content-type": "text/event-stream" if stream else "application/json"}
-    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, content=data, headers=headers))
-    http = httpx2.Client(transport=transport)
-    client = OpenAI(api_key="key", http_client=http, _strict_response_validation=strict)
-    return ask(client, "any", stream=stream)
+    return ask(canned(OpenAI, data, stream=stream, strict=strict), "any", stream=stream)
 
 
 def call(id, name="get_weather", arguments=None):

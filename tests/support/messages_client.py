@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tests.support.clients import canned
 from tests.support.gateway import degraded
 
 WEATHER = {
@@ -12,6 +13,7 @@ WEATHER = {
 SEARCH = {"type": "web_search_20250305", "name": "web_search"}
 MARKER = {"cache_control": {"type": "ephemeral"}}
 BUDGET = {"type": "enabled", "budget_tokens": 2000}
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "cG5n"}}
 HELLO = {"role": "user", "content": "Hello"}
 
 
@@ -36,13 +38,22 @@ class Said:
     def calls(self):
         return [(b["id"], b["name"], b["input"]) for b in self.content if b["type"] == "tool_use"]
 
-    def answered(self, *results):
-        """The history that a client sends next."""
+    @property
+    def finish(self):
+        return self.message["stop_reason"]
+
+    @property
+    def tokens(self):
+        return self.message["usage"]["input_tokens"], self.message["usage"]["output_tokens"]
+
+    def answered(self, *results, bare=False):
+        """The history that a client sends next. A `bare` one keeps only the calls."""
         blocks = [
             {"type": "tool_result", "tool_use_id": call[0], "content": result}
             for call, result in zip(self.calls, results, strict=True)
         ]
-        reply = {"role": "assistant", "content": self.content}
+        kept = [block for block in self.content if not bare or block["type"] == "tool_use"]
+        reply = {"role": "assistant", "content": kept}
         return [HELLO, reply, {"role": "user", "content": blocks or "Go on"}]
 
 
@@ -59,14 +70,9 @@ def ask(client, model, messages=(HELLO,), *, stream=False, max_tokens=4000, beta
 
 
 def read(data, *, stream, strict=True):
-    import httpx2
     from anthropic import Anthropic
 
-    headers = {"content-type": "text/event-stream" if stream else "application/json"}
-    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, content=data, headers=headers))
-    http = httpx2.Client(transport=transport)
-    client = Anthropic(api_key="key", http_client=http, _strict_response_validation=strict)
-    return ask(client, "any", stream=stream)
+    return ask(canned(Anthropic, data, stream=stream, strict=strict), "any", stream=stream)
 
 
 def text(words, **fields):

@@ -2,6 +2,8 @@
 
 import re
 
+from tests.support.calls import connect, request_for, run
+from tests.support.chat import VENDORS
 from tests.support.recordings import recordings
 
 WIRES_BY_URL = {
@@ -23,6 +25,15 @@ def is_answer(exchange):
     body = exchange.response.get("body")
     pending = isinstance(body, dict) and body.get("status") in ("queued", "in_progress")
     return wire_of(exchange) and exchange.response["status"] == 200 and not pending
+
+
+async def decoded(upstream, exchange):
+    """A model call that the mock provider answers with the recording."""
+    wire = wire_of(exchange)
+    vendor = "bedrock" if "/invoke" in exchange.request["url"] else VENDORS[wire]
+    connection = connect(vendor, "" if wire != "openai-chat" else "any", upstream.url, wire=wire)
+    upstream.answer(exchange.answer)
+    return await run(connection, request_for(connection, stream=exchange.streamed))
 
 
 FOLDERS = ("anthropic", "bedrock", "gemini", "ollama", "openai-chat", "openai-responses")

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from tests.support.clients import canned
 from tests.support.gateway import degraded
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}}
@@ -40,14 +41,24 @@ class Said:
         calls = (item for item in self.output if item["type"] == "function_call")
         return [(c["call_id"], c["name"], json.loads(c["arguments"])) for c in calls]
 
-    def answered(self, *results):
-        """The history that a client sends next."""
+    @property
+    def finish(self):
+        return self.response["status"]
+
+    @property
+    def tokens(self):
+        return self.response["usage"]["input_tokens"], self.response["usage"]["output_tokens"]
+
+    def answered(self, *results, bare=False):
+        """The history that a client sends next. A `bare` one keeps only the calls, with no ids."""
         calls = [item for item in self.output if "call_id" in item]
         outputs = [
             {"type": f"{call['type']}_output", "call_id": call["call_id"], "output": result}
             for call, result in zip(calls, results, strict=True)
         ]
-        return [HELLO, *self.output, *(outputs or [user("Go on")])]
+        fields = ("type", "call_id", "name", "arguments")
+        kept = [{name: call[name] for name in fields} for call in calls] if bare else self.output
+        return [HELLO, *kept, *(outputs or [user("Go on")])]
 
 
 def ask(client, model, items=(HELLO,), *, stream=False, **fields):
@@ -63,19 +74,9 @@ def ask(client, model, items=(HELLO,), *, stream=False, **fields):
 
 
 def read(data, *, stream, strict=True):
-    import httpx2
     from openai import OpenAI
 
-    headers = {"content-type": "text/event-stream" if stream else "application/json"}
-    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, content=data, headers=headers))
-    http = httpx2.Client(transport=transport)
-    client = OpenAI(api_key="key", http_client=http, _strict_response_validation=strict)
-    return ask(client, "any", stream=stream)
-
-
-def frames(data):
-    lines = (line[5:].strip() for line in data.split(b"\n") if line.startswith(b"data:"))
-    return [json.loads(line) for line in lines if line != b"[DONE]"]
+    return ask(canned(OpenAI, data, stream=stream, strict=strict), "any", stream=stream)
 
 
 def user(*content):

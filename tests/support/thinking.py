@@ -1,6 +1,6 @@
 """A provider's answer that reasons and then calls a tool, on each wire with opaque state."""
 
-from tests.support.dialects import bedrock_converse, gemini, openai_chat
+from tests.support.dialects import anthropic, bedrock_converse, gemini, openai_chat
 from tests.support.dialects import openai_responses as responses
 from tests.support.provider import Answer, sse
 
@@ -9,6 +9,10 @@ CALL = ("call_1", "get_weather", {"city": "Oslo"})
 
 def thinks_and_calls(wire, stream):
     """An answer whose opaque state is "c2lnbmVk"."""
+    if wire == "anthropic":
+        thought = {"type": "thinking", "thinking": "", "signature": "c2lnbmVk"}
+        call = {"type": "tool_use", **dict(zip(("id", "name", "input"), CALL, strict=True))}
+        return anthropic.reply(thought, call, stream=stream, stop="tool_use")
     if wire == "gemini":
         return gemini.calls(CALL, ("call_2", "get_weather", {}), stream=stream)
     if wire == "openai-responses":

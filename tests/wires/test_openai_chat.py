@@ -181,6 +181,13 @@ async def test_a_call_cut_by_the_limit_is_neither_run_nor_echoed(upstream, writt
     assert len(reply.message.echo.items[0]["tool_calls"]) == 1
 
 
+async def test_arguments_that_come_before_the_name_are_not_lost(upstream):
+    pieces = [piece('{"x"', id="a", index=0), piece(":1", "f", index=0), piece("}", index=0)]
+    *deltas, call = (await hear(upstream, sse(*pieces, chunk({}, "tool_calls")))).events
+    assert deltas == [ArgumentsDelta("a", "f", '{"x":1'), ArgumentsDelta("a", "f", "}")]
+    assert call == ToolCall("a", "f", {"x": 1})
+
+
 async def test_harmless_frames_and_unicode_survive_one_byte_at_a_time(upstream):
     text = "né🙂\u2028\u0085!"
     clean = says(text, stream=True).data.replace(b"data: ", b"data:").replace(b"\n", b"\r\n")

@@ -1,7 +1,7 @@
 """Web search and web fetch, which Anthropic runs."""
 
 from capabilities import domains
-from capabilities.catalog.properties import WEB_LIMITS, number, text
+from capabilities.catalog.properties import WEB_LIMITS, allowed_domains, number, text
 from capabilities.descriptor import (
     Capability,
     Fragment,
@@ -36,24 +36,19 @@ def _web_tool(setting: Setting, name: str, basic_version: str, **fields: object)
 
 def _domain_list(config: Json) -> Json:
     """Claude takes one list or the other, so the blocked are taken out of the allowed."""
-    allowed, blocked = config.get("allowedDomains"), config.get("blockedDomains", [])
+    allowed, blocked = allowed_domains(config), config.get("blockedDomains", [])
     if not allowed:
         return {"blocked_domains": blocked} if blocked else {}
-    left = [entry for entry in allowed if not domains.covered(entry, blocked)]
-    if not left:
-        raise conflict(
-            "Every allowed domain is also blocked.", "Allow a domain that is not blocked."
-        )
-    if inside := [entry for entry in blocked if domains.covered(entry, left)]:
+    if inside := [entry for entry in blocked if domains.covered(entry, allowed)]:
         raise conflict(
             f"Claude cannot block {inside[0]} inside a domain that is allowed.",
             "List only the allowed parts of that domain, or use blocked domains alone.",
         )
-    return {"allowed_domains": left}
+    return {"allowed_domains": allowed}
 
 
 def _search(setting: Setting) -> Fragment:
-    place = {name: setting.config[name] for name in _LOCATION if name in setting.config}
+    place = setting.given(*_LOCATION)
     location = place and {"type": "approximate", **place}
     return _web_tool(setting, "web_search", "web_search_20250305", user_location=location)
 

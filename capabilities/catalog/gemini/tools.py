@@ -6,10 +6,6 @@ from capabilities.messages import Json
 from capabilities.verdicts import Obstacle, Reason
 
 
-def _given(setting: Setting, *settings: str) -> Json:
-    return {name: setting.config[name] for name in settings if name in setting.config}
-
-
 def _file_search(setting: Setting) -> Fragment:
     if not (ids := setting.config.get("vectorStoreIds")):
         raise Obstacle(
@@ -19,13 +15,13 @@ def _file_search(setting: Setting) -> Fragment:
             on_instance=True,
         )
     stores = [f"fileSearchStores/{store.removeprefix('fileSearchStores/')}" for store in ids]
-    tool = {"fileSearchStoreNames": stores} | _given(setting, "topK", "metadataFilter")
+    tool = {"fileSearchStoreNames": stores} | setting.given("topK", "metadataFilter")
     return Fragment({"tools": [{"fileSearch": tool}]})
 
 
 def _images(setting: Setting) -> Fragment:
     config: Json = {"responseModalities": ["TEXT", "IMAGE"]}
-    if shape := _given(setting, "aspectRatio", "imageSize"):
+    if shape := setting.given("aspectRatio", "imageSize"):
         config["imageConfig"] = shape
     return Fragment({"generationConfig": config})
 
@@ -33,7 +29,7 @@ def _images(setting: Setting) -> Fragment:
 def _computer(setting: Setting) -> Fragment:
     environment = setting.config.get("environment", "browser").upper()
     tool = {"environment": f"ENVIRONMENT_{environment}"}
-    tool |= _given(setting, "excludedPredefinedFunctions")
+    tool |= setting.given("excludedPredefinedFunctions")
     return Fragment({"tools": [{"computerUse": tool}]})
 
 

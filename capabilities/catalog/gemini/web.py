@@ -36,7 +36,7 @@ def _fragment(tool: Json, capability: Capability, setting: Setting) -> Fragment:
             Reason.VENDOR_UNSUPPORTED,
             f"Gemini cannot cap how often it uses {capability.label}, so maxUses has no effect.",
             "Remove maxUses, or use a vendor that honours it.",
-            on_instance=_set_by_operator(capability, "maxUses", setting),
+            on_instance=setting.by_operator(capability.key, "maxUses"),
         )
     return Fragment({"tools": [tool]}, caveat=caveat)
 
@@ -46,13 +46,8 @@ def _unenforceable(capability: Capability, limit: str, setting: Setting) -> Obst
         Reason.VENDOR_UNSUPPORTED,
         f"{capability.label} on {setting.target.vendor} cannot honour {limit}, so it is withheld.",
         f"Remove {limit}, or pick Turing's own tool for this job, which honours it.",
-        on_instance=_set_by_operator(capability, limit, setting),
+        on_instance=setting.by_operator(capability.key, limit),
     )
-
-
-def _set_by_operator(capability: Capability, name: str, setting: Setting) -> bool:
-    gate = setting.target.gates.get(capability.key)
-    return bool(gate and gate.config.get(name))
 
 
 GOOGLE_SEARCH = Capability(

@@ -16,8 +16,8 @@ def _image_generation(setting: Setting) -> Fragment:
     config = setting.config
     if config.get("background") == "transparent" and config.get("outputFormat") == "jpeg":
         raise conflict("A JPEG cannot have a transparent background.", "Choose png or webp.")
-    same = {name: name for name in ("model", "size", "quality", "background")}
-    tool = {"type": "image_generation", **spelled(config, output_format="outputFormat", **same)}
+    same = setting.given("model", "size", "quality", "background")
+    tool = {"type": "image_generation", **same, **spelled(config, output_format="outputFormat")}
     return Fragment({"tools": [tool]})
 
 

@@ -2,7 +2,7 @@
 
 from capabilities import domains
 from capabilities.catalog.openai.shared import CHAT, RESPONSES, refuse_minimal_effort, spelled
-from capabilities.catalog.properties import WEB_LIMITS, text
+from capabilities.catalog.properties import WEB_LIMITS, allowed_domains, text
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Setting, Triggers, schema
 from capabilities.messages import Json
 from capabilities.verdicts import Obstacle, Reason, conflict
@@ -13,6 +13,7 @@ SEARCH_MODEL = "web_search_options"  # built into a Chat Completions model, with
 SONAR = "search_domain_filter"  # either domain list, and no cap on uses
 
 MOST_DOMAINS, MOST_SONAR_DOMAINS = 100, 20
+_LOCATION = ("country", "region", "city")
 OTHER_BUILT_INS = (
     *("openai-code-interpreter", "openai-image-generation"),
     *("openai-file-search", "openai-mcp"),
@@ -22,7 +23,7 @@ OTHER_BUILT_INS = (
 def _responses(setting: Setting) -> Fragment:
     config = setting.config
     tool = {"type": "web_search", **_options(setting)}
-    if location := _location(config):
+    if location := setting.given(*_LOCATION):
         tool["user_location"] = {"type": "approximate", **location}
     body: Json = {"tools": [tool], "include": ["web_search_call.action.sources"]}
     if _version(setting) == SONAR:
@@ -42,7 +43,7 @@ def _chat(setting: Setting) -> Fragment:
     options = _options(setting)
     if "filters" in options and _version(setting) == SEARCH_MODEL:
         raise _cannot_limit(setting, "takes no domain list", f"Use the wire {RESPONSES}.")
-    if location := _location(setting.config):
+    if location := setting.given(*_LOCATION):
         options["user_location"] = {"type": "approximate", "approximate": location}
     return Fragment({"web_search_options": options}, caveat=_uncapped(setting))
 
@@ -57,18 +58,11 @@ def _options(setting: Setting) -> Json:
     return options | {"filters": filters} if filters else options
 
 
-def _location(config: Json) -> Json:
-    return spelled(config, country="country", region="region", city="city")
-
-
 def _filters(setting: Setting) -> Json:
-    allowed = setting.config.get("allowedDomains", [])
+    allowed = allowed_domains(setting.config)
     blocked = setting.config.get("blockedDomains", [])
     sonar = _version(setting) == SONAR
     if allowed:
-        allowed = [entry for entry in allowed if not domains.covered(entry, blocked)]
-        if not allowed:
-            raise conflict("Every allowed domain is also blocked.", "Correct the domain lists.")
         blocked = [entry for entry in blocked if domains.intersect([entry], allowed)]
     if blocked and (allowed or not sonar):
         fix = "List only allowed domains, with none blocked inside them."
@@ -83,13 +77,11 @@ def _filters(setting: Setting) -> Json:
 
 
 def _cannot_limit(setting: Setting, why: str, fix: str) -> Obstacle:
-    gate = setting.target.gates.get(KEY)
-    lists = ("allowedDomains", "blockedDomains")
     return Obstacle(
         Reason.VENDOR_UNSUPPORTED,
         f"Web search on {setting.target.vendor} {why}, so it is withheld.",
         fix,
-        on_instance=bool(gate and any(gate.config.get(name) for name in lists)),
+        on_instance=setting.by_operator(KEY, *domains.LISTS),
     )
 
 

@@ -6,7 +6,7 @@ from llm_instances.wires.anthropic.caching import with_breakpoints
 from llm_instances.wires.anthropic.computer import read_actions
 from llm_instances.wires.anthropic.documents import is_citable
 from llm_instances.wires.anthropic.reply import MessagesDecoder
-from llm_instances.wires.anthropic.request import build
+from llm_instances.wires.anthropic.request import build, counting
 from llm_instances.wires.anthropic.thinking import must_skip_thinking
 from llm_instances.wires.base import Call, Wire
 
@@ -29,6 +29,7 @@ ANTHROPIC = Messages(
     id="anthropic",
     family="anthropic",
     build=build,
+    counting=counting,
     decoder=MessagesDecoder,
     read_actions=read_actions,
 )

@@ -8,8 +8,12 @@ from llm_instances.wires.anthropic.conversation import write_messages
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.fields import only
 
 _CHOICES = {"none": "none", "required": "any", "named": "tool"}
+_COUNTED = ("model", "messages", "system", "thinking", "output_config", "context_management")
+# The counting endpoint refuses the tools that Anthropic runs.
+_UNCOUNTABLE = ("web_search", "web_fetch", "code_execution", "mcp_toolset")
 
 
 def build(request: Request) -> Call:
@@ -36,6 +40,16 @@ def build(request: Request) -> Call:
         "stream": request.stream or None,
     }
     return Call("/messages", given(**body))
+
+
+def counting(call: Call) -> Call:
+    body = call.body or {}
+    counted = only(body, *_COUNTED)
+    if tools := [
+        t for t in body.get("tools", ()) if not t.get("type", "").startswith(_UNCOUNTABLE)
+    ]:
+        counted |= {"tools": tools} | only(body, "tool_choice")
+    return Call("/messages/count_tokens", counted, betas=call.betas)
 
 
 def api_version(body: Json | None) -> str:

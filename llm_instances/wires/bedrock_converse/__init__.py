@@ -6,7 +6,7 @@ from llm_instances.wires.anthropic.documents import is_citable
 from llm_instances.wires.anthropic.thinking import must_skip_thinking
 from llm_instances.wires.base import Call, Wire
 from llm_instances.wires.bedrock_converse.reply import ConverseDecoder
-from llm_instances.wires.bedrock_converse.request import build
+from llm_instances.wires.bedrock_converse.request import build, counting
 from llm_instances.wires.event_stream import EventStream
 from llm_instances.wires.fields import without
 
@@ -27,6 +27,7 @@ CONVERSE = Converse(
     id="bedrock-converse",
     family="bedrock",
     build=build,
+    counting=counting,
     decoder=ConverseDecoder,
     framing=EventStream,
     fetches_urls=False,

@@ -9,6 +9,7 @@ from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.base import Call
 from llm_instances.wires.bedrock_converse.conversation import write_messages
 from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.fields import only
 
 # Converse refuses tool blocks in a request that declares no tools, and has no choice "none".
 _NO_TOOLS = ToolSpec("no_tools", "No tool is available now. Never call this one.", {})
@@ -27,6 +28,13 @@ def build(request: Request) -> Call:
         _add_cache_points(body, plan)
     action = "converse-stream" if request.stream else "converse"
     return Call(f"/model/{quote(plan.target.model, safe='')}/{action}", body)
+
+
+def counting(call: Call) -> Call:
+    counted = only(
+        call.body or {}, "messages", "system", "toolConfig", "additionalModelRequestFields"
+    )
+    return Call("/count-tokens", {"input": {"converse": counted}})
 
 
 def _inference(plan: Plan) -> Json:

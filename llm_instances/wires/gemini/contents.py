@@ -7,6 +7,7 @@ from pybase64 import b64encode_as_string
 
 from capabilities.messages import Approval, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.target import Abilities
+from llm_instances.wires.fields import only
 
 # Gemini 3 wants a signature on a step's first call; this stands in for a call made elsewhere.
 PLACEHOLDER_SIGNATURE = "skip_thought_signature_validator"
@@ -77,7 +78,7 @@ def _responses(parts: list[Part], calls: list[ToolCall], said: list[Json]) -> li
             response = {"response": {"error": "A person declined this action."}}
         else:
             continue
-        identity = {name: as_made[name] for name in ("id", "name") if name in as_made}
+        identity = only(as_made, "id", "name")
         responses.append({"functionResponse": identity | response})
     return responses
 

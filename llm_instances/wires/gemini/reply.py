@@ -13,6 +13,7 @@ from llm_instances.wires.decoder import Decoder, decode_json
 from llm_instances.wires.errors import ProviderError, from_payload
 from llm_instances.wires.gemini.built_ins import BuiltIns
 from llm_instances.wires.gemini.grounding import Grounding
+from llm_instances.wires.payloads import string
 
 _FILTERS = (
     *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
@@ -117,8 +118,7 @@ class GeminiDecoder(Decoder):
     def _part(self, part: Json) -> None:
         self.parts.append(part)
         if "text" in part:
-            if not isinstance(text := part["text"], str):
-                raise TypeError("a part's text is not a string")
+            text = part["text"] = string(part["text"])
             if part.get("thought"):
                 self.reasoning(text)
             else:

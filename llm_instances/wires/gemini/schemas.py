@@ -8,7 +8,7 @@ from typing import Any
 
 from capabilities.messages import Json
 from capabilities.strict_schemas import describe, referent, rewrite
-from llm_instances.wires.fields import without
+from llm_instances.wires.fields import only, without
 
 # References are written out in place. Past these limits, or in a cycle, only the type is kept.
 MAX_REFERENCES = 1000
@@ -22,6 +22,7 @@ _KEPT = frozenset(
         *("minimum", "maximum", "minLength", "maxLength", "pattern"),
     }
 )
+_AS_IS = _KEPT - {"items", "required"}
 _DESCRIBED = ("exclusiveMinimum", "exclusiveMaximum", "multipleOf", "uniqueItems", "format")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 
@@ -41,6 +42,8 @@ class _Converter:
         return converted
 
     def node(self, node: Json, trail: tuple[str, ...]) -> Json:
+        if _AS_IS.issuperset(node) and node.get("type") != "array":
+            return node
         for member in node.get("allOf", ()):
             node = _joined(member, node)
         if "$ref" in node:
@@ -60,8 +63,6 @@ class _Converter:
             defined = node.get("properties", ())
             if present := [name for name in dict.fromkeys(required) if name in defined]:
                 node["required"] = present
-        if _KEPT.issuperset(node):
-            return node
         describe(node, _DESCRIBED)
         return {name: item for name, item in node.items() if name in _KEPT}
 
@@ -69,7 +70,7 @@ class _Converter:
         target = referent(self.root, pointer)
         self.references_left -= 1
         if pointer in trail or len(trail) > MAX_REFERENCE_DEPTH or self.references_left < 0:
-            target = {name: target[name] for name in ("type", "description") if name in target}
+            target = only(target, "type", "description")
         return self.convert(target, (*trail, pointer))
 
 

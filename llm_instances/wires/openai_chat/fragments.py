@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from capabilities.messages import Json
-from llm_instances.wires.marked_text import string
+from llm_instances.wires.payloads import string
 
 
 @dataclass
@@ -17,6 +17,7 @@ class PartialCall:
     index: int | None
     name: str = ""
     pieces: list[str] = field(default_factory=list)
+    told: int = 0  # how many of them have been passed on
     # Such as Gemini's thought signature, which must go back on the same call.
     extra: Json = field(default_factory=dict)
 

@@ -10,13 +10,14 @@ from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import File, Json, Source, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.errors import ProviderError, from_payload
-from llm_instances.wires.marked_text import MarkedTextDecoder, string
+from llm_instances.wires.marked_text import MarkedTextDecoder
 from llm_instances.wires.names import alias
 from llm_instances.wires.openai_chat import sources
 from llm_instances.wires.openai_chat.fragments import CallJoiner
 from llm_instances.wires.openai_chat.request import tool_call
 from llm_instances.wires.openai_chat.thoughts import Thoughts
 from llm_instances.wires.openai_chat.usage import read_usage
+from llm_instances.wires.payloads import string
 
 CUT_SHORT = {
     "length": Finish.LENGTH,
@@ -146,8 +147,10 @@ class ChatDecoder(MarkedTextDecoder):
             if citation := sources.annotated(annotation):
                 self.cite(citation)
         for piece in delta.get("tool_calls") or ():
-            call, arguments = self.joiner.add(piece, whole=whole)
-            if arguments and not whole:
+            call, _ = self.joiner.add(piece, whole=whole)
+            # No client can be told of a call before its name has come.
+            if call.name and not whole and (arguments := "".join(call.pieces[call.told :])):
+                call.told = len(call.pieces)
                 self.events.append(ArgumentsDelta(call.id, self.own_name(call.name), arguments))
 
     def _searched(self, found: list[Source]) -> None:

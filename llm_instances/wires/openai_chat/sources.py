@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from capabilities.messages import Citation, Json, Source
-from llm_instances.wires.marked_text import string
+from llm_instances.wires.payloads import string
 
 _MARKER = re.compile(r"\[(\d{1,3})\]")
 

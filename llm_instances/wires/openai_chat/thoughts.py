@@ -1,7 +1,7 @@
 """A reply's reasoning, kept in whichever form its host sent it and will want it back."""
 
 from capabilities.messages import Json
-from llm_instances.wires.marked_text import string
+from llm_instances.wires.payloads import string
 
 _GROWING = ("text", "summary")
 

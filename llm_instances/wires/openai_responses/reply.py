@@ -9,10 +9,10 @@ from capabilities.messages import Json, ToolCall
 from capabilities.plan import Request
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.errors import ProviderError, from_payload
-from llm_instances.wires.marked_text import string
 from llm_instances.wires.openai_responses import citations
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, PROVIDER_TOOLS, client_call
 from llm_instances.wires.openai_responses.usage import is_billed_search, read_usage
+from llm_instances.wires.payloads import string
 
 RUNNING = ("queued", "in_progress")
 ENDINGS = ("completed", "incomplete", "failed", "cancelled")

@@ -1,9 +1,8 @@
 """What a Responses reply says it used."""
 
-from decimal import Decimal
-
 from capabilities.events import Usage
 from capabilities.messages import Json
+from llm_instances.wires.payloads import count, dollars
 
 
 def read_usage(response: Json, usage: Usage) -> None:
@@ -11,23 +10,16 @@ def read_usage(response: Json, usage: Usage) -> None:
     if not (told := response.get("usage")):
         return
     inputs = told.get("input_tokens_details") or {}
-    usage.input_tokens = _count(told, "input_tokens")
-    usage.output_tokens = _count(told, "output_tokens")
-    usage.cached_input_tokens = _count(inputs, "cached_tokens", "cache_read_input_tokens")
-    usage.cache_write_tokens = _count(inputs, "cache_write_tokens", "cache_creation_input_tokens")
-    usage.reasoning_tokens = _count(told.get("output_tokens_details") or {}, "reasoning_tokens")
-    cost = told.get("cost")
-    if isinstance(cost, dict):
-        cost = cost.get("total_cost")
-    if type(cost) in (int, float):
-        usage.cost_usd = Decimal(str(cost))
+    usage.input_tokens = count(told, "input_tokens")
+    usage.output_tokens = count(told, "output_tokens")
+    usage.cached_input_tokens = count(inputs, "cached_tokens", "cache_read_input_tokens")
+    usage.cache_write_tokens = count(inputs, "cache_write_tokens", "cache_creation_input_tokens")
+    usage.reasoning_tokens = count(told.get("output_tokens_details") or {}, "reasoning_tokens")
+    if (cost := dollars(told.get("cost"))) is not None:
+        usage.cost_usd = cost
 
 
 def is_billed_search(item: Json) -> bool:
     """Opening a page, or finding text in it, carries no fee."""
     searched = item["type"] in ("web_search_call", "search_results")
     return searched and (item.get("action") or {}).get("type", "search") == "search"
-
-
-def _count(counts: Json, *names: str) -> int:
-    return next((int(counts[name]) for name in names if counts.get(name)), 0)

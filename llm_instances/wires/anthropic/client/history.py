@@ -13,7 +13,7 @@ from llm_instances.wires.anthropic.client.tools import CODE, MCP
 from llm_instances.wires.anthropic.client.wish import EFFORT, is_pdf
 from llm_instances.wires.anthropic.thinking import is_thinking
 from llm_instances.wires.dialect import Wish
-from llm_instances.wires.fields import blocks, without
+from llm_instances.wires.fields import blocks, only, without
 from llm_instances.wires.file_links import without_files
 from llm_instances.wires.names import digest
 
@@ -164,5 +164,5 @@ def _text(text: str) -> Json:
 
 
 def _left_out(block: Json) -> Json:
-    marker = {name: block[name] for name in ("cache_control",) if name in block}
+    marker = only(block, "cache_control")
     return _text(f"[The {block['type']} is not shown to you.]") | marker

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
 from llm_instances.wires.dialect import Wish
-from llm_instances.wires.fields import without
+from llm_instances.wires.fields import only, without
 from llm_instances.wires.file_links import without_files
 from llm_instances.wires.names import digest
 from llm_instances.wires.openai_chat.client.prompt import REASONING_FIELDS
@@ -75,7 +75,7 @@ class History:
 
 
 def _restore(message: Json, text: str, original: Json) -> None:
-    message |= {name: original[name] for name in REASONING_FIELDS if name in original}
+    message |= only(original, *REASONING_FIELDS)
     # Mistral's thinking is a part of the content.
     if isinstance(original.get("content"), list) and (message.get("content") or "") == text:
         message["content"] = original["content"]

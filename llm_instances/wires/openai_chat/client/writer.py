@@ -76,7 +76,7 @@ class ChatWriter(Writer):
                 self.text_length += len(event.delta)
             case ReasoningDelta():
                 self.unsent.append({"reasoning_content": event.delta})
-            case ArgumentsDelta() if event.name and event.delta:
+            case ArgumentsDelta() if event.delta:
                 self.add_arguments(event.call_id, event.name, event.delta)
             case ToolCall(by_provider=False):
                 if not (event.id in self.calls and self.calls[event.id].has_arguments):

@@ -5,6 +5,7 @@ from itertools import count
 
 from capabilities.messages import Json
 from llm_instances.wires.dialect import named_frame
+from llm_instances.wires.fields import only
 from llm_instances.wires.openai_responses.client.marks import new_id
 
 _PREFIXES = {
@@ -93,7 +94,7 @@ class Output:
     def close(self, item: Item, status: str = "completed") -> None:
         if item.stem:
             item.holder[item.name] = "".join(item.pieces)
-            told = {n: item.holder[n] for n in (item.name, "logprobs", "name") if n in item.holder}
+            told = only(item.holder, item.name, "logprobs", "name")
             self.tell(f"{item.stem}.done", **told, **item.place)
         if part := _PARTS.get(item.holder.get("type", "")):
             self.tell(f"{part[0]}.done", part=item.holder, **item.place)
