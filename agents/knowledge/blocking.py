@@ -1,19 +1,17 @@
 """Make model calls from code that has no event loop: a page, a REST view or a job."""
 
 import asyncio
-from collections.abc import Awaitable
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from llm_instances import transport
 
-T = TypeVar("T")
 
-
-def wait_for(work: Awaitable[T]) -> T:
-    async def then_close() -> T:
+@contextmanager
+def own_loop() -> Iterator[asyncio.Runner]:
+    """The calls that it runs share their connections, which are closed at the end."""
+    with asyncio.Runner() as runner:
         try:
-            return await work
+            yield runner
         finally:
-            await transport.close()
-
-    return asyncio.run(then_close())
+            runner.run(transport.close())

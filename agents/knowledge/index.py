@@ -1,15 +1,19 @@
 """Put a document's passages into the index, and take them out. Both need a transaction."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from uuid import UUID
 
+import msgspec
 from django.db import connection
 
 from agents.knowledge.models import Document, KnowledgeBase, Passage, Term, VectorBlock
 
 BATCH = 900
+# A document's counts go in as one JSON object, in words that both databases read alike.
+_COUNTS = "(SELECT key, CAST(CAST(value AS text) AS integer) AS times FROM json_each(%s)) AS counts"
 
 
 @dataclass(frozen=True)
@@ -25,21 +29,17 @@ def lock(base_id: UUID) -> None:
 
 
 def add(document: Document, drafts: Sequence[Draft]) -> None:
-    counts = list(Counter(term for draft in drafts for term in set(draft.terms)).items())
     base = Term._meta.get_field("base").get_db_prep_save(document.base_id, connection)
-    ids: dict[str, str] = {}
     with connection.cursor() as cursor:
-        for start in range(0, len(counts), BATCH):
-            batch = counts[start : start + BATCH]
-            cursor.execute(
-                "INSERT INTO knowledge_term (base_id, text, passage_count)"
-                f" VALUES {', '.join(['(%s, %s, %s)'] * len(batch))}"
-                " ON CONFLICT (base_id, text) DO UPDATE"
-                " SET passage_count = knowledge_term.passage_count + excluded.passage_count"
-                " RETURNING text, id",
-                [value for term, count in batch for value in (base, term, count)],
-            )
-            ids |= {text: str(pk) for text, pk in cursor.fetchall()}
+        cursor.execute(
+            "INSERT INTO knowledge_term (base_id, text, passage_count)"
+            f" SELECT %s, key, times FROM {_COUNTS} ORDER BY key"
+            " ON CONFLICT (base_id, text) DO UPDATE"
+            " SET passage_count = knowledge_term.passage_count + excluded.passage_count"
+            " RETURNING text, CAST(id AS text)",
+            [base, _counted(draft.terms for draft in drafts)],
+        )
+        ids = dict(cursor.fetchall())
     rows = [
         Passage(
             document_id=document.pk,
@@ -58,15 +58,17 @@ def add(document: Document, drafts: Sequence[Draft]) -> None:
 def remove(document: Document) -> None:
     lock(document.base_id)
     passages = Passage.objects.filter(document=document)
-    held = passages.values_list("terms", flat=True)
-    counts = Counter(int(term) for terms in held for term in set(terms.split()))
+    counts = _counted(map(str.split, passages.values_list("terms", flat=True)))
     with connection.cursor() as cursor:
-        cursor.executemany(
-            "DELETE FROM knowledge_term WHERE id = %s AND passage_count <= %s", list(counts.items())
+        cursor.execute(
+            "UPDATE knowledge_term SET passage_count = passage_count - times"
+            f" FROM {_COUNTS} WHERE id = CAST(key AS bigint)",
+            [counts],
         )
-        cursor.executemany(
-            "UPDATE knowledge_term SET passage_count = passage_count - %s WHERE id = %s",
-            [(count, pk) for pk, count in counts.items()],
+        cursor.execute(
+            "DELETE FROM knowledge_term"
+            f" WHERE passage_count <= 0 AND id IN (SELECT CAST(key AS bigint) FROM {_COUNTS})",
+            [counts],
         )
     passages.delete()
     VectorBlock.objects.filter(document=document).delete()
@@ -77,3 +79,8 @@ def clear(base: KnowledgeBase) -> None:
     Term.objects.filter(base=base).delete()
     Passage.objects.filter(document__base=base).delete()
     VectorBlock.objects.filter(document__base=base).delete()
+
+
+def _counted(passages: Iterable[list[str]]) -> str:
+    """For each term, how many of the passages hold it."""
+    return msgspec.json.encode(Counter(chain.from_iterable(map(set, passages)))).decode()

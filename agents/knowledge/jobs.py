@@ -1,5 +1,6 @@
 """Index the documents that name this job. Each shows by its own rows how far it has come."""
 
+from asyncio import Runner
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,7 +8,7 @@ from django.db.models import QuerySet, Sum
 
 from agents.documents import UnreadableDocument
 from agents.knowledge import index
-from agents.knowledge.blocking import wait_for
+from agents.knowledge.blocking import own_loop
 from agents.knowledge.models import Document, Passage, VectorBlock
 from agents.knowledge.reading import read
 from agents.knowledge.uploads import JOB
@@ -52,7 +53,8 @@ def _index(run: Run, document: Document) -> str:
                 index.add(document, drafts)
                 row.update(warning=warning)
         if instance := document.base.embedding_instance:
-            _embed(run, document, instance.connection())
+            with own_loop() as loop:
+                _embed(run, loop, document, instance.connection())
         with _step(run, document) as row:
             row.update(job=None, space=document.base.space)
     except UnreadableDocument as error:
@@ -75,7 +77,7 @@ def _step(run: Run, document: Document) -> Iterator[QuerySet[Document]]:
         yield row
 
 
-def _embed(run: Run, document: Document, connection: Connection) -> None:
+def _embed(run: Run, loop: Runner, document: Document, connection: Connection) -> None:
     from agents.knowledge.vectors import packed  # slow to import
 
     if not connection.enabled:
@@ -92,16 +94,16 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
     for start in range(0, len(rest), TEXTS_PER_REQUEST):
         run.check()
         batch = dict(rest[start : start + TEXTS_PER_REQUEST])
-        vectors = packed(_request(run, connection, list(batch.values())))
+        vectors = packed(_request(run, loop, connection, list(batch.values())))
         with _step(run, document):
             blocks.create(document=document, space=space, passage_ids=list(batch), vectors=vectors)
             run.save(retries=0)
 
 
-def _request(run: Run, connection: Connection, texts: list[str]) -> list[list[float]]:
+def _request(run: Run, loop: Runner, connection: Connection, texts: list[str]) -> list[list[float]]:
     payer = Payer(source="knowledge", user_id=str(run.job.started_by_id or ""))
     try:
-        return wait_for(embed(connection, texts, payer))
+        return loop.run(embed(connection, texts, payer))
     except ProviderError as error:
         retries = run.state.get("retries", 0)
         again = error.retryable and retries < MOST_RETRIES

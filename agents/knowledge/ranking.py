@@ -2,13 +2,12 @@
 
 import heapq
 import math
-from collections import defaultdict
-from itertools import pairwise
-
-from django.db.models import Sum
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from itertools import accumulate, pairwise
 
 from agents.knowledge.fulltext import passages_with
-from agents.knowledge.models import Document, KnowledgeBase, Passage, Term
+from agents.knowledge.models import KnowledgeBase, Passage, Term
 from agents.knowledge.words import terms_asked
 
 MOST_TERMS = 16  # a question's rarest
@@ -19,31 +18,30 @@ SATURATION, LENGTH_WEIGHT = 1.2, 0.75
 NEIGHBOUR_WEIGHT = 0.5
 
 
-def by_words(base: KnowledgeBase, question: str, limit: int) -> list[int]:
-    """The ids of the best passages, best first."""
+def by_words(base: KnowledgeBase, question: str, limit: int, count: int, words: int) -> list[int]:
+    """The ids of the best passages, best first. The base has `count` passages and `words` words."""
     asked = terms_asked(question)
     known = Term.objects.filter(base=base, text__in=set(asked)).order_by("passage_count", "text")
     terms = list(known[:MOST_TERMS])
-    sums = Document.objects.filter(base=base).aggregate(Sum("passage_count"), Sum("word_count"))
-    count, words = sums.values()
     if not (terms and words):
         return []
     rarity = {term.pk: math.log((count + 1) / min(term.passage_count, count)) for term in terms}
     ids = {term.text: term.pk for term in terms}
-    singles = [(f" {pk} ", weight) for pk, weight in rarity.items()]
-    neighbours = [
-        (f" {ids[a]} {ids[b]} ", NEIGHBOUR_WEIGHT * min(rarity[ids[a]], rarity[ids[b]]))
-        for a, b in dict.fromkeys(pairwise(asked))
+    singles = {str(pk): weight for pk, weight in rarity.items()}
+    neighbours = {
+        (str(ids[a]), str(ids[b])): NEIGHBOUR_WEIGHT * min(rarity[ids[a]], rarity[ids[b]])
+        for a, b in pairwise(asked)
         if a in ids and b in ids
-    ]
-    wanted = singles + neighbours
+    }
+    weights: dict[object, float] = {**singles, **neighbours}
 
     def score(passage: tuple[int, str]) -> tuple[float, int]:
-        pk, held = passage[0], f" {passage[1]} "
-        length = (held.count(" ") - 1) * count / words
-        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length)
-        found = ((held.count(needle), weight) for needle, weight in wanted)
-        return sum(weight * times / (times + damping) for times, weight in found), -pk
+        pk, held = passage[0], passage[1].split()
+        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * len(held) * count / words)
+        found = Counter(filter(weights.__contains__, held))
+        if len(found) > 1:
+            found.update(filter(weights.__contains__, pairwise(held)))
+        return sum(weights[what] * times / (times + damping) for what, times in found.items()), -pk
 
     passages = Passage.objects.filter(pk__in=_candidates(terms, rarity))
     return [pk for pk, _ in heapq.nlargest(limit, passages.values_list("pk", "terms"), key=score)]
@@ -51,13 +49,13 @@ def by_words(base: KnowledgeBase, question: str, limit: int) -> list[int]:
 
 def _candidates(terms: list[Term], rarity: dict[int, float]) -> set[int]:
     """Rare terms are read in full. Common ones are looked for only beside the others."""
+    read = bisect_right(list(accumulate(term.passage_count for term in terms)), MOST_POSTINGS)
+    # One term ranks its passages alike, so more of them would be read for nothing. PostgreSQL
+    # visits the table for each.
+    most = MOST_POSTINGS if read > 1 else CANDIDATES + 1
     worth: defaultdict[int, float] = defaultdict(float)
-    room, read = MOST_POSTINGS, 0
-    for term in terms:
-        if (room := room - term.passage_count) < 0:
-            break
-        read += 1
-        for pk in passages_with([term.pk], MOST_POSTINGS):
+    for term in terms[:read]:
+        for pk in passages_with([term.pk], most):
             worth[pk] += rarity[term.pk]
     found = set(heapq.nlargest(CANDIDATES, sorted(worth), key=worth.__getitem__))
     ids = [term.pk for term in terms]

@@ -7,9 +7,9 @@ from functools import partial
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Count, Q
+from django.db.models import Count, Q, Sum
 
-from agents.knowledge.blocking import wait_for
+from agents.knowledge.blocking import own_loop
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 from agents.knowledge.ranking import by_words
 from llm_instances.connection import Connection
@@ -67,13 +67,20 @@ async def search(
             vector = await _vector(connection, question, payer)
         except ProviderError as error:
             found.notes.append(f"Only full text was searched, as embedding failed: {error.message}")
-    await db.run(partial(_fill, found, base, question, vector, limit))
+
+    def look_up() -> None:
+        by_text = by_words(base, question, DEPTH, counts["passages"], counts["words"])
+        by_vector = _by_meaning(found, base, vector) if vector else []
+        found.results = _hits(_fused(by_text, by_vector)[:limit])
+
+    await db.run(look_up)
     return found
 
 
 def search_as(user: User, base: KnowledgeBase, question: str, limit: int) -> Found:
     payer = Payer(source="knowledge", user_id=str(user.pk))
-    return wait_for(search(base, embedder(base), question, limit, payer))
+    with own_loop() as loop:
+        return loop.run(search(base, embedder(base), question, limit, payer))
 
 
 def _count_documents(base: KnowledgeBase) -> dict[str, int]:
@@ -81,6 +88,8 @@ def _count_documents(base: KnowledgeBase) -> dict[str, int]:
         searchable=Count("pk", filter=Q(passage_count__gt=0)),
         waiting=Count("pk", filter=Q(passage_count=0, failure="")),
         embedded=Count("pk", filter=Q(space=base.space)),
+        passages=Sum("passage_count", default=0),
+        words=Sum("word_count", default=0),
     )
 
 
@@ -96,28 +105,32 @@ async def _vector(connection: Connection, question: str, payer: Payer) -> list[f
         ) from None
 
 
-def _fill(
-    found: Found, base: KnowledgeBase, question: str, vector: list[float] | None, limit: int
-) -> None:
-    rankings = [by_words(base, question, DEPTH)]
-    if vector:
-        from agents.knowledge.vectors import by_meaning  # slow to import
+def _by_meaning(found: Found, base: KnowledgeBase, vector: list[float]) -> list[int]:
+    from agents.knowledge.vectors import by_meaning  # slow to import
 
-        try:
-            rankings.append(by_meaning(base, vector, DEPTH))
-            found.method = "hybrid"
-        except ValueError:
-            found.notes.append(
-                "Only full text was searched: the model's vectors have changed in size. "
-                "Clear the embedding instance and set it again."
-            )
+    try:
+        ranking = by_meaning(base, vector, DEPTH)
+    except ValueError:
+        found.notes.append(
+            "Only full text was searched: the model's vectors have changed in size. "
+            "Clear the embedding instance and set it again."
+        )
+        return []
+    found.method = "hybrid"
+    return ranking
+
+
+def _fused(*rankings: list[int]) -> list[int]:
     scores: defaultdict[int, float] = defaultdict(float)
     for ranking in rankings:
         for place, pk in enumerate(ranking, 1):
             scores[pk] += 1 / (FUSION + place)
-    best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
-    passages = Passage.objects.select_related("document").defer("terms").in_bulk(best)
-    found.results = [_hit(passages[pk]) for pk in best if pk in passages]
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _hits(ids: list[int]) -> list[Hit]:
+    passages = Passage.objects.select_related("document").defer("terms").in_bulk(ids)
+    return [_hit(passages[pk]) for pk in ids if pk in passages]
 
 
 def _hit(passage: Passage) -> Hit:
