@@ -16,10 +16,12 @@ from agents.batches.models import Batch, Result
 from agents.batches.quote import quote
 from agents.batches.results import with_values
 from agents.datasets.models import Dataset
-from agents.datasets.rest import ExportSerializer, OnlyVisible, export_schema
 from agents.models import Agent
+from agents.rest import ExportSerializer, OnlyVisible, export_schema
 from llm_instances.models import LlmInstance
+from turing.core.jobs.api import SteersJob
 from turing.core.jobs.fields import JobStatusField
+from turing.core.models import Job
 from turing.core.problems import Problem
 from turing.core.rest.fields import IdField
 from turing.core.rest.filters import FilterSet, IdFilter
@@ -90,7 +92,7 @@ class BatchResultQuery(Serializer):
     status = serializers.ChoiceField(Result.Status.values, required=False)
 
 
-class BatchViewSet(OnlyVisible, ModelViewSet[Batch]):
+class BatchViewSet(OnlyVisible, ModelViewSet[Batch], SteersJob[Batch]):
     """An agent's run over a dataset. A new one is a draft, unless `start` is true."""
 
     queryset = Batch.objects.select_related("job").defer("job__log")
@@ -107,6 +109,12 @@ class BatchViewSet(OnlyVisible, ModelViewSet[Batch]):
             raise Problem(409, "in_use", obstacle)
         instance.delete()
 
+    def job_of(self, obj: Batch) -> Job:
+        return steering.job_of(obj)
+
+    def retry_job(self, obj: Batch) -> None:
+        steering.retry(obj, self.user)
+
     @extend_schema(responses=BatchEstimateSerializer)
     @action(detail=True)
     def estimate(self, request: Request, pk: str) -> Response:
@@ -117,20 +125,6 @@ class BatchViewSet(OnlyVisible, ModelViewSet[Batch]):
     @action(["post"], detail=True)
     def start(self, request: Request, pk: str) -> Response:
         steering.start(batch := self.get_object(), self.user)
-        return Response(self.get_serializer(batch).data)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def cancel(self, request: Request, pk: str) -> Response:
-        """Stop it, at the provider too. The answers so far are kept."""
-        steering.cancel(batch := self.get_object())
-        return Response(self.get_serializer(batch).data)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def retry(self, request: Request, pk: str) -> Response:
-        """Run the rows that failed, and those that never ran."""
-        steering.retry(batch := self.get_object(), self.user)
         return Response(self.get_serializer(batch).data)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)

@@ -49,15 +49,17 @@ def repeat(batch: Batch) -> None:
     _enqueue(copy, user, key=f"{RUN}:{batch.pk}@{batch.next_run_at}")
 
 
-def cancel(batch: Batch) -> None:
-    queue.cancel(_job(batch))
+def job_of(batch: Batch) -> Job:
+    if not batch.job:
+        raise Problem(409, "not_started", "This batch has not been started.")
+    return batch.job
 
 
 @transaction.atomic
 def retry(batch: Batch, user: User) -> None:
     """Run the rows that failed, and those that never ran. Answers are kept."""
     _lock(batch, user)
-    job = _job(batch)
+    job = job_of(batch)
     if job.can_cancel:
         raise Problem(409, "job_not_stopped", "This batch is still running.")
     if not (job.can_retry or batch.failed):
@@ -89,9 +91,3 @@ def _lock(batch: Batch, user: User) -> None:
     if not user.has_perms(NEEDED):
         raise Problem(403, "forbidden", "You may not run agents over datasets.")
     batch.refresh_from_db(from_queryset=Batch.objects.select_for_update())
-
-
-def _job(batch: Batch) -> Job:
-    if not batch.job:
-        raise Problem(409, "not_started", "This batch has not been started.")
-    return batch.job

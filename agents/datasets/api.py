@@ -16,8 +16,8 @@ from agents.datasets.models import Dataset, Row
 from agents.datasets.reading.base import Options
 from agents.datasets.reading.delimited import SEPARATORS
 from agents.datasets.reading.text import ENCODINGS
-from agents.datasets.rest import ExportSerializer, LowerCaseChoiceField, OnlyVisible, export_schema
 from agents.models import Agent
+from agents.rest import ExportSerializer, LowerCaseChoiceField, OnlyVisible, export_schema
 from turing.core import auth
 from turing.core.problems import invalid
 from turing.core.rest.fields import IdField, ListField
@@ -26,6 +26,12 @@ from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
 
 SOURCES = ("file", "rows", "conversations")
+
+
+class SeparatorField(LowerCaseChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        names = {mark: name for name, mark in SEPARATORS.items()}
+        return super().to_internal_value(names.get(str(data), data))
 
 
 class DatasetSerializer(ModelSerializer[Dataset]):
@@ -58,7 +64,7 @@ class NewDatasetSerializer(DatasetMappingSerializer):
     rows = serializers.ListField(required=False, help_text="Objects, one for each row.")
     conversations = ConversationChoiceSerializer(required=False)
     encoding = LowerCaseChoiceField(list(ENCODINGS), required=False)
-    separator = LowerCaseChoiceField(list(SEPARATORS), required=False)
+    separator = SeparatorField(list(SEPARATORS), required=False)
     header_row = serializers.IntegerField(required=False, min_value=0, max_value=1000)
     sheet = serializers.CharField(required=False, allow_blank=True)
 

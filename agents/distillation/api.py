@@ -3,31 +3,30 @@
 from typing import Any
 
 import msgspec
-from django.db.models import QuerySet
-from django.http import Http404, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
-from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.datasets.rest import OnlyVisible
 from agents.distillation import building, comparison, students, tuning
 from agents.distillation.models import Distillation, Tuning
 from agents.evals.models import EvalRun
 from agents.models import Agent
+from agents.rest import Nested, OnlyVisible
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
-from turing.core import auth, jobs
+from turing.core import auth
 from turing.core.exports import jsonl_response
+from turing.core.jobs.api import SteersJob
 from turing.core.jobs.fields import JobStatusField
-from turing.core.problems import invalid, not_found
+from turing.core.problems import invalid
 from turing.core.rest.fields import IdField, ListField
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
-from turing.core.rest.views import ModelViewSet, ReadOnlyViewSet
+from turing.core.rest.views import ModelViewSet
 
 CHANGE = "distillation.change_distillation"
 CHANGEABLE = {"title", "slug", "student"}
@@ -113,7 +112,7 @@ def _promotion(distillation: Distillation) -> Response:
 _FILE = extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
 
 
-class DistillationViewSet(OnlyVisible, ModelViewSet[Distillation]):
+class DistillationViewSet(OnlyVisible, ModelViewSet[Distillation], SteersJob[Distillation]):
     """Training data made of an agent's answers. Each is seen by its maker and by superusers."""
 
     queryset = Distillation.objects.counted().select_related("job", "comparison")
@@ -135,20 +134,6 @@ class DistillationViewSet(OnlyVisible, ModelViewSet[Distillation]):
     def held_out(self, request: Request, pk: str) -> StreamingHttpResponse:
         """The held-out part, as chat JSONL."""
         return self._download("held-out", held_out=True)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def cancel(self, request: Request, pk: str) -> Response:
-        """Stop making the examples."""
-        jobs.cancel(self.get_object().job)
-        return self.retrieve(request)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def retry(self, request: Request, pk: str) -> Response:
-        """Go on making the examples."""
-        jobs.retry(self.get_object().job)
-        return self.retrieve(request)
 
     @extend_schema(request=ComparisonRequestSerializer, responses={202: DistillationSerializer})
     @action(["post"], detail=True)
@@ -202,38 +187,16 @@ class TuningSerializer(ModelSerializer[Tuning]):
 
 
 @extend_schema(parameters=[OpenApiParameter("distillationId", OpenApiTypes.UUID, "path")])
-class TuningViewSet(mixins.CreateModelMixin, ReadOnlyViewSet[Tuning]):
+class TuningViewSet(Nested, mixins.CreateModelMixin, SteersJob[Tuning]):
     """Submissions of the training part to an endpoint. Each costs money there."""
 
     queryset = Tuning.objects.select_related("job")
     serializer_class = TuningSerializer
     permissions = dict.fromkeys(("cancel", "retry"), "distillation.change_tuning")
-
-    def get_queryset(self) -> QuerySet[Tuning]:
-        if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        return super().get_queryset().filter(distillation=self._distillation())
+    parent_field = "distillation"
 
     def perform_create(self, serializer: Any) -> None:
-        serializer.save(distillation=self._distillation())
+        serializer.save(distillation=self.parent())
 
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def cancel(self, request: Request, distillationId: str, pk: str) -> Response:
-        """Cancel it, at the endpoint too."""
-        jobs.cancel(self.get_object().job)
-        return self.retrieve(request)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def retry(self, request: Request, distillationId: str, pk: str) -> Response:
-        """Go on from where it stopped. A job that the endpoint has is not submitted again."""
-        tuning.resume(self.get_object())
-        return self.retrieve(request)
-
-    def _distillation(self) -> Distillation:
-        visible = Distillation.objects.visible_to(self.user)
-        try:
-            return get_object_or_404(visible, pk=self.kwargs["distillationId"])
-        except Http404:
-            raise not_found("distillation") from None
+    def retry_job(self, obj: Tuning) -> None:
+        tuning.resume(obj)

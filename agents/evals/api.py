@@ -2,18 +2,15 @@
 
 import hashlib
 
-from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
-from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from agents.datasets.rest import ExportSerializer, OnlyVisible, export_schema
 from agents.evals import runs
 from agents.evals.downloads import download
 from agents.evals.forecast import forecast
@@ -25,10 +22,12 @@ from agents.evals.serializers import (
     EvalRunSerializer,
     EvalSerializer,
 )
-from turing.core import auth, jobs
+from agents.rest import ExportSerializer, Nested, OnlyVisible, export_schema
+from turing.core import auth
+from turing.core.jobs.api import SteersJob
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import Serializer
-from turing.core.rest.views import ModelViewSet, ReadOnlyViewSet, ViewSet
+from turing.core.rest.views import ModelViewSet, ViewSet
 
 
 class EvalFilter(FilterSet):
@@ -83,7 +82,7 @@ class EvalViewSet(OnlyVisible, ModelViewSet[Eval]):
         return Response(EvalRunDetailSerializer(started).data, 202)
 
 
-class EvalRunViewSet(OnlyVisible, mixins.DestroyModelMixin, ReadOnlyViewSet[EvalRun]):
+class EvalRunViewSet(OnlyVisible, mixins.DestroyModelMixin, SteersJob[EvalRun]):
     """`passed` and `summary` are null until a run has finished."""
 
     queryset = EvalRun.objects.select_related("job")
@@ -93,18 +92,8 @@ class EvalRunViewSet(OnlyVisible, mixins.DestroyModelMixin, ReadOnlyViewSet[Eval
     def get_serializer_class(self) -> type[EvalRunSerializer]:
         return EvalRunSerializer if self.action == "list" else EvalRunDetailSerializer
 
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def cancel(self, request: Request, pk: str) -> Response:
-        jobs.cancel(self.get_object().job)
-        return self.retrieve(request)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def retry(self, request: Request, pk: str) -> Response:
-        """Resume a run that stopped. In one that finished, repeat only the calls that failed."""
-        runs.retry(self.get_object(), self.user)
-        return self.retrieve(request)
+    def retry_job(self, obj: EvalRun) -> None:
+        runs.retry(obj, self.user)
 
     @export_schema
     @action(detail=True, filter_backends=[])
@@ -113,16 +102,10 @@ class EvalRunViewSet(OnlyVisible, mixins.DestroyModelMixin, ReadOnlyViewSet[Eval
 
 
 @extend_schema(parameters=[OpenApiParameter("runId", OpenApiTypes.UUID, "path")])
-class EvalResultViewSet(mixins.ListModelMixin, ViewSet[Result]):
+class EvalResultViewSet(Nested, mixins.ListModelMixin, ViewSet[Result]):
     """Each answer of a run, with its grades in the order of the run's graders."""
 
     queryset = Result.objects.select_related("row")
     serializer_class = EvalResultSerializer
     filterset_fields = ["case", "variant", "outcome"]
-
-    def get_queryset(self) -> QuerySet[Result]:
-        if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        visible = EvalRun.objects.visible_to(self.user)
-        run = get_object_or_404(visible.only("pk"), pk=self.kwargs["runId"])
-        return super().get_queryset().filter(run=run)
+    parent_field = "run"

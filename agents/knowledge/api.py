@@ -1,13 +1,11 @@
 """/api/knowledge-base, and its documents."""
 
-from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
-from rest_framework.generics import get_object_or_404
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,8 +14,9 @@ from agents.api.files import INERT
 from agents.documents import PDF
 from agents.knowledge import search, uploads
 from agents.knowledge.models import Document, KnowledgeBase, counted_bases
+from agents.rest import Nested
 from llm_instances.models import LlmInstance
-from turing.core.problems import Problem, invalid, not_found
+from turing.core.problems import Problem, invalid
 from turing.core.rest.filters import FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet, ReadOnlyViewSet
@@ -120,18 +119,14 @@ class DocumentUploadSerializer(Serializer):
 
 
 @extend_schema(parameters=[OpenApiParameter("baseId", OpenApiTypes.UUID, "path")])
-class DocumentViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[Document]):
+class DocumentViewSet(Nested, mixins.DestroyModelMixin, ReadOnlyViewSet[Document]):
     """A knowledge base's files."""
 
     queryset = Document.objects.with_jobs()
     serializer_class = DocumentSerializer
     filterset_fields = ["name", "media_type"]
     parser_classes = [MultiPartParser]
-
-    def get_queryset(self) -> QuerySet[Document]:
-        if getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        return super().get_queryset().filter(base=self._base())
+    parent_field = "base"
 
     @extend_schema(
         request=DocumentUploadSerializer,
@@ -139,7 +134,7 @@ class DocumentViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[Document]):
     )
     def create(self, request: Request, baseId: str) -> Response:
         """Upload a file, which a job then indexes. One that is already there gives 200."""
-        base = self._base()
+        base = self.parent()
         if len(request.FILES.getlist("file")) > 1:
             raise invalid({"file": ["Send one file at a time."]})
         upload = self.read(DocumentUploadSerializer)["file"]
@@ -165,9 +160,3 @@ class DocumentViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[Document]):
             # A sandbox can block the browser's PDF viewer, which has its own.
             del headers["content-security-policy"]
         return HttpResponse(content, PDF if is_pdf else "application/octet-stream", headers=headers)
-
-    def _base(self) -> KnowledgeBase:
-        try:
-            return get_object_or_404(KnowledgeBase.objects.all(), pk=self.kwargs["baseId"])
-        except Http404:
-            raise not_found("knowledge base") from None

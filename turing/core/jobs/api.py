@@ -1,6 +1,8 @@
 """/api/job: follow, cancel and retry background work."""
 
-from django.db.models import QuerySet
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -11,6 +13,8 @@ from turing.core.jobs import queue
 from turing.core.models import Job
 from turing.core.rest.serializers import ModelSerializer
 from turing.core.rest.views import ReadOnlyViewSet
+
+M = TypeVar("M", bound=Model)
 
 
 class JobSerializer(ModelSerializer[Job]):
@@ -32,7 +36,32 @@ class JobDetailSerializer(JobSerializer):
         fields = [*JobSerializer.Meta.fields, "result_json", "log"]
 
 
-class JobViewSet(ReadOnlyViewSet[Job]):
+class SteersJob(ReadOnlyViewSet[M]):
+    """Cancel and retry, for whatever a job works on. Name both in `permissions`."""
+
+    def job_of(self, obj: Any) -> Job:
+        job: Job = obj.job
+        return job
+
+    def retry_job(self, obj: Any) -> None:
+        queue.retry(self.job_of(obj))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, **ids: str) -> Response:
+        """Stop it at its next item, and at the provider too. What it has done is kept."""
+        queue.cancel(self.job_of(self.get_object()))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def retry(self, request: Request, **ids: str) -> Response:
+        """Go on from where it stopped. A batch or an eval run also repeats what failed."""
+        self.retry_job(self.get_object())
+        return self.retrieve(request)
+
+
+class JobViewSet(SteersJob[Job]):
     """Background work. The list leaves out each job's log and result."""
 
     queryset = Job.objects.select_related("started_by")
@@ -46,16 +75,5 @@ class JobViewSet(ReadOnlyViewSet[Job]):
     def get_serializer_class(self) -> type[JobSerializer]:
         return JobSerializer if self.action == "list" else JobDetailSerializer
 
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def cancel(self, request: Request, pk: str) -> Response:
-        """A job that has begun stops at its next item, and keeps what it has done."""
-        queue.cancel(job := self.get_object())
-        return Response(self.get_serializer(job).data)
-
-    @extend_schema(request=None)
-    @action(["post"], detail=True)
-    def retry(self, request: Request, pk: str) -> Response:
-        """Resume a failed or cancelled job from its saved progress."""
-        queue.retry(job := self.get_object())
-        return Response(self.get_serializer(job).data)
+    def job_of(self, obj: Job) -> Job:
+        return obj
