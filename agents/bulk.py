@@ -28,7 +28,6 @@ from turing.core.problems import Problem
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-USUAL_CONCURRENCY = 8
 SAVE_SECONDS = 0.2
 # For calls in flight at a shutdown. They are paid for, so they are worth waiting for.
 GRACE_SECONDS = 2.0
@@ -141,7 +140,7 @@ def each(
     work: Callable[[Item, Turns], Awaitable[Result]],
     keep: Callable[[list[Result]], None],
     *,
-    concurrency: int = USUAL_CONCURRENCY,
+    concurrency: int,
 ) -> None:
     """Await `work` for each item, and hand the results to `keep`, in groups and in any order.
 
@@ -149,19 +148,14 @@ def each(
     so both may use the ORM. `items` should leave out what an earlier attempt kept, and `keep`
     should call `run.save`. However the job stops, what has finished is kept first.
     """
-    wait_for(_Crew(run, iter(items), work, keep, concurrency).labour)
 
-
-def wait_for(work: Callable[[], Awaitable[Result]]) -> Result:
-    """Run async work from a job, on an event loop whose connections are closed afterwards."""
-
-    async def tidily() -> Result:
+    async def labour() -> None:
         try:
-            return await work()
+            await _Crew(run, iter(items), work, keep, concurrency).labour()
         finally:
             await asyncio.gather(transport.close(), outbound.close(), screens.close())
 
-    return async_to_sync(tidily)()
+    async_to_sync(labour)()
 
 
 @dataclass

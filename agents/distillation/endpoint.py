@@ -1,47 +1,42 @@
 """Talk to an instance's fine-tuning API, from a job."""
 
-import asyncio
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from tempfile import TemporaryFile
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
+from agents.courier import HttpCourier
+from capabilities.messages import Json
 from llm_instances.connection import Connection
 from llm_instances.wires.base import Call
-from llm_instances.wires.errors import ProviderError, from_response
+from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.openai_chat import fine_tuning as protocol
-from turing.core import outbound
 from turing.core.masking import scrub
 
 T = TypeVar("T")
 
-UPLOAD_SECONDS = 3600
 MOST_PAGES = 10
 
 
 class Endpoint:
-    """Not on the model transport, which resends on a broken socket and so could tune twice."""
+    """Its methods raise `ProviderError`."""
 
     def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+        self.courier = HttpCourier(connection)
+        # Only long keys: a dummy one, such as "x", is no secret, and may be someone's id.
+        self.secrets = [secret for secret in connection.secrets if len(secret) >= 8]
 
-    def ask(self, call: Call, shape: type[T], seconds: float = 60, **options: Any) -> T:
-        """Raises `ProviderError`."""
-        try:
-            return msgspec.convert(self._send(call, seconds, options), shape)
-        except (msgspec.ValidationError, msgspec.DecodeError):
-            said = f"The reply to {call.path} is not in OpenAI's fine-tuning protocol."
-            raise ProviderError(said, code="unreadable_reply", retryable=False) from None
-        except ProviderError as error:
-            raise self.connection.explained(error) from None
+    def ask(self, call: Call, shape: type[T]) -> T:
+        return self._read(call, self.courier.ask(call), shape)
 
     def upload(self, name: str, lines: Iterable[str]) -> str:
+        call = replace(protocol.UPLOAD, body=protocol.UPLOAD_FIELDS)
         with TemporaryFile() as file:
             file.writelines(f"{line}\n".encode() for line in lines)
             file.flush()
-            form = {"data": protocol.UPLOAD_FIELDS, "files": {"file": (name, file)}}
-            return self.ask(protocol.UPLOAD, protocol.Stored, UPLOAD_SECONDS, **form).id
+            return self._read(call, self.courier.upload(call, name, file), protocol.Stored).id
 
     def job_for(self, file_id: str) -> protocol.TuningJob | None:
         after = None
@@ -66,26 +61,9 @@ class Endpoint:
                 return
             after = page.data[-1].id
 
-    def _send(self, call: Call, seconds: float, options: dict[str, Any]) -> Any:
-        connection = self.connection
-        if connection.fault:
-            raise ProviderError(connection.fault, 400)
-        http = connection.address(call)
-
-        async def fetch() -> outbound.Fetched:
-            sent = {"headers": http.headers, "json": http.body, "seconds": seconds, **options}
-            try:
-                return await outbound.fetch(
-                    http.method, http.url, trusted=True, follow_redirects=False, **sent
-                )
-            except outbound.OutboundError as error:
-                raise ProviderError(str(error), code="unreachable") from None
-            finally:
-                await outbound.close()
-
-        reply = asyncio.run(fetch())
-        if reply.status >= 300:
-            raise from_response(reply.status, reply.headers, reply.content)
-        # Only long keys: a dummy one, such as "x", is no secret, and may be someone's id.
-        secrets = [secret for secret in connection.secrets if len(secret) >= 8]
-        return scrub(msgspec.json.decode(reply.content), secrets)
+    def _read(self, call: Call, reply: Json, shape: type[T]) -> T:
+        try:
+            return msgspec.convert(scrub(reply, self.secrets), shape)
+        except msgspec.ValidationError:
+            said = f"The reply to {call.path} is not in OpenAI's fine-tuning protocol."
+            raise ProviderError(said, code="unreadable_reply", retryable=False) from None

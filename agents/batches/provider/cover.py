@@ -47,7 +47,7 @@ def reserve(hold_id: UUID, claims: Claims, worst: Sequence[tuple[Decimal, int]])
         usd = sum((usd for usd, _ in worst[:count]), Decimal(0))
         hold = accounts.Hold(claims, usd, sum(tokens for _, tokens in worst[:count]), hold_id)
         with transaction.atomic():
-            refusal = accounts.reserve(hold) or _count_calls(hold, count - 1)
+            refusal = accounts.reserve([hold])[0] or _count_calls(hold, count - 1)
             transaction.set_rollback(bool(refusal))
         if not refusal:
             Reservation.objects.filter(hold=hold_id).update(expires_at=timezone.now() + LEASE)
@@ -63,7 +63,8 @@ def charge(claims: Claims, calls: Sequence[UsageRecord], unsent: int) -> None:
     usd = sum((call.cost_usd or Decimal(0) for call in calls), Decimal(0))
     tokens = sum(call.input_tokens + call.output_tokens for call in calls)
     ids = _accounts(claims)
-    accounts.settle(accounts.Hold(claims, usd, tokens, account_ids=ids), usd, tokens)
+    hold = accounts.Hold(claims, usd, tokens, account_ids=ids)
+    accounts.settle([accounts.Charge(hold, usd, tokens)])
     Account.objects.filter(pk__in=ids, requests__gte=unsent).update(requests=F("requests") - unsent)
 
 

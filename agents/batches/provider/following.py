@@ -14,9 +14,9 @@ from django.utils import timezone
 from agents.batches import results
 from agents.batches.models import Batch, Result, Submission
 from agents.batches.provider import APIS, cover
-from agents.batches.provider.courier import HttpCourier
 from agents.batches.provider.pricing import with_batch_prices
 from agents.batches.provider.reading import Reader
+from agents.courier import HttpCourier
 from llm_instances.usage.models import PlanRecord, UsageRecord
 from llm_instances.wires import wires
 from llm_instances.wires.batches import Intent, Line, Progress, Unsure

@@ -14,11 +14,11 @@ from agents.batches import results
 from agents.batches.choice import Choice
 from agents.batches.models import Batch, Result, Submission, Way
 from agents.batches.provider import APIS, cover
-from agents.batches.provider.courier import HttpCourier
 from agents.batches.provider.following import TOO_LARGE, Follower
 from agents.batches.provider.pricing import with_batch_prices
 from agents.bulk import NOTHING_ASKED, asks_nothing
 from agents.chat.contract import ChatReply
+from agents.courier import HttpCourier
 from agents.datasets.rows import messages_for
 from llm_instances.steps.structured_output import VALIDATE
 from llm_instances.wires.base import Call

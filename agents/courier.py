@@ -1,4 +1,4 @@
-"""HTTP for batch APIs. Unlike the transport of model calls, it never resends a request."""
+"""HTTP for batch and fine-tuning APIs. Unlike the transport of model calls, it never resends."""
 
 import os
 from collections.abc import Iterator
