@@ -6,17 +6,17 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from agents.models import Agent
+from agents.models.authenticated import Authenticated
 from turing.core.fields import (
     SecretField,
     Unreadable,
     require_secret_again,
     validate_endpoint,
-    validate_header_value,
 )
 from turing.core.models.base import Titled
 
@@ -26,7 +26,7 @@ SUPERUSERS_ONLY = "A command runs on Turing's host, so only a superuser may save
 Choice = Mapping[UUID, list[str] | None]
 
 
-class McpServer(Titled):
+class McpServer(Titled, Authenticated):
     """Reached over streamable HTTP at `url`, or started as `command` and spoken to over stdio."""
 
     url = models.CharField(
@@ -36,13 +36,6 @@ class McpServer(Titled):
         validators=[validate_endpoint],
         help_text="Its streamable HTTP endpoint, which often ends in /mcp.",
     )
-    auth_header = models.CharField(
-        max_length=100,
-        default="Authorization",
-        validators=[RegexValidator(r"^[A-Za-z0-9-]+\Z")],
-        help_text="In Authorization, a token with no scheme is sent as a bearer token.",
-    )
-    auth_token = SecretField(blank=True, validators=[validate_header_value])
     command = models.CharField(
         max_length=1000, blank=True, help_text="The program alone, such as npx. No shell reads it."
     )

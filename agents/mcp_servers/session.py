@@ -177,4 +177,4 @@ def _scrub_blob(blob: str, secrets: list[str]) -> str:
 def _secrets(row: McpServer) -> list[str]:
     """Variables also hold settings such as `1` or a folder, which results must keep."""
     values = [v for v in row.environment.values() if len(v) >= 8 and not os.path.exists(v)]
-    return [*filter(None, [row.auth_token, row.auth_token.rpartition(" ")[2]]), *values]
+    return row.auth_secrets + values

@@ -34,12 +34,9 @@ class Http:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
         headers = {"user-agent": "turing", "accept-encoding": "identity"}
-        if token := self.row.auth_token:
-            bare = self.row.auth_header.lower() == "authorization" and " " not in token
-            headers[self.row.auth_header] = f"Bearer {token}" if bare else token
         async with (
             httpx2.AsyncClient(
-                headers=headers,
+                headers=headers | self.row.auth_headers,
                 timeout=None,
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
                 event_hooks={"response": [self._watch]},

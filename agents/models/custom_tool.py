@@ -2,16 +2,15 @@ import re
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from agents.models.authenticated import Authenticated
 from capabilities.messages import Json
 from capabilities.schemas import schema_fault
 from turing.core.fields import (
-    SecretField,
     require_secret_again,
     validate_endpoint,
-    validate_header_value,
 )
 from turing.core.models.base import Entity
 
@@ -22,7 +21,7 @@ def no_parameters() -> Json:
     return {"type": "object", "properties": {}}
 
 
-class CustomTool(Entity):
+class CustomTool(Entity, Authenticated):
     """An HTTP endpoint that an operator lets models call."""
 
     name = models.CharField(max_length=128, help_text="What the model calls it.")
@@ -42,13 +41,6 @@ class CustomTool(Entity):
         default="POST",
         choices=[(method, method) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")],
     )
-    auth_header = models.CharField(
-        max_length=100,
-        default="Authorization",
-        validators=[RegexValidator(r"^[A-Za-z0-9-]+\Z")],
-        help_text="In Authorization, a token with no scheme is sent as a bearer token.",
-    )
-    auth_token = SecretField(blank=True, validators=[validate_header_value])
     timeout_seconds = models.PositiveSmallIntegerField(
         default=30, validators=[MinValueValidator(1), MaxValueValidator(600)]
     )

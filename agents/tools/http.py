@@ -47,23 +47,15 @@ async def call(row: CustomTool, arguments: Json, context: Context) -> Output:
         str(url),
         trusted=True,
         seconds=row.timeout_seconds,
-        headers=_auth(row),
+        headers=row.auth_headers,
         **options,
     )
     if reply.status < 400 and reply.media_type.startswith("image/"):
         return Output("", [read_result(row.name, reply.media_type, reply.content)])
-    token = row.auth_token
-    text = scrub(reply.text, [token, token.rpartition(" ")[2]] if token else [])
+    text = scrub(reply.text, row.auth_secrets)
     if reply.status >= 400:
         raise ToolError(f"HTTP {reply.status}: {text}")
     return Output(text or f"HTTP {reply.status}, with no content.")
-
-
-def _auth(row: CustomTool) -> dict[str, str]:
-    if not row.auth_token:
-        return {}
-    bare = row.auth_header.lower() == "authorization" and " " not in row.auth_token
-    return {row.auth_header: f"Bearer {row.auth_token}" if bare else row.auth_token}
 
 
 def _segment(value: Any) -> str:
