@@ -3,6 +3,8 @@ import re
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from agents.knowledge.models import Document, KnowledgeBase
 from agents.mcp_servers.models import McpServer
@@ -165,3 +167,22 @@ def test_explain_gives_the_plan_of_the_chosen_instance(apply, turing):
         turing("explain", "helpr")
     with pytest.raises(CommandError, match="There are: claude, spare"):
         turing("explain", "helper", "--instance", "other")
+
+
+def test_only_an_entry_that_differs_costs_queries(apply):
+    def queries(count):
+        agents = "".join(f"  a{n}: {{title: A, llmInstances: [demo]}}\n" for n in range(count))
+        text = (
+            f"{V}instances: {{demo: {{title: D, vendor: ollama, modelName: m}}}}\nagents:\n{agents}"
+        )
+        apply(text)
+        with CaptureQueriesContext(connection) as captured:
+            assert "1 changed" in apply(text.replace("title: A", "title: B", 1))
+        return len(captured)
+
+    assert queries(2) == queries(12)
+
+
+def test_a_file_full_of_faults_is_not_read_to_its_end(refusal):
+    agents = "".join(f"  a{n}: {{title: A, llmInstances: [gone]}}\n" for n in range(150))
+    assert refusal(f"{V}agents:\n{agents}").endswith("And many more.")

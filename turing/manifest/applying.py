@@ -1,22 +1,25 @@
 """Apply a file: all of it, or nothing."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
 from django.db.models import ProtectedError
 
-from agents.chat.blueprint import Blueprint
 from capabilities.messages import Json
 from turing.core import audit
 from turing.manifest import diff, plans
 from turing.manifest.entries import Reader
 from turing.manifest.faults import Fault, fields_of
 from turing.manifest.reading import Document
-from turing.manifest.saving import save
+from turing.manifest.saving import is_stored, save
 from turing.manifest.secrets import unset_in
-from turing.manifest.sections import BASES, INSTANCES, SECTIONS, VERSION, Section
-from turing.manifest.snapshot import Snapshot, snapshot
+from turing.manifest.sections import AGENTS, BASES, SECTIONS, VERSION, Section
+from turing.manifest.snapshot import snapshot, stored_rows
+
+# Each may search all the headings for a likely one.
+MOST_FAULTS = 100
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,15 @@ def apply(document: Document, *, dry_run: bool = False, prune: bool = False) -> 
     """Raises a `Fault`, or a group of them."""
     file = _sections(document.value)
     with audit.together():
-        before, agents = snapshot(), list(Blueprint.agents())
-        run = _Run(document, before)
+        run = _Run(document)
+        agents = run.rows[AGENTS].values()
         for section in SECTIONS:
             run.load(section, file.get(section, {}), prune)
         for section in reversed(SECTIONS):
             if prune and section in file:
                 run.prune(section, file[section])
-        after = snapshot()
-        changes = diff.changes(before, after)
-        effects = list(plans.effects(agents, {c.id for c in changes}))
+        changes = diff.changes(run.before, snapshot(run.rows)) if run.wrote else []
+        effects = list(plans.effects(agents, run.rows[AGENTS].values(), {c.id for c in changes}))
         transaction.set_rollback(dry_run)
     return Outcome(changes, effects, list(dict.fromkeys(run.unset)))
 
@@ -60,44 +62,58 @@ def _sections(value: Any) -> dict[Section, Json]:
 class _Run:
     """It stops after the first section with faults, as later ones would only echo them."""
 
-    def __init__(self, document: Document, before: Snapshot) -> None:
+    def __init__(self, document: Document) -> None:
         self.reader = Reader(document)
-        self.before = before
-        self.known: dict[Section, dict[str, Any]] = {}
+        # The rows in here are never altered, so those from the start show what was.
+        self.rows = stored_rows()
+        self.before = snapshot(self.rows)
+        self.wrote = False
         self.unset: list[str] = []
 
     def load(self, section: Section, entries: Json, prune: bool) -> None:
-        rows, saved = section.rows(), {}
+        saved = {}
         faults: list[Exception] = []
         for heading, value in entries.items():
             try:
-                saved[heading] = self._save(section, heading, value, rows.get(heading), prune)
+                saved[heading] = self._save(section, heading, value, prune)
             except* Fault as group:
                 faults += group.exceptions
-        self.known[section] = section.rows() if entries else rows
+            if len(faults) >= MOST_FAULTS:
+                break
+        if self.wrote:
+            self.rows[section] = section.rows()
         for heading, row in saved.items():
-            if self.known[section].get(heading) != row:
+            if self.rows[section].get(heading) != row:
                 cause = f"An entry's heading must be its {section.key}. Make the two the same."
                 faults.append(Fault((section.name, heading), cause))
         if faults:
             raise ExceptionGroup("invalid", faults)
 
     def prune(self, section: Section, entries: Json) -> None:
+        unlisted = {name: row for name, row in self.rows[section].items() if name not in entries}
         faults = [
             Fault((section.name, heading), f"--prune cannot delete it: {cause}")
-            for heading, row in self.known[section].items()
-            if heading not in entries and (cause := _delete(section, row))
+            for heading, row in unlisted.items()
+            if (cause := _delete(section, copy(row)))
         ]
         if faults:
             raise ExceptionGroup("in use", faults)
+        if unlisted:
+            self.wrote, self.rows[section] = True, section.rows()
 
-    def _save(self, section: Section, heading: str, value: Any, row: Any, prune: bool) -> Any:
+    def _save(self, section: Section, heading: str, value: Any, prune: bool) -> Any:
+        row = self.rows[section].get(heading)
         stored = self.before[str(row.pk)].fields if row else {}
         given = self.reader.entry(section, heading, value, stored)
         self.unset += unset_in(given)
-        if prune and row and section is INSTANCES and "gates" in given:
+        if prune and row and "gates" in given and stored["gates"].keys() - given["gates"].keys():
+            self.wrote = True
             row.gates.exclude(key__in=given["gates"]).delete()
-        return save(section, heading, row, given, stored, self.known)
+        if row and is_stored(given, stored):
+            return row
+        self.wrote = True
+        fresh = row and type(row).objects.get(pk=row.pk)
+        return save(section, heading, fresh, given, stored, self.rows)
 
 
 def _delete(section: Section, row: Any) -> str:

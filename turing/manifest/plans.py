@@ -1,6 +1,6 @@
 """Plans, in words for a terminal."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
 from agents.chat.blueprint import Blueprint
 from agents.models import Agent
@@ -35,13 +35,15 @@ def explanation(blueprint: Blueprint, connection: Connection) -> Iterator[str]:
         yield f"Its other instances, for --instance: {', '.join(others)}"
 
 
-def effects(before: Sequence[Agent], changed: Collection[str]) -> Iterator[str]:
+def effects(
+    before: Iterable[Agent], after: Iterable[Agent], changed: Collection[str]
+) -> Iterator[str]:
     """What agents gain and lose by changes to these ids. No MCP server is contacted."""
     if not changed:
         return
     earlier = {agent.pk: agent for agent in before}
     known = None
-    for agent in Blueprint.agents().order_by("slug"):
+    for agent in after:
         if _parts(agent).isdisjoint(changed):
             continue
         known = known or means()

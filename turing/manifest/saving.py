@@ -1,6 +1,6 @@
 """Save one entry, by the rules of the REST API."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -15,13 +15,17 @@ from turing.core.rest.naming import camel
 from turing.manifest.faults import Fault, Path, choices
 from turing.manifest.secrets import Secret, revealed, unset_in
 from turing.manifest.sections import INSTANCES, REFERENCES, SERVERS, Section, in_file
-
-# Rows by heading, for each section that has been applied.
-Known = Mapping[Section, Mapping[str, Any]]
+from turing.manifest.snapshot import Rows
 
 
-def save(section: Section, heading: str, row: Any, given: Json, stored: Json, known: Known) -> Any:
-    """Only what differs is sent, so an unchanged entry is not touched."""
+def is_stored(given: Json, stored: Json) -> bool:
+    own = {name: value for name, value in given.items() if name != "gates"}
+    gates = given.get("gates", {})
+    return own.items() <= stored.items() and gates.items() <= stored.get("gates", {}).items()
+
+
+def save(section: Section, heading: str, row: Any, given: Json, stored: Json, known: Rows) -> Any:
+    """Only what differs is sent."""
     path = section.name, heading
     own = {name: value for name, value in given.items() if name != "gates"}
     changed = {name for name in own if name not in stored or own[name] != stored[name]}
@@ -45,7 +49,7 @@ def save(section: Section, heading: str, row: Any, given: Json, stored: Json, kn
     return row
 
 
-def _checked(section: Section, row: Any, sent: Json, known: Known, path: Path) -> Any:
+def _checked(section: Section, row: Any, sent: Json, known: Rows, path: Path) -> Any:
     data = {
         section.fields[name].field_name: _by_id(name, revealed(value), known, (*path, name))
         for name, value in sent.items()
@@ -57,7 +61,7 @@ def _checked(section: Section, row: Any, sent: Json, known: Known, path: Path) -
     return serializer
 
 
-def _by_id(name: str, value: Any, known: Known, path: Path) -> Any:
+def _by_id(name: str, value: Any, known: Rows, path: Path) -> Any:
     def find(section: Section, heading: str, *inner: str | int) -> str:
         if heading not in known[section]:
             fix = choices(heading, known[section])

@@ -7,8 +7,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from agents.api.agents import AgentSerializer, AgentViewSet
+from agents.api.agents import AgentSerializer
 from agents.api.custom_tools import CustomToolSerializer
+from agents.chat.blueprint import Blueprint
 from agents.knowledge.api import KnowledgeBaseSerializer
 from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.api import McpServerSerializer
@@ -54,7 +55,9 @@ SERVERS = Section("mcpServers", "MCP server", McpServerSerializer, McpServer.obj
 BASES = Section(
     "knowledgeBases", "knowledge base", KnowledgeBaseSerializer, KnowledgeBase.objects.all()
 )
-AGENTS = Section("agents", "agent", AgentSerializer, AgentViewSet.queryset)
+AGENTS = Section(
+    "agents", "agent", AgentSerializer, Blueprint.agents().prefetch_related("mcp_servers")
+)
 
 # Each comes after those that it refers to.
 SECTIONS = (INSTANCES, ROUTES, TOOLS, SERVERS, BASES, AGENTS)

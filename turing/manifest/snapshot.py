@@ -24,14 +24,20 @@ class Entry:
     fields: Json
 
 
+# For each section, its rows by heading.
+Rows = dict[Section, dict[str, Any]]
 # By id.
 Snapshot = dict[str, Entry]
 
 
-def snapshot() -> Snapshot:
+def stored_rows() -> Rows:
+    return {section: section.rows() for section in SECTIONS}
+
+
+def snapshot(rows: Rows) -> Snapshot:
     entries: Snapshot = {}
     for section in SECTIONS:
-        for heading, row in section.rows().items():
+        for heading, row in rows[section].items():
             entries[str(row.pk)] = Entry(section, heading, _fields(section, heading, row, entries))
     return entries
 
@@ -39,7 +45,7 @@ def snapshot() -> Snapshot:
 def export() -> str:
     file: Json = {"version": VERSION} | {section.name: {} for section in SECTIONS}
     variables: set[str] = set()
-    for entry in snapshot().values():
+    for entry in snapshot(stored_rows()).values():
         words = entry.section.noun, entry.heading
         file[entry.section.name][entry.heading] = concealed(entry.fields, words, variables)
     return dump(file)

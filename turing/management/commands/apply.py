@@ -9,7 +9,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from turing.core import audit
 from turing.core.audit import actors
 from turing.management.database import require_schema
-from turing.manifest.applying import Outcome, apply
+from turing.manifest.applying import MOST_FAULTS, Outcome, apply
 from turing.manifest.faults import Fault
 from turing.manifest.reading import MAX_BYTES, Document
 
@@ -39,7 +39,9 @@ class Command(BaseCommand):
         except* Fault as group:
             lines = [_located(fault, document) for fault in group.exceptions]
             if more := lines[MOST_NAMED:]:
-                lines[MOST_NAMED:] = [f"And {len(more)} more."]
+                lines[MOST_NAMED:] = [
+                    f"And {len(more) if len(lines) < MOST_FAULTS else 'many'} more."
+                ]
             refusal = "\n".join([f"Nothing was changed. In {file}:", *lines])
         else:
             self.stdout.write("\n".join(_report(outcome, dry_run)))
