@@ -45,7 +45,9 @@ def start_due(work: Run) -> dict[str, int]:
         with work.step():
             if not ((user := evaluation.scheduled_by) and user.has_perm("evals.add_evalrun")):
                 work.log(f"“{evaluation}” was not started: its scheduler may no longer run evals.")
-            elif not evaluation.runs.filter(job__finished_at=None).exists():
+            elif evaluation.runs.filter(job__finished_at=None).exists():
+                work.log(f"“{evaluation}” was not started: its last run has not ended.")
+            else:
                 key = f"{runs.JOB}:{evaluation.pk}@{due.timestamp():.0f}"
                 runs.enqueue(runs.draft(evaluation), user, key)
                 started += 1

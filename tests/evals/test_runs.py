@@ -19,6 +19,7 @@ from tests.support.live import make_agent
 from tests.support.provider import Answer
 from turing.core import jobs
 from turing.core.jobs.runner import claim, perform
+from turing.core.models import Job
 from turing.core.problems import Problem
 
 SEARCH = "anthropic-web-search"
@@ -197,6 +198,9 @@ def test_a_schedule_starts_one_run_for_each_period_while_its_scheduler_may(make_
     assert tick() == 0
     Eval.objects.update(next_run_at=timezone.now() - timedelta(days=3))
     assert (tick(), tick(), unscheduled.runs.count()) == (1, 1, 0)
+    Eval.objects.update(next_run_at=timezone.now() - timedelta(hours=2))
+    assert tick() == 1
+    assert "its last run has not ended" in Job.objects.latest("created_at").log
     assert work(evaluation.runs.get()).passed
     assert tick() == 1
     author.groups.clear()
