@@ -1,38 +1,54 @@
 """Conversations, as read-only transcripts with their traces."""
 
-import json
-import re
-from collections.abc import Iterator
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from agents import audio, markdown
+from agents import audio
 from agents.admin.tabs import tab_url
-from agents.admin.timeline import Timeline
+from agents.admin.transcript import ShownTurn, status_of
 from agents.models import Conversation, Turn
-from capabilities.messages import Json, Text, ToolCall
 from llm_instances.models import LlmInstance
+from turing.core.admin import cells
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.workbench import user_of
 
-_DOCUMENT = re.compile(r"/api/knowledge-base/[\w/-]+(#.*)?")
+TURNS_PER_PAGE = 20
+
+
+class TurnFilter(admin.SimpleListFilter):
+    title = "a turn that is"
+    parameter_name = "turn"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        shown = (Turn.Status.FAILED, Turn.Status.WAITING, Turn.Status.CANCELLED)
+        return [(status.value, str(status.label)) for status in shown]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        turns = Turn.objects.filter(conversation=OuterRef("pk"), status=self.value() or "")
+        return queryset.filter(Exists(turns)) if self.value() else queryset
 
 
 @admin.register(Conversation)
 class ConversationAdmin(ModelAdmin):
     change_form_template = "agents/transcript.html"
     empty_text = "Your chats are kept here, from the playground and from REST."
-    list_display = ("__str__", "agent", "user", "end_user_id", "created_at")
+    list_display = ("__str__", "agent", "person", "turn_count", "last_turn", "began")
+    list_filter = (TurnFilter,)
     list_select_related = ("agent", "user")
     search_fields = ("title", "agent__title", "end_user_id")
     fields = (("agent", "user", "end_user_id"),)
     compressed_fields = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
-        return Conversation.objects.visible_to(cast(User, request.user))
+        brief = Turn.objects.only("conversation", "number", "status", "lease_until")
+        last = Prefetch("turns", brief.order_by("-number")[:1], "last_turns")
+        return Conversation.objects.visible_to(user_of(request)).prefetch_related(last)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -44,44 +60,41 @@ class ConversationAdmin(ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         conversation = context["original"]
-        turns = list(conversation.turns.all())
+        turns = Paginator(conversation.turns.all(), TURNS_PER_PAGE)
+        page = turns.get_page(request.GET.get("page") or _page_of(conversation, request))
         titles = {str(pk): title for pk, title in LlmInstance.objects.values_list("pk", "title")}
-        context["turns"] = [_shown(turn) | {"timeline": Timeline(turn, titles)} for turn in turns]
-        context["audio_types"] = audio.SUFFIXES
-        context["waits"] = turns and turns[-1].status == Turn.Status.WAITING
+        opens = request.user.has_perm("knowledge.view_document")
+        context |= {
+            "page": page,
+            "turns": [ShownTurn(turn, titles, opens) for turn in page],
+            "audio_types": audio.SUFFIXES,
+            "waits": any(turn.status == Turn.Status.WAITING for turn in conversation.last_turns),
+        }
         if conversation.agent_id and conversation.user_id == request.user.pk:
             playground = tab_url("playground", conversation.agent_id)
             context["resume_url"] = f"{playground}?conversation={conversation.pk}"
-        response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
-        return response
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @admin.display(description="User", ordering="user__username")
+    def person(self, conversation: Conversation) -> str:
+        return " · ".join(map(str, filter(None, (conversation.user, conversation.end_user_id))))
+
+    @admin.display(description="Turns")
+    def turn_count(self, conversation: Any) -> int:
+        return sum(turn.number for turn in conversation.last_turns)
+
+    @admin.display(description="Last turn")
+    def last_turn(self, conversation: Any) -> str:
+        return cells.badges(map(status_of, conversation.last_turns))
+
+    @admin.display(description="Began", ordering="created_at")
+    def began(self, conversation: Conversation) -> str:
+        return cells.moment(conversation.created_at)
 
 
-def _shown(turn: Turn) -> Json:
-    reply = turn.reply or {}
-    cited = {(c.get("url", ""), c.get("title", "")): None for c in reply.get("citations", ())}
-    lost = turn.status == Turn.Status.RUNNING and not turn.is_running
-    return {
-        "id": turn.pk,
-        "number": turn.number,
-        "status": "Interrupted" if lost else turn.get_status_display(),
-        "created_at": turn.created_at,
-        "parts": list(_parts(turn)),
-        "sources": [(_href(url), title or url) for url, title in cited],
-        "reply": reply,
-    }
-
-
-def _href(url: str) -> str:
-    return url if _DOCUMENT.fullmatch(url) else markdown.web_url(url)
-
-
-def _parts(turn: Turn) -> Iterator[Json]:
-    """Parts only: a message's echo is the provider's opaque state, and is never shown."""
-    for message in turn.messages:
-        for part in message.parts:
-            shown: Json = {"kind": part.__struct_config__.tag, "role": message.role, "part": part}
-            if isinstance(part, Text) and message.role == "assistant":
-                shown["html"] = markdown.render(part.text)
-            elif isinstance(part, ToolCall):
-                shown["arguments"] = json.dumps(part.arguments, indent=2, ensure_ascii=False)
-            yield shown
+def _page_of(conversation: Conversation, request: HttpRequest) -> int:
+    """The one that holds the turn which `?turn=` names."""
+    with suppress(Turn.DoesNotExist, ValidationError):
+        turn = conversation.turns.only("number", "conversation").get(pk=request.GET.get("turn", ""))
+        return (turn.number - 1) // TURNS_PER_PAGE + 1
+    return 1

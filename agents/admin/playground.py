@@ -2,6 +2,7 @@
 
 import json
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
@@ -34,6 +35,8 @@ class PlaygroundView(AgentView):
                 "agentId": blueprint.id,
                 "labels": {key: capability.label for key, capability in registry().items()},
                 "instances": {c.id: c.title for c in blueprint.connections},
+                "publicUrl": settings.PUBLIC_URL,
+                "opensDocuments": request.user.has_perm("knowledge.view_document"),
                 "maxFileBytes": MAX_FILE_BYTES,
                 "voiceInstances": voice.able_instances(blueprint),
             },

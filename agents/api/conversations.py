@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -25,6 +25,7 @@ from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ReadOnlyViewSet
 
 JSONL = "application/x-ndjson"
+MOST_TURNS = 2**31 - 1  # that a column can number
 
 
 class TurnSerializer(ModelSerializer[Turn]):
@@ -64,11 +65,18 @@ class ConversationSerializer(ModelSerializer[Conversation]):
 
 
 class WholeConversationSerializer(ConversationSerializer):
-    turns = TurnSerializer(many=True, read_only=True)
+    turns = serializers.SerializerMethodField()
     approvals = serializers.SerializerMethodField()
 
     class Meta(ConversationSerializer.Meta):
         fields = [*ConversationSerializer.Meta.fields, "turns", "approvals"]
+
+    @extend_schema_field(TurnSerializer(many=True))
+    def get_turns(self, conversation: Conversation) -> Any:
+        window, turns = self.context.get("window", {}), conversation.turns.reverse()
+        if "before" in window:
+            turns = turns.filter(number__lt=window["before"])
+        return TurnSerializer(list(turns[: window.get("last")])[::-1], many=True).data
 
     def get_approvals(self, conversation: Conversation) -> list[dict[str, Any]]:
         """The calls that wait for a person now. Each is {callId, name, arguments, reason}."""
@@ -77,6 +85,15 @@ class WholeConversationSerializer(ConversationSerializer):
             return []
         awaiting = Transcript(last.messages).awaiting
         return [msgspec.to_builtins(ApprovalNeeded.of(call)) for call in awaiting]
+
+
+class TurnWindowSerializer(Serializer):
+    last = serializers.IntegerField(
+        required=False, min_value=1, max_value=MOST_TURNS, help_text="Only this many, the latest."
+    )
+    before = serializers.IntegerField(
+        required=False, min_value=1, max_value=MOST_TURNS, help_text="Only turns of a lower number."
+    )
 
 
 class CancellationSerializer(Serializer):
@@ -109,6 +126,12 @@ class ConversationViewSet(
 
     def get_serializer_class(self) -> type[ConversationSerializer]:
         return ConversationSerializer if self.action == "list" else WholeConversationSerializer
+
+    @extend_schema(parameters=[TurnWindowSerializer])
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """With all its turns in order, or with a part of a long conversation's."""
+        context = {"window": self.read_query(TurnWindowSerializer)}
+        return Response(WholeConversationSerializer(self.get_object(), context=context).data)
 
     @transaction.atomic
     def perform_destroy(self, instance: Conversation) -> None:

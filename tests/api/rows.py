@@ -5,6 +5,7 @@ from datetime import timedelta
 import msgspec
 from django.utils import timezone
 
+from agents.chat.contract import ChatReply
 from agents.files import store
 from agents.models import Conversation, CustomTool, Turn
 from capabilities.messages import File, Message, Text
@@ -26,6 +27,22 @@ def make_conversation(agent, user, messages=HELLO, status="done", lease=30, **fi
         messages_json=msgspec.json.encode(messages).decode(),
         lease_until=timezone.now() + timedelta(seconds=lease),
     )
+    return conversation
+
+
+def make_long_conversation(agent, user, count, **reply):
+    """Turn N says "Question N" and is answered "Answer N", with the fields of `reply`."""
+    conversation = Conversation.objects.create(agent=agent, user=user, title="Long")
+    for number in range(1, count + 1):
+        said, answer = f"Question {number}", f"Answer {number}"
+        messages = [Message("user", [Text(said)]), Message("assistant", [Text(answer)])]
+        conversation.turns.create(
+            number=number,
+            status="done",
+            messages_json=msgspec.json.encode(messages).decode(),
+            reply_json=msgspec.json.encode(ChatReply(text=answer, **reply)).decode(),
+            lease_until=timezone.now(),
+        )
     return conversation
 
 

@@ -1,6 +1,6 @@
 from agents.models import Turn
 from capabilities.messages import Echo, Message, Text
-from tests.api.rows import make_conversation
+from tests.api.rows import make_conversation, make_long_conversation
 from tests.support.live import make_agent
 
 
@@ -14,6 +14,19 @@ def test_a_conversation_is_read_with_its_messages_and_no_provider_state(author, 
         "parts": [{"type": "text", "text": "Hi"}],
     }
     assert "sig-canary" not in reply.text
+
+
+def test_a_long_conversation_is_read_whole_or_from_its_end(author, agent):
+    path = f"/api/conversation/{make_long_conversation(agent, author.user, 5).pk}"
+
+    def numbers(query):
+        return [turn["number"] for turn in author.get(f"{path}?{query}").json()["turns"]]
+
+    assert numbers("") == numbers("last=9") == [1, 2, 3, 4, 5]
+    assert (numbers("last=2"), numbers("last=2&before=4")) == ([4, 5], [2, 3])
+    assert numbers("before=1") == []
+    for query in ("last=0", "last=x", f"before={10**30}"):
+        assert author.get(f"{path}?{query}").status_code == 400
 
 
 def test_only_the_title_changes(author, agent):

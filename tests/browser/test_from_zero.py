@@ -59,7 +59,9 @@ def test_claude_searches_the_web_only_while_both_gates_are_open(page, make_user,
     expect(choice.locator(".t-badge")).to_have_text("Fires")
 
     chat = ask(page)
-    expect(chat.locator(".a-sources a").first).to_have_attribute("href", re.compile("^https://"))
+    expect(chat.locator("[aria-label=Sources] a").first).to_have_attribute(
+        "href", re.compile("^https://")
+    )
     expect(chat.locator(".a-markdown").last).to_contain_text("[1]")
     expect(chat.locator(".t-note")).to_have_count(0)
     assert [tool["name"] for tool in provider.bodies[0]["tools"]] == ["web_search"]
@@ -112,6 +114,8 @@ def test_a_key_in_the_environment_is_ten_clicks_from_a_cited_answer(
     page.keyboard.type("What is in the news?")
     page.get_by_role("button", name="Send").click()
 
-    expect(page.locator(".a-sources a").first).to_have_attribute("href", re.compile("^https://"))
+    expect(page.locator("[aria-label=Sources] a").first).to_have_attribute(
+        "href", re.compile("^https://")
+    )
     assert [tool["name"] for tool in provider.bodies[0]["tools"]] == ["web_search"]
     assert 0 < len(clicks) <= 10

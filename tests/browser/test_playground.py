@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 from agents.files import store
 from agents.models import Conversation
-from capabilities.messages import File
-from tests.api.rows import make_conversation
+from capabilities.messages import Citation, File
+from tests.api.rows import make_conversation, make_long_conversation
 from tests.browser.test_author import say
 from tests.support.dialects import anthropic
 from tests.support.live import log_in, make_agent, make_instance
@@ -110,6 +110,53 @@ def test_documents_are_linked_and_audio_has_a_player(page, make_user, provider):
     turn = say(page, "Read it out")
     expect(turn.locator(".a-sources a")).to_have_attribute("href", document)
     expect(turn.locator("audio")).to_have_js_property("duration", 1)
+
+
+def test_a_long_conversation_reopens_at_its_end_with_its_cited_passages(page, make_user, provider):
+    log_in(page, user := make_user("chat user"))
+    agent = make_agent(make_instance(url=provider.url))
+    cited = Citation("/api/knowledge-base/1/document/2/content", "Manual", "Keep the receipt.")
+    conversation = make_long_conversation(agent, user, 45, citations=[cited])
+    renderings = []
+    page.on("request", lambda sent: "/markdown/" in sent.url and renderings.append(sent))
+    page.goto(f"/admin/agents/agent/{agent.pk}/playground/?conversation={conversation.pk}")
+    answers, earlier = page.locator(".a-markdown"), page.get_by_text("Show earlier turns")
+    expect(answers).to_have_text([f"Answer {number}" for number in range(26, 46)])
+    expect(answers.last).to_be_in_viewport()
+    assert len(renderings) == 1
+
+    page.get_by_text("Read the passage").last.click()
+    expect(page.get_by_text("Keep the receipt.").last).to_be_visible()
+    expect(page.locator(".a-sources a")).to_have_count(0)
+
+    for count in (40, 45):
+        earlier.click()
+        expect(answers).to_have_text([f"Answer {number}" for number in range(46 - count, 46)])
+    expect(earlier).to_have_count(0)
+    page.goto(page.get_by_role("link", name="Trace").last.get_attribute("href"))
+    expect(page.locator(":target")).to_contain_text("Answer 45")
+
+
+def test_markdown_is_drawn_as_it_comes_and_the_answer_can_be_copied(page, make_user, provider):
+    log_in(page, make_user("author"))
+    make_agent(make_instance(url=provider.url))
+    text = "**First**\n\n<i>then</i> the rest"
+    *written, stop, delta, end = anthropic.events({"type": "text", "text": text})
+    provider.answer(sse(*written, 30, stop, delta, end))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("/playground")
+    dropped = page.evaluate_handle("new DataTransfer()")
+    dropped.evaluate("data => data.items.add(new File(['Enclosed'], 'a.txt'))")
+    expect(page.locator("#send")).to_be_enabled()
+    page.dispatch_event("#log", "drop", {"dataTransfer": dropped})
+    page.click("#send")
+    expect(page.locator("[aria-busy=true] strong")).to_have_text("First")
+    expect(page.locator("[aria-busy=true] .a-plain")).to_have_text("<i>then</i> the rest")
+    page.click("#stop")
+    page.get_by_role("button", name="Copy the answer").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == text
+    assert "Enclosed" in json.dumps(provider.bodies)
 
 
 def test_swaps_are_previewed_before_they_are_saved(page, make_user):

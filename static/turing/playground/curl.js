@@ -1,6 +1,6 @@
 // A chat request as a command for a POSIX shell.
 
-import { button, code, h } from "./dom.js";
+import { button, code, copy, h } from "./dom.js";
 
 const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -18,14 +18,14 @@ export function curlButton(url, body, hadFiles) {
   const text = command(url, body);
   const status = h("p", { className: "a-meta", role: "status" });
   const shown = h("div", { className: "a-curl" }, code(text), status);
-  const copy = async ({ currentTarget }) => {
+  const show = async ({ currentTarget }) => {
     currentTarget.parentElement.after(shown);
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    const copied = await copy(text);
     status.textContent = [
       copied ? "Copied." : "Select it to copy it.",
       "Set TOKEN to one of your API tokens.",
       hadFiles ? "The files are left out: send them to /api/file, and list their ids as attachments." : "",
     ].join(" ");
   };
-  return button("Copy as curl", copy, { className: "t-link" });
+  return button("Copy as curl", show, { className: "t-link" });
 }

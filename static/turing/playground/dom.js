@@ -8,7 +8,6 @@ export function h(tag, properties, ...children) {
 
 export const isWeb = (url) => /^https?:\/\//i.test(url ?? "");
 export const isOurs = (url) => /^\/[\w-]/.test(url ?? "");
-export const isSource = (url) => isWeb(url) || /^\/api\/knowledge-base\/[\w/-]+(#.*)?$/.test(url ?? "");
 
 /** A link in a new tab, so that the conversation stays; or just the text, if the URL is unsafe. */
 export function link(url, text, allowed = isWeb) {
@@ -22,6 +21,9 @@ export const note = (tone, ...children) => h("p", { className: `t-note ${tone}` 
 
 export const button = (text, onclick, properties) =>
   h("button", { type: "button", className: "t-button", onclick, ...properties }, text);
+
+/** Resolves to whether it worked: a page without HTTPS may have no clipboard. */
+export const copy = async (text) => navigator.clipboard?.writeText(text).then(() => true, () => false);
 
 export const step = (...title) => h("details", { className: "a-step" }, h("summary", {}, ...title));
 

@@ -1,6 +1,7 @@
 // The playground's controls: sending, stopping, attaching, comparing and starting again.
 
 import { button, h, note } from "./dom.js";
+import { renderer } from "./markdown.js";
 import { Pane } from "./pane.js";
 import { Call } from "./voice.js";
 
@@ -13,7 +14,7 @@ const setup = {
   chatUrl: form.action,
   conversationsUrl: form.dataset.conversations,
   csrfToken,
-  renderMarkdown,
+  render: renderer(form.dataset.markdown, csrfToken),
 };
 const panes = [...form.querySelectorAll(".a-pane")].map((pane) => new Pane(pane, setup, showState));
 const shown = () => panes.filter((pane) => !pane.element.hidden);
@@ -49,15 +50,6 @@ function showState() {
   history.replaceState(null, "", location.pathname + query);
 }
 
-async function renderMarkdown(texts) {
-  const response = await fetch(form.dataset.markdown, {
-    method: "POST",
-    headers: { "X-CSRFToken": csrfToken },
-    body: new URLSearchParams(texts.map((text) => ["text", text])),
-  });
-  return (await response.json()).html;
-}
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const [text, uploads] = [message.value, attached];
@@ -81,6 +73,15 @@ message.addEventListener("keydown", (event) => {
 // An office program also puts a picture of copied text on the clipboard.
 message.addEventListener("paste", ({ clipboardData }) => {
   if (!clipboardData.getData("text")) addFiles(clipboardData.files);
+});
+
+form.addEventListener("dragover", (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+});
+form.addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  addFiles(event.dataTransfer.files);
 });
 
 // Kept off the page, where the theme would take it for one of its own upload widgets.

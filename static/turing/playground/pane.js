@@ -1,10 +1,12 @@
 // One conversation on the page: its instance, its log and its running turn.
 
 import { curlButton } from "./curl.js";
-import { h, link, note } from "./dom.js";
+import { button, h, link, note } from "./dom.js";
 import { retold } from "./reopen.js";
 import { attachment, chat } from "./stream.js";
 import { Turn, fileView } from "./turn.js";
+
+const TURNS_AT_ONCE = 20;
 
 export class Pane {
   conversationId;
@@ -41,31 +43,55 @@ export class Pane {
 
   /** Says whether the message was refused, in which case nothing of it was stored. */
   send(message, uploads) {
-    this.#echo(message, uploads);
+    this.log.append(this.#echo(message, uploads));
     return this.#run({ message }, uploads);
   }
 
-  /** Shows a stored conversation, to go on with. Returns the instance that answered last. */
+  /** Shows a stored conversation's end, to go on with. Returns the instance that answered last. */
   async reopen(id) {
-    const response = await fetch(`/api/conversation/${encodeURIComponent(id)}`);
+    const stored = await this.#fetch(id);
+    if (!stored) return;
+    [this.conversationId, this.#endUserId] = [stored.id, stored.endUserId || undefined];
+    for (const element of this.#retell(stored.turns, stored.approvals)) this.follow(element);
+    return stored.turns.at(-1)?.reply?.llmInstanceId;
+  }
+
+  async #fetch(id, before = "") {
+    const query = new URLSearchParams({ last: TURNS_AT_ONCE, before });
+    const response = await fetch(`/api/conversation/${encodeURIComponent(id)}?${query}`);
     const stored = await response.json();
-    if (!response.ok) return this.log.append(note("t-dropped", stored.detail));
-    if (stored.agentId !== this.setup.agentId) {
-      return this.log.append(note("t-dropped", "That conversation was with another agent."));
-    }
-    this.#endUserId = stored.endUserId || undefined;
-    for (const { id: turnId, messages: [said], reply } of stored.turns) {
+    if (response.ok && stored.agentId === this.setup.agentId) return stored;
+    this.log.append(note("t-dropped", stored.detail ?? "That conversation was with another agent."));
+  }
+
+  /** The elements of stored turns, of which the last may be `waiting` for approvals. */
+  *#retell(turns, waiting = []) {
+    if (turns[0]?.number > 1) yield this.#offerEarlier(turns[0].number);
+    for (const { id, number, messages: [said], reply } of turns) {
       const files = said.parts.filter((part) => part.type === "file");
       const request = this.#request({ message: said.text });
-      this.conversationId = stored.id;
-      this.#echo(said.text, files);
+      if (number === 1) request.conversationId = undefined;
       const turn = this.#newTurn();
-      const waiting = turnId === stored.turns.at(-1).id ? stored.approvals : [];
-      for (const event of [...retold(reply), ...waiting]) turn.take(event);
-      this.#offerLinks(turn, turnId, request, files);
-      turn.finish(this.setup.renderMarkdown);
+      for (const event of [...retold(reply), ...(id === turns.at(-1).id ? waiting : [])]) turn.take(event);
+      this.#offerLinks(turn, id, request, files);
+      turn.finish();
+      yield* [this.#echo(said.text, files), turn.element];
     }
-    return stored.turns.at(-1)?.reply?.llmInstanceId;
+  }
+
+  #offerEarlier(before) {
+    const show = async () => {
+      offer.disabled = true;
+      const stored = await this.#fetch(this.conversationId, before).finally(() => (offer.disabled = false));
+      if (!stored || !offer.isConnected) return;
+      const next = offer.nextElementSibling;
+      this.#following = false;
+      offer.replaceWith(...this.#retell(stored.turns));
+      next.scrollIntoView({ block: "nearest" });
+      this.log.focus({ preventScroll: true });
+    };
+    const offer = button(`Show earlier turns (${before - 1})`, show, { className: "t-link a-earlier" });
+    return offer;
   }
 
   #echo(text, files) {
@@ -74,13 +100,11 @@ export class Pane {
         ? fileView({ ...file, url: `/api/file/${file.id}/content` })
         : h("div", { className: "t-muted" }, file.name),
     );
-    this.log.append(h("div", { className: "a-said" }, text, ...shown));
+    return h("div", { className: "a-said" }, text, ...shown);
   }
 
   #newTurn() {
-    const turn = new Turn(this.setup, (approvals) => this.#run({ approvals }));
-    this.follow(turn.element);
-    return turn;
+    return new Turn(this.setup, (approvals) => this.#run({ approvals }));
   }
 
   #request(body) {
@@ -90,7 +114,7 @@ export class Pane {
 
   #offerLinks(turn, turnId, request, files) {
     const { chatUrl, conversationsUrl } = this.setup;
-    const trace = `${conversationsUrl}${this.conversationId}/change/#turn-${turnId}`;
+    const trace = `${conversationsUrl}${this.conversationId}/change/?turn=${turnId}#turn-${turnId}`;
     turn.offer(
       turnId && conversationsUrl && link(trace, "Trace", () => true),
       "message" in request && curlButton(chatUrl, request, files.length),
@@ -103,6 +127,7 @@ export class Pane {
     const { signal } = (this.running = new AbortController());
     const [turn, request] = [this.#newTurn(), this.#request(body)];
     let started, failed;
+    this.follow(turn.element);
     this.changed();
     try {
       const attachments = uploads.length ? await Promise.all(uploads.map(attachment)) : undefined;
@@ -123,7 +148,7 @@ export class Pane {
     this.#offerLinks(turn, started?.turnId, request, uploads);
     this.running = null;
     this.changed();
-    await turn.finish(this.setup.renderMarkdown);
+    await turn.finish();
     return !started && turn.element.isConnected;
   }
 }

@@ -1,7 +1,8 @@
 // One answer on the page, built up from the chat's events.
 
-import { Citations } from "./citations.js";
-import { badge, button, code, h, isOurs, isSource, link, note, sandboxed, step } from "./dom.js";
+import { badge, button, code, copy, h, isOurs, link, note, sandboxed, step } from "./dom.js";
+import { Stretch } from "./markdown.js";
+import { Sources } from "./sources.js";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const ENDINGS = {
@@ -25,7 +26,7 @@ export function fileView({ name, mediaType, url }) {
 }
 
 export class Turn {
-  #citations = new Citations();
+  #citations;
   #body = h("div", { className: "a-turn" });
   #meta = h("p", { className: "a-meta" });
   #texts = [];
@@ -34,17 +35,12 @@ export class Turn {
   #growing = {};
   #facts = { losses: 0 };
 
-  element = h(
-    "article",
-    { className: "a-turn", ariaBusy: "true" },
-    this.#body,
-    this.#citations.list,
-    this.#meta,
-  );
-
   /** `decided` is called with the approvals, once the person has answered every one. */
-  constructor({ labels, instances }, decided) {
-    Object.assign(this, { labels, instances, decided });
+  constructor(setup, decided) {
+    Object.assign(this, { setup, decided, labels: setup.labels, instances: setup.instances });
+    this.#citations = new Sources("Sources", setup);
+    const parts = [this.#body, this.#citations.list, this.#meta];
+    this.element = h("article", { className: "a-turn", ariaBusy: "true" }, ...parts);
   }
 
   take(event) {
@@ -56,20 +52,19 @@ export class Turn {
   }
 
   offer(...links) {
-    this.element.append(h("div", { className: "t-row a-links" }, ...links));
+    const text = this.#texts.map((stretch) => stretch.text).join("");
+    const copyText = async ({ target }) => (target.textContent = (await copy(text)) ? "Copied" : "Select it to copy it");
+    const copier = text && button("Copy the answer", copyText, { className: "t-link" });
+    this.element.append(h("div", { className: "t-row a-links" }, copier, ...links));
   }
 
   offerRetry(retry) {
     this.add(h("div", { className: "t-row" }, button("Retry", retry, { disabled: true })));
   }
 
-  /** `render` turns Markdown into the server's sanitised HTML. If it fails, the text stays. */
-  async finish(render) {
-    const texts = this.#citations.mark(this.#texts.map((block) => block.textContent));
-    const rendered = texts.length ? await render(texts).catch(() => []) : [];
-    rendered.forEach((innerHTML, index) => {
-      Object.assign(this.#texts[index], { className: "a-markdown", innerHTML });
-    });
+  async finish() {
+    const marked = this.#citations.mark(this.#texts.map((stretch) => stretch.text));
+    await Promise.all(this.#texts.map((stretch, index) => stretch.end(marked[index])));
     this.element.ariaBusy = "false";
     for (const choice of this.element.querySelectorAll("button")) choice.disabled = false;
   }
@@ -82,11 +77,12 @@ export class Turn {
 
     text: ({ delta }) => {
       if (!this.#growing.text) {
-        const text = this.add(h("div", { className: "a-plain" }));
+        const text = new Stretch(this.setup.render);
+        this.add(text.element);
         this.#texts.push(text);
         this.#growing = { text };
       }
-      this.#growing.text.append(delta);
+      this.#growing.text.grow(delta);
     },
 
     reasoning: ({ delta }) => {
@@ -110,7 +106,9 @@ export class Turn {
       const found = sources.length && `${sources.length} found`;
       call.firstChild.append(isError ? badge("Failed", "t-dropped") : badge(found || "Done", "t-active"));
       if (text) call.append(code(text));
-      for (const { url, title } of sources) call.append(h("p", {}, link(url, title || url, isSource)));
+      const listed = new Sources("Found", this.setup);
+      for (const source of sources) listed.add({ ...source, quote: source.text });
+      call.append(listed.list);
       call.open ||= Boolean(isError);
     },
 

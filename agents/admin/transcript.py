@@ -1,0 +1,74 @@
+"""A stored turn as its conversation's page shows it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import msgspec
+from django.conf import settings
+
+from agents import markdown
+from agents.admin.timeline import Timeline
+from agents.models import Turn
+from capabilities.messages import Citation, Json, Text, ToolCall, ToolResult
+
+_DOCUMENT = re.compile(r"/api/knowledge-base/[\w/-]+(#.*)?")
+
+
+@dataclass
+class ShownTurn:
+    turn: Turn
+    instance_titles: Mapping[str, str]
+    # Whoever may not open documents still reads the passages that their conversation holds.
+    opens_documents: bool
+
+    def __post_init__(self) -> None:
+        self.reply = self.turn.reply or {}
+        self.status, self.tone = status_of(self.turn)
+        self.timeline = Timeline(self.turn, self.instance_titles)
+
+    @property
+    def parts(self) -> Iterator[Json]:
+        """Parts only: a message's echo is the provider's opaque state, and is never shown."""
+        for message in self.turn.messages:
+            for part in message.parts:
+                shown: Json = {
+                    "kind": part.__struct_config__.tag,
+                    "role": message.role,
+                    "part": part,
+                }
+                if isinstance(part, Text) and message.role == "assistant":
+                    shown["html"] = markdown.render(part.text)
+                elif isinstance(part, ToolCall):
+                    shown["arguments"] = json.dumps(part.arguments, indent=2, ensure_ascii=False)
+                elif isinstance(part, ToolResult):
+                    shown["found"] = self._sources((s.url, s.title, s.text) for s in part.sources)
+                yield shown
+
+    @property
+    def cited(self) -> list[Json]:
+        citations = msgspec.convert(self.reply.get("citations", ()), list[Citation])
+        return self._sources((c.url, c.title, c.quote) for c in citations)
+
+    def _sources(self, mentions: Iterable[tuple[str, str, str]]) -> list[Json]:
+        passages: dict[tuple[str, str], dict[str, None]] = {}
+        for url, title, passage in mentions:
+            passages.setdefault((url, title), {})[passage] = None
+        return [
+            {"url": self._href(url), "title": title or url, "passages": list(filter(None, texts))}
+            for (url, title), texts in passages.items()
+        ]
+
+    def _href(self, url: str) -> str:
+        if _DOCUMENT.fullmatch(url.removeprefix(settings.PUBLIC_URL)):
+            return url if self.opens_documents else ""
+        return markdown.web_url(url)
+
+
+def status_of(turn: Turn) -> tuple[str, str]:
+    """In words, and its class in `base.css`."""
+    if turn.state != turn.status:
+        return "Interrupted", "t-dropped"
+    tones = {"done": "t-active", "failed": "t-dropped", "running": "t-replaced"}
+    return turn.get_status_display(), tones.get(turn.status, "t-caution")

@@ -1,0 +1,1 @@
+"""What the templates of the authors' pages need beyond Django's own tags."""
