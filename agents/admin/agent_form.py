@@ -6,15 +6,16 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from agents.admin.guard_fields import GuardsForm
 from agents.admin.stale import StaleAwareForm
 from agents.admin.tabs import tab_url
+from agents.admin.ticks import Ticks
 from agents.knowledge.models import KnowledgeBase
 from agents.mcp_servers.agent_form import McpToolsField, ticks
 from agents.models import CustomTool
 from llm_instances.models import LlmInstance
+from turing.core.admin.widgets import options
 
 
 class OrderedSelects(forms.SelectMultiple):
@@ -26,12 +27,12 @@ class OrderedSelects(forms.SelectMultiple):
         js = (forms.Script("turing/fallback-order.js", type="module"),)
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        choices = [(str(key), title) for key, title in self.choices]
         context = {
             "name": name,
             "id": attrs["id"],
             "preview_url": self.preview_url,
-            "places": [*map(str, value or ()), ""],
-            "choices": [(str(key), title) for key, title in self.choices],
+            "places": [options(choices, {str(place)}) for place in (*(value or ()), "")],
         }
         return render_to_string("agents/ordered_selects.html", context)
 
@@ -64,14 +65,14 @@ class AgentForm(GuardsForm, StaleAwareForm):
         CustomTool.objects.only("name"),
         label="HTTP tools",
         required=False,
-        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        widget=Ticks("agents_customtool"),
         help_text="Endpoints that an operator has added under HTTP tools.",
     )
     knowledge = forms.ModelMultipleChoiceField(
         KnowledgeBase.objects.only("title"),
         label="Knowledge bases",
         required=False,
-        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        widget=Ticks("knowledge_knowledgebase"),
         help_text="Documents to search. On Claude, switch on Citations under Request Options "
         "to have replies cite exact passages.",
     )

@@ -15,6 +15,7 @@ from llm_instances.connection import Connection
 
 # The categories that most authors come for. The rest follow by name.
 LEADING = ("Web", "Code", "Reasoning", "Output", "Knowledge", "Utility")
+_SPELLINGS = {"remote_mcp": "Remote MCP", "dsl_search": "DSL search", "date_time": "Date and time"}
 _PROVIDERS = {Provider.OPENAI: "OpenAI", Provider.ANY: "Any vendor"}
 
 
@@ -49,7 +50,7 @@ class Group:
 
     @property
     def title(self) -> str:
-        return self.function.replace("_", " ").capitalize().replace("mcp", "MCP")
+        return _SPELLINGS.get(self.function, self.function.replace("_", " ").capitalize())
 
     @property
     def has_native(self) -> bool:

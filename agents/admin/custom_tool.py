@@ -1,5 +1,7 @@
 """HTTP tools: operators edit them, and authors read them."""
 
+from typing import Any
+
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
@@ -23,6 +25,12 @@ class CustomToolAdmin(ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[CustomTool]:
         return CustomTool.objects.annotate(agent_count=Count("agents")).order_by("name", "id")
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if db_field.name == "description":
+            field.widget.attrs["rows"] = 3
+        return field
 
     @admin.display(description="Agents", ordering="agent_count")
     def agent_count(self, tool: CustomTool) -> int:

@@ -19,13 +19,14 @@ _OBSTACLES = {
     Reason.CONFIG_MISSING: "Needs settings",
     Reason.EXECUTOR_UNAVAILABLE: "Cannot run here",
 }
+_KINDS = {"mcp": "MCP server", "knowledge": "Knowledge base"}
 
 
 def label(key: str) -> str:
     if capability := registry().get(key):
         return capability.label
     kind, _, name = key.partition(":")
-    words = "MCP server" if kind == "mcp" else kind.replace("-", " ").capitalize()
+    words = _KINDS.get(kind, kind.replace("-", " ").capitalize())
     return f"{words} {name}".strip()
 
 

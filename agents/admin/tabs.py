@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -13,7 +14,7 @@ from django.urls import reverse
 from django.views import View
 
 from agents.chat.blueprint import Blueprint
-from agents.models import Agent
+from agents.models import Agent, Conversation
 
 TABS = {
     "change": "Settings",
@@ -75,7 +76,10 @@ def choose_agent(request: HttpRequest, tab: str) -> HttpResponse:
             raise Http404("There is no such agent.") from None
     search = request.GET.get("q", "").replace("\0", "").strip()
     found = Agent.objects.filter(title__icontains=search)
-    agents = list(found.prefetch_related("bindings__instance")[:50])
+    own = Conversation.objects.filter(user=request.user.pk, agent__isnull=False)
+    lately = Q(pk__in=set(own.values_list("agent", flat=True)[:20]))
+    ordered = found.annotate(lately=lately).order_by("-lately", "title", "slug")
+    agents = list(ordered.prefetch_related("bindings__instance")[:50])
     if len(agents) == 1:
         return redirect(tab_url(tab, agents[0].pk))
     context = {"title": TABS[tab], "agents": agents, "count": found.count(), "search": search}

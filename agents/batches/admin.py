@@ -18,7 +18,8 @@ from agents.batches.models import Batch, Result
 from agents.batches.quote import quote
 from agents.batches.results import with_values
 from agents.datasets.rows import messages_for
-from turing.core.admin.workbench import drawn_badge, user_of
+from turing.core.admin import cells
+from turing.core.admin.workbench import user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -33,9 +34,9 @@ class BatchAdmin(JobPanelAdmin):
         "A batch runs an agent over every row of a dataset, now or nightly. "
         "You see the estimated cost before anything is spent."
     )
-    list_display = ("title", "state", "rows", "way", "cost", "nightly_at", "created_at")
-    list_filter = ("way", "agent")
-    search_fields = ("title",)
+    list_display = ("title", "state", "rows", "cost", "made")
+    list_filter = ("job__status", "way")
+    search_fields = ("title", "agent__title", "dataset__title")
     fields = ("agent", "dataset", "llm_instance", "force_loop", "concurrency", "title")
     actions = None
 
@@ -55,11 +56,6 @@ class BatchAdmin(JobPanelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Batch | None = None) -> bool:
         allowed = bool(super().has_delete_permission(request, obj))
         return allowed and not (obj and steering.obstacle_to_deleting(obj))
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        # Django's own would load and list every result.
-        counts = {"batches": len(objs), "results": Result.objects.filter(batch__in=objs).count()}
-        return list(map(str, objs)), counts, set(), []
 
     def retry_job(self, request: HttpRequest, obj: Batch, job: Job) -> None:
         steering.retry(obj, user_of(request))
@@ -118,8 +114,10 @@ class BatchAdmin(JobPanelAdmin):
 
     @admin.display(description="Status")
     def state(self, batch: Batch) -> str:
-        word, tone = badge(batch.job) if batch.job else (batch.status.capitalize(), "")
-        return drawn_badge(word, tone)
+        states = [badge(batch.job)] if batch.job else [] if batch.nightly_at else [("Draft", "")]
+        if batch.nightly_at:
+            states.append((f"Nightly at {batch.nightly_at:%H:%M}", ""))
+        return cells.badges(states)
 
     def rows(self, batch: Batch) -> str:
         failed = f", {batch.failed:,} failed" if batch.failed else ""
@@ -127,7 +125,11 @@ class BatchAdmin(JobPanelAdmin):
 
     @admin.display(ordering="cost_usd")
     def cost(self, batch: Batch) -> str:
-        return "Unknown" if batch.cost_usd is None else f"${batch.cost_usd:,.4f}"
+        return cells.dollars(batch.cost_usd) if batch.job else "-"
+
+    @admin.display(description="Created", ordering="created_at")
+    def made(self, batch: Batch) -> str:
+        return cells.moment(batch.created_at)
 
 
 def _quote(request: HttpRequest, batch: Batch) -> dict[str, Any]:
@@ -146,4 +148,5 @@ def _results(request: HttpRequest, batch: Batch) -> dict[str, Any]:
         (result, messages_for(batch.dataset, values)[-1].text)
         for result, values in with_values(batch, list(page))
     ]
-    return {"results": page, "rows": rows, "only_failed": only_failed}
+    cost = cells.dollars(batch.cost_usd)
+    return {"page": page, "rows": rows, "only_failed": only_failed, "cost": cost}

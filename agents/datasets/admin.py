@@ -9,8 +9,7 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import ProtectedError, QuerySet
-from django.db.models.deletion import Collector
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path
@@ -79,17 +78,6 @@ class DatasetAdmin(ModelAdmin):
             context |= _rows(request, dataset)
             context |= {"examples": preview.examples(dataset), "estimate_form": EstimateForm()}
         return super().render_change_form(request, context, *args, **kwargs)
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        # Django's own would load and list every row.
-        datasets = list(objs)
-        collector, protected = Collector("default"), []
-        try:
-            collector.collect(datasets)
-        except ProtectedError as error:
-            protected = sorted(f"{o._meta.verbose_name}: {o}" for o in error.protected_objects)
-        counts = {"datasets": len(datasets), "rows": sum(d.row_count for d in datasets)}
-        return [str(dataset) for dataset in datasets], counts, set(), protected
 
     def upload(self, request: HttpRequest) -> HttpResponse:
         def make(dataset: Dataset, file: Any, **options: Any) -> None:

@@ -9,6 +9,7 @@ from agents.datasets.models import Dataset
 from agents.datasets.reading.delimited import SEPARATORS
 from agents.datasets.reading.text import ENCODINGS
 from agents.models import Agent
+from turing.core.admin.menus import TitledChoiceField
 
 
 def _choice(blank: str, choices: dict[str, str]) -> forms.ChoiceField:
@@ -21,13 +22,8 @@ def _text(**options: Any) -> forms.CharField:
     return forms.CharField(max_length=200, widget=widgets.UnfoldAdminTextInputWidget, **options)
 
 
-def _agent(blank: str) -> "forms.ModelChoiceField[Agent]":
-    return forms.ModelChoiceField(
-        Agent.objects.all(),
-        empty_label=blank,
-        required=False,
-        widget=widgets.UnfoldAdminSelectWidget,
-    )
+def _agent(blank: str) -> TitledChoiceField:
+    return TitledChoiceField(Agent.objects.all(), empty_label=blank, required=False)
 
 
 class UploadForm(forms.Form):

@@ -18,8 +18,9 @@ from agents.distillation import building, comparison, students, tuning
 from agents.distillation.forms import DistillationForm, JudgeForm, StudentForm, TuningForm
 from agents.distillation.models import Distillation, Tuning
 from agents.evals.models import EvalRun
+from turing.core.admin import cells
 from turing.core.admin.base import ReadOnlyAdmin
-from turing.core.admin.workbench import drawn_badge, user_of
+from turing.core.admin.workbench import user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -68,7 +69,8 @@ class DistillationAdmin(JobPanelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would list every example.
         busy = ["A tuning job is under way. Cancel it first." for o in objs if o.is_being_tuned]
-        return [f"{obj}, with its examples" for obj in objs], {}, set(), busy
+        examples = sum(obj.train_count + obj.held_out_count for obj in objs)
+        return list(map(str, objs)), {"distillations": len(objs), "examples": examples}, set(), busy
 
     def delete_model(self, request: HttpRequest, obj: Distillation) -> None:
         building.delete(obj)
@@ -127,7 +129,7 @@ class DistillationAdmin(JobPanelAdmin):
     def status(self, distillation: Distillation) -> str:
         word, tone = badge(distillation.job)
         word = "Ready" if distillation.is_ready else word
-        return drawn_badge(word, tone)
+        return cells.badge(word, tone)
 
     def examples(self, distillation: Any) -> str:
         return f"{distillation.train_count:,} + {distillation.held_out_count:,} held out"
@@ -136,6 +138,9 @@ class DistillationAdmin(JobPanelAdmin):
 @admin.register(Tuning)
 class TuningAdmin(ReadOnlyAdmin, JobPanelAdmin):  # type: ignore[misc]
     change_form_template = "distillation/tuning.html"
+    empty_text = (
+        "Open a distillation, and tune a student at an endpoint. Its progress is kept here."
+    )
     list_display = ("__str__", "distillation", "instance", "remote_status", "created_at")
     list_select_related = ("distillation", "instance")
     fields = readonly_fields = (

@@ -9,11 +9,12 @@ from agents.admin.guard_fields import TermsField
 from agents.distillation.models import Distillation, Tuning
 from llm_instances.models import LlmInstance
 from llm_instances.wires.openai_chat import fine_tuning
+from turing.core.admin.menus import TitledChoiceField
 
 
-def _instance(**options: Any) -> "forms.ModelChoiceField[LlmInstance]":
+def _instance(**options: Any) -> TitledChoiceField:
     enabled = options.pop("queryset", LlmInstance.objects).filter(enabled=True)
-    return forms.ModelChoiceField(enabled, widget=widgets.UnfoldAdminSelectWidget, **options)
+    return TitledChoiceField(enabled, **options)
 
 
 class DistillationForm(forms.ModelForm[Distillation]):

@@ -16,7 +16,8 @@ from agents.evals.downloads import download
 from agents.evals.forecast import forecast
 from agents.evals.forms import EvalForm
 from agents.evals.models import Eval, EvalRun
-from turing.core.admin.workbench import WorkbenchAdmin, drawn_badge, user_of
+from turing.core.admin import cells
+from turing.core.admin.workbench import WorkbenchAdmin, user_of
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.problems import Problem
 
@@ -35,9 +36,9 @@ class EvalAdmin(WorkbenchAdmin):
     list_select_related = ("agent", "dataset")
     search_fields = ("title", "slug")
     fieldsets = (
-        (None, {"fields": ("title", ("agent", "dataset"), "graders", "judge")}),
-        ("Comparison", {"fields": ("variants", ("repeats", "concurrency"))}),
-        ("Passing", {"fields": (("min_pass_rate", "baseline"), ("schedule", "slug"))}),
+        (None, {"fields": ("title", "agent", "dataset", "graders", "judge")}),
+        ("Comparison", {"fields": ("variants", "repeats", "concurrency")}),
+        ("Passing", {"fields": ("min_pass_rate", "baseline", "schedule", "slug")}),
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Eval]:
@@ -103,7 +104,8 @@ class EvalAdmin(WorkbenchAdmin):
 class EvalRunAdmin(JobPanelAdmin):
     empty_text = "Open an eval and press Run. Its report is kept here."
     list_display = ("__str__", "status", "rates", "repeats")
-    list_filter = (("eval", admin.RelatedOnlyFieldListFilter), "passed")
+    list_filter = ("passed",)
+    search_fields = ("eval__title", "eval__slug")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[EvalRun]:
         return EvalRun.objects.visible_to(user_of(request)).select_related("eval", "job")
@@ -183,14 +185,14 @@ class EvalRunAdmin(JobPanelAdmin):
 
 
 def _verdict(passed: bool) -> str:
-    return drawn_badge("Passed", "t-active") if passed else drawn_badge("Failed", "t-dropped")
+    return cells.badge("Passed", "t-active") if passed else cells.badge("Failed", "t-dropped")
 
 
 def _status(run: EvalRun) -> str:
     if run.passed is not None:
         return _verdict(run.passed)
     return (
-        drawn_badge("Stopped", "t-caution") if run.job.can_retry else drawn_badge(*badge(run.job))
+        cells.badge("Stopped", "t-caution") if run.job.can_retry else cells.badge(*badge(run.job))
     )
 
 

@@ -12,6 +12,7 @@ from agents.evals.models import Eval, EvalRun
 from capabilities.descriptor import Kind
 from capabilities.registry import registry
 from llm_instances.models import LlmInstance
+from turing.core.admin.widgets import options
 
 RECENT_RUNS = 50
 
@@ -31,7 +32,7 @@ class Rows(forms.Widget):
             "options": {key: [kind.hint, *kind.options] for key, kind in KINDS.items()},
             "capabilities": switchable,
             "observable": [c for c in switchable if leaves_a_mark(c.key)],
-            "instances": LlmInstance.objects.only("title"),
+            "instances": options(LlmInstance.objects.values_list("pk", "title"), ()),
         }
         return render_to_string(f"evals/{name}.html", context)
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -17,10 +17,13 @@ from django.views.decorators.http import require_POST
 
 from agents.knowledge import search, uploads
 from agents.knowledge.models import Document, KnowledgeBase, counted_bases
-from turing.core.admin.base import ModelAdmin
+from agents.models import Agent
+from turing.core.admin import cells
+from turing.core.admin.workbench import WorkbenchAdmin, user_of
 from turing.core.models import Job
 
 DOCUMENTS_PER_PAGE = 20
+AGENTS_NAMED = 10
 
 
 class QuestionForm(forms.Form):
@@ -28,7 +31,7 @@ class QuestionForm(forms.Form):
 
 
 @admin.register(KnowledgeBase)
-class KnowledgeBaseAdmin(ModelAdmin):
+class KnowledgeBaseAdmin(WorkbenchAdmin):
     change_form_template = "knowledge/change_form.html"
     empty_text = "A knowledge base holds documents that agents can search and cite."
     list_display = ("title", "document_count", "passage_count", "embedding_instance")
@@ -43,10 +46,19 @@ class KnowledgeBaseAdmin(ModelAdmin):
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
         if db_field.name == "description":
             field.widget.attrs["rows"] = 2
-        elif db_field.name == "embedding_instance":
-            field.empty_label, field.widget = "None: full text alone", field.widget.widget
-            field.widget.choices = field.choices
         return field
+
+    def no_choice(self, db_field: Any) -> str:
+        return "None: full text alone"
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        # Django's own would load every document.
+        users = Agent.objects.filter(knowledge_bases__in=objs).distinct()
+        protected = [cells.link(agent.get_absolute_url(), f"Agent: {agent}") for agent in users]
+        documents = sum(base.document_count for base in objs)
+        lacking = documents and not request.user.has_perm("knowledge.delete_document")
+        counts = {"knowledge bases": len(objs), "documents": documents}
+        return list(map(str, objs)), counts, {"document"} if lacking else set(), protected
 
     def get_urls(self) -> list[URLPattern]:
         views = {
@@ -65,12 +77,8 @@ class KnowledgeBaseAdmin(ModelAdmin):
     ) -> HttpResponse:
         if base := context["original"]:
             context |= _documents(request, base)
+            context["users"] = Paginator(base.agents.only("title"), AGENTS_NAMED).page(1)
         return super().render_change_form(request, context, *args, **kwargs)
-
-    def response_post_save_add(
-        self, request: HttpRequest, obj: KnowledgeBase
-    ) -> HttpResponseRedirect:
-        return HttpResponseRedirect(obj.get_absolute_url())
 
     def documents(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         base, _ = _admit(request, "view_knowledgebase", pk)
@@ -122,9 +130,7 @@ class KnowledgeBaseAdmin(ModelAdmin):
 
 
 def _admit(request: HttpRequest, permission: str, pk: UUID) -> tuple[KnowledgeBase, User]:
-    user = request.user
-    if not (isinstance(user, User) and user.has_perm(f"knowledge.{permission}")):
-        raise PermissionDenied
+    user = user_of(request, f"knowledge.{permission}")
     return get_object_or_404(KnowledgeBase, pk=pk), user
 
 
@@ -133,10 +139,13 @@ def _documents(request: HttpRequest, base: KnowledgeBase) -> dict[str, Any]:
     # Those that need a look come first.
     settled = Q(job=None, failure="", passage_count__gt=0)
     ordered = documents.alias(settled=settled).order_by("settled", "-created_at", "id")
+    name = (request.POST.get("name") or request.GET.get("name", "")).replace("\0", "").strip()
+    named = ordered.filter(name__icontains=name) if name else ordered
     running = Q(job__status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
     return {
         "base": base,
-        "documents": Paginator(ordered, DOCUMENTS_PER_PAGE).get_page(request.GET.get("page")),
+        "name": name,
+        "page": Paginator(named, DOCUMENTS_PER_PAGE).get_page(request.GET.get("page")),
         "indexing": documents.filter(running).count(),
         "stopped": documents.filter(failure="").exclude(settled).exclude(running).exists(),
     }

@@ -3,32 +3,28 @@
 from typing import Any
 
 from django import forms
-from django.template.loader import render_to_string
-from django.utils.safestring import SafeString
 
+from agents.admin.ticks import Ticks
 from agents.mcp_servers.models import Choice, McpServer
 from agents.models import Agent
 
 
-class ServersAndTools(forms.CheckboxSelectMultiple):
+class ServersAndTools(Ticks):
     """Its values are `SERVER` for a server, and `SERVER/NAME` for one of its tools."""
 
-    class Media:
-        css = {"all": ["turing/mcp.css"]}
+    template_name = "mcp_servers/choice.html"
 
-    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        ticked = _parse(value or ())
-        servers = []
-        for server in McpServer.objects.only("title", "tool_names"):
-            chosen = ticked.get(str(server.pk), [])
-            tools = sorted({*server.tool_names, *chosen})
-            on = str(server.pk) in ticked
-            servers.append({"row": server, "on": on, "chosen": chosen, "tools": tools})
-        return render_to_string("mcp_servers/choice.html", {"name": name, "servers": servers})
+    def rows(self, value: Any) -> list[dict[str, Any]]:
+        ticked, rows = _parse(value or ()), []
+        for pk, title, names in McpServer.objects.values_list("pk", "title", "tool_names"):
+            chosen = ticked.get(str(pk), [])
+            server = {"id": str(pk), "title": title, "on": str(pk) in ticked}
+            rows.append(server | {"chosen": chosen, "tools": sorted({*names, *chosen})})
+        return rows
 
 
 class McpToolsField(forms.Field):
-    widget = ServersAndTools
+    widget = ServersAndTools("mcp_servers_mcpserver")
 
     def __init__(self) -> None:
         super().__init__(

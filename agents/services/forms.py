@@ -39,7 +39,13 @@ class ServiceForm(forms.ModelForm[Service]):
         if "title" in self.fields:
             self.fields["title"].required = False
             self.fields["kind"].disabled = not adding
-            if self.chosen:
+            if not self.chosen:
+                # Or the first kind would seem chosen, and choosing it would change nothing.
+                self.fields["kind"].widget.choices = [
+                    ("", "Choose one"),
+                    *self.fields["kind"].choices,
+                ]
+            else:
                 self.fields["url"].widget.attrs["placeholder"] = self.chosen.default_url
 
     def clean(self) -> None:

@@ -33,7 +33,6 @@ from turing.core.models import Job
 
 CONVERSATIONS, LONGEST, FILES, DOCUMENTS = 5000, 500, 2000, 5000
 ROWS, CASES, EACH = 100_000, 5000, 200
-NOWHERE = "http://127.0.0.1:9"
 TOPICS = ("refunds", "shipping", "warranty", "invoices", "passwords", "returns", "gift cards")
 STATES = ("succeeded", "running", "failed", "cancelled", "queued")
 PASSAGE = "Customers may ask about {} within 30 days of delivery. Keep the receipt and the box. "
@@ -74,15 +73,15 @@ def job(kind, status, total, user):
     )
 
 
-def tools(agents, each):
+def tools(agents, each, url):
     schema = {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}
     http = CustomTool.objects.bulk_create(
-        CustomTool(name=f"find_order_{n}", url=NOWHERE + "/orders/{id}", parameters_json=schema)
+        CustomTool(name=f"find_order_{n}", url=url + "/orders/{id}", parameters_json=schema)
         for n in range(each)
     )
     names = [f"{verb}_{noun}" for verb in ("get", "list", "add") for noun in ("ticket", "user")]
     servers = McpServer.objects.bulk_create(
-        McpServer(url=f"{NOWHERE}/mcp", tool_names=names, **named("server", n))
+        McpServer(url=f"{url}/mcp", tool_names=names, **named("server", n))
         for n in range(each // 4)
     )
     uses = Agent.custom_tools.through
@@ -91,7 +90,7 @@ def tools(agents, each):
         McpServerUse(agent=agent, server=server)
         for agent, server in zip(agents[1::5], cycle(servers))
     )
-    Service.objects.create(kind="searxng", url=NOWHERE, **named("search", 0))
+    Service.objects.create(kind="searxng", url=url, **named("search", 0))
 
 
 def knowledge(agents, user, each, most):
@@ -345,8 +344,8 @@ def bulk_work(agents, user, sized):
 
 
 @transaction.atomic
-def seed(user=None, scale=1):
-    """`user` owns the largest of everything. A `scale` under 1 shrinks each table."""
+def seed(user=None, scale=1, url="http://tools.invalid"):
+    """`user` owns the largest of everything, and tools are at `url`. `scale` sizes each table."""
 
     def sized(count):
         return max(round(count * scale), 12)
@@ -354,7 +353,7 @@ def seed(user=None, scale=1):
     user = user or User.objects.filter(is_superuser=True).first() or User.objects.create()
     agents = list(Agent.objects.filter(bindings__isnull=False).distinct())
     document = knowledge(agents, user, sized(EACH), sized(DOCUMENTS))
-    tools(agents, sized(EACH))
+    tools(agents, sized(EACH), url)
     chats(agents, user, document, sized)
     bulk_work(agents, user, sized)
 

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.models import Agent, Conversation
+from tests.support.chat import http_tool
 from tests.support.dialects import anthropic
 from tests.support.live import eventually, log_in, make_agent, make_instance
 from tests.support.provider import Answer, sse
@@ -68,6 +69,20 @@ def test_settings_offer_another_fallback_after_each_choice(author):
     assert Agent.objects.get().bound_instances() == instances
 
 
+def test_a_tool_is_found_among_many_and_the_hidden_ones_stay_ticked(author, provider):
+    tools = [http_tool(provider, f"tool_{number:02}") for number in range(12)]
+    agent = make_agent(make_instance(), tools=tools[-1:])
+    author.goto(agent.get_absolute_url())
+    offered = author.locator("li:has([name=http_tools]):visible")
+    expect(offered.first).to_have_text("tool_11")
+    author.get_by_label("Find among 12").fill("L_03")
+    expect(offered).to_have_text(["tool_03"])
+    offered.get_by_role("checkbox").check()
+    with author.expect_navigation():
+        author.locator("[name=_save]").click()
+    assert list(agent.custom_tools.all()) == [tools[3], tools[11]]
+
+
 def test_a_turn_shows_reasoning_tools_sources_and_inert_markdown(author, provider):
     picks = ["anthropic-web-search", "turing-date-time"]
     make_agent(make_instance(url=provider.url, gates=picks, title="Claude"), picks=picks)
@@ -90,7 +105,7 @@ def test_a_turn_shows_reasoning_tools_sources_and_inert_markdown(author, provide
     expect(turn.locator("summary")).to_contain_text(["web_searchProvider", "timeTuring", "Reason"])
     expect(turn.locator(".a-markdown").last).to_contain_text("🙂 Backed. [1] Not this. <img")
     expect(turn.locator(".a-markdown strong")).to_have_text("Backed.")
-    expect(turn.locator(".a-sources a")).to_have_attribute("href", anthropic.PAGE["url"])
+    expect(turn.locator("[aria-label=Sources] a")).to_have_attribute("href", anthropic.PAGE["url"])
     expect(turn.locator(".a-meta")).to_contain_text("Claude · claude-sonnet-5-6 · 20 tokens in")
     expect(turn.locator("img")).to_have_count(0)
     assert [request.method for request in provider.requests] == ["POST", "POST"]

@@ -206,6 +206,6 @@ def test_the_pages_name_a_student_explain_a_refusal_and_delete(ready, student, o
     assert "Endpoint: This field is required." in post("tune")
     assert "There is no student yet." in post("promote")
     assert "has not been compared" in post("student", student=student.pk)
-    assert "with its examples" in client.get(f"{ready.page}delete/").text
+    assert "Examples: " in client.get(f"{ready.page}delete/").text
     post("delete", post="yes")
     assert ready.api.get(ready.url).status_code == 404

@@ -52,3 +52,13 @@ def test_the_pages_check_permissions_and_delete_a_whole_base(base, client, make_
     assert b"Harbour" in client.get("/admin/knowledge/knowledgebase/").content
     assert client.post(f"{url}/delete/", {"post": "yes"}).status_code == 302
     assert not (KnowledgeBase.objects.exists() or Passage.objects.exists())
+
+
+def test_a_document_is_found_by_its_name(base, client, make_user):
+    for name in ("Ferry times.txt", "prices.txt"):
+        base.add(name, name.encode())
+    client.force_login(make_user("author"))
+    url = f"/admin/knowledge/knowledgebase/{base.id}/documents/"
+    found = client.get(url, {"name": " FERRY "}).context["page"]
+    assert [document.name for document in found] == ["Ferry times.txt"]
+    assert "No document" in client.get(url, {"name": "bus"}).text

@@ -131,6 +131,7 @@ def test_an_author_sees_a_services_page_without_its_key(client, make_user, serve
 def test_an_operator_tests_a_service_and_saves_it(page, make_user, server, servers):
     log_in(page, make_user("operator"))
     page.goto("/admin/services/service/add/")
+    assert page.input_value("#id_kind") == ""
     page.select_option("#id_kind", "elasticsearch")
     page.fill("#id_url", server.answer(FILMS, Answer({"hits": {}})).url)
     page.fill("#id_api_key", SERVICE_KEY)

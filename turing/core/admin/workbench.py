@@ -5,16 +5,20 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseRedirect
-from django.utils.html import format_html
 
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.menus import TitledChoiceField
+from turing.core.admin.widgets import SearchSelect
+from turing.core.models.base import Titled
 from turing.core.visibility import visible
 
 
 class WorkbenchAdmin(ModelAdmin):
-    """Saving stays on the page, and its menus are plain and offer only what the user may see."""
+    """Saving stays on the page, and its menus offer only what the user may see."""
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.is_relation and issubclass(db_field.related_model, Titled):
+            kwargs |= {"form_class": TitledChoiceField, "widget": SearchSelect}
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
         if db_field.is_relation:
             field.widget = field.widget.widget
@@ -36,7 +40,3 @@ def user_of(request: HttpRequest, *needed: str) -> User:
     if not (isinstance(request.user, User) and request.user.has_perms(needed)):
         raise PermissionDenied
     return request.user
-
-
-def drawn_badge(word: str, tone: str) -> str:
-    return format_html('<span class="t-badge {}">{}</span>', tone, word)

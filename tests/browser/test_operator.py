@@ -1,0 +1,108 @@
+"""An operator's day: from what is to fix to its fix, and through the matrix."""
+
+from playwright.sync_api import expect
+
+from llm_instances.budgets.models import Budget
+from tests.operator_pages.ledger import record
+from tests.operator_pages.test_matrix import FETCH, SEARCH, is_open
+from tests.support.live import log_in, make_agent, make_instance
+from turing.dashboard import survey
+from turing.gateway.models import Route, RouteTarget
+
+
+def test_an_operator_closes_gates_knowing_who_loses(page, make_user):
+    claude = make_instance(title="Claude", gates=[SEARCH, FETCH])
+    gemini = make_instance("gemini", title="Gemini")
+    make_agent(claude, title="Scout", picks=[SEARCH, FETCH])
+    record(claude.pk, cost_usd="1.5")
+    log_in(page, make_user("operator"))
+    page.get_by_role("link", name="Matrix").click()
+    dialog = page.get_by_role("dialog", name="Switch")
+
+    cell = page.get_by_role("switch", name="Web search on Claude")
+    cell.press("ArrowDown")
+    page.keyboard.press("Space")
+    expect(page.get_by_role("switch", name="Web search on Gemini")).to_be_checked()
+    cell.press("Space")
+    expect(dialog).to_contain_text("Scout")
+    dialog.get_by_role("button", name="Switch off").press("Enter")
+    expect(cell).not_to_be_checked()
+    expect(cell).to_be_focused()
+
+    page.get_by_label("Tick all on this page").check()
+    page.select_option("#bulk [name=column]", "code_execution")
+    page.get_by_role("button", name="Switch on").click()
+    dialog.get_by_role("button", name="Switch on").click()
+    expect(page.locator("#said")).to_contain_text("on 2 instances")
+    assert is_open(gemini, "gemini-code-execution")
+
+    page.get_by_role("link", name="Claude").click()
+    gate = page.locator(f"#gate-{FETCH}")
+    gate.click()
+    dialog.get_by_role("button", name="Cancel").click()
+    expect(gate).to_be_checked()
+    assert is_open(claude, FETCH)
+    gate.click()
+    dialog.get_by_role("button", name="Switch off").click()
+    expect(page.locator(f"#{FETCH}").get_by_role("status")).to_have_text("Saved")
+    expect(gate).not_to_be_checked()
+
+    page.goto("/admin/")
+    expect(page.locator("#to-fix")).to_contain_text("Web Fetch is switched off")
+    page.get_by_role("button", name="By agent").click()
+    page.wait_for_url("**by=agent")
+    page.locator("#breakdown").get_by_role("link", name="$1.50").click()
+    expect(page.locator("#result_list tbody tr")).to_have_count(1)
+    page.go_back()
+    expect(page.locator("#breakdown")).to_contain_text("No agent")
+
+
+def test_an_operator_follows_a_finding_to_its_fix(page, make_user, monkeypatch):
+    monkeypatch.setattr(survey, "AGENTS_A_STEP", 1)  # so that the list has to ask for more
+    claude = make_instance(title="Claude")
+    for title in ("Scout", "Clerk", "Guide"):
+        make_agent(claude, title=title, picks=[SEARCH])
+    log_in(page, make_user("operator"))
+    to_fix = page.locator("#to-fix")
+    to_fix.locator("li", has_text="Scout").locator(".t-link").click()
+    page.locator(f"#gate-{SEARCH}").click()
+    expect(page.locator(f"#{SEARCH}").get_by_role("status")).to_have_text("Saved")
+    page.get_by_role("link", name="Home").click()
+    expect(to_fix).to_contain_text("Nothing.")
+
+
+def test_closing_gates_in_bulk_names_the_agents_and_routes_first(page, make_user):
+    claude, gemini = (
+        make_instance(title="Claude", gates=[SEARCH]),
+        make_instance("gemini", title="Gemini", gates=["gemini-google-search"]),
+    )
+    make_agent(claude, title="Scout", picks=[SEARCH], strict=True)
+    Route.objects.create(model="fast").aim([RouteTarget(instance=gemini)])
+    log_in(page, make_user("operator"))
+    page.get_by_role("link", name="Matrix").click()
+    page.select_option("#bulk [name=every]", "true")
+    page.locator("#bulk").get_by_role("button", name="Switch off").click()
+    dialog = page.get_by_role("dialog", name="Switch off Web search on 2 instances?")
+    expect(dialog.get_by_role("row", name="Scout")).to_contain_text("it will refuse to answer")
+    expect(dialog.get_by_role("row", name="fast")).to_contain_text("on Gemini")
+    assert is_open(claude)
+    dialog.get_by_role("button", name="Switch off").click()
+    expect(page.get_by_role("switch", name="Web search on", checked=False)).to_have_count(2)
+    assert not is_open(claude)
+
+
+def test_an_operator_finds_a_budgets_subject_by_typing_and_deletes_it_again(page, make_user):
+    agent = make_agent(make_instance(), title="Scout")
+    log_in(page, make_user("operator"))
+    page.get_by_role("link", name="Budgets").click()
+    page.get_by_role("link", name="Add budget").first.click()
+    page.locator(".field-whose .select2-selection").click()
+    page.get_by_role("searchbox").press_sequentially("sco")
+    page.keyboard.press("Enter")
+    page.get_by_label("US dollars").fill("5")
+    page.click("[name=_save]")
+    page.locator("#result_list").get_by_role("link", name="Scout").click()
+    assert Budget.objects.get().subject == str(agent.pk)
+    page.get_by_role("link", name="Delete").click()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("No budgets yet")).to_be_visible()
