@@ -174,6 +174,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 48 * 2**20
 
 TIME_ZONE = env.str("TURING_TIME_ZONE", "UTC")
 USE_I18N = False
+FORMAT_MODULE_PATH = "turing.formats"
 
 LOG_FORMAT = env.str("TURING_LOG_FORMAT", "").strip().lower() or "plain"
 if LOG_FORMAT not in ("plain", "json"):

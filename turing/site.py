@@ -31,6 +31,10 @@ SIDEBAR = {
         _list("Usage import", "receipt_long", "billing", "vendoraccount"),
         _list("Probes", "labs", "probes", "probedinstance"),
     ],
+    "Gateway": [
+        _list("Keys", "vpn_key", "gateway", "key"),
+        _list("Routes", "alt_route", "gateway", "route"),
+    ],
     "Agents": [
         _list("Agents", "smart_toy", "agents", "agent"),
         Entry(
@@ -49,10 +53,6 @@ SIDEBAR = {
         _list("Evals", "fact_check", "evals", "eval"),
         _list("Eval runs", "leaderboard", "evals", "evalrun"),
         _list("Distillation", "school", "distillation", "distillation"),
-    ],
-    "Gateway": [
-        _list("Keys", "vpn_key", "gateway", "key"),
-        _list("Routes", "alt_route", "gateway", "route"),
     ],
     "Platform": [
         _list("Jobs", "work_history", "core", "job"),
@@ -80,7 +80,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
                     {
                         "title": entry.title,
                         "icon": entry.icon,
-                        "link": _links()[entry],
+                        "link": links()[entry],
                         "active": entry is here,
                         "has_permission": True,
                     }
@@ -93,14 +93,14 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
 
 
 @cache
-def _links() -> dict[Entry, str]:
+def links() -> dict[Entry, str]:
     return {entry: reverse(entry.view) for entries in SIDEBAR.values() for entry in entries}
 
 
 def _entry_at(path: str) -> Entry | None:
     """The one with the longest link that `path` lies under. Nothing lies under the home page."""
     found = None
-    for entry, link in sorted(_links().items(), key=lambda pair: len(pair[1])):
+    for entry, link in sorted(links().items(), key=lambda pair: len(pair[1])):
         if entry.tab and path.endswith(entry.tab):
             return entry
         if path == link or (path.startswith(link) and entry.view != "admin:index"):

@@ -5,8 +5,8 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import URLPattern, path
-from django.utils.html import format_html, format_html_join
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 
 from capabilities.registry import rows_for
 from llm_instances import checks
@@ -15,8 +15,10 @@ from llm_instances.admin.form import FIELDS, InstanceForm
 from llm_instances.admin.gate_rows import sections
 from llm_instances.admin.matrix import views as matrix
 from llm_instances.models import LlmInstance
+from llm_instances.usage.links import ledger
 from llm_instances.vendors import vendors
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.cells import badges, link
 
 AGENTS_SHOWN = 8
 
@@ -28,7 +30,7 @@ class LlmInstanceAdmin(ModelAdmin):
     change_form_template = "llm_instances/change_form.html"
     list_display = ("title", "vendor_label", "model_name", "open_gates", "agent_count", "enabled")
     list_filter = ("vendor", "enabled")
-    list_per_page = 50
+    delete_text = "Its calls stay in Usage."
     ordering = ("title", "slug")
     search_fields = ("title", "slug", "model_name", "vendor")
     empty_text = "An instance is one model at one endpoint, with its key and its gates."
@@ -63,18 +65,14 @@ class LlmInstanceAdmin(ModelAdmin):
             return ""
         target = instance.connection().target
         rows = rows_for(target)
-        badges = [("t-active", c.label) for c in rows if c.is_native_tool and c.allowed(target)]
+        shown = [(c.label, "t-active") for c in rows if c.is_native_tool and c.allowed(target)]
         if vetoes := sum(not (c.is_native_tool or c.allowed(target)) for c in rows):
-            badges.append(("t-dropped", f"{vetoes} vetoed"))
-        return format_html(
-            '<a class="t-row t-tight" href="{}">{}</a>',
-            target.page,
-            format_html_join("", '<span class="t-badge {}">{}</span>', badges or [("", "None")]),
-        )
+            shown.append((f"{vetoes} vetoed", "t-dropped"))
+        return format_html('<a href="{}">{}</a>', target.page, badges(shown or [("None", "")]))
 
     @admin.display(description="Agents", ordering="users")
-    def agent_count(self, instance: LlmInstance) -> int:
-        return int(vars(instance)["users"])
+    def agent_count(self, instance: Any) -> str:
+        return link(_its_agents(instance), instance.users) if instance.users else "0"
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -86,6 +84,8 @@ class LlmInstanceAdmin(ModelAdmin):
             context["stored"] = stored
             context["vendor_label"] = self.vendor_label(stored)
             context["bindings"] = stored.bindings.select_related("agent")[:AGENTS_SHOWN]
+            context["agents_url"] = _its_agents(stored)
+            context["usage_url"] = ledger({"llm_instance_id": str(stored.pk)})
             if stored.vendor in vendors():
                 connection = stored.connection()
                 context["fault"], context["url"] = connection.fault, checks.chat_url(connection)
@@ -111,3 +111,7 @@ class LlmInstanceAdmin(ModelAdmin):
             return popup
         self.message_user(request, f"Added “{obj}”. Now switch on what it may do.", "success")
         return HttpResponseRedirect(obj.connection().page)
+
+
+def _its_agents(instance: LlmInstance) -> str:
+    return f"{reverse('admin:agents_agent_changelist')}?instances={instance.pk}"

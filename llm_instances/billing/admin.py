@@ -11,15 +11,16 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDi
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from llm_instances.billing import jobs
 from llm_instances.billing.comparison import compare
 from llm_instances.billing.models import VendorAccount, reporting_vendors
 from llm_instances.billing.periods import Period, period
 from llm_instances.models import LlmInstance
-from turing.core.admin.workbench import drawn_badge, user_of
-from turing.core.jobs.panel import JobPanelAdmin, badge
+from turing.core.admin.cells import badge
+from turing.core.admin.widgets import SearchSelectMultiple
+from turing.core.admin.workbench import user_of
+from turing.core.jobs import panel
 from turing.core.problems import Problem, invalid
 
 DAYS_PER_PAGE = 31
@@ -35,9 +36,10 @@ class AccountForm(forms.ModelForm[VendorAccount]):
         super().__init__(*args, **kwargs)
         labels = reporting_vendors()
         vendors = list(labels) if self.instance._state.adding else [self.instance.vendor]
+        rows = LlmInstance.objects.filter(vendor__in=vendors)
         choices = {
-            str(row.pk): f"{row} ({labels[row.vendor]}, {row.model_name})"
-            for row in LlmInstance.objects.filter(vendor__in=vendors)
+            str(pk): f"{title} ({labels[vendor]}, {model})"
+            for pk, title, vendor, model in rows.values_list("pk", "title", "vendor", "model_name")
         }
         for pk in self.instance.llm_instance_ids:
             choices.setdefault(pk, f"A deleted instance ({pk[:8]})")
@@ -45,13 +47,13 @@ class AccountForm(forms.ModelForm[VendorAccount]):
             label="Instances",
             choices=choices,
             required=False,
-            widget=UnfoldAdminCheckboxSelectMultipleWidget,
+            widget=SearchSelectMultiple,
             help_text="Those whose API keys belong to this organization.",
         )
 
 
 @admin.register(VendorAccount)
-class VendorAccountAdmin(JobPanelAdmin):
+class VendorAccountAdmin(panel.JobPanelAdmin):
     form = AccountForm
     change_form_template = "billing/change_form.html"
     empty_text = (
@@ -59,7 +61,7 @@ class VendorAccountAdmin(JobPanelAdmin):
         "ledger, so that spend outside Turing stands out."
     )
     fields = ("title", "vendor", "admin_key", "llm_instance_ids", "daily", "url", "slug")
-    list_display = ("title", "vendor", "imported_until", "last_import", "daily")
+    list_display = ("title", "vendor", "imported_until", "last_import", "schedule")
     search_fields = ("title", "slug")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[VendorAccount]:
@@ -105,9 +107,11 @@ class VendorAccountAdmin(JobPanelAdmin):
 
     @admin.display(description="Last import")
     def last_import(self, account: VendorAccount) -> str:
-        if account.job is None:
-            return ""
-        return drawn_badge(*badge(account.job))
+        return badge(*panel.badge(account.job)) if account.job else "-"
+
+    @admin.display(description="Imports", ordering="daily")
+    def schedule(self, account: VendorAccount) -> str:
+        return "Daily" if account.daily else "On request"
 
 
 def _period(data: QueryDict) -> Period:

@@ -4,15 +4,14 @@ from django import forms
 from django.apps import apps
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpRequest
-from django.utils.formats import date_format
+from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
-from django.utils.timezone import localtime
-from unfold.widgets import UnfoldAdminSelectWidget
 
-from llm_instances.budgets.accounts import share_used
+from llm_instances.budgets import report
 from llm_instances.budgets.models import SUBJECT_MODELS, Account, Budget, Scope, name_subjects
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.cells import link
+from turing.core.admin.widgets import SearchSelect, titles
 
 
 class BudgetForm(forms.ModelForm[Budget]):
@@ -24,12 +23,12 @@ class BudgetForm(forms.ModelForm[Budget]):
         super().__init__(*args, **kwargs)
         choices: list[Any] = [(Scope.INSTALL, Scope.INSTALL.label)]
         for kind, model in SUBJECT_MODELS.items():
-            rows = [(f"{kind} {row.pk}", str(row)) for row in apps.get_model(model).objects.all()]
+            rows = [
+                (f"{kind} {pk}", name) for pk, name in titles(apps.get_model(model).objects.all())
+            ]
             choices.append((kind.label, [(kind, f"Each {kind.label.lower()}"), *rows]))
         choices.append((Scope.END_USER, "Each end user, or the one named below"))
-        self.fields["whose"] = forms.ChoiceField(
-            label="For", choices=choices, widget=UnfoldAdminSelectWidget
-        )
+        self.fields["whose"] = forms.ChoiceField(label="For", choices=choices, widget=SearchSelect)
         scope, subject = self.instance.scope, self.instance.subject
         self.initial["whose"] = scope
         if scope != Scope.END_USER:
@@ -55,9 +54,10 @@ class BudgetAdmin(ModelAdmin):
     empty_text = (
         "A budget caps dollars, tokens or calls in a period. By the minute, it limits rate."
     )
-    list_display = ("whose", "allowance", "period", "used")
+    list_display = ("whose", "allowance", "period", "used", "resets")
+    change_form_outer_before_template = "budgets/used.html"  # type: ignore[assignment]
+    delete_text = "Calls that it holds back are then let through."
     list_filter = ("scope", "period")
-    list_per_page = 50
     fieldsets = (
         (None, {"fields": ("whose", "subject", "period")}),
         ("At most", {"fields": ("max_usd", "max_tokens", "max_requests")}),
@@ -68,30 +68,31 @@ class BudgetAdmin(ModelAdmin):
         busiest = Prefetch("accounts", Account.objects.current()[:1], "busiest")
         return Budget.objects.prefetch_related(busiest)
 
-    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if budget := super().get_object(request, *args, **kwargs):
-            name_subjects([budget])
-        return budget
+    def prepare_rows(self, rows: list[Any], request: HttpRequest) -> None:
+        name_subjects(rows)
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
-        name_subjects(changelist.result_list)
-        return changelist
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if original := context["original"]:
+            # After a failed submit, `original` holds what was typed and not what is stored.
+            context["budget"] = budget = Budget.objects.get(pk=original.pk)
+            context |= {"accounts": report.busiest(budget), "shared": report.is_for_each(budget)}
+        return super().render_change_form(request, context, *args, **kwargs)
 
     @admin.display(description="For")
     def whose(self, budget: Budget) -> str:
         return budget.whose[0].upper() + budget.whose[1:]
 
     @admin.display(description="Used")
-    def used(self, budget: Budget) -> str:
-        if not (accounts := vars(budget)["busiest"]):
+    def used(self, budget: Any) -> str:
+        if not budget.busiest:
             return "No call yet"
-        percent = int(100 * share_used(accounts[0]))
-        tone = "t-caution" if percent >= budget.warn_at_percent else "t-active"
-        return format_html(
-            '<span class="t-badge {}">{}%</span> {}until {}',
-            "t-dropped" if percent >= 100 else tone,
-            percent,
-            "" if budget.subject or budget.scope == Scope.INSTALL else "by the busiest, ",
-            date_format(localtime(accounts[0].resets_at), "j M, H:i"),
-        )
+        use = report.Use(budget.busiest[0])
+        amount = use.spent if budget.max_usd is not None else f"{use.account.requests:,} calls"
+        whose = " by the busiest" if report.is_for_each(budget) else ""
+        return format_html("{} {}{}", use.share, link(use.url, amount), whose)
+
+    @admin.display
+    def resets(self, budget: Any) -> Any:
+        return budget.busiest[0].resets_at if budget.busiest else None

@@ -9,13 +9,13 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Max, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.utils.html import format_html, format_html_join
 
 from llm_instances.probes import jobs
 from llm_instances.probes.models import ProbedInstance, Probing
 from llm_instances.probes.overview import overview
 from llm_instances.probes.results import results_for
 from llm_instances.vendors import vendors
+from turing.core.admin.cells import badges
 from turing.core.jobs.panel import JobPanelAdmin
 from turing.core.models import Job
 from turing.core.problems import Problem, invalid
@@ -28,7 +28,6 @@ class ProbeAdmin(JobPanelAdmin):
         "Add an LLM instance first."
     )
     list_display = ("title", "model_name", "results", "last_probed", "schedule")
-    list_per_page = 50
     search_fields = ("title", "slug", "model_name")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -45,12 +44,10 @@ class ProbeAdmin(JobPanelAdmin):
             .order_by("title", "slug")
         )
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
-        found = results_for(instance.connection() for instance in changelist.result_list)
-        for instance in changelist.result_list:
+    def prepare_rows(self, rows: list[Any], request: HttpRequest) -> None:
+        found = results_for(instance.connection() for instance in rows)
+        for instance in rows:
             instance.results = found[str(instance.pk)].values()
-        return changelist
 
     def job_of(self, obj: Any) -> Job | None:
         return Job.objects.filter(pk__in=Probing.objects.filter(pk=obj.pk).values("job")).first()
@@ -103,9 +100,12 @@ class ProbeAdmin(JobPanelAdmin):
             ("", "stale") if result.stale else (result.tone, result.get_outcome_display().lower())
             for result in vars(instance)["results"]
         )
-        badges = [(tone, f"{word}: {count}") for (tone, word), count in sorted(counts.items())]
-        drawn = format_html_join("", '<span class="t-badge {}">{}</span>', reversed(badges))
-        return format_html('<span class="t-row t-tight">{}</span>', drawn or "Not probed")
+        ordered = sorted(counts.items(), reverse=True)
+        return (
+            badges((f"{word}: {n}", tone) for (tone, word), n in ordered)
+            if counts
+            else "Not probed"
+        )
 
     @admin.display(description="Last probed", ordering="latest")
     def last_probed(self, instance: Any) -> Any:

@@ -1,7 +1,5 @@
 """The ledger's pages. They never count or sort the whole table."""
 
-from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 from django.apps import apps
@@ -9,49 +7,34 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.utils.html import format_html
-from django.utils.timezone import localtime
+from django.urls import reverse
 from unfold.paginator import InfinitePaginator
 
 from llm_instances.usage import list_filters
 from llm_instances.usage.models import UsageRecord
 from turing.core.admin.base import ReadOnlyAdmin
+from turing.core.admin.cells import badges, dollars, link, moment
 from turing.core.admin.filters import DaysFilter
+from turing.core.admin.widgets import titles
 
 # What the ledger's plain ids name. By label, because agents sit above this app.
 NAMED = {
     "llm_instance_id": "llm_instances.LlmInstance",
     "agent_id": "agents.Agent",
+    "key_id": "gateway.Key",
     "user_id": "auth.User",
 }
 
 _TONES = {"ok": "t-active", "error": "t-dropped"}
 
 
-def dollars(cost: Decimal | None) -> str:
-    if cost is None:
-        return "Unknown"
-    return f"${cost:,.6f}" if 0 < cost < Decimal("0.01") else f"${cost:,.2f}"
-
-
-def add_names(calls: Sequence[UsageRecord]) -> None:
-    """Give each call `named`: by field, the object that its id names, if that still exists."""
-    for field, label in NAMED.items():
-        ids = {getattr(call, field) for call in calls} - {""}
-        found = {str(row.pk): row for row in apps.get_model(label).objects.filter(pk__in=ids)}
-        for call in calls:
-            pk = getattr(call, field)
-            vars(call).setdefault("named", {})[field] = pk and found.get(pk, "(deleted)")
-
-
 @admin.register(UsageRecord)
 class UsageAdmin(ReadOnlyAdmin):
-    list_display = ("time", "instance", "agent", "source", "outcome", "tokens", "cost", "latency")
+    list_display = ("time", "instance", "caller", "source", "outcome", "tokens", "cost", "latency")
     list_before_template = "admin/usage/showing.html"  # type: ignore[assignment]
     list_filter = (*list_filters.ALL, "status", ("created_at", DaysFilter))
     list_filter_submit = True
     list_fullwidth = True
-    list_per_page = 50
     paginator = InfinitePaginator
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
@@ -65,8 +48,9 @@ class UsageAdmin(ReadOnlyAdmin):
                 "fields": (
                     ("instance", "agent"),
                     ("vendor", "model"),
-                    ("source", "user"),
-                    ("end_user_id", "conversation_id"),
+                    ("source", "key"),
+                    ("user", "end_user_id"),
+                    "conversation",
                 )
             },
         ),
@@ -99,38 +83,57 @@ class UsageAdmin(ReadOnlyAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
-        add_names(list(page.result_list))
-        vars(page)["showing"] = list_filters.in_words(page.filter_specs, request.GET)
+        page.showing = list_filters.in_words(page.filter_specs, request.GET)
         return page
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
-        if call := super().get_object(request, object_id, from_field):
-            add_names([call])
+    def prepare_rows(self, rows: list[Any], request: HttpRequest) -> None:
+        """Give each call `named`: by field, what its id names, as a link if that has a page."""
+        named = {
+            field: _names(label, {getattr(call, field) for call in rows} - {""}, request)
+            for field, label in NAMED.items()
+        }
+        for call in rows:
+            call.named = {field: names.get(getattr(call, field)) for field, names in named.items()}
             call.error = call.error_for(request.user)
-        return call
+            call.is_own = call.user_id == str(request.user.pk)
 
     @admin.display
     def time(self, call: UsageRecord) -> str:
-        return f"{localtime(call.created_at):%Y-%m-%d %H:%M:%S}"
+        return moment(call.created_at)
 
     @admin.display
-    def instance(self, call: UsageRecord) -> str:
-        return _link(call, "llm_instance_id") or f"{call.model} (not saved)"
+    def instance(self, call: Any) -> str:
+        return call.named["llm_instance_id"] or f"{call.model} (not saved)"
+
+    @admin.display(description="Agent or key")
+    def caller(self, call: Any) -> Any:
+        return call.named["agent_id"] or call.named["key_id"]
 
     @admin.display
-    def agent(self, call: UsageRecord) -> str:
-        return _link(call, "agent_id") or "-"
+    def agent(self, call: Any) -> str:
+        return call.named["agent_id"] or "-"
+
+    @admin.display(description="Gateway key")
+    def key(self, call: Any) -> str:
+        return call.named["key_id"] or "-"
 
     @admin.display
-    def user(self, call: UsageRecord) -> str:
-        return _link(call, "user_id") or "-"
+    def user(self, call: Any) -> str:
+        return call.named["user_id"] or "-"
+
+    @admin.display
+    def conversation(self, call: Any) -> str:
+        if not (call.conversation_id and call.is_own):
+            return call.conversation_id or "-"
+        page = reverse("admin:agents_conversation_change", args=[call.conversation_id])
+        return link(page, "Open it, with each turn's trace")
 
     @admin.display
     def outcome(self, call: UsageRecord) -> str:
-        badge = '<span class="t-badge {}">{}</span>'
-        shown = format_html(badge, _TONES.get(call.status, ""), call.status)
-        lost = sum(bool(v["reason"] and not v.get("byDesign")) for v in call.plan.verdicts)
-        return shown + format_html(f" {badge}", "t-caution", f"{lost} degraded") if lost else shown
+        shown = [(call.status, _TONES.get(call.status, ""))]
+        if lost := sum(bool(v["reason"] and not v.get("byDesign")) for v in call.plan.verdicts):
+            shown.append((f"{lost} degraded", "t-caution"))
+        return badges(shown)
 
     @admin.display(description="Tokens in / out")
     def tokens(self, call: UsageRecord) -> str:
@@ -138,7 +141,7 @@ class UsageAdmin(ReadOnlyAdmin):
 
     @admin.display
     def cost(self, call: UsageRecord) -> str:
-        return "Not metered" if call.finish_reason == "not_metered" else dollars(call.cost_usd)
+        return "Not metered" if call.finish_reason == "not_metered" else dollars(call.cost_usd, 4)
 
     @admin.display
     def latency(self, call: UsageRecord) -> str:
@@ -149,8 +152,15 @@ class UsageAdmin(ReadOnlyAdmin):
         return render_to_string("admin/usage/verdicts.html", {"verdicts": call.plan.verdicts})
 
 
-def _link(call: UsageRecord, field: str) -> str:
-    named = vars(call)["named"].get(field, "")
-    if hasattr(named, "get_absolute_url"):
-        return format_html('<a class="t-link" href="{}">{}</a>', named.get_absolute_url(), named)
-    return str(named)
+def _names(label: str, ids: set[str], request: HttpRequest) -> dict[str, str]:
+    model = apps.get_model(label)
+    app, name = model._meta.app_label, model._meta.model_name
+    may_open = request.user.has_perm(f"{app}.view_{name}")
+    if label == NAMED["key_id"] and not may_open:
+        # An author sees the ledger, and yet nothing of the gateway's keys.
+        return {}
+    names = dict.fromkeys(ids, "(deleted)")
+    page = reverse(f"admin:{app}_{name}_changelist")
+    for pk, title in titles(model.objects.filter(pk__in=ids)):
+        names[pk] = link(f"{page}{pk}/change/", title) if may_open else title
+    return names

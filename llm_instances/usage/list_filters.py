@@ -7,12 +7,12 @@ from django.apps import apps
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
-from django.utils.html import format_html_join
 
 from capabilities.descriptor import Kind
 from capabilities.registry import registry
 from llm_instances.usage.models import PlanRecord
 from llm_instances.usage.tallies.counting import BY_CLIENTS, sent_keys
+from turing.core.admin.widgets import options, titles
 
 # Stands for the empty id in a link, where an empty value would mean "all".
 NONE = "none"
@@ -30,8 +30,7 @@ class Dropdown(admin.SimpleListFilter):
         chosen, named = self.value(), dict(self.lookup_choices)
         if chosen:
             named.setdefault(chosen, chosen)
-        rows = ((pk, " selected" * (pk == chosen), title) for pk, title in named.items())
-        return format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return options(named.items(), [chosen or ""])
 
     def has_output(self) -> bool:
         # Without choices the admin would ignore the filter, which may name something deleted.
@@ -52,8 +51,7 @@ class InstanceFilter(Dropdown):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         model = apps.get_model(self.model)
         may = request.user.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
-        rows = model.objects.values_list("pk", "title") if may else ()
-        return [(NONE, "None"), *((str(pk), title) for pk, title in rows)]
+        return [(NONE, "None"), *(titles(model.objects.all()) if may else ())]
 
 
 class AgentFilter(InstanceFilter):
@@ -100,6 +98,8 @@ ALL = (InstanceFilter, AgentFilter, KeyFilter, CapabilityFilter, TraitFilter)
 
 _PLAIN = {
     "status__exact": "Status",
+    "user_id": "User",
+    "end_user_id": "End user",
     "created_at_from": "From",
     "created_at_to": "Through",
     "created_at__gte": "From",

@@ -67,7 +67,7 @@ def test_an_operator_follows_a_finding_to_its_fix(page, make_user, monkeypatch):
     to_fix.locator("li", has_text="Scout").locator(".t-link").click()
     page.locator(f"#gate-{SEARCH}").click()
     expect(page.locator(f"#{SEARCH}").get_by_role("status")).to_have_text("Saved")
-    page.get_by_role("link", name="Home").click()
+    page.locator("#nav-sidebar-apps").get_by_role("link", name="Home").click()
     expect(to_fix).to_contain_text("Nothing.")
 
 

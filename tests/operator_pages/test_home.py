@@ -66,8 +66,10 @@ def test_home_leads_to_an_instance_then_an_agent_then_the_playground(operator, a
     assert "/admin/agents/agent/add/" in operator.get("/admin/").text
     agent = make_agent(instance)
     assert f"?agent={agent.pk}" in operator.get("/admin/").text
-    record(instance.pk, agent_id=agent.pk)
-    assert "You are set up" in operator.get("/admin/").text
+    record(instance.pk, source="probe")
+    assert "Get your first answer" in operator.get("/admin/").text
+    record(instance.pk, source="gateway")
+    assert "Get your first answer" not in operator.get("/admin/").text
 
 
 def test_secrets_that_no_key_opens_are_listed(operator):

@@ -2,13 +2,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
-from playwright.sync_api import expect
 
 from llm_instances.dependants import Closing, losses
 from llm_instances.probes.models import ProbeResult
 from llm_instances.probes.results import fingerprint
 from tests.operator_pages.ledger import record
-from tests.support.live import log_in, make_agent, make_instance
+from tests.support.live import make_agent, make_instance
 from turing.core.models import AuditEntry
 from turing.gateway.models import Route, RouteTarget
 
@@ -160,50 +159,3 @@ def test_every_means_only_those_that_the_filters_match(operator):
     assert is_open(claude) and not gemini.gates.exists()
     assert "Tick the instances" in switch(operator, to="on").text
     assert switch(operator, to="on", chosen="no-id").status_code == 400
-
-
-def test_an_operator_closes_gates_knowing_who_loses(page, make_user):
-    claude = make_instance(title="Claude", gates=[SEARCH, FETCH])
-    gemini = make_instance("gemini", title="Gemini")
-    make_agent(claude, title="Scout", picks=[SEARCH, FETCH])
-    record(claude.pk, cost_usd="1.5")
-    log_in(page, make_user("operator"))
-    page.get_by_role("link", name="Matrix").click()
-    dialog = page.get_by_role("dialog", name="Switch")
-
-    cell = page.get_by_role("switch", name="Web search on Claude")
-    cell.press("ArrowDown")
-    page.keyboard.press("Space")
-    expect(page.get_by_role("switch", name="Web search on Gemini")).to_be_checked()
-    cell.press("Space")
-    expect(dialog).to_contain_text("Scout")
-    dialog.get_by_role("button", name="Switch off").press("Enter")
-    expect(cell).not_to_be_checked()
-    expect(cell).to_be_focused()
-
-    page.get_by_label("Tick all on this page").check()
-    page.select_option("#bulk [name=column]", "code_execution")
-    page.get_by_role("button", name="Switch on").click()
-    dialog.get_by_role("button", name="Switch on").click()
-    expect(page.locator("#said")).to_contain_text("on 2 instances")
-    assert is_open(gemini, "gemini-code-execution")
-
-    page.get_by_role("link", name="Claude").click()
-    gate = page.locator(f"#gate-{FETCH}")
-    gate.click()
-    dialog.get_by_role("button", name="Cancel").click()
-    expect(gate).to_be_checked()
-    assert is_open(claude, FETCH)
-    gate.click()
-    dialog.get_by_role("button", name="Switch off").click()
-    expect(page.locator(f"#{FETCH}").get_by_role("status")).to_have_text("Saved")
-    expect(gate).not_to_be_checked()
-
-    page.goto("/admin/")
-    expect(page.locator("#to-fix")).to_contain_text("Web Fetch is switched off")
-    page.get_by_role("button", name="By agent").click()
-    page.wait_for_url("**by=agent")
-    page.locator("#breakdown").get_by_role("link", name="$1.50").click()
-    expect(page.locator("#result_list tbody tr")).to_have_count(1)
-    page.go_back()
-    expect(page.locator("#breakdown")).to_contain_text("No agent")

@@ -4,11 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.urls import reverse
-from django.utils.http import urlencode
-
-from llm_instances.usage.admin import dollars
+from llm_instances.usage.links import ledger
 from llm_instances.usage.tallies.counting import Totals
+from turing.core.admin.cells import dollars
 
 
 class Figure(NamedTuple):
@@ -66,10 +64,6 @@ MEASURES = (
         "errors", "Errors", lambda t: t.errors, lambda t: f"{t.errors:,}", "&status__exact=error"
     ),
 )
-
-
-def ledger(filters: Mapping[str, str]) -> str:
-    return f"{reverse('admin:usage_usagerecord_changelist')}?{urlencode(filters)}"
 
 
 def figures(totals: Totals, filters: Mapping[str, str]) -> list[Figure]:

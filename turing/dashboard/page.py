@@ -48,13 +48,13 @@ def _progress() -> Json:
     agent = Agent.objects.filter(instances__in=real).order_by("created_at").first()
     native = [tool.key for tool in of_kind(Kind.TOOL) if tool.is_native_tool]
     gates = InstanceCapability.objects.filter(instance__in=real, enabled=True, key__in=native)
-    calls = UsageRecord.objects.filter(agent_id=agent.pk, status="ok") if agent else None
+    answers = UsageRecord.objects.filter(source__in=("chat", "gateway"), status="ok")
     return {
         "instance": instance,
         "agent": agent,
         "demo": None if agent else Agent.objects.filter(instances__vendor=SCRIPTED.id).first(),
         "gate_open": gates.exists(),
-        "chatted": calls is not None and calls.exists(),
+        "chatted": bool(instance) and answers.exclude(vendor=SCRIPTED.id).exists(),
     }
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from django.contrib.auth.decorators import permission_required
 from django.core.paginator import Paginator
-from django.db.models import F, Q
+from django.db.models import F, FloatField, Q, Window
+from django.db.models.functions import Cast, Coalesce, Greatest, NullIf, RowNumber
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -15,16 +16,26 @@ from django.utils import timezone
 from llm_instances.budgets.accounts import share_used
 from llm_instances.budgets.models import Account, name_subjects
 from llm_instances.budgets.periods import Period
+from llm_instances.budgets.report import Use, is_for_each
 from llm_instances.dependants import labels
+from llm_instances.usage.links import last_days, ledger
 from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
 from llm_instances.usage.tallies.reading import by_subject, subjects
-from turing.dashboard.figures import ledger
 from turing.dashboard.survey import Survey, survey
 
 FINDINGS_A_PAGE = 5
 # An instance is failing if every call since yesterday failed, or this many and this share.
 FAILURES, FAILING_SHARE = 3, 0.2
 RETIREMENT_NOTICE = timedelta(days=90)
+_LIMITS = ("usd", "tokens", "requests")
+_SHARE = Greatest(
+    *(
+        Coalesce(
+            Cast(used, FloatField()) / NullIf(Cast(f"budget__max_{used}", FloatField()), 0.0), 0.0
+        )
+        for used in _LIMITS
+    )
+)
 
 
 class Finding(NamedTuple):
@@ -48,7 +59,7 @@ def panel(request: HttpRequest) -> HttpResponse:
 
 
 def _failing(found: Survey) -> Iterator[Finding]:
-    used, yesterday = by_subject(Dimension.INSTANCE, 2), timezone.localdate() - timedelta(1)
+    used = by_subject(Dimension.INSTANCE, 2)
     for connection in found.connections:
         name, page, totals = connection.title, _settings(connection.page), used.get(connection.id)
         if connection.fault:
@@ -57,27 +68,30 @@ def _failing(found: Survey) -> Iterator[Finding]:
             totals.calls, max(FAILURES, FAILING_SHARE * totals.calls)
         ):
             problem = f"{totals.errors:,} of {totals.calls:,} calls have failed since yesterday."
-            errors = {"status__exact": "error", "created_at_from": str(yesterday)}
-            rows = ledger({"llm_instance_id": connection.id} | errors)
+            rows = ledger(
+                {"llm_instance_id": connection.id, "status__exact": "error"} | last_days(2)
+            )
             yield Finding(name, page, problem, "See the errors", rows)
 
 
 def _budgets(found: Survey) -> Iterator[Finding]:
     near = Q()
-    for used in ("usd", "tokens", "requests"):
+    for used in _LIMITS:
         limit = F(f"budget__max_{used}") * F("budget__warn_at_percent") / 100
         near |= Q(**{f"{used}__gte": limit})
     current = Account.objects.current().filter(near).exclude(budget__period=Period.MINUTE)
-    # Of a budget that each subject has for itself, the fullest account stands for all.
-    fullest = {a.budget_id: a for a in sorted(current.select_related("budget"), key=share_used)}
-    name_subjects([account.budget for account in fullest.values()])
-    for account in sorted(fullest.values(), key=share_used, reverse=True):
-        budget, percent = account.budget, int(100 * share_used(account))
-        if percent >= budget.warn_at_percent:
+    # Of a budget that each subject has for itself, the busiest account stands for all.
+    place = Window(RowNumber(), partition_by="budget", order_by=_SHARE.desc())
+    fullest = current.annotate(place=place).filter(place=1).select_related("budget")
+    uses = [Use(account) for account in sorted(fullest, key=share_used, reverse=True)]
+    name_subjects([use.account.budget for use in uses])
+    for use in uses:
+        budget = use.account.budget
+        if use.percent >= budget.warn_at_percent:
             url = reverse("admin:budgets_budget_change", args=[budget.pk])
-            whose = " by the busiest" if account.subject and not budget.subject else ""
-            resets = f"{timezone.localtime(account.resets_at):%Y-%m-%d %H:%M}"
-            problem = f"{percent}% is used{whose}. It resets at {resets}."
+            whose = " by the busiest" if is_for_each(budget) else ""
+            resets = f"{timezone.localtime(use.account.resets_at):%Y-%m-%d %H:%M}"
+            problem = f"{use.percent}% is used{whose}. It resets at {resets}."
             yield Finding(str(budget), url, problem, "Open the budget", url)
 
 

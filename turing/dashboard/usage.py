@@ -12,8 +12,9 @@ from django.urls import reverse
 from django.utils.timezone import localtime
 
 from capabilities.messages import Json
+from llm_instances.usage.links import last_days
 from llm_instances.usage.list_filters import NONE
-from llm_instances.usage.tallies.counting import Dimension, Totals, edges, midnight
+from llm_instances.usage.tallies.counting import Dimension, Totals, edges
 from llm_instances.usage.tallies.reading import by_subject, over_time
 from turing.dashboard.breakdown import BREAKDOWNS, Breakdown
 from turing.dashboard.figures import MEASURES, Figure, Measure, figures
@@ -52,7 +53,7 @@ def _charts(days: int, by: Breakdown, only: str) -> Json:
         label, filters = _hour(start, end) if days == 1 else _day(start)
         times.append((label, figures(used.get(start, Totals()), filters | narrowed)))
     overall = reduce(Totals.plus, used.values(), Totals())
-    totals = figures(overall, _since(days) | narrowed)
+    totals = figures(overall, last_days(days) | narrowed)
     return {
         "only_name": only and by.names([subject])[subject],
         "calls": overall.calls,
@@ -73,14 +74,14 @@ def _chart(measure: Measure, total: Figure, points: list[tuple[str, Figure]]) ->
         if (figure := point[1]).size or figure.unpriced
     ]
     ends = points[0][0], points[-1][0]
-    return {"label": measure.label, "total": total, "peak": peak, "bars": bars, "ends": ends}
+    return {"measure": measure, "total": total, "peak": peak, "bars": bars, "ends": ends}
 
 
 def _table(days: int, by: Breakdown, order: Measure, number: str | None) -> Json:
     used = by_subject(by.dimension, days)
     ranked = sorted(used, key=lambda s: (-order.size(used[s]), -used[s].calls, s))
     page = Paginator(ranked, ROWS_A_PAGE).get_page(number)
-    names, since = by.names(page), _since(days)
+    names, since = by.names(page), last_days(days)
     rows = [
         (
             subject or NONE,
@@ -90,10 +91,6 @@ def _table(days: int, by: Breakdown, order: Measure, number: str | None) -> Json
         for subject in page
     ]
     return {"page": page, "rows": rows}
-
-
-def _since(days: int) -> dict[str, str]:
-    return {"created_at_from": f"{localtime(midnight(days - 1)):%Y-%m-%d}"}
 
 
 def _day(start: datetime) -> tuple[str, dict[str, str]]:

@@ -5,8 +5,9 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from llm_instances.admin.matrix.grid import GROUPS, STATES, Column, columns, rows
+from llm_instances.admin.matrix.grid import GROUPS, OUTCOMES, STATES, Column, columns, rows
 from llm_instances.models import LlmInstance
+from llm_instances.probes.models import ProbeResult
 from llm_instances.vendors import vendors
 
 
@@ -46,7 +47,10 @@ class FilterForm(forms.Form):
             found = found.filter(vendor=asked["vendor"])
         if not (state := asked["state"]):
             return found
-        probed = probes and state in ("passed", "failed")
+        if probed := state in OUTCOMES:
+            keys = [c.key for column in self.columns() for c in column.capabilities]
+            results = ProbeResult.objects.filter(key__in=keys, outcome__in=OUTCOMES[state])
+            found = found.filter(pk__in=results.values("instance")) if probes else found.none()
         return [
             row.instance
             for row in rows(found, self.columns(), probes=probed)

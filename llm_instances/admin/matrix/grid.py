@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from django.utils.text import Truncator
+
 from capabilities.descriptor import Capability, Kind
 from capabilities.registry import registry
 from capabilities.target import Target
@@ -13,7 +15,7 @@ from capabilities.verdicts import Reason, Verdict
 from llm_instances.admin.gate_rows import obstacle
 from llm_instances.connection import Connection
 from llm_instances.models import LlmInstance
-from llm_instances.probes.models import Outcome, ProbeResult
+from llm_instances.probes.models import FAILURES, Outcome, ProbeResult
 from llm_instances.probes.results import results_for
 
 GROUPS = {"native": "Provider tools", "own": "Turing's tools", "options": "Request options"}
@@ -34,6 +36,8 @@ BLOCKED = State("blocked", "!", "On, but cannot fire")
 OFF = State("off", "○", "Off")
 CANNOT = State("cannot", "\N{EN DASH}", "Vendor or model cannot")
 STATES = (ON, PASSED, FAILED, BLOCKED, OFF, CANNOT)
+# The states that only a probe can give a cell.
+OUTCOMES = {PASSED.id: (Outcome.FIRED,), FAILED.id: FAILURES}
 
 
 @dataclass(frozen=True)
@@ -103,15 +107,19 @@ class Cell:
         if self.obstacle:
             return self.obstacle.message
         if self.probe and self.enabled:
-            said = f"Probe: {self.probe.get_outcome_display().lower()}"
-            return f"{said}, under older settings." if self.probe.stale else f"{said}."
+            said = f"{self.probe.get_outcome_display()}: {Truncator(self.probe.detail).chars(200)}"
+            return f"Probed under older settings. {said}" if self.probe.stale else said
         return ""
 
     def shows(self, state: str) -> bool:
         """“On” takes in every open gate. The resolver is asked only if the gate leaves it open."""
         if state != CANNOT.id and self.enabled == (state == OFF.id):
             return False
-        return self.state is not CANNOT if state == ON.id else self.state.id == state
+        if state in OUTCOMES and not (self.probe and self.probe.outcome in OUTCOMES[state]):
+            return False
+        if state == ON.id:
+            return self.column.group == "native" or self.state is not CANNOT
+        return self.state.id == state
 
 
 @dataclass

@@ -6,12 +6,12 @@ from typing import Any
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
-from django.utils.text import capfirst
 from unfold import admin as unfold
 from unfold.mixins import DatasetModelAdminMixin
 from unfold.templatetags import unfold_list
 
 from turing.core import audit
+from turing.core.admin.deleting import consequences
 from turing.core.admin.fields import JsonFormField, SecretFormField
 from turing.core.fields import SecretField
 from turing.core.masking import MASK
@@ -41,6 +41,7 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
     """Keeps secrets write-only, and JSON readable."""
 
     add_fieldsets: Any = ()
+    delete_text = ""
     list_per_page = 50
     view_on_site = False
     warn_unsaved_form = True
@@ -66,15 +67,27 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
         with audit.together() if request.method == "POST" else nullcontext():
             return super().changeform_view(request, *args, **kwargs)
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        page = super().get_changelist_instance(request)
+        if not (page.get_filters_params() or page.query):
+            # Or the theme would offer to "show all" of a list that does.
+            page.full_result_count = page.result_count
+        self.prepare_rows(list(page.result_list), request)
+        return page
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        if row := super().get_object(request, object_id, from_field):
+            self.prepare_rows([row], request)
+        return row
+
+    def prepare_rows(self, rows: list[Any], request: HttpRequest) -> None:
+        """Look up for all of a page's rows at once what no queryset can bring along."""
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """What goes with it is counted and not named, since it may be someone else's."""
-        _, counts, lacking, protected = super().get_deleted_objects(objs, request)
-        return (
-            [f"{capfirst(self.opts.verbose_name)}: {obj}" for obj in objs],
-            counts,
-            lacking,
-            protected,
-        )
+        return consequences(list(objs), request)
+
+    def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> Any:
+        return super().render_delete_form(request, context | {"delete_text": self.delete_text})
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -90,6 +103,13 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
 
 class ReadOnlyAdmin(ModelAdmin):
     """For records that nobody may add, change or delete, a superuser included."""
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        return super().render_change_form(
+            request, context | {"show_history": False}, *args, **kwargs
+        )
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

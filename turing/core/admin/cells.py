@@ -25,10 +25,10 @@ def link(url: str, text: object) -> SafeString:
     return format_html('<a class="t-link" href="{}">{}</a>', url, text)
 
 
-def dollars(cost: Decimal | None) -> str:
+def dollars(cost: Decimal | None, places: int = 2) -> str:
     if cost is None:
         return "Unknown"
-    return f"${cost:,.6f}" if 0 < cost < Decimal("0.01") else f"${cost:,.2f}"
+    return f"${cost:,.6f}" if 0 < cost < Decimal("0.01") else f"${cost:,.{places}f}"
 
 
 def moment(when: datetime) -> str:

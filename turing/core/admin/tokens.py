@@ -7,12 +7,13 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest
 from django.utils import timezone
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget
+from unfold.widgets import UnfoldAdminSelectWidget
 
-from turing.core.admin.base import ModelAdmin
+from turing.core.admin.cells import badge
+from turing.core.admin.credentials import CredentialAdmin
+from turing.core.admin.widgets import SearchSelectMultiple, titles
 from turing.core.models.token import Token, agent_model
 
 
@@ -25,21 +26,23 @@ class TokenForm(forms.ModelForm[Token]):
         required=False,
         widget=UnfoldAdminSelectWidget,
     )
-    agents: "forms.ModelMultipleChoiceField[Any]" = forms.ModelMultipleChoiceField(
-        agent_model().objects.only("title"),
+    agents = forms.MultipleChoiceField(
+        choices=lambda: titles(agent_model().objects.all()),
         label="Only to chat with",
-        help_text="Tick none for a token that can do all that you can.",
+        help_text="Choose no agent for a token that can do all that you can.",
         required=False,
-        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        widget=SearchSelectMultiple,
     )
 
 
 @admin.register(Token)
-class TokenAdmin(ModelAdmin):
+class TokenAdmin(CredentialAdmin):
     form = TokenForm
     fields = ("title", "starts_with", "user", "reach", "expiry", "created_at")
     list_display = ("__str__", "starts_with", "user", "reach", "expiry", "created_at")
     list_select_related = ("user",)
+    search_fields = ("title", "prefix", "user__username")
+    minted_template = "admin/core/token/minted.html"
     empty_text = "A token lets a script call the REST API with your permissions."
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Token]:
@@ -65,39 +68,29 @@ class TokenAdmin(ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
         return obj is None or request.user.is_superuser or obj.user_id == request.user.pk
 
-    @admin.display
-    def starts_with(self, token: Token) -> str:
-        return f"{token.prefix}…"
+    def prepare_rows(self, rows: list[Any], request: HttpRequest) -> None:
+        ids = {pk for token in rows for pk in token.agent_ids or ()}
+        named = dict(titles(agent_model().objects.filter(pk__in=ids)))
+        for token in rows:
+            token.agents = sorted(named[pk] for pk in token.agent_ids or () if pk in named)
 
     @admin.display(description="May")
-    def reach(self, token: Token) -> str:
+    def reach(self, token: Any) -> str:
         if not token.chat_only:
             return "Do all that its user may"
-        titles = (
-            agent_model().objects.filter(pk__in=token.agent_ids).values_list("title", flat=True)
-        )
-        return f"Chat with {', '.join(titles)}" if titles else "Do nothing: its agents are deleted"
+        agents = ", ".join(token.agents)
+        return f"Chat with {agents}" if agents else "Do nothing: its agents are deleted"
 
-    @admin.display(description="Expires")
-    def expiry(self, token: Token) -> str:
-        if token.expires_at is None:
-            return "Never"
-        return (
-            "Expired" if token.expired else f"{timezone.localtime(token.expires_at):%Y-%m-%d %H:%M}"
-        )
+    @admin.display(description="Expires", ordering="expires_at")
+    def expiry(self, token: Token) -> Any:
+        return badge("Expired", "t-dropped") if token.expired else token.expires_at or "Never"
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        obj.user = cast(User, request.user)
-        obj.agent_ids = [str(agent.pk) for agent in form.cleaned_data["agents"]] or None
+        obj.user = request.user
+        obj.agent_ids = list(dict.fromkeys(form.cleaned_data["agents"])) or None
         if days := form.cleaned_data["days"]:
             obj.expires_at = timezone.now() + timedelta(days)
-        vars(obj)["secret"] = obj.mint()
+        super().save_model(request, obj, form, change)
 
-    def response_add(
-        self, request: HttpRequest, obj: Token, post_url_continue: str | None = None
-    ) -> HttpResponse:
-        # Not a message after a redirect, which would put the secret in a cookie.
-        context = {"title": "Your new token", "opts": self.opts, "secret": vars(obj)["secret"]}
-        context["example"] = "agent/available" if obj.chat_only else "token"
-        context |= self.admin_site.each_context(request)
-        return render(request, "admin/core/token/minted.html", context)
+    def minted_context(self, request: HttpRequest, obj: Token, secret: str) -> dict[str, Any]:
+        return {"example": "agent/available" if obj.chat_only else "token"}

@@ -6,12 +6,14 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth
 from django.contrib.auth.models import Group, User
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.cells import link
 
 admin.site.unregister([User, Group])
 
@@ -22,6 +24,7 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
     add_form = UserCreationForm
     change_password_form = AdminPasswordChangeForm
     list_display = ("username", "email", "roles", "is_active", "last_login")
+    delete_text = "To keep their things and only shut them out, switch off Active instead."
     filter_horizontal = ("user_permissions",)
     add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "groups")}),)
     fieldsets = (
@@ -62,4 +65,17 @@ class UserAdmin(auth.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
 
 @admin.register(Group)
 class GroupAdmin(auth.GroupAdmin, ModelAdmin):  # type: ignore[misc]
-    pass
+    list_display = ("role", "members")
+    delete_text = "Its users lose what it allowed."
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Group]:
+        return Group.objects.annotate(users=Count("user")).order_by("name")
+
+    @admin.display(ordering="name")
+    def role(self, group: Group) -> str:
+        return group.name
+
+    @admin.display(description="Users", ordering="users")
+    def members(self, group: Any) -> str:
+        url = f"{reverse('admin:auth_user_changelist')}?groups__id__exact={group.pk}"
+        return link(url, f"{group.users:,}")

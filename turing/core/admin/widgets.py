@@ -5,10 +5,17 @@ from html import escape
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.forms.utils import flatatt
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminSelect2Widget
+
+
+def titles(rows: QuerySet[Any]) -> list[tuple[str, str]]:
+    """Ids and what people call them, without making an object of each row."""
+    field = getattr(rows.model, "USERNAME_FIELD", "title")
+    return [(str(pk), title) for pk, title in rows.order_by(field).values_list("pk", field)]
 
 
 def options(choices: Iterable[tuple[Any, Any]], chosen: Container[str]) -> SafeString:

@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.template.loader import render_to_string
 from django.utils.text import Truncator
-from django.utils.timezone import localtime
 
 from turing.core.admin.base import ReadOnlyAdmin
+from turing.core.admin.cells import moment
 from turing.core.admin.filters import DaysFilter
 from turing.core.audit import exports
 from turing.core.models import AuditEntry
@@ -22,7 +22,6 @@ class AuditAdmin(ReadOnlyAdmin):
     list_filter = (("created_at", DaysFilter), "kind", "action", "via")
     list_filter_submit = True
     list_fullwidth = True
-    list_per_page = 50
     search_fields = ("actor", "name", "=object_id")
     search_help_text = "Search by person, name or id"
     show_facets = admin.ShowFacets.NEVER
@@ -34,7 +33,7 @@ class AuditAdmin(ReadOnlyAdmin):
 
     @admin.display
     def time(self, entry: AuditEntry) -> str:
-        return f"{localtime(entry.created_at):%Y-%m-%d %H:%M:%S}"
+        return moment(entry.created_at)
 
     @admin.display(description="Change")
     def summary(self, entry: AuditEntry) -> str:

@@ -8,51 +8,39 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
-from unfold.decorators import display
 
-from turing.core.admin.base import ModelAdmin
-from turing.core.jobs import queue
+from turing.core.admin.base import ReadOnlyAdmin
+from turing.core.admin.cells import badge
+from turing.core.jobs import panel, queue
 from turing.core.models import Job
 from turing.core.problems import Problem
 
-COLOURS = {"running": "info", "succeeded": "success", "failed": "danger", "cancelled": "warning"}
-
 
 @admin.register(Job)
-class JobAdmin(ModelAdmin):
+class JobAdmin(ReadOnlyAdmin):
+    """Saving a form would write a stale row over the worker's."""
+
     empty_text = "Batches, evals, indexing and upkeep appear here while they run, and after."
-    list_display = ["__str__", "badge", "progress", "started_by", "created_at", "finished_at"]
+    list_display = ["__str__", "standing", "progress", "started_by", "created_at", "finished_at"]
     list_filter = ["status", "kind"]
     list_select_related = ["started_by"]
     show_full_result_count = False
-    list_per_page = 50
     actions = ["cancel", "retry"]
     change_form_outer_before_template = "core/job_buttons.html"  # type: ignore[assignment]
-    fields = readonly_fields = (
-        *("kind", "status", "cancel_requested", "progress", "error", "attempts", "started_by"),
-        *("created_at", "started_at", "finished_at", "parameters", "outcome", "history"),
+    fields = (
+        *(("kind", "standing"), ("progress", "attempts"), ("started_by", "created_at")),
+        *(("started_at", "finished_at"), "error", "parameters", "outcome", "history"),
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return Job.objects.defer("log", "params", "result", "state")
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Job | None = None) -> bool:
-        # Saving the form would write a stale row over the worker's.
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Job | None = None) -> bool:
-        return False
-
     def has_steer_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("core.change_job")
 
-    @display(description="Status", ordering="status", label=COLOURS)
-    def badge(self, job: Job) -> tuple[str, str]:
-        stopping = job.cancel_requested and job.can_cancel
-        return job.status, "Stopping" if stopping else job.get_status_display()
+    @admin.display(description="Status", ordering="status")
+    def standing(self, job: Job) -> str:
+        return badge(*panel.badge(job))
 
     def progress(self, job: Job) -> str:
         return f"{job.done:,} of {job.total:,}" if job.total else f"{job.done or '-'}"
@@ -93,4 +81,4 @@ def _block(value: Any) -> str:
     if value in (None, "", {}):
         return "-"
     text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-    return format_html('<pre style="white-space: pre-wrap">{}</pre>', text)
+    return format_html('<pre class="t-code t-copyable">{}</pre>', text)

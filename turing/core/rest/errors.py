@@ -13,6 +13,7 @@ from rest_framework import exceptions as drf
 from rest_framework.serializers import as_serializer_error
 
 from turing.core import auth
+from turing.core.in_use import dependants
 from turing.core.problems import CONTENT_TYPE, Problem, invalid, not_found
 from turing.core.rest.formats import encode, too_large
 from turing.core.rest.naming import camel
@@ -49,7 +50,7 @@ def _problem(error: Exception, view: Any) -> Problem:
             causes["body"] = causes.pop(django.NON_FIELD_ERRORS, [])
             return invalid({camel(name): texts for name, texts in causes.items() if texts})
         case ProtectedError(protected_objects=users) | RestrictedError(restricted_objects=users):
-            names = sorted(set(map(str, users)))
+            names = list(dependants(users))
             return Problem(409, "in_use", f"It is used by {', '.join(names)}.", dependants=names)
         case IntegrityError():
             return Problem(409, "conflict", "Another change got there first. Try again.")

@@ -3,13 +3,21 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
+from django.utils.html import format_html
 from unfold import widgets
 
+from agents.models import Agent
 from llm_instances.budgets.models import Account
-from turing.core.admin.base import ModelAdmin
+from llm_instances.budgets.report import Use
+from llm_instances.usage.links import last_days, ledger
+from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
+from llm_instances.usage.tallies.reading import by_subject
+from turing.core.admin.cells import badge, dollars, link
+from turing.core.admin.credentials import CredentialAdmin
+from turing.core.admin.widgets import SearchSelectMultiple
 from turing.gateway.models import Key
 from turing.gateway.models.key import AGENT_PREFIX, BUDGET_PERIODS
 from turing.gateway.routing import model_names
@@ -20,7 +28,7 @@ class KeyForm(forms.ModelForm[Key]):
     models_allowed = forms.MultipleChoiceField(
         label="Models",
         required=False,
-        widget=widgets.UnfoldAdminSelect2MultipleWidget,
+        widget=SearchSelectMultiple,
         help_text="Choose none to allow every route and instance.",
     )
     requests_per_minute = forms.IntegerField(
@@ -48,48 +56,41 @@ class KeyForm(forms.ModelForm[Key]):
 
 
 @admin.register(Key)
-class KeyAdmin(ModelAdmin):
+class KeyAdmin(CredentialAdmin):
     form = KeyForm
     empty_text = "A key lets any OpenAI or Anthropic client reach your models through /v1."
     autocomplete_fields = ("agents",)
-    list_display = ("title", "starts_with", "state", "may_use", "limits", "spent")
+    list_display = ("title", "starts_with", "state", "may_use", "limits", "spent", "recent")
+    list_filter = ("enabled", "strict")
+    minted_template = "gateway/minted.html"
     search_fields = ("title", "prefix")
-    readonly_fields = ("set_up",)
+    readonly_fields = ("starts_with", "spent", "recent", "set_up")
     add_fieldsets: Any = (
         (None, {"fields": ("title", "models_allowed", "agents", "strict")}),
         ("Limits", {"fields": (*Key.LIMITS, "expires_at", "enabled")}),
     )
-    fieldsets = (*add_fieldsets, ("Connect a client", {"fields": ("set_up",)}))
+    fieldsets = (
+        (None, {"fields": ("starts_with", ("spent", "recent"))}),
+        *add_fieldsets,
+        ("Connect a client", {"fields": ("set_up",)}),
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Key]:
         current = Prefetch("budget__accounts", Account.objects.current())
-        return Key.objects.prefetch_related("agents", "rate_limit", "budget", current)
+        agents = Prefetch("agents", Agent.objects.only("title", "slug"))
+        return Key.objects.select_related("rate_limit", "budget").prefetch_related(agents, current)
 
-    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if key := super().get_object(request, *args, **kwargs):
-            key.site_url = request.build_absolute_uri("/")
-        return key
+    def prepare_rows(self, rows: list[Any], request: HttpRequest) -> None:
+        used = by_subject(Dimension.KEY, DAYS_KEPT, {str(key.pk) for key in rows})
+        for key in rows:
+            key.site_url, key.used = request.build_absolute_uri("/"), used.get(str(key.pk))
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        if change:
-            obj.save()
-        else:
-            obj.secret = obj.mint()
+        super().save_model(request, obj, form, change)
         obj.limit(*(form.cleaned_data[name] for name in Key.LIMITS))
 
-    def response_add(
-        self, request: HttpRequest, obj: Key, post_url_continue: str | None = None
-    ) -> HttpResponse:
-        secret = vars(obj)["secret"]
-        context = {
-            "title": "Your new gateway key",
-            "opts": self.opts,
-            "secret": secret,
-            "setups": setups(request.build_absolute_uri("/"), secret, _a_model(obj)),
-        }
-        return render(
-            request, "gateway/minted.html", context | self.admin_site.each_context(request)
-        )
+    def minted_context(self, request: HttpRequest, obj: Key, secret: str) -> dict[str, Any]:
+        return {"setups": setups(request.build_absolute_uri("/"), secret, _a_model(obj))}
 
     @admin.display(description="Set-up")
     def set_up(self, key: Key) -> str:
@@ -97,12 +98,10 @@ class KeyAdmin(ModelAdmin):
         return render_to_string("gateway/setups.html", {"setups": found})
 
     @admin.display
-    def starts_with(self, key: Key) -> str:
-        return f"{key.prefix}…"
-
-    @admin.display
     def state(self, key: Key) -> str:
-        return "Expired" if key.expired else "Active" if key.enabled else "Disabled"
+        if key.expired:
+            return badge("Expired", "t-dropped")
+        return badge("Active", "t-active") if key.enabled else badge("Disabled")
 
     @admin.display
     def may_use(self, key: Key) -> str:
@@ -115,7 +114,23 @@ class KeyAdmin(ModelAdmin):
 
     @admin.display(description="Budget spent")
     def spent(self, key: Key) -> str:
-        return f"${sum(each.usd for each in key.budget.accounts.all()):,.2f}" if key.budget else ""
+        if not key.budget:
+            return "-"
+        uses = [Use(account) for account in key.budget.accounts.all()]
+        return (
+            format_html("{} {}", uses[0].share, link(uses[0].url, uses[0].spent))
+            if uses
+            else "$0.00"
+        )
+
+    @admin.display(description=f"Last {DAYS_KEPT} days")
+    def recent(self, key: Any) -> str:
+        if not key.used:
+            return "No call"
+        calls = f"{key.used.calls:,} call{pluralize(key.used.calls)}"
+        more = " or more" if key.used.unpriced else ""
+        spent = f", {dollars(key.used.cost_usd)}{more}" if key.used.cost_usd else ""
+        return link(ledger({"key_id": str(key.pk)} | last_days(DAYS_KEPT)), calls + spent)
 
 
 def _agents(key: Key) -> list[str]:
@@ -123,4 +138,4 @@ def _agents(key: Key) -> list[str]:
 
 
 def _a_model(key: Key) -> str:
-    return next(iter([*_agents(key), *filter(key.may_use, model_names())]), "MODEL")
+    return next(iter(_agents(key) or filter(key.may_use, model_names())), "MODEL")

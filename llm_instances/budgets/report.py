@@ -1,0 +1,60 @@
+"""How much of a budget is used, as pages show it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from llm_instances.budgets.accounts import share_used
+from llm_instances.budgets.models import LEDGER_FIELDS, Account, Budget, Scope, name_subjects
+from llm_instances.budgets.periods import Period, bounds
+from llm_instances.usage.links import ledger
+from turing.core.admin.cells import badge, dollars
+
+BUSIEST_SHOWN = 10
+
+
+@dataclass
+class Use:
+    account: Account
+    name: str = ""
+
+    @property
+    def percent(self) -> int:
+        return int(100 * share_used(self.account))
+
+    @property
+    def share(self) -> str:
+        percent, warning = self.percent, self.account.budget.warn_at_percent
+        tone = "t-dropped" if percent >= 100 else "t-caution" if percent >= warning else "t-active"
+        return badge(f"{percent}%", tone)
+
+    @property
+    def metered(self) -> bool:
+        """A limit on calls alone counts neither dollars nor tokens."""
+        return (self.account.budget.max_usd, self.account.budget.max_tokens) != (None, None)
+
+    @property
+    def spent(self) -> str:
+        return dollars(self.account.usd)
+
+    @property
+    def url(self) -> str:
+        """Of the calls that it counts."""
+        account, budget = self.account, self.account.budget
+        start = bounds(budget.period, timezone.now())[0]
+        if budget.period == Period.MINUTE:
+            start = account.resets_at - timedelta(minutes=1)
+        field = LEDGER_FIELDS.get(Scope(budget.scope))
+        whose = {field: account.subject} if field else {}
+        return ledger(whose | {"created_at__gte": timezone.localtime(start).isoformat()})
+
+
+def is_for_each(budget: Budget) -> bool:
+    return not budget.subject and budget.scope != Scope.INSTALL
+
+
+def busiest(budget: Budget) -> list[Use]:
+    accounts = list(budget.accounts.current()[:BUSIEST_SHOWN])  # type: ignore[attr-defined]
+    name_subjects(own := [Budget(scope=budget.scope, subject=a.subject) for a in accounts])
+    return [Use(a, each.subject_name or a.subject) for a, each in zip(accounts, own, strict=True)]

@@ -1,0 +1,25 @@
+"""What keeps a thing from being deleted."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db import models
+
+
+def dependants(protecting: Iterable[models.Model]) -> dict[str, models.Model]:
+    """By name, in order. A row that only links two things stands for the one that it belongs to."""
+    by_model = defaultdict(list)
+    for row in protecting:
+        by_model[type(row)].append(row)
+    found = {}
+    for model, rows in by_model.items():
+        owner = None if hasattr(model, "get_absolute_url") else _owner(model)
+        if owner:
+            models.prefetch_related_objects(rows, owner)
+        found |= {str(row): getattr(row, owner) if owner else row for row in rows}
+    return dict(sorted(found.items()))
+
+
+def _owner(model: type[models.Model]) -> str | None:
+    links = (field for field in model._meta.fields if isinstance(field, models.ForeignKey))
+    return next((f.name for f in links if f.remote_field.on_delete is models.CASCADE), None)

@@ -1,0 +1,1 @@
+"""How pages write dates, for `FORMAT_MODULE_PATH`."""

@@ -1,0 +1,23 @@
+"""Name a page's place as the sidebar does."""
+
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.utils.text import capfirst
+
+from turing.site import links
+
+register = template.Library()
+
+
+@register.filter
+def as_in_sidebar(parts: list[dict[str, Any]], request: HttpRequest) -> list[dict[str, Any]]:
+    """The theme's trail is an app, a list and perhaps one of its rows; or else one title."""
+    if len(parts) == 1:
+        return parts
+    _, listed, *rest = parts
+    titles = {link: entry.title for entry, link in links().items()}
+    title = titles.get(str(listed["link"])) or capfirst(listed["title"])
+    new = [{"title": "New"}] if request.path.endswith("/add/") else []
+    return [listed | {"title": title}, *rest, *new]
