@@ -38,10 +38,10 @@ async def _try(service: Service, payer: Payer) -> str:
         case kinds.ELASTICSEARCH.id:
             return " ".join([await _try_index(service, name) for name in service.option("indexes")])
         case kinds.TRANSCRIPTION.id:
-            await speech.transcribe(service, _silence())
+            await speech.transcribe(service, _silence(), payer)
             return "It took a second of audio."
         case kinds.SPEECH.id:
-            file = await speech.speak(service, "Hello.")
+            file = await speech.speak(service, "Hello.", payer)
             return f"It sent {len(file.data):,} bytes of {file.media_type}."
         case kinds.PERPLEXITY.id:
             findings = await perplexity.search(service, QUERY, {}, payer)

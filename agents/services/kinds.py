@@ -20,6 +20,13 @@ class Kind:
     default_path: str = ""
 
 
+def _price(title: str, description: str) -> Json:
+    number = {"type": "number", "minimum": 0, "maximum": 100_000}
+    return text(title, f"In US dollars, {description}") | number
+
+
+_UNLISTED = "for a host or a model with no list price. 0 if it is free."
+
 PERPLEXITY = Kind(
     id="perplexity",
     label="Perplexity",
@@ -31,10 +38,9 @@ PERPLEXITY = Kind(
             "If not set, each agent's settings decide. search writes no answer.",
             enum=["responses", "search", "sonar"],
         ),
-        searchesPerThousand=text(
-            "Price of a thousand searches", "In US dollars, for search, which states no cost."
-        )
-        | {"type": "number", "minimum": 0, "maximum": 100_000},
+        searchesPerThousand=_price(
+            "Price of a thousand searches", "for search, which states no cost."
+        ),
     ),
 )
 
@@ -69,7 +75,10 @@ TRANSCRIPTION = Kind(
     default_url="https://api.openai.com/v1",
     endpoints=("/audio/transcriptions",),
     default_path="/v1",
-    options_schema=schema(model=text("Model", default="gpt-transcribe")),
+    options_schema=schema(
+        model=text("Model", default="gpt-transcribe"),
+        pricePerHour=_price("Price of an hour of audio", _UNLISTED),
+    ),
 )
 
 SPEECH = Kind(
@@ -82,6 +91,7 @@ SPEECH = Kind(
         model=text("Model", default="gpt-4o-mini-tts"),
         voice=text("Voice", default="alloy"),
         format=text("Format", enum=["mp3", "opus", "aac", "flac", "wav"], default="mp3"),
+        charactersPerMillion=_price("Price of a million characters", _UNLISTED),
     ),
 )
 

@@ -1,12 +1,14 @@
-"""A Perplexity search in the budgets and the ledger: a call that no instance made."""
+"""A search or a speech call in the budgets and the ledger: a call that no instance made."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from decimal import Decimal
 from functools import lru_cache
 
+from agents.services.kinds import PERPLEXITY
 from agents.services.models import Service
 from agents.tools.base import ToolError
 from capabilities.ask import Ask, Sampling
@@ -24,13 +26,19 @@ from turing.core.problems import Problem
 
 
 @asynccontextmanager
-async def metered(payer: Payer, service: Service, model: str, query: str) -> AsyncIterator[Reply]:
-    """Raises `ToolError` if a budget refuses. Put the search's usage into the reply."""
-    fee = service.option("searchesPerThousand") if model == "search" else None
-    connection, plan = _stand_in(model, fee)
-    request = Request(plan=plan, messages=[Message("user", [Text(query)])])
+async def metered(
+    payer: Payer, service: Service, model: str, text: str, most_usd: Decimal | None
+) -> AsyncIterator[Reply]:
+    """Raises `ToolError` if a budget refuses. Put the call's usage and cost into the reply.
+
+    Without `most_usd`, budgets hold what the list asks for the model's tokens.
+    """
+    connection, plan = _stand_in(service.kind, model)
+    request = Request(plan=plan, messages=[Message("user", [Text(text)])])
+    prices = {"inputPerMillion": 0, "requestsPerThousand": 1000 * (most_usd or 0)}
+    at_most = connection if most_usd is None else replace(connection, prices=prices)
     try:
-        hold = await payer.admit(connection, request)
+        hold = await payer.admit(at_most, request)
     except Problem as refusal:
         raise ToolError(_explained(refusal, service)) from None
     reply, started, status, failure = Reply(), time.monotonic(), "error", None
@@ -53,15 +61,17 @@ def _explained(refusal: Problem, service: Service) -> str:
     if refusal.code != "price_unknown":
         return refusal.detail
     return (
-        f"A budget in dollars covers this search, and its price on “{service}” is unknown. An "
-        "operator can let that budget allow unpriced calls, or give the search API its price."
+        f"A budget in dollars covers this call, and its price on “{service}” is unknown. An "
+        "operator can give the service its price, or let that budget allow unpriced calls."
     )
 
 
 @lru_cache(32)
-def _stand_in(model: str, fee: float | None) -> tuple[Connection, Plan]:
-    connection = replace(LlmInstance(vendor="perplexity", model_name=model).connection(), id="")
-    if fee is not None:
-        connection = replace(connection, prices={"inputPerMillion": 0, "requestsPerThousand": fee})
-    sampling = Sampling(max_output_tokens=0 if model == "search" else None)
+def _stand_in(kind: str, model: str) -> tuple[Connection, Plan]:
+    searches = kind == PERPLEXITY.id
+    instance = LlmInstance(
+        vendor="perplexity" if searches else "openai-compatible", model_name=model
+    )
+    connection = replace(instance.connection(), id="")
+    sampling = Sampling(max_output_tokens=None if searches and model != "search" else 0)
     return connection, resolve(Ask(sampling=sampling), connection.target)

@@ -82,7 +82,9 @@ async def search(service: Service, query: str, config: Json, payer: Payer) -> Fi
     api = _api(service, config)
     model = "search" if api == "search" else config.get("model", "sonar")
     model = model.removeprefix("perplexity/")
-    async with metered(payer, service, model, query) as reply:
+    fee = _fee(service) if api == "search" else None
+    async with metered(payer, service, model, query, fee) as reply:
+        reply.usage.cost_usd = fee  # even if the turn is cancelled meanwhile
         ask = {"responses": _responses, "search": _search, "sonar": _sonar}[api]
         findings, reply.model, reply.usage = await ask(service, query, config)
     if isinstance(findings, ToolError):
@@ -149,7 +151,13 @@ async def _search(service: Service, query: str, config: Json) -> Paid:
         search_mode=config.get("mode"), search_context_size=config.get("contextSize")
     )
     reply = await client.ask(service, _Search, "POST", "/search", json=body)
-    return Findings([result.hit() for result in reply.results]), "search", Usage(web_searches=1)
+    usage = Usage(web_searches=1, cost_usd=_fee(service))
+    return Findings([result.hit() for result in reply.results]), "search", usage
+
+
+def _fee(service: Service) -> Decimal | None:
+    price = service.option("searchesPerThousand")
+    return None if price is None else Decimal(str(price)) / 1000
 
 
 async def _sonar(service: Service, query: str, config: Json) -> Paid:

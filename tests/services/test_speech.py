@@ -1,4 +1,5 @@
 from base64 import b64encode
+from decimal import Decimal
 from email import message_from_bytes
 
 import httpx2
@@ -7,6 +8,10 @@ import pytest
 from openai.types.audio import SpeechCreateParams
 
 from agents.files import read_upload
+from agents.services import speech_prices
+from agents.services.models import Service
+from llm_instances.budgets.models import Account, Budget, Reservation
+from llm_instances.usage.models import UsageRecord
 from tests.support.chat import talk_on
 from tests.support.live import eventually, log_in
 from tests.support.provider import Answer
@@ -101,3 +106,50 @@ def test_a_browser_plays_an_audio_file(page, make_user, client_for):
     page.goto(url)
     eventually(lambda: page.evaluate("document.querySelector('video').duration") == 2)
     assert page.evaluate("document.querySelector('video').error") is None
+
+
+@pytest.mark.parametrize(
+    ("price", "told", "cost"),
+    [
+        (0.36, {"usage": {"type": "duration", "seconds": 90}}, Decimal("0.009")),
+        (0.36, {"duration": 10.0}, Decimal("0.001")),
+        (0.36, {}, None),
+        (0, {}, 0),
+    ],
+)
+def test_a_transcription_is_charged_by_its_length(api, provider, server, price, told, cost):
+    make_service(
+        "transcription", server.answer(Answer({"text": "Hi"} | told)), {"pricePerHour": price}
+    )
+    will_call(provider, "transcribe_audio", {"file": MEMO["name"]})
+    talk_with(api, provider, "turing-transcribe-audio").say(attachments=[MEMO])
+    assert UsageRecord.objects.get(model="gpt-transcribe").cost_usd == cost
+
+
+@pytest.mark.parametrize(
+    ("options", "refusal"),
+    [({"charactersPerMillion": 15}, ""), ({}, "give the service its price")],
+)
+def test_speech_is_held_to_a_budget(api, provider, server, options, refusal):
+    Budget.objects.create(max_usd=5)
+    make_service("speech", server.answer(Answer(MP3, content_type="audio/mpeg")), options)
+    will_call(provider, "speak", {"text": "x" * 2000})
+    [call] = talk_with(api, provider, "turing-speak", max_output_tokens=100).say()["toolCalls"]
+    assert refusal in call["result"]
+    assert call["isError"] == (not server.requests) == bool(refusal)
+    assert (Account.objects.get().usd >= Decimal("0.03")) == (not refusal)
+    assert not Reservation.objects.exists()
+
+
+async def test_the_list_prices_speech_on_its_own_host_and_in_its_own_units():
+    def service(kind, model, url=""):
+        return Service(kind=kind, url=url, options_json={"model": model})
+
+    spoken, heard = speech_prices.of_speaking, speech_prices.of_transcribing
+    assert await spoken(service("speech", "tts-1"), "x" * 1000) == Decimal("0.015")
+    assert await spoken(service("speech", "tts-1", "http://speaker:8000"), "x") is None
+    assert await spoken(service("speech", "gpt-4o-mini-tts"), "x") is None
+    assert await heard(service("transcription", "whisper-1"), 60, 0, 0) == Decimal("0.006")
+    by_tokens = service("transcription", "gpt-4o-transcribe")
+    assert await heard(by_tokens, 0, 100, 10) == Decimal("0.0007")
+    assert await heard(by_tokens, 60, 0, 0) is None
