@@ -76,6 +76,20 @@ def test_meaning_and_words_are_both_searched_and_paid_for(hybrid):
     assert UsageRecord.objects.first().cost_usd > 0
 
 
+def test_the_vectors_in_memory_follow_uploads_and_deletions(hybrid):
+    def best(query):
+        return hybrid.search(query, limit=1)["results"][0]["title"]
+
+    ferry = hybrid.add("a.txt", b"The ferry leaves at noon.")
+    assert best("puppy") == "a.txt"
+    dog = hybrid.add("b.txt", b"A dog rides free.")
+    hybrid.add("c.txt", b"The tax is due.")
+    assert [best(word) for word in ("boat", "puppy", "levy")] == ["a.txt", "b.txt", "c.txt"]
+    for document in (ferry, dog):
+        hybrid.api.delete(f"{hybrid.url}/document/{document['id']}")
+    assert best("boat") == "c.txt"
+
+
 def test_a_failed_query_falls_back_to_full_text_and_says_so(hybrid, embedder):
     hybrid.add("a.txt", "ferry")
     embedder.answer(DOWN, Answer({"data": [{"embedding": [1, 2]}]}))
