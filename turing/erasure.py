@@ -69,10 +69,10 @@ def _has_key(rows: QuerySet[Any]) -> bool:
 def _require_one_caller(tables: list[QuerySet[Any]]) -> None:
     users: set[str] = set()
     keys: set[str] = set()
-    for rows in tables:
-        users |= {str(pk) for pk in rows.order_by().values_list("user_id", flat=True) if pk}
+    for rows in (table.order_by().distinct() for table in tables):
+        users |= {str(pk) for pk in rows.values_list("user_id", flat=True) if pk}
         if _has_key(rows):
-            keys |= set(rows.order_by().exclude(key_id="").values_list("key_id", flat=True))
+            keys |= set(rows.exclude(key_id="").values_list("key_id", flat=True))
     if len(users) + len(keys) > 1:
         names = {str(user.pk): user.username for user in User.objects.filter(pk__in=users)}
         callers = [f"the user {names.get(pk, '(deleted)')} ({pk})" for pk in sorted(users)]
