@@ -114,4 +114,4 @@ class LlmInstanceAdmin(ModelAdmin):
 
 
 def _its_agents(instance: LlmInstance) -> str:
-    return f"{reverse('admin:agents_agent_changelist')}?instances={instance.pk}"
+    return f"{reverse('admin:agents_agent_changelist')}?instances__id__exact={instance.pk}"

@@ -67,6 +67,11 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
         with audit.together() if request.method == "POST" else nullcontext():
             return super().changeform_view(request, *args, **kwargs)
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """A link may narrow a list to what uses one thing, such as the agents of an instance."""
+        linked = (f"{field.name}__id__exact" for field in self.opts.many_to_many)
+        return lookup in linked or super().lookup_allowed(lookup, value, request)
+
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
         if not (page.get_filters_params() or page.query):
