@@ -1,7 +1,7 @@
 """A protocol as clients speak it to the gateway: the same wire, seen from the other end."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -96,9 +96,9 @@ class Writer(ABC):
     def __init__(self, wish: Wish) -> None:
         self.stream = wish.stream
 
-    def events(self, events: Iterable[Event]) -> bytes:
+    def events(self, events: Sequence[Event]) -> bytes:
         """The next frames of the stream. Unstreamed, it only notes."""
-        for event in joined(events):
+        for event in joined(events) if len(events) > 1 else events:
             self.note(event)
         return self.news() if self.stream else b""
 

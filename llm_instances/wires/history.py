@@ -74,7 +74,9 @@ class _Adapter:
     def call(self, call: ToolCall, own: bool) -> ToolCall:
         sent = call
         if not (own and call.function):
-            sent = amend(call, name=alias(call.name, self.plan.fragment.names), function="")
+            name = alias(call.name, self.plan.fragment.names)
+            if name != call.name or call.function:
+                sent = amend(call, name=name, function="")
         if not own and (call.id in self.used_ids or not self.legal_id(call.id)):
             sent = amend(sent, id=digest(f"{len(self.used_ids)}:{call.id}"))
         self.used_ids.add(sent.id)

@@ -2,11 +2,10 @@
 
 from pybase64 import b64encode_as_string
 
-from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
+from capabilities.messages import Echo, File, Json, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.anthropic.documents import goes_as_pdf, passages, result_text
-from llm_instances.wires.anthropic.thinking import Binding
-from llm_instances.wires.anthropic.turns import alternating
+from llm_instances.wires.anthropic.turns import Turns
 from llm_instances.wires.fields import without
 
 # Blocks that are refused without the beta of the capability that made them.
@@ -18,27 +17,15 @@ _NEEDS = {
 }
 
 
-def write_messages(request: Request) -> list[Json]:
-    return alternating(request.messages, _Writer(request).blocks)
-
-
-class _Writer:
+class MessagesTurns(Turns):
     def __init__(self, request: Request) -> None:
-        self.plan = request.plan
-        self.binding = Binding(request)
-        self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
+        super().__init__(request)
         self.has_documents = bool(self.citable) or "anthropic-web-fetch" in self.plan.active
         echoed = [block for m in request.messages if m.echo for block in m.echo.items]
         self.answered = {block["tool_use_id"] for block in echoed if "tool_use_id" in block}
         self.toolsets = {b["id"]: b["toolset_name"] for b in echoed if b.get("toolset_name")}
 
-    def blocks(self, message: Message, is_over: bool) -> list[Json]:
-        if message.echo:
-            return self.replay(message.echo, is_over=is_over)
-        return [block for part in message.parts if (block := self.block(part))]
-
     def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
-        """The echo unchanged, less whatever Claude would now refuse."""
         blocks = []
         for block in self.binding.replayable(echo):
             kind = block["type"]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from capabilities.messages import Json
 from capabilities.plan import Request
-from llm_instances.wires.anthropic.conversation import write_messages
+from llm_instances.wires.anthropic.conversation import MessagesTurns
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import given
@@ -29,7 +29,7 @@ def build(request: Request) -> Call:
     body = {
         "model": plan.target.model,
         "max_tokens": max_tokens(plan),
-        "messages": write_messages(request),
+        "messages": MessagesTurns(request).written(),
         "system": [{"type": "text", "text": request.system}] if request.system.strip() else None,
         "tools": tools or None,
         "tool_choice": _tool_choice(request),

@@ -1,5 +1,6 @@
 """Claude's rules for replayed thinking, on either of the protocols that reach it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,6 @@ import msgspec
 from capabilities.messages import Echo, Json, Message
 from capabilities.plan import Plan, Request
 from capabilities.verdicts import Reason, Status, Verdict
-from llm_instances.wires.anthropic.turns import turn_start
 from llm_instances.wires.names import alias, digest
 
 ANSWER_TOKENS = 16_384
@@ -32,6 +32,17 @@ def max_tokens(plan: Plan) -> int:
         return plan.sampling.max_output_tokens
     wanted = ANSWER_TOKENS + (budget(plan) or (ANSWER_TOKENS if plan.reasoning else 0))
     return min(wanted, plan.target.abilities.max_output_tokens or wanted)
+
+
+def turn_start(messages: Sequence[Message]) -> int:
+    """The index after the last user message that does not ride along with tool results."""
+    start, answering = 0, False
+    for index, message in enumerate(messages):
+        if message.role != "user":
+            answering = message.role == "tool"
+        elif not answering:
+            start = index + 1
+    return start
 
 
 def must_skip_thinking(request: Request) -> bool:

@@ -1,32 +1,38 @@
 """Turns as Messages and Converse both see them: two roles that alternate."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
 
-from capabilities.messages import Json, Message
-
-
-def alternating(
-    messages: Sequence[Message], write: Callable[[Message, bool], list[Json]]
-) -> list[Json]:
-    """Neighbours of one role are joined. `write` is told whether a message's turn is over."""
-    start = turn_start(messages)
-    joined: list[Json] = []
-    for index, message in enumerate(messages):
-        role = "assistant" if message.role == "assistant" else "user"
-        blocks = write(message, index < start)
-        if joined and joined[-1]["role"] == role:
-            joined[-1]["content"] += blocks
-        elif blocks:
-            joined.append({"role": role, "content": blocks})
-    return joined
+from capabilities.messages import Echo, Json, Message, Part
+from capabilities.plan import Request
+from llm_instances.wires.anthropic.thinking import Binding, turn_start
 
 
-def turn_start(messages: Sequence[Message]) -> int:
-    """The index after the last user message that does not ride along with tool results."""
-    start, answering = 0, False
-    for index, message in enumerate(messages):
-        if message.role != "user":
-            answering = message.role == "tool"
-        elif not answering:
-            start = index + 1
-    return start
+class Turns(ABC):
+    def __init__(self, request: Request) -> None:
+        self.messages = request.messages
+        self.plan = request.plan
+        self.binding = Binding(request)
+        self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
+
+    @abstractmethod
+    def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
+        """The echo unchanged, less what the model would now refuse. Its turn may be over."""
+
+    @abstractmethod
+    def block(self, part: Part) -> Json | None: ...
+
+    def blocks(self, message: Message) -> list[Json]:
+        return [block for part in message.parts if (block := self.block(part))]
+
+    def written(self) -> list[Json]:
+        """Neighbours of one role are joined."""
+        start = turn_start(self.messages)
+        turns: list[Json] = []
+        for index, message in enumerate(self.messages):
+            role, echo = "assistant" if message.role == "assistant" else "user", message.echo
+            blocks = self.replay(echo, is_over=index < start) if echo else self.blocks(message)
+            if turns and turns[-1]["role"] == role:
+                turns[-1]["content"] += blocks
+            elif blocks:
+                turns.append({"role": role, "content": blocks})
+        return turns

@@ -8,31 +8,21 @@ from pybase64 import b64encode_as_string
 from capabilities.messages import Echo, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.anthropic.documents import goes_as_pdf, passages, result_text
-from llm_instances.wires.anthropic.thinking import Binding
-from llm_instances.wires.anthropic.turns import alternating
+from llm_instances.wires.anthropic.turns import Turns
 
 
-def write_messages(request: Request) -> list[Json]:
-    return alternating(request.messages, _Writer(request).blocks)
-
-
-class _Writer:
+class ConverseTurns(Turns):
     def __init__(self, request: Request) -> None:
-        self.plan = request.plan
-        self.binding = Binding(request)
-        self.citable = {"citations": {"enabled": True}} if "citations" in self.plan.active else {}
+        super().__init__(request)
         self.names: Counter[str] = Counter()
 
-    def blocks(self, message: Message, is_over: bool) -> list[Json]:
-        if message.echo:
-            return self.replay(message.echo, is_over=is_over)
-        blocks = [block for part in message.parts if (block := self.block(part))]
+    def blocks(self, message: Message) -> list[Json]:
+        blocks = super().blocks(message)
         if any("document" in b for b in blocks) and not any("text" in b for b in blocks):
             blocks.append({"text": "(attached)"})  # a document alone is refused
         return blocks
 
     def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
-        """The echo unchanged, less whatever the model would now refuse."""
         blocks: list[Json] = []
         for block in self.binding.replayable(echo):
             thought = block.get("reasoningContent", {}).get("reasoningText")

@@ -7,7 +7,7 @@ from capabilities.plan import Plan, Request
 from llm_instances.wires.anthropic.caching import last_user_messages
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.base import Call
-from llm_instances.wires.bedrock_converse.conversation import write_messages
+from llm_instances.wires.bedrock_converse.conversation import ConverseTurns
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.fields import only
 
@@ -17,7 +17,7 @@ _NO_TOOLS = ToolSpec("no_tools", "No tool is available now. Never call this one.
 
 def build(request: Request) -> Call:
     plan = request.plan
-    body: Json = {"messages": write_messages(request)}
+    body: Json = {"messages": ConverseTurns(request).written()}
     if request.system.strip():
         body["system"] = [{"text": request.system}]
     if inference := _inference(plan):

@@ -108,11 +108,10 @@ class ChatDecoder(MarkedTextDecoder):
 
     def _choice(self, choice: Json, whole: bool) -> None:
         delta = choice.get("message" if whole else "delta") or {}
-        content = delta.get("content")
-        if len(delta) == 1 and type(content) is str:
-            self.content(content)
-        else:
-            self._delta(delta, whole)
+        if len(delta) > 1 or "tool_calls" not in delta:
+            self._said(delta, whole)
+        for piece in delta.get("tool_calls") or ():
+            self._call_piece(piece, whole)
         if logprobs := choice.get("logprobs"):
             self.reply.logprobs += logprobs.get("content") or logprobs.get("refusal") or ()
         if choice.get("error"):
@@ -125,7 +124,7 @@ class ChatDecoder(MarkedTextDecoder):
                 message = f"The provider gave up before the reply was complete ({reason})."
                 raise ProviderError(message, FAILURES[reason], code=reason)
 
-    def _delta(self, delta: Json, whole: bool) -> None:
+    def _said(self, delta: Json, whole: bool) -> None:
         self.reasoning(self.thoughts.read(delta, whole=whole))
         content = delta.get("content")
         if isinstance(content, list):
@@ -146,12 +145,13 @@ class ChatDecoder(MarkedTextDecoder):
         for annotation in delta.get("annotations") or ():
             if citation := sources.annotated(annotation):
                 self.cite(citation)
-        for piece in delta.get("tool_calls") or ():
-            call, _ = self.joiner.add(piece, whole=whole)
-            # No client can be told of a call before its name has come.
-            if call.name and not whole and (arguments := "".join(call.pieces[call.told :])):
-                call.told = len(call.pieces)
-                self.events.append(ArgumentsDelta(call.id, self.own_name(call.name), arguments))
+
+    def _call_piece(self, piece: Json, whole: bool) -> None:
+        call, _ = self.joiner.add(piece, whole=whole)
+        # No client can be told of a call before its name has come.
+        if call.name and not whole and (arguments := "".join(call.pieces[call.told :])):
+            call.told = len(call.pieces)
+            self.events.append(ArgumentsDelta(call.id, self.own_name(call.name), arguments))
 
     def _searched(self, found: list[Source]) -> None:
         if found and not self.sources:

@@ -40,10 +40,10 @@ class _Block:
     started: bool = False
     # A call of which only pieces have come.
     unfinished: bool = False
+    kind: str = field(init=False)
 
-    @property
-    def kind(self) -> str:
-        return str(self.head["type"])
+    def __post_init__(self) -> None:
+        self.kind = self.head["type"]
 
     def whole(self) -> Json:
         if self.kind == "thinking":
@@ -109,7 +109,7 @@ class MessagesWriter(Writer):
                 self.growing("text").pieces.append(as_link(event))
 
     def growing(self, kind: str) -> _Block:
-        if len(self.blocks) == self.at or self.blocks[-1].head["type"] != kind:
+        if len(self.blocks) == self.at or self.blocks[-1].kind != kind:
             self.blocks.append(_Block({"type": kind, kind: ""}))
         return self.blocks[-1]
 

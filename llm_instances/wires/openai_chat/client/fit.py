@@ -12,7 +12,7 @@ from llm_instances.wires.openai_chat.client.wish import CAP_FIELDS, OWN_TOOLS
 from llm_instances.wires.openai_clients import EFFORT, SEARCH, STORE, fit_store
 
 
-def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> None:
+def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -> list[str]:
     history = History(wish, plan, saved)
     body["messages"] = [history.message(message) for message in body["messages"]]
     # Vendors respell these, and take their presence for a wish.
@@ -30,6 +30,7 @@ def fit_body(body: Json, wish: Wish, plan: Plan, saved: Mapping[str, Message]) -
     _fit_effort(body, plan)
     _fit_search(body, wish, plan)
     _fit_bookkeeping(body, wish, plan)
+    return []  # the Plan has told of all that is lost
 
 
 def _fit_effort(body: Json, plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """What a Chat Completions request asks for."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from capabilities.ask import AUTO, ToolChoice
@@ -18,7 +19,7 @@ _ROLES = ("system", "developer", "user", "assistant", "tool")
 _LEGACY = "the gateway does not take legacy function calling. Use tools and tool_choice."
 
 
-def read_wish(body: Json) -> Wish:
+def read_wish(body: Json, headers: Mapping[str, str]) -> Wish:
     wish = shared.read_options(body)
     for read in (_limits, _tools, _choice, _sampling, _reasoning, _output, _content):
         read(body, wish)

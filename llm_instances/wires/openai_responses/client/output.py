@@ -47,10 +47,11 @@ class Output:
         self.numbers = count()
         self.frames: list[bytes] = []
 
-    def tell(self, kind: str, **fields: object) -> None:
+    def tell(self, kind: str, item: Item | None = None, /, **fields: object) -> None:
+        """An event about the response, or about something within `item`."""
         if self.stream:
-            head = {"type": f"response.{kind}", "sequence_number": next(self.numbers)}
-            self.frames.append(named_frame(head | fields))
+            event = {"type": f"response.{kind}", "sequence_number": next(self.numbers), **fields}
+            self.frames.append(named_frame(event | item.place if item else event))
 
     def take(self) -> bytes:
         frames, self.frames = self.frames, []
@@ -83,21 +84,23 @@ class Output:
             item.holder |= {"annotations": [], "logprobs": []}
         item.json[where].append(item.holder)
         item.place[f"{where}_index"] = 0
-        self.tell(f"{part_stem}.added", part=item.holder, **item.place)
+        self.tell(f"{part_stem}.added", item, part=item.holder)
         return item
 
     def grow(self, item: Item, delta: str) -> None:
         item.pieces.append(delta)
-        odds: Json = {"logprobs": []} if item.stem == "output_text" else {}
-        self.tell(f"{item.stem}.delta", delta=delta, **item.place, **odds)
+        if item.stem == "output_text":
+            self.tell("output_text.delta", item, delta=delta, logprobs=[])
+        else:
+            self.tell(f"{item.stem}.delta", item, delta=delta)
 
     def close(self, item: Item, status: str = "completed") -> None:
         if item.stem:
             item.holder[item.name] = "".join(item.pieces)
             told = only(item.holder, item.name, "logprobs", "name")
-            self.tell(f"{item.stem}.done", **told, **item.place)
+            self.tell(f"{item.stem}.done", item, **told)
         if part := _PARTS.get(item.holder.get("type", "")):
-            self.tell(f"{part[0]}.done", part=item.holder, **item.place)
+            self.tell(f"{part[0]}.done", item, part=item.holder)
         item.done, item.json["status"] = True, status
         self.tell("output_item.done", output_index=item.place["output_index"], item=item.json)
 
@@ -108,5 +111,5 @@ class Output:
             self.grow(item, json[item.name])
         elif json["type"] == "web_search_call":
             for stage in ("in_progress", "searching", "completed"):
-                self.tell(f"web_search_call.{stage}", **item.place)
+                self.tell(f"web_search_call.{stage}", item)
         self.close(item, json.get("status", "completed"))

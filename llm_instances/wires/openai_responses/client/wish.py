@@ -1,5 +1,6 @@
 """What a Responses request asks for."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -28,7 +29,7 @@ _HELD = {
 }
 
 
-def read_wish(body: Json) -> Wish:
+def read_wish(body: Json, headers: Mapping[str, str]) -> Wish:
     wish = shared.read_options(body)
     wish.inputs = checked_inputs(body)
     shared.read_sampling(body, wish, "max_output_tokens")

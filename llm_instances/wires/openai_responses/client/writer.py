@@ -147,7 +147,7 @@ class ResponsesWriter(Writer):
         offset, item = self.texts[index]
         notes, note = item.holder["annotations"], shapes.annotation(cited, offset, end - offset)
         told = {"annotation": note, "annotation_index": len(notes)}
-        self.output.tell("output_text.annotation.added", **told, **item.place)
+        self.output.tell("output_text.annotation.added", item, **told)
         notes.append(note)
 
     def refuse(self, explanation: str | None) -> None:
