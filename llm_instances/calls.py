@@ -14,7 +14,6 @@ from llm_instances.steps import steps_for
 from llm_instances.usage.meter import Meter, Outcome
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
-from llm_instances.wires.framing import Framing
 from turing.core.problems import Problem
 
 Emit = Callable[[list[Event]], Awaitable[None]]
@@ -109,24 +108,16 @@ class ModelCall:
         was_billable, self.billable = self.billable, True
         opened = False
         try:
-            async with transport.send(self.connection, call) as response:
+            async with transport.Response(self.connection, call) as response:
                 opened = True
                 # Some servers answer a request for a stream with one JSON body, or the reverse.
-                whole = response.content_type == "application/json" or not (
+                if response.content_type == "application/json" or not (
                     call.stream or response.content_type.endswith(("stream", "ndjson"))
-                )
-                framing = Framing() if whole else self._framing()
-                size = 0
-                async for chunk in response.chunks:
-                    if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                        message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
-                        raise ProviderError(message, retryable=False)
-                    if payloads := framing.feed(chunk):
-                        self.read(payloads, whole=False)
-                        await self.flush()
-                self.read(framing.close(), whole=whole)
-                if not whole:
-                    self.decoder.read_end()
+                ):
+                    self.read([await response.read()], whole=True)
+                else:
+                    # A task of its own, or each piece would wake every coroutine above this one.
+                    await asyncio.create_task(self._read_stream(response))
         except ProviderError as error:
             self.billable = opened or was_billable or error.code == "timeout"
             await self.flush()
@@ -145,5 +136,14 @@ class ModelCall:
         if self.decoder.reply.finish is None:
             raise ProviderError("The provider's reply ended before it was complete.", code="cut")
 
-    def _framing(self) -> Framing:
-        return self.connection.vendor.framing(self.connection.site)()
+    async def _read_stream(self, response: transport.Response) -> None:
+        framing, size = self.connection.vendor.framing(self.connection.site)(), 0
+        while chunk := await response.read_some():
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
+                raise ProviderError(message, retryable=False)
+            if payloads := framing.feed(chunk):
+                self.read(payloads, whole=False)
+                await self.flush()
+        self.read(framing.close(), whole=False)
+        self.decoder.read_end()

@@ -1,10 +1,8 @@
 """Carry a call to its provider, on aiohttp, and turn every failure into a `ProviderError`."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Awaitable, Callable
+from functools import lru_cache, partial
 from urllib.request import getproxies, proxy_bypass
 from weakref import WeakKeyDictionary
 
@@ -14,73 +12,87 @@ from yarl import URL
 
 from capabilities.messages import Json
 from llm_instances.connection import Connection
+from llm_instances.vendors.base import Http
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError, from_response
 from llm_instances.wires.framing import Framing
 
 CONNECT_SECONDS = 10
+# How many times in a timeout's length a stream is checked for silence.
+SILENCE_CHECKS = 10
 
 _sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, aiohttp.ClientSession] = WeakKeyDictionary()
 
 
-@dataclass
 class Response:
+    """`async with` opens a successful one. Leaving the block early closes the upstream socket."""
+
     content_type: str
-    chunks: AsyncIterator[bytes]
+    read_some: Callable[[], Awaitable[bytes]]  # what has come so far; empty at the end
+
+    def __init__(self, connection: Connection, call: Call) -> None:
+        if connection.fault:
+            raise ProviderError(connection.fault, 503, code="instance_unusable", retryable=False)
+        self._connection = connection
+        self._http = connection.address(call)
+        self._raw: aiohttp.ClientResponse | None = None
+        self._watch: asyncio.TimerHandle | None = None
+
+    async def __aenter__(self) -> "Response":
+        if script := self._connection.vendor.script:
+            self.content_type, body = script(self._http.body or {})
+            self.read_some = _once(body)
+            return self
+        try:
+            raw = self._raw = await _request(self._connection, self._http)
+            self.content_type = raw.headers.get("content-type", "").partition(";")[0]
+            self.read_some = raw.content.readany
+            if raw.status >= 300:
+                raise from_response(raw.status, raw.headers, await self.read())
+        except BaseException as error:
+            self._close(error)
+            raise
+        if raw.connection and raw.connection.protocol:
+            # aiohttp would set its timer anew for each piece, which costs a tenth of a stream.
+            raw.connection.protocol.read_timeout = None
+            raw.connection.protocol.start_timeout()
+            self._check_silence(raw, -1, 0)
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._close(error)
 
     async def read(self) -> bytes:
         whole = Framing()
-        async for chunk in self.chunks:
+        while chunk := await self.read_some():
             whole.feed(chunk)
         return whole.close()[0]
 
+    def _check_silence(self, raw: aiohttp.ClientResponse, seen: int, checks: int) -> None:
+        if not (raw.connection and raw.connection.transport):
+            return
+        size = raw.content.total_raw_bytes
+        # A slow client holds the provider up, and that is not the provider's silence.
+        checks = checks + 1 if size == seen and raw.connection.transport.is_reading() else 0
+        if checks == SILENCE_CHECKS:
+            raw.content.set_exception(aiohttp.SocketTimeoutError())
+        else:
+            self._watch = asyncio.get_running_loop().call_later(
+                self._connection.timeout / SILENCE_CHECKS, self._check_silence, raw, size, checks
+            )
 
-@asynccontextmanager
-async def send(connection: Connection, call: Call) -> AsyncIterator[Response]:
-    """Open a successful response. Leaving the block early closes the upstream socket."""
-    if connection.fault:
-        raise ProviderError(connection.fault, 503, code="instance_unusable", retryable=False)
-    http = connection.address(call)
-    if script := connection.vendor.script:
-        content_type, body = script(http.body or {})
-        yield Response(content_type, _once(body))
-        return
-    payload = b""
-    if http.body is not None:
-        payload = msgspec.json.encode(http.body)
-        http.headers["content-type"] = "application/json"
-    await connection.vendor.sign(connection.site, http, payload)
-    url, proxy = _route(http.url)
-    try:
-        async with _session().request(
-            http.method,
-            url,
-            data=payload or None,
-            headers=http.headers,
-            proxy=proxy,
-            allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=connection.timeout),
-        ) as raw:
-            content_type = raw.headers.get("content-type", "").partition(";")[0]
-            response = Response(content_type, raw.content.iter_any())
-            if raw.status >= 300:
-                raise from_response(raw.status, raw.headers, await response.read())
-            yield response
-    except aiohttp.SocketTimeoutError:
-        # The provider may still be working, and charging: so it is not asked again.
-        message = f"{url.host} was silent for {connection.timeout:g} seconds."
-        raise ProviderError(message, 504, code="timeout", retryable=False) from None
-    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-        message = f"Could not connect to {url.origin()}: {error}."
-        raise ProviderError(message, code="unreachable") from None
-    except aiohttp.ClientError as error:
-        message = f"The connection to {url.host} broke ({type(error).__name__})."
-        raise ProviderError(message, code="connection_lost") from None
+    def _close(self, error: BaseException | None) -> None:
+        if self._watch:
+            self._watch.cancel()
+        if self._raw:
+            self._raw.release()
+        if isinstance(error, aiohttp.ClientError):
+            raise _failure(error, _route(self._http.url)[0], self._connection.timeout) from None
 
 
 async def fetch(connection: Connection, call: Call) -> Json:
     """A side call whose reply is one JSON object."""
-    async with send(connection, call) as response:
+    async with Response(connection, call) as response:
         body = await response.read()
     try:
         return msgspec.json.decode(body or b"{}", type=Json)
@@ -95,28 +107,57 @@ async def close() -> None:
         await session.close()
 
 
-def _session() -> aiohttp.ClientSession:
-    loop = asyncio.get_running_loop()
-    if loop not in _sessions:
-        _sessions[loop] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"user-agent": "turing"},
-            middlewares=(_resend_once,),
-        )
-    return _sessions[loop]
-
-
-async def _resend_once(
-    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    """A kept-alive socket may be closed under us, as llama.cpp's is after every stream."""
+async def _request(connection: Connection, http: Http) -> aiohttp.ClientResponse:
+    payload = b""
+    if http.body is not None:
+        payload = msgspec.json.encode(http.body)
+        http.headers["content-type"] = "application/json"
+    await connection.vendor.sign(connection.site, http, payload)
+    url, proxy = _route(http.url)
+    send = partial(
+        _session().request,
+        http.method,
+        url,
+        data=payload or None,
+        headers=http.headers,
+        proxy=proxy,
+        allow_redirects=False,
+        timeout=_timeout(connection.timeout),
+    )
     try:
-        return await handler(request)
+        return await send()
     except aiohttp.ClientConnectorError:
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
-        return await handler(request)
+        # A kept-alive socket may be closed under us, as llama.cpp's is after every stream.
+        return await send()
+
+
+def _failure(error: aiohttp.ClientError, url: URL, timeout: float) -> ProviderError:
+    if isinstance(error, aiohttp.SocketTimeoutError):
+        # The provider may still be working, and charging: so it is not asked again.
+        message = f"{url.host} was silent for {timeout:g} seconds."
+        return ProviderError(message, 504, code="timeout", retryable=False)
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return ProviderError(f"Could not connect to {url.origin()}: {error}.", code="unreachable")
+    message = f"The connection to {url.host} broke ({type(error).__name__})."
+    return ProviderError(message, code="connection_lost")
+
+
+def _session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if (session := _sessions.get(loop)) is None:
+        session = _sessions[loop] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"user-agent": "turing"},
+        )
+    return session
+
+
+@lru_cache(maxsize=64)
+def _timeout(seconds: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=seconds)
 
 
 @lru_cache(maxsize=1024)
@@ -126,5 +167,10 @@ def _route(address: str) -> tuple[URL, str | None]:
     return url, None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
 
 
-async def _once(body: bytes) -> AsyncIterator[bytes]:
-    yield body
+def _once(body: bytes) -> Callable[[], Awaitable[bytes]]:
+    chunks = [b"", body]
+
+    async def read_some() -> bytes:
+        return chunks.pop()
+
+    return read_some

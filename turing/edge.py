@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -55,12 +55,14 @@ class Visit:
         self._receive, self._send = receive, send
         self._announced = int(headers.get(b"content-length", 0))
         self._size = 0
+        self._most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         self._reading = True
 
-    async def receive(self) -> Mapping[str, Any]:
-        if not self._reading:
-            return await self._receive()
-        _check_size(self._announced)
+    def receive(self) -> Awaitable[Mapping[str, Any]]:
+        return self._read_body() if self._reading else self._receive()
+
+    async def _read_body(self) -> Mapping[str, Any]:
+        self._check_size(self._announced)
         left = self.began + BODY_SECONDS - time.monotonic()
         try:
             async with asyncio.timeout(min(left, BODY_SILENCE_SECONDS)):
@@ -72,7 +74,7 @@ class Visit:
             )
             raise Problem(408, "body_timeout", detail, headers={"connection": "close"}) from None
         self._size += len(message.get("body", b""))
-        _check_size(self._size)
+        self._check_size(self._size)
         self._reading = message.get("more_body", False)
         return message
 
@@ -90,7 +92,6 @@ class Visit:
         fields = {"method": method, "path": path, "status": self.status, "ms": ms}
         logger.info("%s %s %s %s ms", *fields.values(), extra={"fields": fields})
 
-
-def _check_size(size: int) -> None:
-    if size > (most := settings.DATA_UPLOAD_MAX_MEMORY_SIZE):
-        raise Problem(413, "too_large", f"The request body is over {most >> 20} MB.")
+    def _check_size(self, size: int) -> None:
+        if size > self._most:
+            raise Problem(413, "too_large", f"The request body is over {self._most >> 20} MB.")

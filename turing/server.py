@@ -14,9 +14,10 @@ from django.core.management import CommandError
 from uvicorn.lifespan.on import LifespanOn
 from uvicorn.supervisors import Multiprocess
 
-from turing.edge import Edge
-
 BACKLOG = 2048
+# uvloop takes one connection from each listening socket in a turn of the loop, and with a thousand
+# streams open a turn is long. So it is given several copies of the one socket.
+LISTENERS = 16
 GRACE_SECONDS = 5
 RECORDING_SECONDS = 3
 # Longer than proxies keep an idle connection, so that they are the ones to close it.
@@ -36,7 +37,6 @@ class Config(uvicorn.Config):
     def load(self) -> None:
         super().load()
         self.lifespan_class = DrainingLifespan
-        self.loaded_app = Edge(self.loaded_app)
         # What start-up made lives for good, so the collector need not walk it again and again.
         gc.collect()
         gc.freeze()
@@ -61,7 +61,7 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(listener: socket.socket, workers: int) -> None:
     config = Config(
         "turing.asgi:application",
-        loop="asyncio",  # uvloop starves new requests when a thousand streams are open
+        loop="uvloop",
         http="httptools",
         ws="none",
         lifespan="on",
@@ -76,11 +76,12 @@ def serve(listener: socket.socket, workers: int) -> None:
     )
     # uvicorn raises the signal again once it has stopped, and our caller has to clean up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sockets = [listener, *(listener.dup() for _ in range(LISTENERS - 1))]
     with suppress(KeyboardInterrupt):
         if workers > 1:
-            Multiprocess(config, sockets=[listener]).run()
+            Multiprocess(config, sockets=sockets).run()
         else:
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(config).run(sockets)
 
 
 def _is_not_cancellation(record: logging.LogRecord) -> bool:

@@ -2,9 +2,11 @@
 
 import math
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Count, F, Sum
@@ -43,33 +45,46 @@ class Hold:
     warning: str = ""
 
 
-def reserve(hold: Hold) -> Problem | None:
-    """Returns the refusal, since raising would fail the writes that share the transaction."""
+class Charge(NamedTuple):
+    hold: Hold
+    usd: Decimal | None  # a cost that turns out to be unknown is charged at the worst case
+    tokens: int
+
+
+def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
+    """Returns each refusal, since raising would fail the writes that share the transaction."""
     _lock()
     now = timezone.now()
-    accounts = [_account(budget, subject, now) for budget, subject in hold.claims]
-    for account in accounts:
-        if refusal := _refusal(account, hold, now):
-            return refusal
-    hold.account_ids = [account.pk for account in accounts if _is_metered(account.budget)]
-    claim = {"hold": hold.id, "usd": hold.usd, "tokens": hold.tokens, "expires_at": now + LEASE}
-    for account in accounts:
-        account.requests += 1
+    claims = dict.fromkeys(claim for hold in holds for claim in hold.claims)
+    accounts = {claim: _account(*claim, now) for claim in claims}
+    refusals = [_take([accounts[claim] for claim in hold.claims], hold, now) for hold in holds]
+    for account in accounts.values():
         statements.update(Account, account.pk, requests=account.requests)
-        if _is_metered(account.budget):
-            statements.insert(Reservation, account_id=account.pk, **claim)
-    hold.warning = next(filter(None, map(_warning, accounts)), "")
-    return None
+    expires_at = now + LEASE
+    reservations = [
+        dict(account_id=pk, hold=hold.id, usd=hold.usd, tokens=hold.tokens, expires_at=expires_at)
+        for hold in holds
+        for pk in hold.account_ids
+    ]
+    statements.insert_many(Reservation, reservations)
+    return refusals
 
 
-def settle(hold: Hold, usd: Decimal | None, tokens: int) -> None:
-    """A cost that turns out to be unknown is charged at the worst case."""
-    if hold.account_ids:
+def settle(charges: Sequence[Charge]) -> None:
+    totals: dict[int, tuple[Decimal, int]] = {}
+    for hold, usd, tokens in charges:
+        for pk in hold.account_ids:
+            spent, used = totals.get(pk, (Decimal(0), 0))
+            totals[pk] = spent + (hold.usd if usd is None else usd), used + tokens
+    if totals:
         _lock()
-        spent = hold.usd if usd is None else usd
         with connection.cursor() as cursor:
-            cursor.execute(_RELEASE, [hold.id.hex])
-            cursor.executemany(_CHARGE, [(spent, tokens, pk) for pk in hold.account_ids])
+            cursor.executemany(_RELEASE, [[charge.hold.id.hex] for charge in charges])
+            cursor.executemany(_CHARGE, [(*total, pk) for pk, total in totals.items()])
+
+
+def release(hold: Hold) -> None:
+    settle([Charge(hold, Decimal(0), 0)])
 
 
 def renew(holds: list[uuid.UUID]) -> None:
@@ -106,6 +121,7 @@ def _account(budget: Budget, subject: str, now: datetime) -> Account:
     found = Account.objects.raw(_READ, [moment, budget.pk.hex, subject])
     account = next(iter(found), None) or Account(subject=subject)
     account.budget = budget
+    account.held_usd = round(Decimal(account.held_usd), 10)  # SQLite adds them up as floats
     if account.terms != terms or account.resets_at <= now:
         start, account.resets_at = bounds(budget.period, now)
         # A budget that is set midway counts what the period has already seen.
@@ -122,13 +138,28 @@ def _account(budget: Budget, subject: str, now: datetime) -> Account:
     return account
 
 
+def _take(accounts: list[Account], hold: Hold, now: datetime) -> Problem | None:
+    """From all of them or from none."""
+    hold.account_ids = []
+    for account in accounts:
+        if refusal := _refusal(account, hold, now):
+            return refusal
+    for account in accounts:
+        account.requests += 1
+        if _is_metered(account.budget):
+            account.held_usd += hold.usd
+            account.held_tokens += hold.tokens
+            hold.account_ids.append(account.pk)
+    hold.warning = next(filter(None, map(_warning, accounts)), "")
+    return None
+
+
 def _refusal(account: Account, hold: Hold, now: datetime) -> Problem | None:
     budget = account.budget
-    held_usd = round(Decimal(account.held_usd), 10)  # SQLite adds them up as floats
     for most, taken, needed, spell in (
         (budget.max_requests, account.requests, 1, "{:,} more calls"),
         (budget.max_tokens, account.tokens + account.held_tokens, hold.tokens, "{:,} tokens"),
-        (budget.max_usd, account.usd + held_usd, hold.usd, "${:,.4f}"),
+        (budget.max_usd, account.usd + account.held_usd, hold.usd, "${:,.4f}"),
     ):
         if most is not None and taken + needed > most:
             left = max(most - taken, 0)

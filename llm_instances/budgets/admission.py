@@ -36,9 +36,9 @@ async def admit(ids: Mapping[str, str], connection: Connection, request: Request
     usd = price_to_hold(claims, connection, worst)
     hold = Hold(claims, usd, worst.input_tokens + worst.output_tokens)
     try:
-        refusal = await db.commit(partial(accounts.reserve, hold))
+        refusal = await db.commit_item(accounts.reserve, hold)
     except asyncio.CancelledError:
-        db.commit(partial(accounts.settle, hold, Decimal(0), 0))
+        db.commit(partial(accounts.release, hold))
         raise
     if refusal:
         raise refusal
@@ -58,8 +58,8 @@ async def admit_free(ids: Mapping[str, str]) -> None:
 
 
 def _count(hold: Hold) -> Problem | None:
-    refusal = accounts.reserve(hold)
-    accounts.settle(hold, Decimal(0), 0)
+    [refusal] = accounts.reserve([hold])
+    accounts.release(hold)
     return refusal
 
 

@@ -133,7 +133,7 @@ class Account(models.Model):
     requests = models.PositiveBigIntegerField(default=0)
 
     # Of the calls that are running, when the row was read for a reservation.
-    held_usd: Decimal | float = 0
+    held_usd = Decimal(0)
     held_tokens = 0
 
     objects = AccountQuerySet.as_manager()

@@ -56,7 +56,8 @@ def _step(
 
 
 async def _content(connection: Connection, made: Made) -> File:
-    async with transport.send(connection, Call(f"{made.path}/content", method="GET")) as response:
+    call = Call(f"{made.path}/content", method="GET")
+    async with transport.Response(connection, call) as response:
         data = await response.read()
     name = PurePosixPath(made.name).name
     media_type = made.media_type or mimetypes.guess_type(name)[0] or "application/octet-stream"

@@ -14,9 +14,10 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 
 from capabilities.messages import Json
-from llm_instances.budgets.accounts import Hold, settle
+from llm_instances.budgets.accounts import Hold
+from llm_instances.usage.entries import Entry, insert
 from llm_instances.usage.models import PlanRecord, UsageRecord
-from turing.core import db, statements
+from turing.core import db
 
 logger = logging.getLogger(__name__)
 
@@ -32,16 +33,9 @@ class Waiting(msgspec.Struct):
     hold: tuple[uuid.UUID, Decimal, list[int]] | None
 
 
-def insert(row: Json, plan: PlanRecord | None, hold: Hold | None) -> None:
-    if hold:
-        settle(hold, row["cost_usd"], row["input_tokens"] + row["output_tokens"])
-    if plan:
-        PlanRecord.objects.bulk_create([plan], ignore_conflicts=True)
-    statements.insert(UsageRecord, **row)
-
-
-def keep(row: Json, plan: PlanRecord | None, hold: Hold | None) -> None:
+def keep(entry: Entry) -> None:
     """Save a row to disk, and go on trying the database from the running loop."""
+    row, plan, hold = entry
     claim = (hold.id, hold.usd, hold.account_ids) if hold else None
     _folder().mkdir(mode=0o700, exist_ok=True)
     draft = _folder() / f"{uuid.uuid4()}.new"
@@ -83,7 +77,7 @@ def _write(kept: Waiting) -> None:
         return
     plan = None if kept.verdicts is None else PlanRecord(row["plan_id"], kept.verdicts)
     hold = Hold([], kept.hold[1], 0, kept.hold[0], kept.hold[2]) if kept.hold else None
-    insert(row, plan, hold)
+    insert([Entry(row, plan, hold)])
 
 
 async def _retry() -> None:

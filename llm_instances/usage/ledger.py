@@ -6,7 +6,6 @@ import hmac
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -19,6 +18,7 @@ from llm_instances.budgets.accounts import Hold
 from llm_instances.budgets.admission import admit
 from llm_instances.connection import Connection
 from llm_instances.usage import backlog, list_prices
+from llm_instances.usage.entries import Entry, insert
 from llm_instances.usage.estimates import fill_in
 from llm_instances.usage.meter import Outcome
 from llm_instances.usage.models import PlanRecord
@@ -54,10 +54,12 @@ class Payer:
 
     async def record(self, connection: Connection, request: Request, outcome: Outcome) -> None:
         plan = request.plan
-        new_plan = None if plan in _stored_plans else plan_record(plan)
-        plan_id = new_plan.digest if new_plan else _stored_plans[plan]
+        new_plan = None
+        if not (plan_id := _stored_plans.get(plan)):
+            new_plan = plan_record(plan)
+            plan_id = new_plan.digest
         row = self.row(connection, request, outcome, plan_id)
-        if await _write(row, new_plan, outcome.hold):
+        if await _write(Entry(row, new_plan, outcome.hold)) and new_plan:
             _stored_plans[plan] = plan_id
 
     def row(self, connection: Connection, request: Request, outcome: Outcome, plan_id: str) -> Json:
@@ -93,14 +95,14 @@ class Payer:
         )
 
 
-async def _write(row: Json, plan: PlanRecord | None, hold: Hold | None) -> bool:
+async def _write(entry: Entry) -> bool:
     """False if the row has to wait on disk. The reply is paid for, so it still goes out."""
 
     def keep_if_refused(done: "asyncio.Future[None]") -> None:
         if isinstance(done.exception(), backlog.OUTAGE):
-            backlog.keep(row, plan, hold)
+            backlog.keep(entry)
 
-    writing = db.commit(partial(backlog.insert, row, plan, hold))
+    writing = db.commit_item(insert, entry)
     writing.add_done_callback(keep_if_refused)
     try:
         await asyncio.shield(writing)
@@ -112,7 +114,8 @@ async def _write(row: Json, plan: PlanRecord | None, hold: Hold | None) -> bool:
 def _native_calls(message: Message) -> dict[str, int]:
     calls = [part for part in message.parts if isinstance(part, ToolCall) and part.function]
     # A provider's request for approval is no call yet: that comes in the next reply.
-    return dict(Counter(_plain(c.function) for c in calls if not (c.by_provider and c.caution)))
+    made = [_plain(call.function) for call in calls if not (call.by_provider and call.caution)]
+    return dict(Counter(made)) if made else {}
 
 
 def plan_record(plan: Plan) -> PlanRecord:

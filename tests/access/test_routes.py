@@ -11,7 +11,7 @@ from django.urls import get_resolver
 
 from tests.access.who_may import ANYONE, OPERATORS, PAGES, REST, ROUTER, USERS, calls
 from tests.access.world import CANARY, PRIVATE, address, echo, own_rows, shared_rows
-from turing.asgi import application
+from turing.asgi import router
 from turing.core.models import Token
 from turing.gateway.models import Key
 
@@ -41,7 +41,7 @@ def test_the_table_holds_every_route_and_no_other():
     served = {call for call in served if call[0] != "HEAD"}
     assert served == {call[:2] for call in calls(REST | PAGES)}
 
-    routed = {(route.method, shape(route.pattern)) for _, route in application.routes}
+    routed = {(route.method, shape(route.pattern)) for _, route in router.routes}
     assert routed == {call[:2] for call in calls(ROUTER)}
 
 

@@ -73,7 +73,7 @@ def test_a_slow_or_huge_body_is_refused(
     async def send(message):
         sent.append(message)
 
-    asyncio.run(edge.Edge(application)(scope | {"headers": [*headers.items()]}, receive, send))
+    asyncio.run(application(scope | {"headers": [*headers.items()]}, receive, send))
     assert sent[0]["status"] == status and b"The request body" in sent[1]["body"]
 
 

@@ -21,7 +21,7 @@ def _server(django_db_setup):
     from turing.server import listen
 
     listener = listen("127.0.0.1", 0)
-    config = uvicorn.Config(application, loop="asyncio", log_config=None, access_log=False)
+    config = uvicorn.Config(application, loop="uvloop", log_config=None, access_log=False)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()

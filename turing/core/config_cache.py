@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -21,10 +22,12 @@ T = TypeVar("T")
 
 FRESH_SECONDS = 0.5
 
+_ABSENT = object()
+
 
 class _Cache:
     def __init__(self) -> None:
-        self.loads: dict[Hashable, Future[Any]] = {}
+        self.loads: dict[Hashable, Any] = {}  # each value, or the Future that is loading it
         self.stamp: uuid.UUID | None = None
         self.fresh_until = 0.0
         self.checking: Future[None] | None = None
@@ -47,11 +50,11 @@ async def cached(key: Hashable, load: Callable[[], T]) -> T:
             _cache.checking = db.submit(_cache.check)
         await _shared(_cache.checking)
     loads = _cache.loads
-    if key not in loads:
-        loads[key] = db.submit(load)
-        loads[key].add_done_callback(lambda done: done.exception() and loads.pop(key, None))
-    loading: Future[T] = loads.get(key) or db.submit(load)
-    return loading.result() if loading.done() else await _shared(loading)
+    if (found := loads.get(key, _ABSENT)) is _ABSENT:
+        found = loads[key] = db.submit(load)
+        found.add_done_callback(partial(_keep, loads, key))
+    value: T = await _shared(found) if type(found) is Future else found
+    return value
 
 
 def watch(*models: type[Model]) -> None:
@@ -85,6 +88,13 @@ def clear() -> None:
 def _on_change(update_fields: frozenset[str] | None = None, action: str = "", **_: Any) -> None:
     if update_fields != frozenset({"last_login"}) and not action.startswith("pre_"):
         changed()
+
+
+def _keep(loads: dict[Hashable, Any], key: Hashable, loading: "Future[Any]") -> None:
+    if loading.exception():
+        loads.pop(key, None)
+    else:
+        loads[key] = loading.result()
 
 
 async def _shared(future: "Future[T]") -> T:

@@ -5,8 +5,9 @@ import atexit
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import zip_longest
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,11 @@ from django.db import connection, transaction
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Outcome = tuple[Any, Exception | None]
+# Writes some items, and gives a result for each or none at all.
+Writer = Callable[[list[Item]], Sequence[T] | None]
+Write = tuple[Writer[Any, Any], Any, "asyncio.Future[Any]"]
 
 POOL_SIZE = 8
 LARGEST_GROUP = 500
@@ -25,9 +30,7 @@ IDLE_SECONDS = 1.0
 _readers = ThreadPoolExecutor(POOL_SIZE, "db-read")
 _writer = ThreadPoolExecutor(1, "db-write")
 # A loop is in here from its first write until its last is done.
-_waiting: WeakKeyDictionary[
-    asyncio.AbstractEventLoop, list[tuple[Callable[[], Any], "asyncio.Future[Any]"]]
-] = WeakKeyDictionary()
+_waiting: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Write]] = WeakKeyDictionary()
 _thread = threading.local()
 atexit.register(_writer.shutdown)
 
@@ -46,12 +49,17 @@ def commit(work: Callable[[], T]) -> "asyncio.Future[T]":
     A loop's writes happen in the order given, and even if the caller is cancelled. `work` is run
     again, alone, if its group fails, so it must touch nothing but the database.
     """
+    return commit_item(lambda _: [work()], None)
+
+
+def commit_item(writer: Writer[Item, T], item: Item) -> "asyncio.Future[T]":
+    """As `commit`, but a group's items for one writer go to it together, where the first stood."""
     loop = asyncio.get_running_loop()
     done: asyncio.Future[T] = loop.create_future()
-    if loop not in _waiting:
-        _waiting[loop] = []
+    if (waiting := _waiting.get(loop)) is None:
+        waiting = _waiting[loop] = []
         loop.call_soon(_next_group, loop)
-    _waiting[loop].append((work, done))
+    waiting.append((writer, item, done))
     return done
 
 
@@ -69,11 +77,10 @@ def _next_group(loop: asyncio.AbstractEventLoop) -> None:
         return
 
     def write() -> None:
-        outcomes = _write([work for work, _ in group])
-        loop.call_soon_threadsafe(settle, outcomes)
+        loop.call_soon_threadsafe(settle, _write(group))
 
-    def settle(outcomes: list[Outcome]) -> None:
-        for (_, done), (result, error) in zip(group, outcomes, strict=True):
+    def settle(outcomes: dict["asyncio.Future[Any]", Outcome]) -> None:
+        for done, (result, error) in outcomes.items():
             if done.cancelled():
                 if error:
                     logger.error("A write that nobody waits for failed.", exc_info=error)
@@ -86,15 +93,25 @@ def _next_group(loop: asyncio.AbstractEventLoop) -> None:
     _writer.submit(write)
 
 
-def _write(works: list[Callable[[], Any]]) -> list[Outcome]:
-    def together() -> list[Outcome]:
+def _write(group: list[Write]) -> dict["asyncio.Future[Any]", Outcome]:
+    batches: dict[Writer[Any, Any], dict[asyncio.Future[Any], Any]] = {}
+    for writer, item, done in group:
+        batches.setdefault(writer, {})[done] = item
+
+    def together() -> dict["asyncio.Future[Any]", Outcome]:
         with transaction.atomic():
-            return [(work(), None) for work in works]
+            return {
+                done: (result, None)
+                for writer, items in batches.items()
+                for done, result in zip_longest(items, writer([*items.values()]) or ())
+            }
 
     try:
         return _on_live_connection(together)
     except Exception as error:
-        return [(None, error)] if len(works) == 1 else [_write([work])[0] for work in works]
+        if len(group) == 1:
+            return {group[0][2]: (None, error)}
+        return {done: outcome for one in group for done, outcome in _write([one]).items()}
 
 
 def _on_live_connection(work: Callable[[], T]) -> T:

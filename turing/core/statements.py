@@ -4,8 +4,9 @@ The ORM compiles a statement anew each time, which costs more than all the rest 
 request. These compile once. They send no signals, and know no `auto_now` or expressions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from operator import call
 from typing import Any
 
 from django.db import connections, models
@@ -19,21 +20,28 @@ Prepare = Callable[[Any, BaseDatabaseWrapper], Any]
 
 def insert(model: type[models.Model], /, **values: Any) -> None:
     """What is left out gets its default. Name a foreign key by its column, as in `user_id`."""
-    sql, special, defaults = _insertion(model, tuple(values))
-    _execute(sql, special, [*values.values(), *[default() for default in defaults]])
+    insert_many(model, [values])
+
+
+def insert_many(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> None:
+    """Each row has the same names, in the same order."""
+    if rows:
+        sql, special, defaults = _insertion(model, tuple(rows[0]))
+        _execute(sql, special, [[*row.values(), *map(call, defaults)] for row in rows])
 
 
 def update(model: type[models.Model], pk: Any, /, **values: Any) -> None:
     sql, special = _update(model, tuple(values))
-    _execute(sql, special, [*values.values(), pk])
+    _execute(sql, special, [[*values.values(), pk]])
 
 
-def _execute(sql: str, special: dict[int, Prepare], parameters: list[Any]) -> None:
+def _execute(sql: str, special: dict[int, Prepare], rows: list[list[Any]]) -> None:
     connection = connections["default"]
     for position, prepare in special.items():
-        parameters[position] = prepare(parameters[position], connection)
+        for row in rows:
+            row[position] = prepare(row[position], connection)
     with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
+        cursor.executemany(sql, rows)
 
 
 @cache
@@ -61,9 +69,13 @@ def _fields(model: type[models.Model], names: tuple[str, ...]) -> list[Any]:
 
 
 def _special(fields: list[Any]) -> dict[int, Prepare]:
-    # By exact ancestry in Django, so that a field of ours, such as a secret, is never passed over.
     return {
         position: field.get_db_prep_save
         for position, field in enumerate(fields)
-        if not (isinstance(field, _PLAIN) and type(field).__module__.startswith("django."))
+        if not _is_plain(field.target_field if field.is_relation else field)
     }
+
+
+def _is_plain(field: Any) -> bool:
+    # Django's own, so that a field of ours, such as a secret, is never passed over.
+    return isinstance(field, _PLAIN) and type(field).__module__.startswith("django.")

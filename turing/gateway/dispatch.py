@@ -26,7 +26,7 @@ async def ranked(inquiry: Inquiry) -> list[tuple[Channel, Offer]]:
                 "Send the whole conversation instead."
             )
             raise Problem(400, f"{held.field.removesuffix('_id')}_not_found", detail)
-    with reading():
+    with reading:
         offers = [(c, offer(inquiry.dialect, wish, c.connection)) for c in channels]
     _require_search(inquiry, [offered for _, offered in offers])
     if len(offers) > 1:

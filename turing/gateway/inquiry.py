@@ -1,8 +1,7 @@
 """One client request, and the response that it is owed."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 
 import msgspec
@@ -23,7 +22,7 @@ from turing.gateway.paying import KeyPayer
 INSTANCE_HEADER = "x-gateway-instance"
 
 _object = msgspec.json.Decoder(Json)
-_INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/]{1000}[^"]*')
+_INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/]{1000}')
 
 
 class Inquiry:
@@ -34,7 +33,7 @@ class Inquiry:
         self.body = read_object(raw)
         if isinstance(tools := self.body.get("tools"), list):
             check_tools(len(tools))
-        with reading():
+        with reading:
             self.wish = dialect.wish(self.body, exchange.headers)
         self.size = _as_text(raw, self.wish.inputs)
         self.payer = KeyPayer.of(key, self.wish.end_user)
@@ -49,7 +48,7 @@ class Inquiry:
 
     @cached_property
     def prompt(self) -> Prompt:
-        with reading():
+        with reading:
             return self.dialect.prompt(self.body)
 
     def headers(self) -> dict[str, str]:
@@ -84,18 +83,28 @@ def _as_text(raw: bytes, inputs: frozenset[str]) -> int:
     """The length of a text that would cost as much. A file costs far less than its base64."""
     if not inputs:
         return len(raw)
-    sizes = [found.end() - found.start() for found in _INLINE_FILE.finditer(raw)]
+    sizes, end = [], 0
+    while found := _INLINE_FILE.search(raw, end):
+        end = raw.index(b'"', found.end())
+        sizes.append(end - found.start())
     least = estimates.TOKENS_PER_IMAGE * estimates.CHARACTERS_PER_TOKEN
     return len(raw) - sum(size - max(least, size // 8 * ("pdf" in inputs)) for size in sizes)
 
 
-@contextmanager
-def reading() -> Iterator[None]:
+class _Reading:
     """Whatever a client's body makes go wrong in here is the client's to fix."""
-    try:
-        yield
-    except BadRequest as error:
-        raise Problem(400, "invalid_request", str(error)) from None
-    except MALFORMED as error:
-        detail = f"The body is malformed ({type(error).__name__}: {str(error)[:200]})."
-        raise Problem(400, "invalid_request", detail) from None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None:
+            return
+        if isinstance(error, BadRequest):
+            raise Problem(400, "invalid_request", str(error)) from None
+        if isinstance(error, MALFORMED):
+            detail = f"The body is malformed ({type(error).__name__}: {str(error)[:200]})."
+            raise Problem(400, "invalid_request", detail) from None
+
+
+reading = _Reading()

@@ -22,7 +22,7 @@ OPENING_EVENTS = 4
 async def prepare(inquiry: Inquiry, offer: Offer) -> tuple[Call, list[Message], Losses]:
     """The call to make, the history that saved state is filed under, and all that is lost."""
     dialect, wish, plan = inquiry.dialect, inquiry.wish, offer.plan
-    with reading():
+    with reading:
         history = dialect.bare_calls(inquiry.body) if wish.tools else []
     saved = {
         call.id: made[-1]
@@ -30,7 +30,7 @@ async def prepare(inquiry: Inquiry, offer: Offer) -> tuple[Call, list[Message], 
         if made[-1].echo and made[-1].echo.origin == plan.target.origin
         for call in made[-1].calls
     }
-    with reading():
+    with reading:
         body, lost = gate(inquiry.body, wish, plan)
         body["model"] = plan.target.model
         unfit = dialect.fit(body, wish, plan, saved)

@@ -30,13 +30,12 @@ async def save(key_id: str, history: Sequence[Message], made: Sequence[Message])
 
 async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Message]]:
     """The provider's own messages behind those of `history`, by position."""
+    calling = {n: m for n, m in enumerate(history) if m.role == "assistant" and m.calls}
+    if not calling:
+        return {}
     opening = _opening(history)
-    digests = {
-        position: _call_digest(key_id, opening, message)
-        for position, message in enumerate(history)
-        if message.role == "assistant" and message.calls
-    }
-    found = await db.run(partial(_unseal, list(digests.values()))) if digests else {}
+    digests = {n: _call_digest(key_id, opening, message) for n, message in calling.items()}
+    found = await db.run(partial(_unseal, list(digests.values())))
     return {
         position: found[digest]
         for position, digest in digests.items()

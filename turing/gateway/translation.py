@@ -62,7 +62,7 @@ class Translation:
         self.inquiry = inquiry
         self.writer = inquiry.dialect.writer(inquiry.body, inquiry.wish)
         inquiry.fail = self.writer.fail
-        with reading():
+        with reading:
             self.call = ModelCall(connection, request, self._emit, inquiry.payer)
         self.made: list[Message] = []
         self.has_output = False

@@ -1,7 +1,6 @@
 """Measure Turing beside its rivals, and print a table. `make bench` runs it."""
 
 import argparse
-import asyncio
 import math
 import os
 import resource
@@ -14,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import aiohttp
+import uvloop
 
 from tests.benchmarks.rivals import servers
 from tests.benchmarks.rivals.load import Load, send
@@ -51,7 +51,7 @@ def measure(server, cases):
     def run(kind, load):
         nonlocal sent
         path, headers, fields = server.ways[kind]
-        waits = asyncio.run(send(server.url + path, headers, fields, load))
+        waits = uvloop.run(send(server.url + path, headers, fields, load))
         sent += len(waits) * (2 if kind == "agent" else 1)
         return waits
 

@@ -5,6 +5,7 @@ import json
 import sys
 
 import httptools
+import uvloop
 
 DELTAS = [f"w{number:03d} " for number in range(200)]
 TEXT = "".join(DELTAS)
@@ -107,10 +108,13 @@ class Provider(asyncio.Protocol):
             asyncio.get_running_loop().call_later(PACE, self.pace, pieces)
 
 
-async def main(port):
+async def serve(protocol, port):
+    # Several listeners, since uvloop takes one connection from each in a turn of the loop.
     loop = asyncio.get_running_loop()
-    await (await loop.create_server(Provider, "127.0.0.1", port, backlog=4096)).serve_forever()
+    for _ in range(16):
+        await loop.create_server(protocol, "127.0.0.1", port, backlog=4096, reuse_port=True)
+    await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
-    asyncio.run(main(int(sys.argv[1])))
+    uvloop.run(serve(Provider, int(sys.argv[1])))

@@ -122,6 +122,15 @@ def turing(scratch, provider, rivals):
 
 
 @contextmanager
+def floor(scratch, provider, rivals):
+    command = [sys.executable, HERE / "floor.py", "{port}", provider.rpartition(":")[2]]
+    with serving(command, scratch) as server:
+        server.ways = _ways({}, {"model": "gpt"}, {"model": "claude"})
+        del server.ways["translated"]
+        yield server
+
+
+@contextmanager
 def litellm(scratch, provider, rivals, rust=False):
     models = {
         "gpt": {"model": "openai/gpt-4o-mini", "api_base": f"{provider}/v1"},

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
-from django.conf import settings
 
 from turing.core import nesting
 from turing.core.problems import Problem, invalid
@@ -38,15 +37,13 @@ class Exchange:
         self.stream_headers: Callable[[], Mapping[str, str]] | None = None
 
     async def body(self) -> bytes:
-        self._check_size(int(self.headers.get("content-length", 0)))
-        chunks, size = [], 0
+        """`turing.edge` has bounded its size and its time."""
+        chunks = []
         while True:
             message = await self.receive()
             if message["type"] == "http.disconnect":
                 raise ClientLeft
             chunks.append(message["body"])
-            size += len(message["body"])
-            self._check_size(size)
             if not message.get("more_body"):
                 return b"".join(chunks)
 
@@ -69,6 +66,10 @@ class Exchange:
             await self.open_stream(self.stream_headers())
         await self.send({"type": "http.response.body", "body": data, "more_body": True})
 
+    async def ping(self) -> None:
+        if (self.started or self.stream_headers) and not self.ended:
+            await self.write(b": ping\n\n")
+
     async def end(self, data: bytes = b"") -> None:
         if not self.started and self.stream_headers:
             await self.open_stream(self.stream_headers())
@@ -80,11 +81,6 @@ class Exchange:
         raw = [(name.encode(), value.encode()) for name, value in headers.items()]
         raw.append((b"x-content-type-options", b"nosniff"))
         await self.send({"type": "http.response.start", "status": status, "headers": raw})
-
-    def _check_size(self, size: int) -> None:
-        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if size > most:
-            raise Problem(413, "too_large", f"The request body is over {most >> 20} MB.")
 
 
 def parse(body: bytes, decoder: "msgspec.json.Decoder[T]") -> T:

@@ -91,31 +91,38 @@ async def while_connected(exchange: Exchange, work: Coroutine[Any, Any, None]) -
 
     Call it once the body has been read.
     """
-    worker = asyncio.current_task()
+    loop, worker = asyncio.get_running_loop(), asyncio.current_task()
     assert worker is not None
+    working, left = True, False
+    ping: asyncio.Task[None] | None = None
 
-    async def watch() -> None:
-        while True:
-            try:
-                async with asyncio.timeout(HEARTBEAT_SECONDS):
-                    await exchange.receive()
-            except TimeoutError:
-                if (exchange.started or exchange.stream_headers) and not exchange.ended:
-                    await exchange.write(b": ping\n\n")
-            else:
-                if not exchange.ended:
-                    worker.cancel()
-                return
+    def leave(_: object) -> None:
+        nonlocal left
+        if left := working and not exchange.ended:
+            worker.cancel()
 
-    watcher = asyncio.create_task(watch())
+    def beat() -> None:
+        nonlocal timer, ping
+        if ping is None or ping.done():
+            ping = loop.create_task(exchange.ping())
+        timer = loop.call_later(HEARTBEAT_SECONDS, beat)
+
+    watcher = asyncio.ensure_future(exchange.receive(), loop=loop)
+    watcher.add_done_callback(leave)
+    timer = loop.call_later(HEARTBEAT_SECONDS, beat)
     try:
         await work
     except asyncio.CancelledError:
-        if not watcher.done():
+        if not left:
             raise
         worker.uncancel()
     finally:
-        watcher.cancel()
+        working = False
+        timer.cancel()
+        if ping:
+            ping.cancel()
+        if not exchange.ended:  # else the server ends its wait, more cheaply
+            watcher.cancel()
 
 
 def host_not_allowed() -> Problem:

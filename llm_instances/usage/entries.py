@@ -1,0 +1,28 @@
+"""Put usage rows in the database, each with what must be written beside it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from capabilities.messages import Json
+from llm_instances.budgets.accounts import Charge, Hold, settle
+from llm_instances.usage.models import PlanRecord, UsageRecord
+from turing.core import statements
+
+
+class Entry(NamedTuple):
+    row: Json  # the fields of a `UsageRecord`
+    plan: PlanRecord | None  # unless it is known to be stored
+    hold: Hold | None
+
+
+def insert(entries: Sequence[Entry]) -> None:
+    settle(
+        [
+            Charge(hold, row["cost_usd"], row["input_tokens"] + row["output_tokens"])
+            for row, _, hold in entries
+            if hold
+        ]
+    )
+    if plans := [entry.plan for entry in entries if entry.plan]:
+        PlanRecord.objects.bulk_create(plans, ignore_conflicts=True)
+    statements.insert_many(UsageRecord, [entry.row for entry in entries])
