@@ -78,7 +78,7 @@ class UsageAdmin(ReadOnlyAdmin):
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         # The order of whichever index the filter uses, so that nothing has to be sorted.
         by_date = any(name.startswith("created_at") for name in request.GET)
-        by_owner = any(request.GET.get(name) for name in ("llm_instance_id", "agent_id"))
+        by_owner = any(request.GET.get(name) for name in ("llm_instance_id", "agent_id", "key_id"))
         return ("-created_at", "-id") if by_date and not by_owner else ("-id",)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:

@@ -66,6 +66,7 @@ class UsageRecord(models.Model):
         indexes = [
             models.Index(fields=["llm_instance_id", "id"]),
             models.Index(fields=["agent_id", "id"]),
+            models.Index(fields=["key_id", "id"]),
             models.Index(fields=["conversation_id"]),
         ]
 

@@ -19,6 +19,7 @@ import time
 import django
 
 REPEATS = 3
+TO_FIX = "/admin/home/to-fix/"
 MATRIX = "/admin/llm_instances/llminstance/matrix/"
 
 
@@ -46,10 +47,13 @@ def addresses():
     from turing.gateway.models import Key
 
     agent, instance, key = (model.objects.first() for model in (Agent, LlmInstance, Key))
-    yield from ("/admin/", "/admin/home/to-fix/", "/admin/home/usage/", "/admin/home/usage/?days=1")
+    yield from ("/admin/", TO_FIX, "/admin/home/usage/", "/admin/home/usage/?days=1")
     for by in ("instance", "agent", "key", "capability"):
         yield f"/admin/home/usage/?days=30&by={by}"
-    yield from (f"{MATRIX}{query}" for query in ("", "?show=options", "?state=on", "?state=failed"))
+    yield from (
+        f"{MATRIX}{query}" for query in ("", "?show=options", "?show=options&state=blocked")
+    )
+    yield from (f"{MATRIX}?state={state}" for state in ("on", "failed", "cannot"))
     for model in sorted(admin.site._registry, key=lambda model: model._meta.label_lower):
         listed = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
         yield from (listed, f"{listed}add/")
@@ -59,6 +63,8 @@ def addresses():
         f"agent_id={agent.pk}",
         f"llm_instance_id={instance.pk}&status__exact=error",
         f"key_id={key.pk}",
+        "key_id=deleted",
+        "end_user_id=nobody",
         "capability=anthropic-web-search",
     ):
         yield f"/admin/usage/usagerecord/?created_at_from=2000-01-01&{narrowed}"
@@ -118,6 +124,8 @@ def run(pages, profile):
         status, _, first, _ = measure(client, address)
         if status == 403:  # such as adding to the audit log
             continue
+        while address == TO_FIX and "Checking agents" in client.get(address).text:
+            pass  # the to-fix list takes several such requests after a start
         change()
         _, queries, changed, _ = measure(client, address)
         later = [measure(client, address)[2:] for _ in range(REPEATS)]

@@ -16,7 +16,7 @@ from turing.dashboard import sources
 T = TypeVar("T")
 
 # One gate can stand behind every agent. The page then shows what it has, and asks for more.
-AGENTS_A_STEP = 200
+AGENTS_A_STEP = 125
 
 
 class Outlook(NamedTuple):

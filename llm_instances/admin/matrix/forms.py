@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from llm_instances.admin.matrix.grid import GROUPS, OUTCOMES, STATES, Column, columns, rows
+from llm_instances.admin.matrix.grid import GROUPS, OUTCOMES, STATES, Column, columns, having
 from llm_instances.models import LlmInstance
 from llm_instances.probes.models import ProbeResult
 from llm_instances.vendors import vendors
@@ -51,11 +51,7 @@ class FilterForm(forms.Form):
             keys = [c.key for column in self.columns() for c in column.capabilities]
             results = ProbeResult.objects.filter(key__in=keys, outcome__in=OUTCOMES[state])
             found = found.filter(pk__in=results.values("instance")) if probes else found.none()
-        return [
-            row.instance
-            for row in rows(found, self.columns(), probes=probed)
-            if any(cell.shows(state) for cell in row.cells)
-        ]
+        return having(state, found, self.columns(), probes=probed)
 
 
 class SwitchForm(FilterForm):

@@ -1,11 +1,12 @@
 """The matrix's columns, rows and cells."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
+import msgspec
 from django.utils.text import Truncator
 
 from capabilities.descriptor import Capability, Kind
@@ -131,12 +132,41 @@ class Row:
 
 def rows(instances: Iterable[LlmInstance], shown: Sequence[Column], *, probes: bool) -> list[Row]:
     """Reads `gates`, so prefetch them."""
-    made = [Row(instance, instance.connection(), []) for instance in instances]
-    results = results_for(row.connection for row in made) if probes else {}
-    for row in made:
-        target, probed = row.connection.target, results.get(row.connection.id, {})
-        for column in shown:
-            fitting = next((c for c in column.capabilities if c.fits(target)), None)
-            probe = probed.get(fitting.key) if fitting else None
-            row.cells.append(Cell(column, target, fitting, probe))
-    return made
+    connections = {instance: instance.connection() for instance in instances}
+    results = results_for(connections.values()) if probes else {}
+    return [_row(i, c, shown, results.get(c.id, {})) for i, c in connections.items()]
+
+
+def having(
+    state: str, instances: Iterable[LlmInstance], shown: Sequence[Column], *, probes: bool
+) -> list[LlmInstance]:
+    """Those with a cell in this state."""
+    if probes:
+        return [r.instance for r in rows(instances, shown, probes=True) if _has(r, state)]
+    # Instances that differ only in name and key have the same cells, so one answers for all.
+    alike, found = dict[bytes, bool](), []
+    for instance in instances:
+        connection = instance.connection()
+        likeness = msgspec.json.encode(replace(connection.target, title="", page=""))
+        if likeness not in alike:
+            alike[likeness] = _has(_row(instance, connection, shown, {}), state)
+        if alike[likeness]:
+            found.append(instance)
+    return found
+
+
+def _has(row: Row, state: str) -> bool:
+    return any(cell.shows(state) for cell in row.cells)
+
+
+def _row(
+    instance: LlmInstance,
+    connection: Connection,
+    shown: Sequence[Column],
+    probed: Mapping[str, ProbeResult],
+) -> Row:
+    target, cells = connection.target, []
+    for column in shown:
+        fitting = next((c for c in column.capabilities if c.fits(target)), None)
+        cells.append(Cell(column, target, fitting, probed.get(fitting.key) if fitting else None))
+    return Row(instance, connection, cells)

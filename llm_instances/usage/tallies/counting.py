@@ -77,9 +77,11 @@ def edges(dimension: Dimension, days: int = DAYS_KEPT) -> list[datetime]:
     return [*(start + number * hour for number in range((end - start) // hour)), end]
 
 
-def count(calls: QuerySet[UsageRecord], dimension: Dimension) -> dict[tuple[datetime, str], Totals]:
+def count(
+    calls: QuerySet[UsageRecord], dimension: Dimension, days: int = DAYS_KEPT
+) -> dict[tuple[datetime, str], Totals]:
     """By start and subject. Calls from before the first edge are left out."""
-    starts, columns = edges(dimension), _COLUMNS.get(dimension, ())
+    starts, columns = edges(dimension, days), _COLUMNS.get(dimension, ())
     # Comparisons and not `Trunc`, for which SQLite would call Python on every row.
     newest_first = reversed(list(enumerate(starts)))
     slot = Case(*(When(created_at__gte=start, then=number) for number, start in newest_first))

@@ -53,9 +53,9 @@ def _tallies(dimension: Dimension, days: int) -> QuerySet[Tally]:
 
 
 def _since(through: int, dimension: Dimension, days: int) -> Iterator[tuple[datetime, str, Totals]]:
-    since, until = midnight(days - 1), midnight(-1)
+    until = midnight(-1)
     # Without an upper bound, SQLite would scan the whole index of the column that it groups by.
     newer = UsageRecord.objects.filter(pk__gt=through, pk__lte=last_call())
-    for (start, subject), totals in count(newer, dimension).items():
-        if since <= start < until:
+    for (start, subject), totals in count(newer, dimension, days).items():
+        if start < until:
             yield start, subject, totals
