@@ -7,7 +7,7 @@ from agents.documents import PDF, UnreadableDocument, extract_pages
 from agents.knowledge.index import Draft
 from agents.knowledge.models import Document
 from agents.knowledge.passages import cut
-from agents.knowledge.words import terms_of
+from agents.knowledge.words import Vocabulary
 
 MOST_CHARACTERS = 5_000_000
 MOST_PAGES_NAMED = 10
@@ -21,6 +21,7 @@ def read(document: Document, check: Callable[[], None]) -> tuple[list[Draft], st
     except FileNotFoundError:
         raise UnreadableDocument("It is missing from the data folder. Upload it again.") from None
     is_pdf = document.media_type == PDF
+    terms_of = Vocabulary().terms
     drafts, blank, characters = [], [], 0
     for number, page in enumerate(extract_pages(document.media_type, content), 1):
         check()

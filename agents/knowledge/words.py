@@ -26,14 +26,26 @@ _FILLERS = frozenset(
 )
 
 
-def terms_of(text: str) -> list[str]:
-    return _stems(_words(text))
+class Vocabulary(dict[str, str]):
+    """A document's words, each stemmed once and held once, however often it comes."""
+
+    def __init__(self) -> None:
+        # It may not be shared between threads, and without its cache is cheap to make.
+        self._stemmer = Stemmer.Stemmer("english", 0)
+
+    def __missing__(self, word: str) -> str:
+        stem: str = self._stemmer.stemWord(word)[:LONGEST_WORD]
+        return self.setdefault(word, word if stem == word else stem)
+
+    def terms(self, text: str) -> list[str]:
+        return list(map(self.__getitem__, _words(text)))
 
 
 def terms_asked(question: str) -> list[str]:
     """Without the words that only make it a question, unless it has no others."""
     words = _words(question)
-    return _stems([word for word in words if word not in _FILLERS] or words)
+    telling = [word for word in words if word not in _FILLERS]
+    return list(map(Vocabulary().__getitem__, telling or words))
 
 
 def _words(text: str) -> list[str]:
@@ -44,9 +56,3 @@ def _words(text: str) -> list[str]:
     for run, word in _WORD.findall(unicodedata.normalize("NFC", _APOSTROPHE_S.sub("", plain))):
         words += [word] if word else [*map(str.__add__, run, run[1:]), *run]
     return words
-
-
-def _stems(words: list[str]) -> list[str]:
-    # A stemmer may not be shared between threads, and without its cache is cheap to make.
-    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
-    return [stem[:LONGEST_WORD] for stem in stems]

@@ -22,7 +22,7 @@ from agents.evals.runs import draft
 from agents.evals.summary import summarise
 from agents.knowledge import index
 from agents.knowledge.models import Document, KnowledgeBase, KnowledgeBaseUse
-from agents.knowledge.words import terms_of
+from agents.knowledge.words import Vocabulary
 from agents.mcp_servers.models import McpServer, McpServerUse
 from agents.models import Agent, Conversation, CustomTool, Memory, StoredFile, Turn
 from agents.services.models import Service
@@ -119,7 +119,7 @@ def knowledge(agents, user, each, most):
     Document.objects.bulk_create(documents)
     for document, topic in zip([documents[0], *documents[2:20]], cycle(TOPICS)):
         text = PASSAGE.format(topic) * 8
-        index.add(document, [index.Draft(None, text, terms_of(text))] * 20)
+        index.add(document, [index.Draft(None, text, Vocabulary().terms(text))] * 20)
     return documents[0]
 
 
