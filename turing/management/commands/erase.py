@@ -1,12 +1,12 @@
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from turing import erasure
 from turing.core.problems import Problem
 from turing.management.database import require_database
+from turing.management.users import user_named
 
 
 class Command(BaseCommand):
@@ -30,13 +30,11 @@ class Command(BaseCommand):
         **options: Any,
     ) -> str:
         require_database()
+        user_id = None if user is None else user_named(user).pk
         try:
-            user_id = None if user is None else User.objects.get(username=user).pk
             counts = erasure.erase(
                 end_user_id, user_id=user_id, key_id=str(key or ""), everywhere=everywhere
             )
-        except User.DoesNotExist:
-            raise CommandError(f"No user is named {user}.") from None
         except Problem as problem:
             raise CommandError(problem.detail) from None
         if not any(counts.values()):

@@ -3,7 +3,6 @@ import sys
 import threading
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connection, transaction
@@ -16,6 +15,7 @@ from turing.core.jobs.runner import claim, perform
 from turing.core.problems import Problem
 from turing.core.rest.formats import encode
 from turing.management.database import require_schema
+from turing.management.users import user_named
 
 FAILED, UNFINISHED = 1, 2
 PROGRESS_SECONDS = 10
@@ -54,11 +54,8 @@ class Command(BaseCommand):
             Eval.objects.filter(pk=run.eval_id).update(baseline=run)
 
     def _finished_run(self, options: dict[str, Any]) -> EvalRun:
-        evaluation, user = _eval(options), None
-        if name := options["user"]:
-            user = User.objects.filter(username=name, is_active=True).first()
-            if user is None:
-                raise CommandError(f"No active user is named {name}.")
+        evaluation = _eval(options)
+        user = user_named(options["user"], active=True) if options["user"] else None
         # Claimed before any worker can see it, so it runs here whether or not a server is up.
         with transaction.atomic():
             run = runs.start(evaluation, user=user)

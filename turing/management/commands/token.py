@@ -6,6 +6,7 @@ from django.db import connection
 
 from turing.core.models import Token
 from turing.management.database import require_database
+from turing.management.users import user_named
 
 
 class Command(BaseCommand):
@@ -23,7 +24,4 @@ class Command(BaseCommand):
                 f"The database {connection.settings_dict['NAME']} has no users yet. Run "
                 "`turing up` once, or set TURING_DATA_DIR or DATABASE_URL as the server has them."
             )
-        owner = User.objects.filter(username=user, is_active=True).first()
-        if owner is None:
-            raise CommandError(f"No active user is named {user}.")
-        return Token(user=owner, title="From the command line").mint()
+        return Token(user=user_named(user, active=True), title="From the command line").mint()

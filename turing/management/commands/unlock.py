@@ -1,10 +1,10 @@
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandParser
 
 from turing.core import lockout
 from turing.management.database import require_database
+from turing.management.users import user_named
 
 
 class Command(BaseCommand):
@@ -16,6 +16,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, user: str, **options: Any) -> str:
         require_database()
-        if not User.objects.filter(username=user).exists():
-            raise CommandError(f"No user is named {user}.")
-        return f"Failed logins forgotten: {lockout.unlock(user)}."
+        return f"Failed logins forgotten: {lockout.unlock(user_named(user).username)}."
