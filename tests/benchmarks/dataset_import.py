@@ -1,21 +1,18 @@
-"""Time importing and exporting a dataset in each format, in a scratch database.
+"""Time importing and exporting a dataset in each format.
 
-SQLite:      python -m tests.benchmarks.dataset_import [ROWS]
-PostgreSQL:  python -m tests.support.services python -m tests.benchmarks.dataset_import
+python -m tests.benchmarks.dataset_import [ROWS]
 """
 
 import csv
 import json
 import os
-import resource
-import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
-import django
 import openpyxl
+
+from tests.benchmarks import scratch
+from tests.benchmarks.scratch import timed
 
 HEADER = ["id", "topic", "question", "expected"]
 
@@ -45,47 +42,30 @@ def write(path, count):
             )
 
 
-@contextmanager
-def timed(label):
-    def peak():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-    wall, cpu, before = time.perf_counter(), time.process_time(), peak()
-    yield
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(f"{label:14} {cpu:5.1f} s CPU {wall:5.1f} s wall, peak memory +{peak() - before:.0f} MB")
-
-
-def main(count):
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
+def measure(count):
     from django.core.files.uploadedfile import UploadedFile
-    from django.db import connection
 
     from agents.datasets import downloads, importing
     from agents.datasets.models import Dataset
     from agents.datasets.reading.base import Options
 
-    name = connection.settings_dict["NAME"]
-    connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            for kind in ("csv", "jsonl", "xlsx"):
-                path = Path(folder, f"data.{kind}")
-                if not (child := os.fork()):  # so that writing does not raise the peak
-                    write(path, count)
-                    os._exit(0)
-                os.waitpid(child, 0)
-                with path.open("rb") as file, timed(f"import {kind}"):
-                    upload = UploadedFile(file, path.name, size=path.stat().st_size)
-                    dataset = importing.from_file(Dataset(), upload, Options())
-                assert dataset.row_count == count
-        for kind in downloads.FORMATS:
-            with timed(f"export {kind}"):
-                assert sum(map(len, downloads.download(dataset, kind))) > count
-    finally:
-        connection.creation.destroy_test_db(name, verbosity=0)
+    with tempfile.TemporaryDirectory() as folder:
+        for kind in ("csv", "jsonl", "xlsx"):
+            path = Path(folder, f"data.{kind}")
+            if not (child := os.fork()):  # so that writing does not raise the peak
+                write(path, count)
+                os._exit(0)
+            os.waitpid(child, 0)
+            with path.open("rb") as file, timed(f"import {kind}"):
+                upload = UploadedFile(file, path.name, size=path.stat().st_size)
+                dataset = importing.from_file(Dataset(), upload, Options())
+            assert dataset.row_count == count
+    for kind in downloads.FORMATS:
+        with timed(f"export {kind}"):
+            assert sum(map(len, downloads.download(dataset, kind))) > count
+    with timed("delete"):
+        dataset.delete()
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+    scratch.run(measure, 100_000)

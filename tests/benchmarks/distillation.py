@@ -1,16 +1,12 @@
-"""Time making and downloading a distillation's examples, in a scratch database.
+"""Time making and downloading a distillation's examples.
 
 python -m tests.benchmarks.distillation [CONVERSATIONS]
 """
 
-import os
 import random
-import resource
-import sys
-import time
-from contextlib import contextmanager
 
-import django
+from tests.benchmarks import scratch
+from tests.benchmarks.scratch import timed
 
 TURNS, QUESTION_WORDS, ANSWER_WORDS = 3, 25, 120
 
@@ -39,31 +35,17 @@ def fill(agent, user, count):
         Turn.objects.bulk_create(turns)
 
 
-@contextmanager
-def timed(label):
-    wall, cpu = time.perf_counter(), time.process_time()
-    yield
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{label}: {cpu:.2f} s CPU, {wall:.2f} s wall, peak {peak} MB")
-
-
 def measure(count):
-    from django.contrib.auth.models import User
-    from django.test import Client
-
-    from tests.support.distillation import work
     from tests.support.live import make_agent, make_instance
 
-    user, client = User.objects.create_superuser("admin"), Client()
-    client.force_login(user)
+    user, client = scratch.superuser(), scratch.browser()
     agent = make_agent(make_instance(), system_prompt=text(200))
     with timed("fill"):
         fill(agent, user, count)
     body = {"title": "Timed", "agentId": str(agent.pk)}
     made = client.post("/api/distillation", body, content_type="application/json").json()["id"]
     with timed(f"build from {count:,} conversations"):
-        work()
+        scratch.work()
     with timed("download"):
         print(f"{sum(map(len, client.get(f'/api/distillation/{made}/train'))) / 1e6:.0f} MB")
     for label in ("first page", "page"):
@@ -72,13 +54,4 @@ def measure(count):
 
 
 if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from django.test.utils import setup_databases, setup_test_environment, teardown_databases
-
-    setup_test_environment(debug=False)
-    databases = setup_databases(0, interactive=False)
-    try:
-        measure(int(sys.argv[1]) if sys.argv[1:] else 10_000)
-    finally:
-        teardown_databases(databases, 0)
+    scratch.run(measure, 10_000)

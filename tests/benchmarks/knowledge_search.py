@@ -1,23 +1,22 @@
-"""Time full-text search over 100,000 passages, in a scratch database.
+"""Time full-text search over 100,000 passages.
 
-SQLite:      python -m tests.benchmarks.knowledge_search [PASSAGES]
-PostgreSQL:  python -m tests.support.services python -m tests.benchmarks.knowledge_search
+python -m tests.benchmarks.knowledge_search [PASSAGES]
 """
 
 import asyncio
-import os
 import random
 import statistics
-import sys
 import time
-from itertools import accumulate
 
-import django
+import numpy as np
+
+from tests.benchmarks import scratch
+from tests.benchmarks.scratch import timed
 
 VOCABULARY, WORDS, PER_DOCUMENT, QUESTIONS = 100_000, 160, 500, 40
 # A word's frequency falls with its rank, by Zipf's law: the first ten are in nearly every passage.
-RANKS = range(VOCABULARY)
-WEIGHTS = list(accumulate(1 / (rank + 1) for rank in RANKS))
+WEIGHTS = 1 / np.arange(1, VOCABULARY + 1)
+SPELLINGS = np.array([f"w{rank}" for rank in range(VOCABULARY)], object)
 
 chance = random.Random(1)
 
@@ -28,12 +27,10 @@ def fill(base, count):
 
     from agents.knowledge import index
 
-    samples = []
+    samples, dice = [], np.random.default_rng(1)
     for number in range(count // PER_DOCUMENT):
-        drafts = []
-        for _ in range(PER_DOCUMENT):
-            words = [f"w{rank}" for rank in chance.choices(RANKS, cum_weights=WEIGHTS, k=WORDS)]
-            drafts.append(index.Draft(None, " ".join(words), words))
+        texts = dice.choice(SPELLINGS, (PER_DOCUMENT, WORDS), p=WEIGHTS / WEIGHTS.sum()).tolist()
+        drafts = [index.Draft(None, " ".join(words), words) for words in texts]
         with transaction.atomic():
             index.add(base.documents.create(name=f"{number}.txt", digest=number, size=1), drafts)
         samples.append(chance.choice(drafts))
@@ -61,7 +58,7 @@ def questions(samples):
     }
 
 
-async def measure(base, samples):
+async def ask(base, samples):
     from agents.knowledge.search import search
     from llm_instances.usage.ledger import Payer
 
@@ -79,17 +76,14 @@ async def measure(base, samples):
         print(f"{kind}: median {median:.0f} ms, worst {max(times):.0f}, own CPU {cpu:.0f}{recall}")
 
 
-if __name__ == "__main__":
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from django.core.management import call_command
-
+def measure(count):
     from agents.knowledge.models import KnowledgeBase
 
-    call_command("migrate", verbosity=0)
-    base, started = KnowledgeBase.objects.create(title="Benchmark"), time.perf_counter()
-    samples = fill(base, int(sys.argv[1]) if sys.argv[1:] else 100_000)
-    print(
-        f"Made and indexed in {time.perf_counter() - started:.0f} s; load {os.getloadavg()[0]:.1f}"
-    )
-    asyncio.run(measure(base, samples))
+    base = KnowledgeBase.objects.create(title="Benchmark")
+    with timed("Made and indexed", count):
+        samples = fill(base, count)
+    asyncio.run(ask(base, samples))
+
+
+if __name__ == "__main__":
+    scratch.run(measure, 100_000)

@@ -1,0 +1,62 @@
+"""What the benchmarks of background work share: a scratch database, and a stopwatch.
+
+The database is SQLite. For PostgreSQL, put `python -m tests.support.services` before the command.
+CPU is this process's, so it includes SQLite's work and not PostgreSQL's; wall time has both.
+"""
+
+import os
+import resource
+import sys
+import time
+from contextlib import contextmanager
+
+import django
+
+
+def run(measure, usual_size):
+    """Calls `measure` with the size on the command line, in an empty install."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    from django.db import connection
+    from django.test.utils import setup_databases, setup_test_environment
+
+    setup_test_environment(debug=False)
+    setup_databases(0, interactive=False, serialized_aliases=())
+    size = int(sys.argv[1]) if sys.argv[1:] else usual_size
+    print(f"{connection.display_name}, size {size:,}, load {os.getloadavg()[0]:.1f}")
+    measure(size)
+
+
+@contextmanager
+def timed(label, count=0):
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    each = f"; {count / wall:,.0f} a second, {1000 * cpu / count:.2f} ms each" if count > 1 else ""
+    print(f"{label}: {cpu:.2f} s CPU, {wall:.2f} s wall, peak {peak} MB{each}", flush=True)
+
+
+def work():
+    """Performs the jobs that are due, each of which must succeed."""
+    from turing.core.jobs.queue import due
+    from turing.core.jobs.runner import claim, perform
+
+    while job := due().first():
+        perform(claim(job.pk))
+        job.refresh_from_db()
+        assert not job.error, job.error
+
+
+def superuser():
+    from django.contrib.auth.models import User
+
+    return User.objects.get_or_create(username="admin", is_staff=True, is_superuser=True)[0]
+
+
+def browser():
+    from django.test import Client
+
+    client = Client()
+    client.force_login(superuser())
+    return client
