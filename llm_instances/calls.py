@@ -10,6 +10,7 @@ from capabilities.events import Event, Reply
 from capabilities.plan import Request
 from llm_instances import transport
 from llm_instances.connection import Connection
+from llm_instances.crowding import crowd
 from llm_instances.steps import steps_for
 from llm_instances.usage.meter import Meter, Outcome
 from llm_instances.wires.base import Call
@@ -138,12 +139,15 @@ class ModelCall:
 
     async def _read_stream(self, response: transport.Response) -> None:
         framing, size = self.connection.vendor.framing(self.connection.site)(), 0
-        while chunk := await response.read_some():
-            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
-                raise ProviderError(message, retryable=False)
-            if payloads := framing.feed(chunk):
-                self.read(payloads, whole=False)
-                await self.flush()
+        with crowd() as streams:
+            while chunk := await response.read_some():
+                if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                    message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
+                    raise ProviderError(message, retryable=False)
+                if payloads := framing.feed(chunk):
+                    self.read(payloads, whole=False)
+                    await self.flush()
+                    if streams.rest and self.has_output:
+                        await response.rest(streams.rest)
         self.read(framing.close(), whole=False)
         self.decoder.read_end()

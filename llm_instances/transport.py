@@ -68,6 +68,15 @@ class Response:
             whole.feed(chunk)
         return whole.close()[0]
 
+    async def rest(self, seconds: float) -> None:
+        """Let what comes meanwhile gather in the socket, where it costs nothing."""
+        link = self._raw and self._raw.connection
+        if link and (socket := link.transport) and socket.is_reading():
+            socket.pause_reading()
+            await asyncio.sleep(seconds)
+            if not socket.is_closing():
+                socket.resume_reading()
+
     def _check_silence(self, raw: aiohttp.ClientResponse, seen: int, checks: int) -> None:
         if not (raw.connection and raw.connection.transport):
             return

@@ -6,6 +6,8 @@ from importlib.metadata import version
 
 from django.core.management import execute_from_command_line
 
+from turing import lean
+
 USAGE = """\
 turing up [--host HOST] [--port PORT] [--workers N] [--demo]
                     Migrate, serve, and without Redis run jobs too.
@@ -36,6 +38,9 @@ def main() -> None:
             print(USAGE)
         case ["--version" | "version"]:
             print(version("turing"))
+        case ["up" | "poll", *_]:
+            lean.setup()
+            execute_from_command_line(sys.argv)
         case _:
             execute_from_command_line(sys.argv)
 

@@ -60,9 +60,9 @@ def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
     refusals = [_take([accounts[claim] for claim in hold.claims], hold, now) for hold in holds]
     for account in accounts.values():
         statements.update(Account, account.pk, requests=account.requests)
-    expires_at = now + LEASE
+    lease = {"expires_at": now + LEASE}
     reservations = [
-        dict(account_id=pk, hold=hold.id, usd=hold.usd, tokens=hold.tokens, expires_at=expires_at)
+        lease | {"account_id": pk, "hold": hold.id, "usd": hold.usd, "tokens": hold.tokens}
         for hold in holds
         for pk in hold.account_ids
     ]

@@ -3,9 +3,13 @@
 All splitting is done on bytes, so a character is never halved and U+2028 is not a line end.
 """
 
+import re
+
 from llm_instances.wires.errors import ProviderError
 
 MAX_EVENT_BYTES = 64 * 2**20
+
+_REGULAR_EVENT = re.compile(rb"^(?:event:.*\n)?data: (\{.*\}|\[DONE\]) *\n\n", re.MULTILINE)
 
 
 class Framing:
@@ -87,10 +91,5 @@ class ServerSentEvents(Lines):
 
 def _regular(chunk: bytes) -> list[bytes] | None:
     """The payloads of a chunk of whole events that each end in their one line of data."""
-    *events, rest = chunk.split(b"\n\n")
-    if rest or b"\r" in chunk:
-        return None
-    lines = [event.rpartition(b"\n")[2] for event in events]
-    payloads = [line[6:].rstrip() for line in lines if line.startswith((b"data: {", b"data: ["))]
-    data_lines = chunk.count(b"\ndata:") + chunk.startswith(b"data:")
-    return payloads if len(payloads) == len(events) == data_lines else None
+    parts = _REGULAR_EVENT.split(chunk)
+    return None if any(parts[::2]) or b"\r" in chunk else parts[1::2]
