@@ -181,6 +181,8 @@ async def post(application, path, secret, body):
     headers = [(b"host", b"127.0.0.1"), (b"authorization", f"Bearer {secret}".encode())]
     scope = {"type": "http", "method": "POST", "path": path, "headers": headers}
     await application(scope | {"scheme": "http", "client": ("127.0.0.1", 1)}, inbox.get, send)
+    inbox.put_nowait({"type": "http.disconnect"})  # as a server says once the response has ended
+    await asyncio.sleep(0)
     return written
 
 
@@ -198,7 +200,7 @@ async def measure(job, application, mock, secret, models, only, profile):
             fields = {name: value for name, value in write(job).items() if value}
             body = json.dumps(fields | {"model": model, "stream": True}).encode()
             runs = []
-            while sum(runs) < SECONDS or (len(runs) < 3 and runs[0] < 1):
+            while sum(runs) < SECONDS or len(runs) < (2 if sum(runs) > 2 else 3):
                 started = mock.cpu_elsewhere()
                 with profile:
                     written = await post(application, path, secret, body)
