@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from agents.batches.models import Submission
-from agents.batches.provider import APIS
+from agents.batches.provider import APIS, sending
 from agents.bulk import NOTHING_ASKED
 from agents.datasets.models import Row
 from llm_instances.budgets.models import Account, Budget, Reservation
@@ -168,6 +168,16 @@ def test_only_what_the_budget_covers_at_its_worst_is_submitted(batch_on, host):
     budget.delete()
     batch.post("retry")
     assert batch.finish()["succeeded"] == 8
+
+
+def test_rows_that_a_budget_holds_back_are_not_packed_again_and_again(batch_on, host, monkeypatch):
+    packed, pack = [], sending.messages_for
+    monkeypatch.setattr(sending, "messages_for", lambda *row: packed.append(row) or pack(*row))
+    Budget.objects.create(max_usd=Decimal("0.012"))
+    batch = batch_on("anthropic", ["a"] * 100, agent={"max_output_tokens": 1000})
+    assert batch.finish()["succeeded"] == 5
+    assert len(host.batches) > 2
+    assert len(packed) < 200
 
 
 def test_each_row_counts_against_a_limit_on_calls(batch_on, host):

@@ -48,6 +48,8 @@ class Sender:
         refused = batch.submissions.filter(state=TOO_LARGE).aggregate(rows=Min("count"))["rows"]
         self.is_rationed = refused is not None
         self.most_lines = refused // 2 if refused else self.api.most_lines
+        # Where budgets let few rows go at a time, packing all the rest each time would be wasted.
+        self.most_lines = min(self.most_lines, run.state.get("worth_packing") or self.most_lines)
 
     def absence(self) -> str:
         """Why this host's batch API is not there, as on a server that only speaks the wire."""
@@ -81,12 +83,15 @@ class Sender:
             file.truncate(packed.ends[submission.count - 1])
             file.flush()
             self._create(submission, Parcel(submission.label, file, packed.sample))
-        if submission.count < len(packed.numbers):
+        is_cut = submission.count < len(packed.numbers)
+        if is_cut or self.run.state.get("worth_packing"):
+            self.run.save(worth_packing=4 * submission.count)
+        if is_cut:
             self.run.log(
                 "The budgets cover no more at their worst case, so the other rows wait for these. "
                 "A lower output cap on the agent lets more go at once."
             )
-        return submission.count == len(packed.numbers) and not self.is_rationed
+        return not (is_cut or self.is_rationed)
 
     def _pack(self, label: str, file: IO[bytes]) -> Packed:
         packed, size, user = Packed(), 0, self.payer.pseudonym
