@@ -3,7 +3,7 @@
 import heapq
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import accumulate, pairwise
 
 from agents.knowledge.fulltext import passages_with
@@ -27,21 +27,20 @@ def by_words(base: KnowledgeBase, question: str, limit: int, count: int, words: 
         return []
     rarity = {term.pk: math.log((count + 1) / min(term.passage_count, count)) for term in terms}
     ids = {term.text: term.pk for term in terms}
-    singles = {str(pk): weight for pk, weight in rarity.items()}
-    neighbours = {
-        (str(ids[a]), str(ids[b])): NEIGHBOUR_WEIGHT * min(rarity[ids[a]], rarity[ids[b]])
-        for a, b in pairwise(asked)
+    singles = [(f" {pk} ", weight) for pk, weight in rarity.items()]
+    neighbours = [
+        (f" {ids[a]} {ids[b]} ", NEIGHBOUR_WEIGHT * min(rarity[ids[a]], rarity[ids[b]]))
+        for a, b in dict.fromkeys(pairwise(asked))
         if a in ids and b in ids
-    }
-    weights: dict[object, float] = {**singles, **neighbours}
+    ]
+    wanted = singles + neighbours
 
     def score(passage: tuple[int, str]) -> tuple[float, int]:
-        pk, held = passage[0], passage[1].split()
-        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * len(held) * count / words)
-        found = Counter(filter(weights.__contains__, held))
-        if len(found) > 1:
-            found.update(filter(weights.__contains__, pairwise(held)))
-        return sum(weights[what] * times / (times + damping) for what, times in found.items()), -pk
+        pk, held = passage[0], f" {passage[1]} "
+        length = (held.count(" ") - 1) * count / words
+        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length)
+        found = ((held.count(needle), weight) for needle, weight in wanted)
+        return sum(weight * times / (times + damping) for times, weight in found), -pk
 
     passages = Passage.objects.filter(pk__in=_candidates(terms, rarity))
     return [pk for pk, _ in heapq.nlargest(limit, passages.values_list("pk", "terms"), key=score)]
