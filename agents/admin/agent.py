@@ -35,6 +35,7 @@ class AgentAdmin(ModelAdmin):
     change_form_template = "agents/settings.html"
     empty_text = "An agent is a prompt, the instances that answer it, and the tools it may use."
     list_display = ("title", "fallback_order", "picks", "health", "try_it")
+    delete_text = "Its conversations and usage stay."
     list_per_page = 25
     search_fields = ("title", "slug", "description")
     fieldsets = (

@@ -38,11 +38,13 @@ class TurnFilter(admin.SimpleListFilter):
 class ConversationAdmin(ModelAdmin):
     change_form_template = "agents/transcript.html"
     empty_text = "Your chats are kept here, from the playground and from REST."
-    list_display = ("__str__", "agent", "person", "turn_count", "last_turn", "began")
+    list_display = ("__str__", "agent_title", "person", "turn_count", "last_turn", "created_at")
     list_filter = (TurnFilter,)
     list_select_related = ("agent", "user")
     search_fields = ("title", "agent__title", "end_user_id")
-    fields = (("agent", "user", "end_user_id"),)
+    # In words, since the admin's own links would lead someone who only chats to a refusal.
+    readonly_fields = ("agent_title", "person", "created_at")
+    fields = (readonly_fields,)
     compressed_fields = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
@@ -75,6 +77,10 @@ class ConversationAdmin(ModelAdmin):
             context["resume_url"] = f"{playground}?conversation={conversation.pk}"
         return super().render_change_form(request, context, *args, **kwargs)
 
+    @admin.display(description="Agent", ordering="agent__title")
+    def agent_title(self, conversation: Conversation) -> str:
+        return str(conversation.agent or "A deleted agent")
+
     @admin.display(description="User", ordering="user__username")
     def person(self, conversation: Conversation) -> str:
         return " · ".join(map(str, filter(None, (conversation.user, conversation.end_user_id))))
@@ -86,10 +92,6 @@ class ConversationAdmin(ModelAdmin):
     @admin.display(description="Last turn")
     def last_turn(self, conversation: Any) -> str:
         return cells.badges(map(status_of, conversation.last_turns))
-
-    @admin.display(description="Began", ordering="created_at")
-    def began(self, conversation: Conversation) -> str:
-        return cells.moment(conversation.created_at)
 
 
 def _page_of(conversation: Conversation, request: HttpRequest) -> int:

@@ -35,6 +35,7 @@ class PlaygroundView(AgentView):
                 "agentId": blueprint.id,
                 "labels": {key: capability.label for key, capability in registry().items()},
                 "instances": {c.id: c.title for c in blueprint.connections},
+                "inspects": may_inspect(request),
                 "publicUrl": settings.PUBLIC_URL,
                 "opensDocuments": request.user.has_perm("knowledge.view_document"),
                 "maxFileBytes": MAX_FILE_BYTES,

@@ -19,6 +19,7 @@ class Step:
     detail: str = ""
     tone: str = ""
     usage: Json | None = None
+    model: str = ""
     fix_url: str = ""
     start: float = 0  # seconds since the turn began
     seconds: float | None = None  # None for a moment, and for what the provider does not time
@@ -81,12 +82,11 @@ class Timeline:
 
     def _model_call(self, entry: Json) -> Step:
         instance = self.instance_titles.get(entry["llmInstanceId"], "A deleted instance")
-        title = " · ".join(filter(None, (instance, entry.get("model"))))
-        if error := entry.get("error"):
-            return Step("Model", title, f"Failed: {error}", "t-dropped", entry.get("usage"))
         offered = ", ".join(map(label, entry["active"]))
-        detail = f"Sent with {offered}." if offered else ""
-        return Step("Model", title, detail, "t-replaced", entry.get("usage"))
+        detail, tone = f"Sent with {offered}." if offered else "", "t-replaced"
+        if error := entry.get("error"):
+            detail, tone = f"Failed: {error}", "t-dropped"
+        return Step("Model", instance, detail, tone, entry.get("usage"), entry.get("model", ""))
 
 
 def _tool_call(entry: Json) -> Step:

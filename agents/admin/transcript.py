@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -43,22 +43,19 @@ class ShownTurn:
                 elif isinstance(part, ToolCall):
                     shown["arguments"] = json.dumps(part.arguments, indent=2, ensure_ascii=False)
                 elif isinstance(part, ToolResult):
-                    shown["found"] = self._sources((s.url, s.title, s.text) for s in part.sources)
+                    shown["found"] = [self._source(s.url, s.title, [s.text]) for s in part.sources]
                 yield shown
 
     @property
     def cited(self) -> list[Json]:
-        citations = msgspec.convert(self.reply.get("citations", ()), list[Citation])
-        return self._sources((c.url, c.title, c.quote) for c in citations)
+        quotes: dict[tuple[str, str], list[str]] = {}
+        for cited in msgspec.convert(self.reply.get("citations", ()), list[Citation]):
+            quotes.setdefault((cited.url, cited.title), []).append(cited.quote)
+        return [self._source(url, title, texts) for (url, title), texts in quotes.items()]
 
-    def _sources(self, mentions: Iterable[tuple[str, str, str]]) -> list[Json]:
-        passages: dict[tuple[str, str], dict[str, None]] = {}
-        for url, title, passage in mentions:
-            passages.setdefault((url, title), {})[passage] = None
-        return [
-            {"url": self._href(url), "title": title or url, "passages": list(filter(None, texts))}
-            for (url, title), texts in passages.items()
-        ]
+    def _source(self, url: str, title: str, texts: list[str]) -> Json:
+        passages = list(dict.fromkeys(filter(None, texts)))
+        return {"url": self._href(url), "title": title or url, "passages": passages}
 
     def _href(self, url: str) -> str:
         if _DOCUMENT.fullmatch(url.removeprefix(settings.PUBLIC_URL)):

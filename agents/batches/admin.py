@@ -34,7 +34,7 @@ class BatchAdmin(JobPanelAdmin):
         "A batch runs an agent over every row of a dataset, now or nightly. "
         "You see the estimated cost before anything is spent."
     )
-    list_display = ("title", "state", "rows", "cost", "made")
+    list_display = ("title", "state", "rows", "cost", "created_at")
     list_filter = ("job__status", "way")
     search_fields = ("title", "agent__title", "dataset__title")
     fields = ("agent", "dataset", "llm_instance", "force_loop", "concurrency", "title")
@@ -126,10 +126,6 @@ class BatchAdmin(JobPanelAdmin):
     @admin.display(ordering="cost_usd")
     def cost(self, batch: Batch) -> str:
         return cells.dollars(batch.cost_usd) if batch.job else "-"
-
-    @admin.display(description="Created", ordering="created_at")
-    def made(self, batch: Batch) -> str:
-        return cells.moment(batch.created_at)
 
 
 def _quote(request: HttpRequest, batch: Batch) -> dict[str, Any]:

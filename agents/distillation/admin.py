@@ -51,6 +51,10 @@ class DistillationAdmin(JobPanelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Distillation]:
         return Distillation.objects.visible_to(user_of(request)).counted()
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Once it is made, only the settings that were given."""
+        return [name for name in self.fields if not obj or getattr(obj, name) not in (None, [])]
+
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # The examples were made with these settings.
         return False

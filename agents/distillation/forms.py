@@ -14,7 +14,7 @@ from turing.core.admin.menus import TitledChoiceField
 
 def _instance(**options: Any) -> TitledChoiceField:
     enabled = options.pop("queryset", LlmInstance.objects).filter(enabled=True)
-    return TitledChoiceField(enabled, **options)
+    return TitledChoiceField(enabled, **{"empty_label": "Choose one"} | options)
 
 
 class DistillationForm(forms.ModelForm[Distillation]):

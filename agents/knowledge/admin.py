@@ -54,11 +54,11 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django's own would load every document.
         users = Agent.objects.filter(knowledge_bases__in=objs).distinct()
-        protected = [cells.link(agent.get_absolute_url(), f"Agent: {agent}") for agent in users]
+        protected = [cells.link(agent.get_absolute_url(), agent) for agent in users]
         documents = sum(base.document_count for base in objs)
         lacking = documents and not request.user.has_perm("knowledge.delete_document")
-        counts = {"knowledge bases": len(objs), "documents": documents}
-        return list(map(str, objs)), counts, {"document"} if lacking else set(), protected
+        counts = {"knowledge bases": len(objs)} | ({"documents": documents} if documents else {})
+        return list(map(str, objs)), counts, {"documents"} if lacking else set(), protected
 
     def get_urls(self) -> list[URLPattern]:
         views = {

@@ -147,6 +147,16 @@ def test_a_fallback_is_named_and_an_instance_can_be_chosen(author, servers):
     assert (len(down.requests), len(up.requests)) == (1, 2)
 
 
+def test_a_loss_is_explained_once_and_named_in_each_turn(author, provider):
+    make_agent(make_instance(url=provider.url), picks=["anthropic-web-search"])
+    provider.default = anthropic.says("Without", stream=True)
+    author.goto("/playground")
+    for shown in (1, 0):
+        turn = say(author, "Search")
+        expect(turn.get_by_text("Web Search was dropped.")).to_be_visible()
+        expect(turn.get_by_role("link", name="Fix it")).to_have_count(shown)
+
+
 def test_a_refused_message_names_the_fix_and_is_given_back(author, provider):
     make_agent(make_instance(url=provider.url), picks=["anthropic-web-search"], strict=True)
     author.goto("/playground")

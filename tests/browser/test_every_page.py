@@ -1,4 +1,4 @@
-"""Each page of the sidebar and of an agent: accessible, quiet, and served by Turing alone."""
+"""Each page of the sidebar and of an author: accessible, quiet, and served by Turing alone."""
 
 import re
 
@@ -7,8 +7,9 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from agents.admin.tabs import TABS, tab_url
-from tests.access.world import own_rows, shared_rows
-from tests.support.live import log_in
+from tests.access.world import shared_rows
+from tests.benchmarks import seed_authors
+from tests.support.live import log_in, make_agent, make_instance
 from tests.support.provider import Answer
 
 SCHEMES = {"light": re.compile(r"^(?!.*dark)"), "dark": re.compile("dark")}
@@ -33,16 +34,7 @@ def findings(page, scheme):
     ]
 
 
-@pytest.mark.timeout(600)
-def test_no_page_has_a_serious_finding_or_reaches_another_host(page, live, make_user, provider):
-    provider.default = Answer({}, 503)
-    log_in(page, operator := make_user("operator"))
-    rows = shared_rows(provider.url, operator)
-    conversation = own_rows(operator, rows)["conversation"]
-    paths = [*sidebar(page), *(tab_url(tab, rows["agent"].pk) for tab in TABS)]
-    paths.append(f"/admin/agents/conversation/{conversation.pk}/change/")
-    assert len(paths) > 25
-
+def sweep(page, live, paths):
     foreign, found = [], {}
     page.route(
         lambda url: not url.startswith(f"{live}/"),
@@ -56,7 +48,36 @@ def test_no_page_has_a_serious_finding_or_reaches_another_host(page, live, make_
                 page.wait_for_selector(".opblock", timeout=120_000)
             else:
                 expect(page.locator("html")).to_have_class(theme)
+                expect(page.locator(".htmx-request")).to_have_count(0, timeout=30_000)
+                page.evaluate(
+                    "document.querySelectorAll('#content details').forEach(d => d.open = true)"
+                )
             for finding in findings(page, scheme):
                 found.setdefault(finding, f"{path} ({scheme})")
     assert foreign == []
     assert not found, "\n".join(f"{where} {finding}" for finding, where in found.items())
+
+
+@pytest.mark.timeout(600)
+def test_no_page_has_a_serious_finding_or_reaches_another_host(page, live, make_user, provider):
+    provider.default = Answer({}, 503)
+    log_in(page, operator := make_user("operator"))
+    rows = shared_rows(provider.url, operator)
+    paths = [*sidebar(page), *(tab_url(tab, rows["agent"].pk) for tab in TABS)]
+    assert len(paths) > 25
+    sweep(page, live, paths)
+
+
+@pytest.mark.timeout(600)
+def test_nor_has_an_authors_page_with_data_or_a_form_to_add_it(page, live, make_user, provider):
+    provider.default = Answer({}, 503)
+    log_in(page, operator := make_user("operator"))
+    agent = make_agent(*(make_instance(url=provider.url) for _ in range(2)))
+    seed_authors.seed(operator, scale=0, url=provider.url)
+    details = [path for path in seed_authors.addresses() if path.endswith("/change/")]
+    additions = {re.sub(r"[^/]+/change/", "add/", path) for path in details}
+    additions = [path for path in sorted(additions) if page.request.get(path).ok]
+    longest = agent.conversations.first()
+    reopened = f"{tab_url('playground', agent.pk)}?conversation={longest.pk}"
+    assert len(details) > 10 and len(additions) > 5
+    sweep(page, live, [*details, *additions, reopened, "/admin/agents/conversation/"])

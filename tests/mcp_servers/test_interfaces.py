@@ -155,8 +155,8 @@ def test_a_server_is_added_tested_and_attached_in_a_browser(host, talk, make_use
     server = eventually(lambda: McpServer.objects.exclude(tool_names=[]).first())
     page.goto(talk.agent.get_absolute_url())
     page.get_by_label("Shop").check()
-    page.locator(".m-names").get_by_label("whoami").check()
+    page.locator(".a-tools").get_by_label("whoami").check()
     page.click("[name=_continue]")
     page.get_by_text("was changed successfully").wait_for()
-    assert page.locator(".m-names").get_by_label("whoami").is_checked()
+    assert page.locator(".a-tools").get_by_label("whoami").is_checked()
     assert choice_of(talk.agent) == {server.pk: ["whoami"]}

@@ -12,6 +12,7 @@ export class Pane {
   conversationId;
   running = null;
   #endUserId;
+  #explained = new Set();
   #following = true;
   #follower = new ResizeObserver(() => this.#following && this.log.scrollTo(0, this.log.scrollHeight));
 
@@ -31,12 +32,13 @@ export class Pane {
 
   follow(element) {
     this.#following = true;
-    this.#follower.observe(this.log.appendChild(element));
+    for (const resized of [this.log, this.log.appendChild(element)]) this.#follower.observe(resized);
   }
 
   clear() {
     this.running?.abort();
     this.conversationId = this.#endUserId = undefined;
+    this.#explained.clear();
     this.#follower.disconnect();
     this.log.replaceChildren();
   }
@@ -104,7 +106,7 @@ export class Pane {
   }
 
   #newTurn() {
-    return new Turn(this.setup, (approvals) => this.#run({ approvals }));
+    return new Turn(this.setup, (approvals) => this.#run({ approvals }), this.#explained);
   }
 
   #request(body) {

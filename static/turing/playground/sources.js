@@ -16,8 +16,8 @@ export class Sources {
     this.opens = (url) => (this.isDocument(url) ? opensDocuments : isWeb(url));
   }
 
-  add({ url = "", title, quote, end }) {
-    const key = url || title || quote;
+  /** Those with the same `key` are one source. */
+  add({ url = "", title, quote, end }, key = url || title || quote) {
     if (!this.#items.has(key)) this.#items.set(key, this.#item(url, title));
     const { number, passages, quotes } = this.#items.get(key);
     if (quote && !quotes.has(quote)) {

@@ -35,9 +35,12 @@ export class Turn {
   #growing = {};
   #facts = { losses: 0 };
 
-  /** `decided` is called with the approvals, once the person has answered every one. */
-  constructor(setup, decided) {
-    Object.assign(this, { setup, decided, labels: setup.labels, instances: setup.instances });
+  /**
+   * `decided` is called with the approvals, once the person has answered every one.
+   * A loss that the conversation has `explained` already takes only one line.
+   */
+  constructor(setup, decided, explained = new Set()) {
+    Object.assign(this, { setup, decided, explained, labels: setup.labels, instances: setup.instances });
     this.#citations = new Sources("Sources", setup);
     const parts = [this.#body, this.#citations.list, this.#meta];
     this.element = h("article", { className: "a-turn", ariaBusy: "true" }, ...parts);
@@ -105,10 +108,10 @@ export class Turn {
       const call = this.#calls.get(callId) ?? this.add(step(h("strong", {}, name)));
       const found = sources.length && `${sources.length} found`;
       call.firstChild.append(isError ? badge("Failed", "t-dropped") : badge(found || "Done", "t-active"));
-      if (text) call.append(code(text));
+      // None are merged, since a model cites them by the tool's own numbers.
       const listed = new Sources("Found", this.setup);
-      for (const source of sources) listed.add({ ...source, quote: source.text });
-      call.append(listed.list);
+      sources.forEach((source, place) => listed.add({ ...source, quote: source.text }, place));
+      call.append(listed.list, text ? code(text) : "");
       call.open ||= Boolean(isError);
     },
 
@@ -157,8 +160,10 @@ export class Turn {
       const tone = status === "dropped" ? "t-dropped" : "t-caution";
       const fate = status === "active" ? "fires in part" : `was ${status}`;
       const title = h("strong", {}, `${this.labels[key] ?? `“${key}”`} ${fate}.`);
-      const repair = fixUrl && link(fixUrl, "Fix it", isOurs);
-      this.#body.append(note(tone, title, ` ${message} ${fix} `, repair));
+      const repair = fixUrl && this.setup.inspects && link(fixUrl, "Fix it", isOurs);
+      const told = [h("summary", {}, title), h("p", {}, ` ${message} ${fix} `, repair)];
+      this.#body.append(h("details", { className: `t-note ${tone}`, open: !this.explained.has(message) }, ...told));
+      this.explained.add(message);
       this.#describe({ losses: this.#facts.losses + 1 });
     }
   }

@@ -11,7 +11,7 @@ from unfold.widgets import UnfoldAdminSelectWidget
 from turing.core.admin.widgets import options
 
 
-class Menu(UnfoldAdminSelectWidget):  # type: ignore[misc]
+class Menu(UnfoldAdminSelectWidget):
     """The theme's frame around quickly drawn options. It needs no script."""
 
     def optgroups(self, *args: Any, **kwargs: Any) -> list[Any]:
