@@ -13,6 +13,12 @@ UNFOLD = {
     "DASHBOARD_CALLBACK": "turing.dashboard.page.home",
     "LOGIN": {"form": "turing.core.lockout.LoginForm"},
     "SHOW_VIEW_ON_SITE": False,
-    "STYLES": [lambda request: static("turing/base.css")],
-    "SCRIPTS": [lambda request: static("turing/base.js")],
+    "STYLES": [
+        lambda request: static("turing/base.css"),
+        lambda request: static("turing/theme.css"),
+    ],
+    "SCRIPTS": [
+        lambda request: static("turing/base.js"),
+        lambda request: static("turing/theme.js"),
+    ],
 }

@@ -65,7 +65,7 @@ SIDEBAR = {
 }
 
 
-class Site(UnfoldAdminSite):  # type: ignore[misc]
+class Site(UnfoldAdminSite):
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> Any:
         # Django lists every model for each page, and the sidebar stands in for that list.
         return super().get_app_list(request, app_label) if app_label else []

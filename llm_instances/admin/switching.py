@@ -1,5 +1,6 @@
 """Switch a gate from a page, after asking."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +14,15 @@ from llm_instances.models import InstanceCapability, LlmInstance
 if TYPE_CHECKING:
     from llm_instances.admin.instances import LlmInstanceAdmin
 
-LOSSES_SHOWN = 200
+# Of each kind, so that many agents never hide a route.
+LOSSES_SHOWN = 100
 
 
 def ask(request: HttpRequest, title: str, lost: Sequence[Loss], **context: Any) -> HttpResponse:
     """A dialog in place of the expected answer. It posts to the same URL again, `confirmed`."""
-    context |= {"title": title, "losses": lost[:LOSSES_SHOWN], "count": len(lost)}
+    kinds = Counter(loss.kind for loss in lost)
+    shown = [loss for kind in kinds for loss in [x for x in lost if x.kind == kind][:LOSSES_SHOWN]]
+    context |= {"title": title, "losses": shown, "count": len(lost), "kinds": kinds.items()}
     response = render(request, "llm_instances/confirm.html", context)
     response["HX-Retarget"], response["HX-Reswap"] = "#confirm", "innerHTML"
     response["HX-Reselect"] = "dialog"

@@ -55,6 +55,6 @@ def is_for_each(budget: Budget) -> bool:
 
 
 def busiest(budget: Budget) -> list[Use]:
-    accounts = list(budget.accounts.current()[:BUSIEST_SHOWN])  # type: ignore[attr-defined]
+    accounts = list(budget.accounts.current()[:BUSIEST_SHOWN])
     name_subjects(own := [Budget(scope=budget.scope, subject=a.subject) for a in accounts])
     return [Use(a, each.subject_name or a.subject) for a, each in zip(accounts, own, strict=True)]

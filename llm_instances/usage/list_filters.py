@@ -1,5 +1,6 @@
 """The filters of the ledger's page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -96,6 +97,7 @@ class TraitFilter(Dropdown):
 
 ALL = (InstanceFilter, AgentFilter, KeyFilter, CapabilityFilter, TraitFilter)
 
+_MOMENT = re.compile(r"^(\d{4}-\d\d-\d\d)T(\d\d:\d\d).*")
 _PLAIN = {
     "status__exact": "Status",
     "user_id": "User",
@@ -114,4 +116,5 @@ def in_words(filters: Sequence[Any], query: QueryDict) -> list[tuple[Any, Any]]:
         for spec in filters
         if isinstance(spec, Dropdown) and (value := spec.value())
     ]
-    return chosen + [(label, query[name]) for name, label in _PLAIN.items() if query.get(name)]
+    plain = ((label, str(query[name])) for name, label in _PLAIN.items() if query.get(name))
+    return chosen + [(label, _MOMENT.sub(r"\1 \2", value)) for label, value in plain]

@@ -35,7 +35,8 @@ def test_a_keys_use_leads_to_its_calls_which_name_it_to_operators_alone(operator
     key.mint()
     calls = [record(instance.pk, key_id=key.pk, cost_usd="1.25") for _ in range(2)]
     record(instance.pk, cost_usd=9)
-    assert behind(operator, "/admin/gateway/key/", "2 calls, $2.50") == calls[::-1]
+    assert "$2.50" in operator.get("/admin/gateway/key/").text
+    assert behind(operator, "/admin/gateway/key/", "2 calls") == calls[::-1]
     for page in ("/admin/usage/usagerecord/", f"/admin/usage/usagerecord/{calls[0].pk}/change/"):
         assert "Acme" in operator.get(page).text and "Acme" not in author.get(page).text
 

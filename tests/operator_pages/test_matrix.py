@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from llm_instances.admin import switching
 from llm_instances.dependants import Closing, losses
 from llm_instances.probes.models import ProbeResult
 from llm_instances.probes.results import fingerprint
@@ -151,6 +152,17 @@ def test_bulk_changes_wait_for_a_yes_and_are_audited(operator):
     assert "on 2 instances" in switch(operator, **asked.context["fields"], confirmed="true").text
     assert not is_open(claude) and claude.gates.get().config_json == {"maxUses": 2}
     assert AuditEntry.objects.count() == entries + 2
+
+
+def test_many_agents_hide_no_route_from_the_question(operator, monkeypatch):
+    monkeypatch.setattr(switching, "LOSSES_SHOWN", 1)
+    claude = make_instance(gates=[SEARCH])
+    for _ in range(3):
+        make_agent(claude, picks=[SEARCH])
+    Route.objects.create(model="fast").aim([RouteTarget(instance=claude)])
+    question = switch(operator, claude, to="off")
+    assert sorted(loss.kind for loss in question.context["losses"]) == ["Agent", "Route"]
+    assert "Agent: 3" in question.text and "of which 2 are listed" in question.text
 
 
 def test_every_means_only_those_that_the_filters_match(operator):

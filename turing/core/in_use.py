@@ -11,7 +11,7 @@ def dependants(protecting: Iterable[models.Model]) -> dict[str, models.Model]:
     by_model = defaultdict(list)
     for row in protecting:
         by_model[type(row)].append(row)
-    found = {}
+    found: dict[str, models.Model] = {}
     for model, rows in by_model.items():
         owner = None if hasattr(model, "get_absolute_url") else _owner(model)
         if owner:

@@ -100,7 +100,8 @@ def _unmet(found: Survey) -> Iterator[Finding]:
     for agent in () if found.waiting else found.outlooks:
         for verdict in agent.unmet:
             url = page.replace("ID", agent.id)
-            yield Finding(agent.title, url, verdict.message, verdict.fix, verdict.fix_url or url)
+            problem = f"{verdict.message} {verdict.fix}"
+            yield Finding(agent.title, url, problem, "Go there", verdict.fix_url or url)
 
 
 def _retiring(found: Survey) -> Iterator[Finding]:

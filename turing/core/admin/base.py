@@ -6,6 +6,7 @@ from typing import Any
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from unfold import admin as unfold
 from unfold.mixins import DatasetModelAdminMixin
 from unfold.templatetags import unfold_list
@@ -16,7 +17,7 @@ from turing.core.admin.fields import JsonFormField, SecretFormField
 from turing.core.fields import SecretField
 from turing.core.masking import MASK
 
-_result_headers = unfold_list.result_headers
+_result_headers: Any = unfold_list.result_headers
 
 
 def _headers_once(changelist: Any) -> Any:
@@ -46,7 +47,7 @@ class ModelAdmin(unfold.ModelAdmin, _WithoutThemeDatasets):  # type: ignore[misc
     view_on_site = False
     warn_unsaved_form = True
 
-    def action_checkbox(self, obj: models.Model) -> str:
+    def action_checkbox(self, obj: models.Model) -> SafeString:
         """The theme's, without a template for each row."""
         return format_html(
             '<input type="checkbox" name="_selected_action" value="{}" class="{}" aria-label="{}">',

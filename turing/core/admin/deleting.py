@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.admin.templatetags.admin_urls import admin_urlname
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Model, ProtectedError, RestrictedError
 from django.db.models.deletion import Collector
@@ -50,4 +49,5 @@ def _in_use_by(protecting: Iterable[Model]) -> list[str]:
 def _named(name: str, row: Model) -> str:
     if not admin.site.is_registered(type(row)):
         return name
-    return link(reverse(admin_urlname(row._meta, "change"), args=[row.pk]), name)
+    page = f"admin:{row._meta.app_label}_{row._meta.model_name}_change"
+    return link(reverse(page, args=[row.pk]), name)

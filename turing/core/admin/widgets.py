@@ -43,9 +43,9 @@ class _Quick(forms.Select):
         )
 
 
-class SearchSelect(_Quick, UnfoldAdminSelect2Widget):  # type: ignore[misc]
+class SearchSelect(_Quick, UnfoldAdminSelect2Widget):
     pass
 
 
-class SearchSelectMultiple(_Quick, UnfoldAdminSelect2MultipleWidget):  # type: ignore[misc]
+class SearchSelectMultiple(_Quick, UnfoldAdminSelect2MultipleWidget):
     pass

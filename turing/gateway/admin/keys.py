@@ -128,9 +128,9 @@ class KeyAdmin(CredentialAdmin):
         if not key.used:
             return "No call"
         calls = f"{key.used.calls:,} call{pluralize(key.used.calls)}"
-        more = " or more" if key.used.unpriced else ""
-        spent = f", {dollars(key.used.cost_usd)}{more}" if key.used.cost_usd else ""
-        return link(ledger({"key_id": str(key.pk)} | last_days(DAYS_KEPT)), calls + spent)
+        cost = dollars(key.used.cost_usd) + " or more" * bool(key.used.unpriced)
+        url = ledger({"key_id": str(key.pk)} | last_days(DAYS_KEPT))
+        return format_html('<div>{}<p class="t-muted">{}</p></div>', link(url, calls), cost)
 
 
 def _agents(key: Key) -> list[str]:
