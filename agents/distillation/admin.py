@@ -51,7 +51,7 @@ class DistillationAdmin(JobPanelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Distillation]:
         return Distillation.objects.visible_to(user_of(request)).counted()
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         """Once it is made, only the settings that were given."""
         return [name for name in self.fields if not obj or getattr(obj, name) not in (None, [])]
 

@@ -41,10 +41,8 @@ class ServiceForm(forms.ModelForm[Service]):
             self.fields["kind"].disabled = not adding
             if not self.chosen:
                 # Or the first kind would seem chosen, and choosing it would change nothing.
-                self.fields["kind"].widget.choices = [
-                    ("", "Choose one"),
-                    *self.fields["kind"].choices,
-                ]
+                menu = self.fields["kind"].widget
+                menu.choices = [("", "Choose one"), *menu.choices]
             else:
                 self.fields["url"].widget.attrs["placeholder"] = self.chosen.default_url
 

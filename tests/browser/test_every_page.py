@@ -1,9 +1,11 @@
-"""Each page of the sidebar and of an author: accessible, quiet, and served by Turing alone."""
+"""Each list, and each page with data: accessible, quiet, and served by Turing alone."""
 
 import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.contrib.admin.templatetags.admin_urls import admin_urlname
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from agents.admin.tabs import TABS, tab_url
@@ -64,7 +66,9 @@ def test_no_page_has_a_serious_finding_or_reaches_another_host(page, live, make_
     log_in(page, operator := make_user("operator"))
     rows = shared_rows(provider.url, operator)
     paths = [*sidebar(page), *(tab_url(tab, rows["agent"].pk) for tab in TABS)]
-    assert len(paths) > 25
+    for word in ("llm", "vendoraccount", "usage", "budget", "key", "route", "job", "audit"):
+        paths.append(reverse(admin_urlname(rows[word]._meta, "change"), args=[rows[word].pk]))
+    assert len(paths) > 30
     sweep(page, live, paths)
 
 
