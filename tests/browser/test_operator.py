@@ -1,8 +1,11 @@
 """An operator's day: from what is to fix to its fix, and through the matrix."""
 
+import pytest
 from playwright.sync_api import expect
 
 from llm_instances.budgets.models import Budget
+from tests.access.world import shared_rows
+from tests.browser.test_every_page import sweep
 from tests.operator_pages.ledger import record
 from tests.operator_pages.test_matrix import FETCH, SEARCH, is_open
 from tests.support.live import log_in, make_agent, make_instance
@@ -106,3 +109,32 @@ def test_an_operator_finds_a_budgets_subject_by_typing_and_deletes_it_again(page
     page.get_by_role("link", name="Delete").click()
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("No budgets yet")).to_be_visible()
+
+
+def test_filters_the_sidebar_and_logging_out_work_by_keyboard(page, make_user):
+    log_in(page, make_user("operator"))
+    page.goto("/admin/gateway/key/")
+    page.get_by_role("button", name="Filters").press("Enter")
+    expect(page.get_by_text("By enabled")).to_be_visible()
+    page.reload()
+    for visible in (False, True):
+        page.get_by_role("button", name="Show or hide the sidebar").press("Space")
+        expect(page.get_by_role("link", name="Matrix")).to_be_visible(visible=visible)
+    page.get_by_role("button", name="operator").press("Enter")
+    page.get_by_role("button", name="Log out").press("Enter")
+    page.wait_for_url("**/logout/")
+
+
+@pytest.mark.timeout(600)
+def test_no_form_of_an_operator_has_a_serious_finding(page, live, make_user, provider):
+    log_in(page, admin := make_user("admin"))
+    rows = shared_rows(provider.url, admin)
+    rows["key"].agents.add(rows["agent"])
+    paths = ["/admin/gateway/route/add/"]
+    for path in (
+        *("llm_instances/llminstance", "probes/probedinstance", "billing/vendoraccount"),
+        *("budgets/budget", "gateway/key", "auth/user"),
+    ):
+        paths.append(f"/admin/{path}/{rows[path.partition('/')[2]].pk}/change/")
+    paths.append(f"/admin/budgets/budget/{rows['budget'].pk}/delete/")
+    sweep(page, live, paths)

@@ -105,3 +105,9 @@ def test_no_page_costs_a_query_a_row(admin_client, admin_user, page):
             assert admin_client.get(page.format(first=first.pk)).status_code == 200
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_things_history_leads_to_its_audit_entries(operator):
+    instance, _ = make_instance(title="Ours"), make_instance(title="Other")
+    [entry] = behind(operator, f"{INSTANCES}{instance.pk}/history/", "audit log")
+    assert (entry.action, entry.name) == ("created", "Ours")

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from llm_instances.usage.models import Tally, UsageRecord
+from llm_instances.usage.models import LastingSums, Tally, UsageRecord
 from llm_instances.usage.tallies import keeping, reading
 from llm_instances.usage.tallies.counting import Dimension, midnight
 from tests.operator_pages.ledger import record
@@ -104,6 +104,7 @@ def test_the_job_lets_calls_settle_before_it_tallies_them(transactional_db):
     Job.objects.update(run_after=timezone.now())
     runner.perform(runner.claim(job.pk))
     assert Tally.objects.get(dimension="day").calls == 1
+    assert LastingSums.objects.get(pk="ever").through == keeping.tallied_through()
     assert calls_today() == 2
 
 
