@@ -17,7 +17,7 @@ from turing.gateway.models import Key, Route, RouteTarget
 def watch_all() -> None:
     watch(LlmInstance, "instance")
     watch(InstanceCapability, "gate", name=lambda gate: f"{gate.key} on {gate.instance}")
-    watch(Budget, "budget")
+    watch(Budget, "budget", secret=["subject"])  # it may be an end user's id; the name says others
     watch(VendorAccount, "vendor-account", ignored=["job"])
 
     attached = {

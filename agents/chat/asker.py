@@ -8,6 +8,7 @@ from agents.chat.guards.redactor import Redactor
 from agents.chat.guards.restorer import Restorer
 from agents.chat.lineup import Lineup
 from agents.chat.report import Report
+from agents.computer.history import leave_out_old_screenshots
 from capabilities.ask import AUTO
 from capabilities.events import Event, Reply
 from capabilities.messages import Message
@@ -50,6 +51,7 @@ class Asker:
         messages = self.transcript.outgoing()
         request = self.lineup.blueprint.request(outfit, messages, self.payer.pseudonym, self.system)
         request.stream = self.stream
+        leave_out_old_screenshots(request)
         if request.tool_choice.forces and len(self.transcript.messages) > 1:
             request.tool_choice = AUTO  # or the model could never stop calling
         if self.redactor:

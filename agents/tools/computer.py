@@ -6,12 +6,12 @@ from dataclasses import replace
 from msgspec.structs import replace as amend
 
 from agents.computer import driver, screens
+from agents.computer.history import SCREENSHOT
 from agents.tools.base import Context, Executor, Output, Tool, ToolError
 from capabilities.messages import File, Json, Source, ToolSpec
 from capabilities.screen import Action, Grip, Key, Locate, Move, Navigate, Size, Type, Wait, Zoom
 from llm_instances.wires import wires
 
-SCREENSHOT = "screenshot.png"
 MAX_ACTIONS = 1000
 MAX_TYPED = 5000
 MAX_WAIT_SECONDS = 60

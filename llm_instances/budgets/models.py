@@ -74,7 +74,9 @@ class Budget(Entity):
         ]
 
     def __str__(self) -> str:
-        return f"{self.allowance} per {self.period} for {self.whose}"
+        # Logs that outlive an erasure keep this, so it holds no end user's id.
+        whose = "one end user" if self.scope == Scope.END_USER and self.subject else self.whose
+        return f"{self.allowance} per {self.period} for {whose}"
 
     def clean(self) -> None:
         if (self.max_usd, self.max_tokens, self.max_requests) == (None, None, None):

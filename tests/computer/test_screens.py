@@ -146,3 +146,25 @@ def test_a_driver_that_breaks_is_closed_and_replaced(api, provider, opened, monk
 
     assert not click(talk, provider)["isError"]
     assert [screen.closed for screen in opened] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("wire", "model", "sent"),
+    [
+        ("openai-responses", {}, [*range(13), 3, 4]),
+        ("gemini", {}, [*range(13), 3, 4]),
+        ("anthropic", {"model_name": "claude-opus-4-8"}, [*range(13), 3, 4]),
+        ("anthropic", {"model_name": "claude-opus-5-5"}, list(range(15))),
+    ],
+)
+def test_old_screenshots_go_ten_at_a_time_unless_thinking_is_signed_over_them(
+    api, provider, opened, wire, model, sent
+):
+    look = {
+        "openai-responses": lambda: openai({"type": "screenshot"}),
+        "anthropic": lambda: toolset(("screenshot", {})),
+        "gemini": lambda: google(("open_web_browser", {})),
+    }[wire]
+    provider.answer(*(look() for _ in range(14)), done(wire))
+    operator(api, wire, provider, **model).say()
+    assert [str(body).count("iVBORw==") for body in provider.bodies] == sent

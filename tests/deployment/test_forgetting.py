@@ -17,6 +17,7 @@ from llm_instances.usage.models import UsageRecord
 from tests.support.chat import Talk
 from tests.support.dialects import anthropic
 from tests.support.live import make_agent, make_instance
+from turing.core.models import AuditEntry
 from turing.jobs import delete_old_conversations
 
 
@@ -66,6 +67,14 @@ def test_an_id_that_two_callers_use_is_not_erased_by_guess(api, visit, client_fo
     assert Conversation.objects.get().user.username == "chat user"
     call_command("erase", "42", everywhere=True)
     assert holders() == [[], [], [], ["", ""]]
+
+
+def test_a_budget_leaves_no_end_users_id_in_the_audit_log(db):
+    budget = Budget.objects.create(scope="end_user", subject="ann@example.com", max_requests=9)
+    budget.delete()
+    entries = AuditEntry.objects.filter(kind="budget")
+    assert entries.count() == 2
+    assert "ann@" not in str(list(entries.values()))
 
 
 def test_erasing_waits_for_a_running_turn(api, visit):
