@@ -43,7 +43,11 @@ class Plan:
         return names
 
     def fires(self, key: str) -> bool:
-        return any(v.key == key and v.status is Status.ACTIVE for v in self.verdicts)
+        return key in self._firing
+
+    @cached_property
+    def _firing(self) -> frozenset[str]:
+        return frozenset(v.key for v in self.verdicts if v.status is Status.ACTIVE)
 
     @cached_property
     def degraded(self) -> list[Verdict]:

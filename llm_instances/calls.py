@@ -77,6 +77,7 @@ class ModelCall:
             failure = self.connection.explained(error)
             raise
         finally:
+            del self.emit  # often its caller's method: a cycle that would keep the prompt in memory
             seconds = time.monotonic() - started
             outcome = Outcome(status, self.reply, self.billable, seconds, failure, hold=hold)
             await self.meter.record(self.connection, self.request, outcome)

@@ -1,6 +1,7 @@
 """What every request gets, whichever stack serves it: an id, a log line and a bounded body."""
 
 import asyncio
+import gc
 import logging
 import os
 import re
@@ -19,6 +20,8 @@ logger = logging.getLogger("turing.requests")
 
 BODY_SILENCE_SECONDS = 60
 BODY_SECONDS = 900
+# A failure's traceback holds its request in a cycle, and the collector counts objects, not bytes.
+COLLECT_AFTER_BYTES = 128 * 2**20
 
 _is_id = re.compile(rb"[\w.:=/+-]{1,128}").fullmatch
 
@@ -26,6 +29,7 @@ _is_id = re.compile(rb"[\w.:=/+-]{1,128}").fullmatch
 class Edge:
     def __init__(self, app: App) -> None:
         self.app = app
+        self.uncollected = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -41,6 +45,10 @@ class Edge:
         finally:
             if logger.isEnabledFor(logging.INFO):
                 visit.log(scope)
+            self.uncollected += visit.size
+            if self.uncollected > COLLECT_AFTER_BYTES:
+                self.uncollected = 0
+                gc.collect()
         # Not on a crash, which the server has yet to log.
         request_id.reset(earlier)
 
@@ -54,27 +62,34 @@ class Visit:
         self.status = 499  # as nginx logs a client that left before any answer
         self._receive, self._send = receive, send
         self._announced = int(headers.get(b"content-length", 0))
-        self._size = 0
+        self.size = 0
         self._most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         self._reading = True
+        self._overdue: asyncio.Task[Any] | None = None
 
     def receive(self) -> Awaitable[Mapping[str, Any]]:
         return self._read_body() if self._reading else self._receive()
 
     async def _read_body(self) -> Mapping[str, Any]:
         self._check_size(self._announced)
-        left = self.began + BODY_SECONDS - time.monotonic()
+        left = min(self.began + BODY_SECONDS - time.monotonic(), BODY_SILENCE_SECONDS)
+        # `asyncio.timeout` would cost a twentieth of a gateway request.
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(left, self._give_up, asyncio.current_task(loop))
         try:
-            async with asyncio.timeout(min(left, BODY_SILENCE_SECONDS)):
-                message = await self._receive()
-        except TimeoutError:
+            message = await self._receive()
+        except asyncio.CancelledError:
+            if not self._overdue or self._overdue.uncancel():
+                raise
             detail = (
                 f"The request body came too slowly. It may pause for {BODY_SILENCE_SECONDS} "
                 f"seconds, and take {BODY_SECONDS} in all."
             )
             raise Problem(408, "body_timeout", detail, headers={"connection": "close"}) from None
-        self._size += len(message.get("body", b""))
-        self._check_size(self._size)
+        finally:
+            timer.cancel()
+        self.size += len(message.get("body", b""))
+        self._check_size(self.size)
         self._reading = message.get("more_body", False)
         return message
 
@@ -91,6 +106,10 @@ class Visit:
         ms = round((time.monotonic() - self.began) * 1000)
         fields = {"method": method, "path": path, "status": self.status, "ms": ms}
         logger.info("%s %s %s %s ms", *fields.values(), extra={"fields": fields})
+
+    def _give_up(self, reader: "asyncio.Task[Any] | None") -> None:
+        if reader and reader.cancel():
+            self._overdue = reader
 
     def _check_size(self, size: int) -> None:
         if size > self._most:

@@ -10,7 +10,8 @@ from agents.chat.store import encode
 from agents.chat.turns import Chat
 from turing.core.web.exchange import Exchange, parse
 from turing.core.web.identity import authenticate, token_of
-from turing.core.web.router import Route, as_problem, while_connected
+from turing.core.web.presence import WhileConnected
+from turing.core.web.router import Route, as_problem
 
 _decoder = msgspec.json.Decoder(ChatRequest)
 
@@ -25,7 +26,8 @@ async def serve(exchange: Exchange, agent_id: str) -> None:
     if reply := await chat.open(token.agent_ids if token else None):
         await _repeat(exchange, reply, stream=request.stream)
     else:
-        await while_connected(exchange, (_stream if request.stream else _answer)(exchange, chat))
+        with WhileConnected(exchange):
+            await (_stream if request.stream else _answer)(exchange, chat)
 
 
 async def _answer(exchange: Exchange, chat: Chat) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from capabilities.plan import Plan
@@ -23,8 +23,9 @@ class Step:
     run: Callable[["ModelCall", Proceed], Awaitable[None]]
 
 
-def steps_for(plan: Plan) -> list[Step]:
-    return [step for step in _steps() if step.key in plan.active or plan.fires(step.key)]
+@lru_cache(maxsize=256)
+def steps_for(plan: Plan) -> tuple[Step, ...]:
+    return tuple(step for step in _steps() if step.key in plan.active or plan.fires(step.key))
 
 
 @cache

@@ -102,7 +102,7 @@ async def _write(entry: Entry) -> bool:
         if isinstance(done.exception(), backlog.OUTAGE):
             backlog.keep(entry)
 
-    writing = db.commit_item(insert, entry)
+    writing: asyncio.Future[None] = db.commit_item(insert, entry)
     writing.add_done_callback(keep_if_refused)
     try:
         await asyncio.shield(writing)

@@ -1,6 +1,5 @@
 """The half of reading a reply that is the same on every wire."""
 
-import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -20,6 +19,7 @@ from capabilities.messages import (
     ToolResult,
 )
 from capabilities.plan import Request
+from llm_instances.wires.call_ids import CallIds
 from llm_instances.wires.errors import MALFORMED, ProviderError
 from llm_instances.wires.names import alias
 
@@ -48,6 +48,7 @@ class Decoder(ABC):
         self.request = request
         self.reply = Reply()
         self.events: list[Event] = []
+        self.call_id = CallIds(request.messages)
         self.text_length = 0  # so far, in code points: the base for citation offsets
         self._mid_text = False
         self._run: list[str] = []
@@ -149,13 +150,6 @@ class Decoder(ABC):
     def own_name(self, sent: str) -> str:
         return self._own_names.get(sent, sent)
 
-    def call_id(self, given: str | None) -> str:
-        """The provider's id, or a new one if it gave none or one that was used before."""
-        if not given or given in self._used_ids:
-            given = f"call_{secrets.token_hex(12)}"
-        self._used_ids.add(given)
-        return given
-
     def finish(self, reason: Finish, items: list[Any], extra: Json | None = None) -> None:
         """End the reply, with what the provider needs echoed.
 
@@ -197,12 +191,3 @@ class Decoder(ABC):
     def _own_names(self) -> dict[str, str]:
         taken = self.request.plan.fragment.names
         return {alias(tool.name, taken): tool.name for tool in self.request.tools}
-
-    @cached_property
-    def _used_ids(self) -> set[str]:
-        return {
-            part.id
-            for message in self.request.messages
-            for part in message.parts
-            if isinstance(part, ToolCall)
-        }

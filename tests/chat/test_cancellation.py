@@ -11,7 +11,7 @@ from llm_instances.usage.models import UsageRecord
 from tests.support.chat import dialect, http_tool, talk_on
 from tests.support.live import events, eventually
 from tests.support.provider import Answer, sse
-from turing.core.web import router
+from turing.core.web import presence
 
 CHAT = dialect("openai-chat")
 TOKEN = {"choices": [{"index": 0, "delta": {"content": "Hello there"}}]}
@@ -122,7 +122,7 @@ def nginx(live, tmp_path):
 def test_behind_nginx_a_token_arrives_at_once_and_heartbeats_follow(
     api, provider, nginx, monkeypatch
 ):
-    monkeypatch.setattr(router, "HEARTBEAT_SECONDS", 0.05)
+    monkeypatch.setattr(presence, "HEARTBEAT_SECONDS", 0.05)
     provider.answer(sse(TOKEN, 90))
     talk = talk_on(api, "openai-chat", provider)
     api.base_url = nginx

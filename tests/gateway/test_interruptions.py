@@ -24,7 +24,7 @@ each_dialect = pytest.mark.parametrize("path", BODIES)
 
 @pytest.fixture
 def quick_pulse(monkeypatch):
-    monkeypatch.setattr("turing.core.web.router.HEARTBEAT_SECONDS", 0.05)
+    monkeypatch.setattr("turing.core.web.presence.HEARTBEAT_SECONDS", 0.05)
 
 
 def opened(gateway, path, model, **fields):

@@ -11,7 +11,7 @@ from llm_instances.wires.dialect import encode
 from llm_instances.wires.errors import ProviderError
 from turing.core.problems import invalid
 from turing.core.web.exchange import Exchange, parse
-from turing.core.web.router import while_connected
+from turing.core.web.presence import WhileConnected
 from turing.gateway import access, losses, routing
 from turing.gateway.inquiry import INSTANCE_HEADER, read_object
 from turing.gateway.models import Key
@@ -51,7 +51,8 @@ async def serve(exchange: Exchange, key: Key) -> None:
     access.require_model(key, asked.model)
     lost = losses.of_names(sorted(unknown), "Turing does not pass it on.")
     losses.accept(key, lost)
-    await while_connected(exchange, _answer(exchange, key, asked, lost))
+    with WhileConnected(exchange):
+        await _answer(exchange, key, asked, lost)
 
 
 async def _answer(exchange: Exchange, key: Key, asked: Embedding, lost: losses.Losses) -> None:

@@ -9,7 +9,8 @@ from llm_instances.wires.dialect import Dialect, encode
 from llm_instances.wires.errors import ProviderError
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
-from turing.core.web.router import Route, as_problem, while_connected
+from turing.core.web.presence import WhileConnected
+from turing.core.web.router import Route, as_problem
 from turing.gateway import access, agent_model, counting, embeddings, listing
 from turing.gateway.dispatch import dispatch
 from turing.gateway.inquiry import Inquiry
@@ -47,24 +48,23 @@ async def _handle(
 ) -> None:
     key = await access.authenticate(exchange)
     inquiry = Inquiry(exchange, dialect, key, await exchange.body())
-    access.require_model(key, inquiry.wish.model)
-    await while_connected(exchange, _guarded(serve, inquiry))
-
-
-async def _guarded(serve: Callable[[Inquiry], Awaitable[None]], inquiry: Inquiry) -> None:
     try:
-        await serve(inquiry)
+        access.require_model(key, inquiry.wish.model)
+        with WhileConnected(exchange):
+            await serve(inquiry)
     except Exception as error:
         problem = _problem(error)
-        if not inquiry.exchange.started:
+        if not exchange.started:
             raise problem from None
-        fail = inquiry.fail or inquiry.dialect.writer(inquiry.body, inquiry.wish).fail
-        await inquiry.exchange.end(fail(problem.status, problem.code, problem.detail))
+        fail = inquiry.fail or dialect.writer(inquiry.body, inquiry.wish).fail
+        await exchange.end(fail(problem.status, problem.code, problem.detail))
+    finally:
+        inquiry.close()
 
 
-async def _generate(inquiry: Inquiry) -> None:
+def _generate(inquiry: Inquiry) -> Awaitable[None]:
     is_agent = inquiry.wish.model.startswith(AGENT_PREFIX)
-    await (agent_model.serve if is_agent else dispatch)(inquiry)
+    return (agent_model.serve if is_agent else dispatch)(inquiry)
 
 
 async def _embed(exchange: Exchange) -> None:

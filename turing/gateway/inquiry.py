@@ -71,6 +71,10 @@ class Inquiry:
         else:
             await self.exchange.respond(200, last, headers=self.headers())
 
+    def close(self) -> None:
+        """Break its cycles, so that a large body is freed now and not by the collector."""
+        self.exchange.stream_headers, self.losses, self.fail = None, dict, None
+
 
 def read_object(raw: bytes) -> Json:
     body = parse(raw, _object)

@@ -49,7 +49,7 @@ class Passthrough(ModelCall):
             plan=offer.plan, messages=(), stream=call.stream, unread_bytes=inquiry.size
         )
         super().__init__(connection, request, self._rewrite, inquiry.payer)
-        self.steps = []  # the client's request says all that it wants done
+        self.steps = ()  # the client's request says all that it wants done
         self._start()
 
     def encode(self) -> Call:

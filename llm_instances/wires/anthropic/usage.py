@@ -5,20 +5,23 @@ from capabilities.messages import Json
 
 
 def read_usage(counts: Json) -> Usage:
-    # Compaction is billed, but the top-level counts leave it out.
-    bills = [counts, *(i for i in counts.get("iterations") or () if i["type"] == "compaction")]
-
-    def total(name: str, within: str = "") -> int:
-        return sum(((bill.get(within) or {}) if within else bill).get(name) or 0 for bill in bills)
-
-    read, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
-    return Usage(
-        input_tokens=total("input_tokens") + read + written,
-        output_tokens=total("output_tokens"),
+    read = counts.get("cache_read_input_tokens") or 0
+    written = counts.get("cache_creation_input_tokens") or 0
+    long = (counts.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
+    usage = Usage(
+        input_tokens=(counts.get("input_tokens") or 0) + read + written,
+        output_tokens=counts.get("output_tokens") or 0,
         cached_input_tokens=read,
         cache_write_tokens=written,
-        long_cache_write_tokens=min(written, total("ephemeral_1h_input_tokens", "cache_creation")),
-        reasoning_tokens=total("thinking_tokens", "output_tokens_details"),
-        web_searches=total("web_search_requests", "server_tool_use"),
-        service_tier="fast" if counts.get("speed") == "fast" else counts.get("service_tier") or "",
+        long_cache_write_tokens=min(written, long),
+        reasoning_tokens=(counts.get("output_tokens_details") or {}).get("thinking_tokens") or 0,
+        web_searches=(counts.get("server_tool_use") or {}).get("web_search_requests") or 0,
     )
+    # Compaction is billed, but the top-level counts leave it out.
+    for iteration in counts.get("iterations") or ():
+        if iteration["type"] == "compaction":
+            usage += read_usage(iteration)
+    usage.service_tier = (
+        "fast" if counts.get("speed") == "fast" else counts.get("service_tier") or ""
+    )
+    return usage

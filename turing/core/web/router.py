@@ -1,12 +1,10 @@
 """Send a few paths to async handlers, and all the rest to Django."""
 
-import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import msgspec
 from django.conf import settings
@@ -17,8 +15,6 @@ from turing.core.problems import CONTENT_TYPE, Problem
 from turing.core.web.exchange import ClientLeft, Exchange, Receive, Scope, Send
 
 logger = logging.getLogger(__name__)
-
-HEARTBEAT_SECONDS = 15.0
 
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
@@ -84,45 +80,6 @@ def as_problem(error: Exception) -> Problem:
     if isinstance(error, OperationalError | InterfaceError):
         return Problem(503, "database_unavailable", "The database is not answering. Try again.")
     return Problem(500, "server_error", "Turing failed unexpectedly. The cause is in its log.")
-
-
-async def while_connected(exchange: Exchange, work: Coroutine[Any, Any, None]) -> None:
-    """Do `work`, cancel it if the client leaves, and keep a quiet stream alive meanwhile.
-
-    Call it once the body has been read.
-    """
-    loop, worker = asyncio.get_running_loop(), asyncio.current_task()
-    assert worker is not None
-    working, left = True, False
-    ping: asyncio.Task[None] | None = None
-
-    def leave(_: object) -> None:
-        nonlocal left
-        if left := working and not exchange.ended:
-            worker.cancel()
-
-    def beat() -> None:
-        nonlocal timer, ping
-        if ping is None or ping.done():
-            ping = loop.create_task(exchange.ping())
-        timer = loop.call_later(HEARTBEAT_SECONDS, beat)
-
-    watcher = asyncio.ensure_future(exchange.receive(), loop=loop)
-    watcher.add_done_callback(leave)
-    timer = loop.call_later(HEARTBEAT_SECONDS, beat)
-    try:
-        await work
-    except asyncio.CancelledError:
-        if not left:
-            raise
-        worker.uncancel()
-    finally:
-        working = False
-        timer.cancel()
-        if ping:
-            ping.cancel()
-        if not exchange.ended:  # else the server ends its wait, more cheaply
-            watcher.cancel()
 
 
 def host_not_allowed() -> Problem:

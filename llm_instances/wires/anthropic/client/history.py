@@ -48,7 +48,7 @@ class History:
         self.new_ids: dict[str, str] = {}
 
     def messages(self, messages: list[Json]) -> list[Json]:
-        start, fitted = turn_start(messages), []
+        start, fitted = turn_start(messages) if self.saved else len(messages), []
         for index, message in enumerate(messages):
             content = message.get("content")
             if "output_config" in message and not self.allows_effort:

@@ -1,8 +1,7 @@
 """Tool calls as a host sent them, mended so that a client joins the right pieces."""
 
-import secrets
-
 from capabilities.messages import Json
+from llm_instances.wires.call_ids import CallIds
 from llm_instances.wires.openai_chat.fragments import CallJoiner
 
 
@@ -10,8 +9,8 @@ class CallMender:
     """Whatever is regular comes out equal to what went in."""
 
     def __init__(self) -> None:
-        self.joiner = CallJoiner(self._mint)
-        self.indexes: dict[str, int] = {}
+        self.joiner = CallJoiner(ids := CallIds())
+        self.indexes = ids.places
         self.named: set[str] = set()
 
     def piece(self, piece: Json) -> Json:
@@ -46,9 +45,3 @@ class CallMender:
             written = arguments if arguments.strip() or cut_short else "{}"
             mended["function"] = sent["function"] | {"arguments": written}
         return mended
-
-    def _mint(self, given: str) -> str:
-        if not given or given in self.indexes:
-            given = f"call_{secrets.token_hex(12)}"
-        self.indexes[given] = len(self.indexes)
-        return given
