@@ -17,10 +17,12 @@ import uvloop
 
 from tests.benchmarks.rivals import servers
 from tests.benchmarks.rivals.load import Load, send
+from tests.benchmarks.translation import Job
 
 WHOLE = Load(8000, 16, stream=False, seconds=5)
 BURST = Load(2500, 16, seconds=5)
 PACED = Load(400, 200, paced=True, ramp=1)
+SESSION = Load(400, 4, session=Job(tools=200, turns=500), seconds=3)
 CASES = {
     "Unstreamed, Chat Completions": ("chat", WHOLE),
     "Unstreamed, Messages": ("messages", WHOLE),
@@ -28,9 +30,12 @@ CASES = {
     "Burst, Chat Completions": ("chat", BURST),
     "Burst, Messages": ("messages", BURST),
     "Burst, translated": ("translated", BURST),
+    "Paced, Chat Completions": ("chat", PACED),
     "Paced, Messages": ("messages", PACED),
     "100 KB prompt, Messages": ("messages", replace(WHOLE, prompt_bytes=100_000, seconds=3)),
     "5 MB prompt, Messages": ("messages", Load(60, 2, False, prompt_bytes=5_000_000, seconds=3)),
+    "200 tools and 500 turns, Messages": ("messages", SESSION),
+    "200 tools and 500 turns, translated": ("translated", SESSION),
     "Agent turn, one tool round": ("agent", replace(BURST, requests=1200)),
 }
 # Each stream lasts four seconds, so by the ramp's end all of them are open.
@@ -39,9 +44,11 @@ OPEN = {
 }
 CONTENDERS = {
     "Turing": servers.turing,
+    "Turing, deployed": servers.turing_deployed,
     "LiteLLM": servers.litellm,
     "LiteLLM, Rust": servers.litellm_rust,
     "Portkey": servers.portkey,
+    "Floor": servers.floor,
 }
 
 
@@ -80,6 +87,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rivals", type=Path, help="The folder that install-rivals filled.")
     parser.add_argument("--cases", default="", help="Only the cases whose name holds this.")
+    parser.add_argument("--only", default="", help="Only the contenders whose name holds this.")
     options = parser.parse_args()
     rivals = options.rivals and options.rivals.resolve()
     if rivals and [name for _, name in socket.if_nameindex()] != ["lo"]:
@@ -90,11 +98,11 @@ def main():
     table = {}
     with tempfile.TemporaryDirectory() as folder, servers.mock(scratch := Path(folder)) as mock:
         for name, start in CONTENDERS.items():
-            if rivals or start is servers.turing:
+            if options.only in name and (rivals or name.startswith(("Turing", "Floor"))):
                 print(name, file=sys.stderr)
                 with start(scratch, mock.url, rivals) as server:
                     table[name] = measure(server, options.cases)
-        if rivals:
+        if rivals and options.only in "pydantic-ai":
             turn = [
                 rivals / "pydantic-ai/bin/python",
                 servers.HERE / "pydantic_ai_turn.py",

@@ -9,6 +9,7 @@ import aiohttp
 import msgspec
 
 from tests.benchmarks.rivals.mock import TEXT
+from tests.benchmarks.translation import Job, chat_body, messages_body
 
 WORD = re.compile(rb"w\d\d\d ")
 EXPECTED = WORD.findall(TEXT.encode())
@@ -21,6 +22,7 @@ class Load:
     stream: bool = True
     paced: bool = False
     prompt_bytes: int = 1000
+    session: Job | None = None  # tools and earlier turns, in place of the prompt
     seconds: float = 8  # no request starts after this, so a slow server costs little time
     ramp: float = 0  # the connections open evenly over this many seconds
 
@@ -31,6 +33,8 @@ async def send(url, headers, fields, load):
     said = {"message": prompt}
     if "model" in fields:
         said = {"messages": [{"role": "user", "content": prompt}]}
+    if load.session:
+        said = (messages_body if url.endswith("/messages") else chat_body)(load.session)
     body = msgspec.json.encode(fields | said | {"stream": load.stream})
     headers = headers | {"content-type": "application/json"}
     waits, left, deadline = [], iter(range(load.requests)), time.monotonic() + load.seconds

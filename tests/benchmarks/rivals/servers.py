@@ -12,6 +12,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support import services
+
 HERE = Path(__file__).parent
 CHAT, MESSAGES = "/v1/chat/completions", "/v1/messages"
 CORES = sorted(os.sched_getaffinity(0))
@@ -88,9 +90,10 @@ def _ways(headers, gpt, claude):
 
 
 @contextmanager
-def turing(scratch, provider, rivals):
-    command, env = [sys.executable, "-m", "turing.cli"], {"TURING_DATA_DIR": str(scratch / "data")}
-    up = [*command, "up", "--port", "{port}"]
+def turing(scratch, provider, rivals, workers=1, **env):
+    command = [sys.executable, "-m", "turing.cli"]
+    up = [*command, "up", "--port", "{port}", "--workers", workers]
+    env["TURING_DATA_DIR"] = str(scratch / f"data-{workers}")
     with serving(up, scratch, **env):
         token = subprocess.check_output(
             [*command, "token", "admin"], env=os.environ | env, text=True
@@ -118,6 +121,15 @@ def turing(scratch, provider, rivals):
                 "agent": (f"/api/agent/{agent['id']}/chat", login, {}),
             }
             server.rows = lambda: api.get("/usage?status=ok").json()["count"]
+            yield server
+
+
+@contextmanager
+def turing_deployed(scratch, provider, rivals):
+    """Two workers, on PostgreSQL and Redis. Those two share the load's core, and are not counted."""
+    with services.postgres() as database, services.redis(port := services.free_port()):
+        stores = {"DATABASE_URL": database, "REDIS_URL": f"redis://127.0.0.1:{port}"}
+        with turing(scratch, provider, rivals, workers=2, **stores) as server:
             yield server
 
 
