@@ -7,7 +7,7 @@ RIVALS ?= .venv/rivals
 
 .PHONY: run test check bench pins
 
-run: .venv/installed
+run: .venv/runnable
 	$(BIN)/turing up --demo $(ARGS)
 
 test: .venv/installed
@@ -31,10 +31,14 @@ pins:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
 		--no-annotate --custom-compile-command "make pins" -o requirements.txt $(ARGS)
 
-.venv/installed: pyproject.toml requirements.txt | $(BIN)/pip
-	@echo "Installing the pinned packages into .venv."
+.venv/runnable: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing Turing into .venv, at the pinned versions."
+	$(BIN)/python -m pip install --quiet --no-compile --constraint requirements.txt --editable .
+	@touch $@
+
+.venv/installed: .venv/runnable
+	@echo "Installing the tools for tests and checks."
 	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	@touch $@
 
 $(BIN)/pip:
