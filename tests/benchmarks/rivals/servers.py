@@ -126,7 +126,7 @@ def turing(scratch, provider, rivals, workers=1, **env):
 
 @contextmanager
 def turing_deployed(scratch, provider, rivals):
-    """Two workers, on PostgreSQL and Redis. Those two share the load's core, and are not counted."""
+    """Two workers, on PostgreSQL and Redis, which share the load's core and are not counted."""
     with services.postgres() as database, services.redis(port := services.free_port()):
         stores = {"DATABASE_URL": database, "REDIS_URL": f"redis://127.0.0.1:{port}"}
         with turing(scratch, provider, rivals, workers=2, **stores) as server:
