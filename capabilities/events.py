@@ -5,6 +5,7 @@ from decimal import Decimal
 from enum import StrEnum
 from itertools import groupby
 from operator import attrgetter
+from typing import TypeVar
 
 from msgspec import Struct, field
 
@@ -29,10 +30,11 @@ class ArgumentsDelta(Struct, gc=False):
 
 
 Event = TextDelta | ReasoningDelta | ArgumentsDelta | ToolCall | ToolResult | Citation | File
+Other = TypeVar("Other")
 _delta, _call = attrgetter("delta"), attrgetter("call_id", "name")
 
 
-def joined(events: Iterable[Event]) -> Iterator[Event]:
+def joined(events: Iterable[Event | Other]) -> Iterator[Event | Other]:
     """With each run of deltas that go on from one another made one."""
     for kind, run in groupby(events, type):
         if kind is TextDelta or kind is ReasoningDelta:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -10,14 +9,14 @@ import msgspec
 from agents.chat.contract import ApprovalNeeded, ChatReply, Degraded, FileView
 from agents.chat.report import Told
 from agents.chat.store import encode
-from capabilities.events import ReasoningDelta, TextDelta
+from capabilities.events import ReasoningDelta, TextDelta, joined
 from capabilities.messages import Citation, File, ToolCall, ToolResult
 
 
 def frame(name: str, fields: Any) -> bytes:
     data = encode({"type": name, **msgspec.to_builtins(fields, builtin_types=(Decimal,))})
     # JSON allows these raw, but many clients' line splitters take them for line ends.
-    for raw, escaped in _LINE_ENDS:
+    for raw, escaped in () if data.isascii() else _LINE_ENDS:
         data = data.replace(raw, escaped)
     return b"event: %b\ndata: %b\n\n" % (name.encode(), data)
 
@@ -27,14 +26,7 @@ _LINE_ENDS = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028,
 
 def frames(events: Iterable[Told]) -> bytes:
     """Deltas that arrived in one read leave as one event."""
-    out = []
-    for kind, run in groupby(events, type):
-        if kind in (TextDelta, ReasoningDelta):
-            delta = "".join([event.delta for event in run])  # type: ignore[union-attr]
-            out.append(frame("text" if kind is TextDelta else "reasoning", {"delta": delta}))
-        else:
-            out += map(_frame, run)
-    return b"".join(out)
+    return b"".join(map(_frame, joined(events)))
 
 
 def ending(reply: ChatReply) -> bytes:
@@ -62,6 +54,10 @@ def retold(reply: ChatReply) -> Iterator[Told]:
 
 def _frame(event: Told) -> bytes:
     match event:
+        case TextDelta():
+            return frame("text", {"delta": event.delta})
+        case ReasoningDelta():
+            return frame("reasoning", {"delta": event.delta})
         case ToolCall():
             call = {"id": event.id, "name": event.name, "arguments": event.arguments}
             return frame(

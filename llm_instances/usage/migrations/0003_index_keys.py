@@ -13,4 +13,12 @@ class Migration(migrations.Migration):
             model_name="usagerecord",
             index=models.Index(fields=["key_id", "id"], name="usage_usage_key_id_35a38e_idx"),
         ),
+        migrations.AddIndex(
+            model_name="usagerecord",
+            index=models.Index(fields=["user_id", "id"], name="usage_usage_user_id_ce2339_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="usagerecord",
+            index=models.Index(fields=["end_user_id", "id"], name="usage_usage_end_use_45374c_idx"),
+        ),
     ]
