@@ -2,9 +2,10 @@
 
 import asyncio
 import sys
-from unittest.mock import serve
 
 import uvloop
+
+from tests.benchmarks.rivals.mock import serve
 
 
 class Provider(asyncio.Protocol):
