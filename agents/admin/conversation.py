@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from agents import audio
 from agents.admin.tabs import tab_url
 from agents.admin.transcript import ShownTurn, status_of
+from agents.files import IMAGE_TYPES
 from agents.models import Conversation, Turn
 from llm_instances.models import LlmInstance
 from turing.core.admin import cells
@@ -69,6 +70,7 @@ class ConversationAdmin(ModelAdmin):
         context |= {
             "page": page,
             "turns": [ShownTurn(turn, titles, opens) for turn in page],
+            "image_types": IMAGE_TYPES,
             "audio_types": audio.SUFFIXES,
             "waits": any(turn.status == Turn.Status.WAITING for turn in conversation.last_turns),
         }

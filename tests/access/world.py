@@ -111,7 +111,7 @@ def own_rows(user, shared):
     )
     return {
         "conversation": make_conversation(agent, user, [Message("user", [Text(mark)])], title=mark),
-        "file": make_file(user, name=f"{mark}.txt"),
+        "file": make_file(user, name=f"{mark}.txt", agent_ids=[str(agent.pk)]),
         "memory": Memory.objects.create(agent=agent, user=user, path=mark, text=mark, size=1),
         "token": token,
         "distillation": distillation,

@@ -46,8 +46,8 @@ def make_long_conversation(agent, user, count, **reply):
     return conversation
 
 
-def make_file(user, media_type="text/plain", name="notes.txt"):
-    return store(File(media_type, name, b"content"), user.pk)
+def make_file(user, media_type="text/plain", name="notes.txt", **fields):
+    return store(File(media_type, name, b"content"), user.pk, **fields)
 
 
 def make_call(plan="plan", verdicts=(), **fields):

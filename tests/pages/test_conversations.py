@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from capabilities.messages import Citation
-from tests.api.rows import make_conversation, make_long_conversation
+from capabilities.messages import Citation, File, Message
+from tests.api.rows import make_conversation, make_file, make_long_conversation
 from tests.support.live import make_agent
 
 CONVERSATIONS = "/admin/agents/conversation/"
@@ -37,6 +37,18 @@ def test_everyone_reads_a_cited_passage_and_only_authors_get_its_document(
     text = client.get(f"{CONVERSATIONS}{conversation.pk}/change/").text
     assert text.count("Keep &lt;b&gt;the&lt;/b&gt; receipt.") == 1
     assert (DOCUMENT in text) is linked
+
+
+def test_a_stored_picture_is_shown_and_one_from_elsewhere_is_only_named(client, make_user):
+    client.force_login(user := make_user("author"))
+    stored = File("image/png", "screen.png", id=str(make_file(user, "image/png").pk))
+    remote = File("image/png", "remote.png", url="https://example.com/a.png")
+    conversation = make_conversation(make_agent(), user, [Message("user", [stored, remote])])
+    text = client.get(f"{CONVERSATIONS}{conversation.pk}/change/").text
+    assert re.findall(r'<img loading="lazy" src="(.*?)"', text) == [
+        f"/api/file/{stored.id}/content"
+    ]
+    assert "remote.png" in text and remote.url not in text
 
 
 def test_the_list_tells_how_each_ended_and_finds_those_that_failed(client, make_user):
