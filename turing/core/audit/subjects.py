@@ -36,7 +36,7 @@ class Link:
 
     def of(self, owner_id: Any) -> list[str]:
         meta = self.table._meta
-        rows = self.table._base_manager.filter(**{self.owner: owner_id}).select_related()
+        rows = self.table._base_manager.filter(**{self.owner: owner_id}).select_related(self.target)
         extras = [f.name for f in meta.fields if not (f.is_relation or f.primary_key)]
 
         def shown(row: Model) -> str:

@@ -1,5 +1,7 @@
 import os
 import secrets
+import shutil
+import sys
 from contextlib import nullcontext
 from ipaddress import ip_address
 from typing import Any
@@ -59,8 +61,10 @@ class Command(BaseCommand):
             shown = "in TURING_ADMIN_PASSWORD." if given else f"{password}"
             lines.append(f"Log in as admin, with the password {shown}")
             if not given:
+                # After `make run`, it is in .venv and not on PATH.
+                command = "turing" if shutil.which("turing") else f"{sys.prefix}/bin/turing"
                 lines.append(
-                    "It is shown only this once. `turing changepassword admin` sets another."
+                    f"It is shown only this once. `{command} changepassword admin` sets another."
                 )
         return lines
 
