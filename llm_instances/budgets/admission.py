@@ -33,7 +33,7 @@ async def admit(ids: Mapping[str, str], connection: Connection, request: Request
     if not (claims := await _claims(ids)):
         return None
     worst = worst_usage(request)
-    usd = price_to_hold(claims, connection, worst)
+    usd = price_to_hold(claims, connection, worst, request.plan)
     hold = Hold(claims, usd, worst.input_tokens + worst.output_tokens)
     try:
         refusal = await db.commit_item(accounts.reserve, hold)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from capabilities.events import Usage
+from capabilities.plan import Plan
 from llm_instances.budgets.models import LEDGER_FIELDS, Budget, Scope, name_subjects
 from llm_instances.budgets.worst_case import worst_price
 from llm_instances.connection import Connection
@@ -34,9 +35,9 @@ def claims_on(budgets: Budgets, ids: Mapping[str, str]) -> Claims:
     ]
 
 
-def price_to_hold(claims: Claims, connection: Connection, worst: Usage) -> Decimal:
+def price_to_hold(claims: Claims, connection: Connection, worst: Usage, plan: Plan) -> Decimal:
     in_dollars = [budget for budget, _ in claims if budget.max_usd is not None]
-    price = worst_price(connection, worst) if in_dollars else None
+    price = worst_price(connection, worst, plan) if in_dollars else None
     if price is None and (strict := [b for b in in_dollars if not b.allow_unpriced]):
         raise Problem(
             403,

@@ -1,6 +1,7 @@
 """The most that a call may come to, as far as can be told before it is made."""
 
 from decimal import Decimal
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -9,11 +10,11 @@ from capabilities.plan import Plan, Request
 from capabilities.registry import registry
 from llm_instances.connection import Connection
 from llm_instances.usage.estimates import prompt_tokens
-from llm_instances.usage.prices import cost
+from llm_instances.usage.prices import TOOLS_WITH_FEES, Calls, cost
 
 # For a call that sets no cap of its own, on a model whose cap is not known.
 ASSUMED_OUTPUT_TOKENS = 16_384
-# For a search or fetch tool with no cap, and for what each use adds to the prompt.
+# For a tool with no cap, and for what each search or fetch adds to the prompt.
 ASSUMED_USES = 5
 TOKENS_PER_USE = 5_000
 
@@ -34,14 +35,19 @@ def worst_usage(request: Request) -> Usage:
     return worst
 
 
-def worst_price(connection: Connection, worst: Usage) -> Decimal | None:
-    model = connection.site.model
-    written = cost(connection, model, worst)
+def worst_price(connection: Connection, worst: Usage, plan: Plan) -> Decimal | None:
+    model, calls = connection.site.model, _most_calls(plan)
+    written = cost(connection, model, worst, calls)
     if written is None or not worst.cache_write_tokens:
         return written
     # Some price a cache write below fresh input.
     fresh = replace(worst, cache_write_tokens=0, long_cache_write_tokens=0)
-    return max(written, cost(connection, model, fresh) or written)
+    return max(written, cost(connection, model, fresh, calls) or written)
+
+
+@lru_cache(maxsize=256)
+def _most_calls(plan: Plan) -> Calls:
+    return {function: uses for function in TOOLS_WITH_FEES if (uses := _uses(plan, function))}
 
 
 def _uses(plan: Plan, function: str) -> int:

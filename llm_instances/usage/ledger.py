@@ -66,9 +66,10 @@ class Payer:
         """Price the reply, and give the fields of its `UsageRecord`."""
         reply = outcome.reply
         usage, model = reply.usage, reply.model or connection.site.model
+        calls = _native_calls(reply.message)
         if outcome.billable:
             fill_in(reply, request)
-            usage.cost_usd = cost(connection, model, usage)
+            usage.cost_usd = cost(connection, model, usage, calls)
         else:
             usage.cost_usd = None if outcome.unmetered else Decimal(0)
         return dict(
@@ -88,7 +89,7 @@ class Payer:
             cache_write_tokens=usage.cache_write_tokens,
             reasoning_tokens=usage.reasoning_tokens,
             web_searches=usage.web_searches,
-            native_calls=_native_calls(reply.message),
+            native_calls=calls,
             service_tier=_plain(usage.service_tier)[:30],
             estimated=usage.estimated,
             cost_usd=usage.cost_usd,

@@ -25,6 +25,7 @@ _NAMES = {
     "cache_write_mtok": "cacheWritePerMillion",
     "cache_write_1h_mtok": "cacheWrite1hPerMillion",
     "web_searches_kcount": "searchesPerThousand",
+    "storage_searches_kcount": "file_search",
     "requests_kcount": "requestsPerThousand",
 }
 

@@ -11,6 +11,11 @@ from llm_instances.usage.list_prices import listed
 
 # No call costs this much, and the ledger's column could not hold it.
 ABSURD_USD = 10**8
+# By function. Searches have a count and a price of their own.
+TOOLS_WITH_FEES = ("code_execution", "bash", "file_search", "image_generation", "web_fetch")
+
+Calls = Mapping[str, int]  # of the provider's tools, by function
+NO_CALLS: Calls = {}
 
 
 def _price(title: str) -> Json:
@@ -38,6 +43,10 @@ PRICES_SCHEMA = schema(
         "required": ["aboveTokens"],
         "title": "Prices for a call with more input than aboveTokens",
     },
+    toolCallsPerThousand={
+        **schema(**{name: _price(f"{name}, per thousand") for name in TOOLS_WITH_FEES}),
+        "title": "Calls of the provider's tools, per thousand, beyond their tokens",
+    },
     serviceTiers={
         "type": "object",
         "additionalProperties": {"type": "number", "minimum": 0, "maximum": 100},
@@ -46,19 +55,21 @@ PRICES_SCHEMA = schema(
 )
 
 
-def cost(connection: Connection, model: str, usage: Usage) -> Decimal | None:
+def cost(
+    connection: Connection, model: str, usage: Usage, calls: Calls = NO_CALLS
+) -> Decimal | None:
     """In US dollars, or None if the price is unknown. `model` is the one that the reply names.
 
     The operator's prices outrank a cost that the provider states, which outranks the list.
     """
     total = usage.cost_usd
     if total is None or connection.prices:
-        reckoned = _reckon(connection, model, usage)
+        reckoned = _reckon(connection, model, usage, calls)
         total = total if reckoned is None else reckoned
     return total if total is not None and total.is_finite() and 0 <= total < ABSURD_USD else None
 
 
-def _reckon(connection: Connection, model: str, usage: Usage) -> Decimal | None:
+def _reckon(connection: Connection, model: str, usage: Usage, calls: Calls) -> Decimal | None:
     own, tier = connection.prices, usage.service_tier.lower()
     factor = own.get("serviceTiers", {}).get(tier)
     asked = connection.site.model
@@ -75,8 +86,9 @@ def _reckon(connection: Connection, model: str, usage: Usage) -> Decimal | None:
         long = own.get("longContext")
         given = own | long if long and usage.input_tokens > long["aboveTokens"] else own
         rates |= {name: Decimal(str(price)) for name, price in given.items() if name in _RATES}
+        rates |= {f: Decimal(str(fee)) for f, fee in own.get("toolCallsPerThousand", {}).items()}
 
-    tokens, fees = _for_tokens(rates, usage), _fees(rates, usage)
+    tokens, fees = _for_tokens(rates, usage), _fees(rates, usage, calls)
     if not rates or tokens is None or fees is None:
         return None
     return (tokens if factor is None else tokens * Decimal(str(factor))) + fees
@@ -102,9 +114,12 @@ def _for_tokens(rates: Mapping[str, Decimal], usage: Usage) -> Decimal | None:
     return total / 1_000_000
 
 
-def _fees(rates: Mapping[str, Decimal], usage: Usage) -> Decimal | None:
+def _fees(rates: Mapping[str, Decimal], usage: Usage, calls: Calls) -> Decimal | None:
     search, request = rates.get("searchesPerThousand"), rates.get("requestsPerThousand")
     # Where requests have a fee and searches have none, that fee covers the searches.
     if usage.web_searches and search is None and request is None:
         return None
-    return Decimal(usage.web_searches * (search or 0) + (request or 0)) / 1000
+    total = usage.web_searches * (search or 0) + (request or 0)
+    for function, count in calls.items():
+        total += count * rates.get(function, 0)
+    return Decimal(total) / 1000

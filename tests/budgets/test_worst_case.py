@@ -5,6 +5,8 @@ from decimal import Decimal
 import pytest
 
 from llm_instances.budgets.models import Reservation
+from llm_instances.budgets.worst_case import worst_price, worst_usage
+from tests.support.calls import connect, request_for
 from tests.support.chat import dialect, instance_on
 from tests.support.live import eventually
 from tests.support.messages_client import HELLO, MARKER, SEARCH, text
@@ -58,3 +60,13 @@ def test_the_dearest_rate_is_reserved(reserved, wire, fields, rate):
 def test_what_searches_add_to_the_prompt_is_reserved(reserved):
     tools = {"tools": [SEARCH | {"max_uses": 2}]}
     assert 10_000 < reserved("anthropic", tools, ["anthropic-web-search"])[1] < 10_100
+
+
+def test_a_tool_with_a_fee_is_reserved_for_five_calls():
+    key = "openai-image-generation"
+    prices = {"toolCallsPerThousand": {"image_generation": 40}}
+    held = []
+    for connection in (connect("openai", "gpt-5", gates=[key], prices=p) for p in ({}, prices)):
+        request = request_for(connection, picks=(key,))
+        held.append(worst_price(connection, worst_usage(request), request.plan))
+    assert held[1] - held[0] == Decimal("0.2")

@@ -225,3 +225,15 @@ async def test_the_price_list_is_read_off_the_event_loop(transactional_db, monke
         await Payer(source="test").admit(connection, request_for(connection))
         assert len(readers) == reads
     assert readers != [current_thread()]
+
+
+def test_a_tools_fee_comes_from_the_list_or_from_the_operator():
+    usage, calls = Usage(1000, 100), {"file_search": 2, "image_generation": 1, "memory": 9}
+    tokens = priced("openai", "gpt-5", usage)
+    assert cost(connect("openai", "gpt-5"), "gpt-5", usage, calls) == tokens + Decimal("0.005")
+
+    prices = {"toolCallsPerThousand": {"image_generation": 40, "file_search": 0}}
+    assert first_violation(PRICES_SCHEMA, prices) == ""
+    own = connect("openai", "gpt-5", prices=prices)
+    assert cost(own, "gpt-5", usage, calls) == tokens + Decimal("0.04")
+    assert "image" in first_violation(PRICES_SCHEMA, {"toolCallsPerThousand": {"image": 40}})

@@ -37,7 +37,8 @@ def most_for_row(claims: Claims, connection: Connection, request: Request) -> tu
         return Decimal(0), 0
     worst = worst_usage(request)
     worst.service_tier = TIER
-    return price_to_hold(claims, connection, worst), worst.input_tokens + worst.output_tokens
+    usd = price_to_hold(claims, connection, worst, request.plan)
+    return usd, worst.input_tokens + worst.output_tokens
 
 
 def reserve(hold_id: UUID, claims: Claims, worst: Sequence[tuple[Decimal, int]]) -> int:
