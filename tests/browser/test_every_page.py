@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.contrib.admin.templatetags.admin_urls import admin_urlname
 from django.urls import reverse
 from playwright.sync_api import expect
@@ -11,53 +10,14 @@ from playwright.sync_api import expect
 from agents.admin.tabs import TABS, tab_url
 from tests.access.world import shared_rows
 from tests.benchmarks import seed_authors
+from tests.browser.sweep import SIDEBAR, sweep
 from tests.support.live import log_in, make_agent, make_instance
 from tests.support.provider import Answer
 
-SCHEMES = {"light": re.compile(r"^(?!.*dark)"), "dark": re.compile("dark")}
-
 
 def sidebar(page):
-    links = page.locator("#nav-sidebar-apps a[href]")
+    links = page.locator(f"{SIDEBAR} a[href]")
     return links.evaluate_all("links => links.map(link => link.getAttribute('href'))")
-
-
-def findings(page, scheme):
-    options = {"resultTypes": ["violations"]}
-    if scheme == "dark":  # only the colours differ
-        options["runOnly"] = ["color-contrast", "link-in-text-block"]
-    # Swagger UI draws its own markup, which no template of ours can change.
-    violations = Axe().run(page, {"exclude": ["#swagger-ui"]}, options).response["violations"]
-    return [
-        f"{violation['id']}: {node['html'][:200]}"
-        for violation in violations
-        if violation["impact"] in ("serious", "critical")
-        for node in violation["nodes"]
-    ]
-
-
-def sweep(page, live, paths):
-    foreign, found = [], {}
-    page.route(
-        lambda url: not url.startswith(f"{live}/"),
-        lambda route: (foreign.append(route.request.url), route.abort()),
-    )
-    for scheme, theme in SCHEMES.items():
-        page.emulate_media(color_scheme=scheme)
-        for path in paths:
-            assert page.goto(path).ok, path
-            if path == "/api/docs":
-                page.wait_for_selector(".opblock", timeout=120_000)
-            else:
-                expect(page.locator("html")).to_have_class(theme)
-                expect(page.locator(".htmx-request")).to_have_count(0, timeout=30_000)
-                page.evaluate(
-                    "document.querySelectorAll('#content details').forEach(d => d.open = true)"
-                )
-            for finding in findings(page, scheme):
-                found.setdefault(finding, f"{path} ({scheme})")
-    assert foreign == []
-    assert not found, "\n".join(f"{where} {finding}" for finding, where in found.items())
 
 
 @pytest.mark.timeout(600)
@@ -70,6 +30,12 @@ def test_no_page_has_a_serious_finding_or_reaches_another_host(page, live, make_
         paths.append(reverse(admin_urlname(rows[word]._meta, "change"), args=[rows[word].pk]))
     assert len(paths) > 30
     sweep(page, live, paths)
+
+
+def test_the_pages_are_dark_if_the_system_is(page, make_user):
+    page.emulate_media(color_scheme="dark")
+    log_in(page, make_user("chat user"))
+    expect(page.locator("html")).to_have_class("dark")
 
 
 @pytest.mark.timeout(600)

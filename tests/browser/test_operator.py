@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from llm_instances.budgets.models import Budget
 from tests.access.world import shared_rows
-from tests.browser.test_every_page import sweep
+from tests.browser.sweep import sweep
 from tests.operator_pages.ledger import record
 from tests.operator_pages.test_matrix import FETCH, SEARCH, is_open
 from tests.support.live import log_in, make_agent, make_instance

@@ -13,6 +13,7 @@ import uvicorn
 from tests.support.calls import KEY
 
 PASSWORD = "correct horse battery"
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="session")
@@ -138,7 +139,7 @@ def page(live):
         pytest.skip("chromium is not on PATH, and TURING_TEST_CHROMIUM is not set")
     # Not kept for the session: Playwright's event loop would block the async tests.
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=[LOOPBACK_ONLY])
         page = browser.new_page(base_url=live, viewport={"width": 1400, "height": 900})
         page.errors = []
         page.on("pageerror", lambda error: page.errors.append(str(error)))
