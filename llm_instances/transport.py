@@ -52,10 +52,10 @@ class Response:
         except BaseException as error:
             self._close(error)
             raise
-        if raw.connection and raw.connection.protocol:
+        if raw.connection and (protocol := raw.connection.protocol) is not None:
             # aiohttp would set its timer anew for each piece, which costs a tenth of a stream.
-            raw.connection.protocol.read_timeout = None
-            raw.connection.protocol.start_timeout()
+            protocol.read_timeout = None
+            protocol.start_timeout()
             self._check_silence(raw, -1, 0)
         return self
 

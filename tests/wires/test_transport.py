@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 import time
+import zlib
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
@@ -16,7 +17,7 @@ from tests.support.calls import Run, connect, request_for, run
 from tests.support.dialects.openai_chat import chunk
 from tests.support.provider import sse
 
-HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
+HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n"
 END = chunk({}, "stop")
 
 
@@ -40,17 +41,20 @@ def streaming(request, monkeypatch):
         monkeypatch.setattr(aiohttp.connector, "_SSL_CONTEXT_VERIFIED", theirs)
 
     @asynccontextmanager
-    async def start(*events, cut=False, **fields):
+    async def start(*events, cut=False, gzip=False, **fields):
         async def serve(reader, writer):
             await reader.readuntil(b"}")
-            writer.write(HEAD)
+            writer.write(HEAD + b"content-encoding: gzip\r\n" * gzip + b"\r\n")
+            pieces = sse(*events).chunks
             with suppress(asyncio.CancelledError):
-                for piece in sse(*events).chunks:
+                for piece in [zlib.compress(b"".join(pieces), wbits=31)] if gzip else pieces:
                     if isinstance(piece, bytes):
                         writer.write(b"%x\r\n%s\r\n" % (len(piece), piece))
                     else:
                         await asyncio.sleep(piece)
             writer.write(b"" if cut else b"0\r\n\r\n")
+            if gzip:  # aiohttp drops what it has yet to unpack when TLS is closed
+                await reader.read()
             writer.close()
 
         server = await asyncio.start_server(serve, "127.0.0.1", 0, ssl=ours)
@@ -83,8 +87,10 @@ def test_silence_ends_a_stream_but_length_does_not(hear):
     assert heard.outcomes[0].billable
 
 
-def test_a_slow_client_is_not_the_providers_silence(on_loop, streaming):
+@pytest.mark.parametrize("gzip", [False, True])
+def test_a_slow_client_is_not_the_providers_silence(on_loop, streaming, gzip):
     heard = Run()
+    long = [said("a"), *[said("b" * 10_000)] * 500, END]
 
     async def dawdle(events):
         if not heard.events:
@@ -92,7 +98,7 @@ def test_a_slow_client_is_not_the_providers_silence(on_loop, streaming):
         await heard.emit(events)
 
     async def call():
-        async with streaming(said("a"), *[said("b" * 10_000)] * 500, END, timeout=1) as connection:
+        async with streaming(*long, gzip=gzip, timeout=1) as connection:
             request = request_for(connection, stream=True)
             return await ModelCall(connection, request, dawdle, heard).run()
 
