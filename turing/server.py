@@ -6,6 +6,7 @@ import gc
 import logging
 import signal
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
@@ -34,7 +35,12 @@ class DrainingLifespan(LifespanOn):
 
 
 class Config(uvicorn.Config):
+    listeners: Sequence[socket.socket] = ()
+
     def load(self) -> None:
+        # A worker is handed them inheritable, and uvloop closes nothing for a program it starts.
+        for listener in self.listeners:
+            listener.set_inheritable(False)
         super().load()
         self.lifespan_class = DrainingLifespan
         # What start-up made lives for good, so the collector need not walk it again and again.
@@ -76,7 +82,7 @@ def serve(listener: socket.socket, workers: int) -> None:
     )
     # uvicorn raises the signal again once it has stopped, and our caller has to clean up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sockets = [listener, *(listener.dup() for _ in range(LISTENERS - 1))]
+    config.listeners = sockets = [listener, *(listener.dup() for _ in range(LISTENERS - 1))]
     with suppress(KeyboardInterrupt):
         if workers > 1:
             Multiprocess(config, sockets=sockets).run()

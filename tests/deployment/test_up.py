@@ -1,6 +1,10 @@
+import os
 import re
 import signal
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import httpx
 import pytest
@@ -83,3 +87,30 @@ def test_serving_imports_no_heavy_library(turing):
     code = "import sys, turing.asgi, turing.urls, turing.server; print(*sys.modules)"
     heavy = {"botocore", "celery", "genai_prices", "pypdf", "redis", "trafilatura"}
     assert not heavy & set(turing.python(code).split())
+
+
+def test_reading_a_first_web_page_warns_of_nothing(turing):
+    command = [sys.executable, "-c", "import turing.asgi, trafilatura"]
+    done = subprocess.run(command, env=turing.env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_programs_that_a_worker_starts_would_not_hold_the_port(turing):
+    server = turing.up("--workers", "2")
+    assert turing.api.get("/readyz").status_code == 200
+    ours = [os.readlink(file) for file in Path(f"/proc/{server.pid}/fd").iterdir()]
+    listener = f"ino:\t{max(ours, key=ours.count).strip('socket:[]')}\n"
+    children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
+
+    def none_is_inherited():
+        try:
+            files = [
+                f.read_text() for pid in children for f in Path(f"/proc/{pid}/fdinfo").iterdir()
+            ]
+        except FileNotFoundError:  # one was closed meanwhile
+            return False
+        flags = [int(re.search(r"flags:\s+(\d+)", f)[1], 8) for f in files if listener in f]
+        return flags and all(flag & os.O_CLOEXEC for flag in flags)
+
+    turing.wait_for(none_is_inherited)
