@@ -53,6 +53,12 @@ def test_an_export_applies_without_a_write(full, apply):
     assert LlmInstance.objects.get(slug="claude").api_key == SECRETS["KEY"]
 
 
+def test_a_knowledge_base_needs_no_embedding_instance(apply, turing):
+    assert "1 added" in apply(V + "knowledgeBases: {notes: {title: Notes}}")
+    assert "embeddingInstance: null" in (exported := turing("export"))
+    assert apply(exported).endswith("Nothing to change.\n")
+
+
 def test_an_export_rebuilds_an_empty_install(full, apply, turing, monkeypatch):
     apply(V + "".join(f"{section.name}:\n" for section in SECTIONS), "--prune")
     assert not any(section.queryset.exists() for section in SECTIONS)

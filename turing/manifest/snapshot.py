@@ -59,7 +59,7 @@ def _fields(section: Section, heading: str, row: Any, known: Snapshot) -> Json:
             fields[name] = {key: _secret(text) for key, text in row.environment.items()}
         elif field.write_only:
             fields[name] = _secret(value)
-        elif value is None:
+        elif getattr(value, "pk", value) is None:  # an empty reference comes wrapped
             fields[name] = None
         else:
             fields[name] = _by_heading(name, field.to_representation(value), known)
