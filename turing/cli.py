@@ -4,6 +4,7 @@ import os
 import sys
 from importlib.metadata import version
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from turing import lean
@@ -38,11 +39,15 @@ def main() -> None:
             print(USAGE)
         case ["--version" | "version"]:
             print(version("turing"))
-        case ["up" | "poll", *_]:
-            lean.setup()
-            execute_from_command_line(sys.argv)
-        case _:
-            execute_from_command_line(sys.argv)
+        case [command, *options]:
+            try:
+                # Django has yet to read those two options.
+                elsewhere = any(o.startswith(("--settings", "--pythonpath")) for o in options)
+                if command in ("up", "poll") and not elsewhere:
+                    lean.setup()
+                execute_from_command_line(sys.argv)
+            except ImproperlyConfigured as error:
+                sys.exit(str(error))
 
 
 if __name__ == "__main__":

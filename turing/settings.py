@@ -5,23 +5,17 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
 from turing.core.keyfiles import read_or_create
+from turing.environment import choice, database, env, positive, time_zone, words
 from turing.settings_admin import UNFOLD as UNFOLD
 from turing.settings_api import REST_FRAMEWORK as REST_FRAMEWORK
 from turing.settings_api import SPECTACULAR_SETTINGS as SPECTACULAR_SETTINGS
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()  # type: ignore[no-untyped-call]
-
-
-def env_list(name: str) -> list[str]:
-    return env.str(name, "").replace(",", " ").split()
-
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -34,9 +28,9 @@ DEBUG = env.bool("TURING_DEBUG", False)
 SECRET_KEY = env.str("TURING_SECRET_KEY", "") or read_or_create(
     DATA_DIR / "secret.key", lambda: secrets.token_urlsafe(50)
 )
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env_list("TURING_ALLOWED_HOSTS")]
-ENCRYPTION_KEYS = env_list("TURING_ENCRYPTION_KEYS")
-ALLOWED_PRIVATE_HOSTS = env_list("TURING_ALLOWED_PRIVATE_HOSTS")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *words("TURING_ALLOWED_HOSTS")]
+ENCRYPTION_KEYS = words("TURING_ENCRYPTION_KEYS")
+ALLOWED_PRIVATE_HOSTS = words("TURING_ALLOWED_PRIVATE_HOSTS")
 COMPUTER_DRIVER = env.str("TURING_COMPUTER_DRIVER", "").strip()
 CHROMIUM = env.str("TURING_CHROMIUM", "")
 
@@ -63,8 +57,8 @@ if PUBLIC_URL:
 REDIS_URL = env.str("REDIS_URL", "")
 # By name, so that Celery is imported only when a job is sent to it.
 JOB_DISPATCHER = "turing.celery.dispatch" if REDIS_URL else ""
-JOB_CONCURRENCY = env.int("TURING_JOB_CONCURRENCY", 4)
-JOB_LEASE_SECONDS = env.float("TURING_JOB_LEASE_SECONDS", 30.0)
+JOB_CONCURRENCY = positive("TURING_JOB_CONCURRENCY", 4)
+JOB_LEASE_SECONDS = positive("TURING_JOB_LEASE_SECONDS", 30.0)
 JOB_SWEEP_SECONDS = min(2.0, JOB_LEASE_SECONDS / 2)
 
 _retention = env.str("TURING_RETENTION_DAYS", "").strip() or "0"
@@ -73,13 +67,13 @@ if not (_retention.isdecimal() and int(_retention) <= 36_500):
 RETENTION_DAYS = int(_retention)
 
 SANDBOX_PYTHON = env.str("TURING_SANDBOX_PYTHON", "")
-SANDBOX_SECONDS = env.float("TURING_SANDBOX_SECONDS", 60.0)
-SANDBOX_MEMORY_MB = env.int("TURING_SANDBOX_MEMORY_MB", 1024)
-SANDBOX_DISK_MB = env.int("TURING_SANDBOX_DISK_MB", 256)
-SANDBOX_CONCURRENCY = env.int("TURING_SANDBOX_CONCURRENCY", 4)
+SANDBOX_SECONDS = positive("TURING_SANDBOX_SECONDS", 60.0)
+SANDBOX_MEMORY_MB = positive("TURING_SANDBOX_MEMORY_MB", 1024)
+SANDBOX_DISK_MB = positive("TURING_SANDBOX_DISK_MB", 256)
+SANDBOX_CONCURRENCY = positive("TURING_SANDBOX_CONCURRENCY", 4)
 
 if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db_url("DATABASE_URL")}
+    DATABASES = {"default": database("DATABASE_URL")}
 else:
     DATABASES = {
         "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "turing.sqlite3"}
@@ -172,13 +166,12 @@ MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 48 * 2**20
 
-TIME_ZONE = env.str("TURING_TIME_ZONE", "UTC")
+TIME_ZONE = time_zone("TURING_TIME_ZONE")
 USE_I18N = False
 FORMAT_MODULE_PATH = "turing.formats"
 
-LOG_FORMAT = env.str("TURING_LOG_FORMAT", "").strip().lower() or "plain"
-if LOG_FORMAT not in ("plain", "json"):
-    raise ImproperlyConfigured("TURING_LOG_FORMAT must be plain or json.")
+LOG_FORMAT = choice("TURING_LOG_FORMAT", "plain", ["plain", "json"])
+LOG_LEVEL = choice("TURING_LOG_LEVEL", "WARNING", ["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"])
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -189,5 +182,5 @@ LOGGING = {
         name: {"level": "ERROR"}
         for name in ("botocore", "httpcore", "httpx", "mcp", "trafilatura", "urllib3")
     },
-    "root": {"handlers": ["stderr"], "level": env.str("TURING_LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
 }

@@ -114,3 +114,18 @@ def test_programs_that_a_worker_starts_would_not_hold_the_port(turing):
         return flags and all(flag & os.O_CLOEXEC for flag in flags)
 
     turing.wait_for(none_is_inherited)
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "value"),
+    [
+        ("up", "DATABASE_URL", "postgres://turing:canary@db:port/turing"),
+        ("up", "TURING_TIME_ZONE", "Mars/Olympus"),
+        ("export", "TURING_JOB_CONCURRENCY", "0"),
+        ("export", "TURING_LOG_LEVEL", "loud"),
+    ],
+)
+def test_a_wrong_variable_is_named_in_one_line(turing, command, name, value):
+    refused = turing.run(command, **{name: value})
+    [line] = refused.stderr.splitlines()
+    assert refused.returncode == 1 and line.startswith(f"{name} must") and "canary" not in line
