@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from llm_instances import checks
 from llm_instances.api.vendors import offered
 from llm_instances.models import LlmInstance
+from llm_instances.vendors import vendors
 from llm_instances.wires.errors import ProviderError
 from turing.core.problems import Problem
 from turing.core.rest.fields import IsSetField
@@ -21,9 +22,11 @@ from turing.core.rest.views import ModelViewSet
 @extend_schema_field({"type": "string", "enum": list(offered())})
 class VendorField(serializers.CharField):
     def to_internal_value(self, data: Any) -> str:
-        vendor = super().to_internal_value(data)
+        vendor = super().to_internal_value(data).lower()
+        # An exported file may hold the demo's instance.
+        allowed = vendors() if self.context.get("from_file") else offered()
         # A saved instance's vendor is the model's to check: it never changes.
-        if self.parent.instance is None and vendor not in offered():
+        if self.parent.instance is None and vendor not in allowed:
             raise serializers.ValidationError(
                 f"{vendor!r:.60} is not one of: {', '.join(offered())}."
             )

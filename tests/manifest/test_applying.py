@@ -12,6 +12,7 @@ from agents.models import Agent
 from llm_instances.models import InstanceCapability, LlmInstance
 from tests.manifest.samples import FULL, SECRETS, SMALL
 from turing.core.models import AuditEntry
+from turing.first_start import seed
 from turing.manifest.sections import SECTIONS
 
 V = "version: 1\n"
@@ -57,6 +58,14 @@ def test_a_knowledge_base_needs_no_embedding_instance(apply, turing):
     assert "1 added" in apply(V + "knowledgeBases: {notes: {title: Notes}}")
     assert "embeddingInstance: null" in (exported := turing("export"))
     assert apply(exported).endswith("Nothing to change.\n")
+
+
+def test_an_export_with_the_demo_applies_where_there_is_none(apply, turing):
+    seed(demo=True, first=False)
+    exported = turing("export")
+    assert "2 deleted" in apply(V + "instances:\nagents:", "--prune")
+    apply(exported.replace("vendor: scripted", "vendor: Scripted"))
+    assert turing("export") == exported
 
 
 def test_an_export_rebuilds_an_empty_install(full, apply, turing, monkeypatch):

@@ -56,7 +56,8 @@ def _checked(section: Section, row: Any, sent: Json, known: Rows, path: Path) ->
     }
     # Whoever has the shell can already run commands here, and make superusers.
     request = SimpleNamespace(user=User(is_superuser=True))
-    serializer = section.serializer(row, data, partial=bool(row), context={"request": request})
+    context = {"request": request, "from_file": True}
+    serializer = section.serializer(row, data, partial=bool(row), context=context)
     serializer.is_valid(raise_exception=True)
     return serializer
 
