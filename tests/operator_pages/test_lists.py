@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from agents.knowledge.models import KnowledgeBase
 from llm_instances.budgets.models import Account, Budget
 from llm_instances.budgets.periods import bounds
 from llm_instances.models import LlmInstance
@@ -77,6 +78,16 @@ def test_an_instance_leads_to_its_agents_and_stays_while_they_use_it(operator):
     refusal = operator.post(f"{INSTANCES}{instance.pk}/delete/", {"post": "yes"}).text
     assert "is in use" in refusal and all(agent.get_absolute_url() in refusal for agent in agents)
     assert LlmInstance.objects.filter(pk=instance.pk).exists()
+
+
+def test_a_refusal_names_each_dependant_with_its_kind(operator):
+    instance = make_instance()
+    for _ in range(2):
+        make_agent(instance, title="Manuals")
+    KnowledgeBase.objects.create(title="Manuals", embedding_instance=instance)
+    refusal = operator.get(f"{INSTANCES}{instance.pk}/delete/").text
+    assert refusal.count("The agent “Manuals”") == 2
+    assert "The knowledge base “Manuals”" in refusal
 
 
 @pytest.mark.parametrize(

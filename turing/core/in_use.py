@@ -6,18 +6,19 @@ from collections.abc import Iterable
 from django.db import models
 
 
-def dependants(protecting: Iterable[models.Model]) -> dict[str, models.Model]:
-    """By name, in order. A row that only links two things stands for the one that it belongs to."""
+def dependants(protecting: Iterable[models.Model]) -> list[tuple[str, models.Model]]:
+    """Named, in order. A row that only links two things stands for the one that it belongs to."""
     by_model = defaultdict(list)
     for row in protecting:
         by_model[type(row)].append(row)
-    found: dict[str, models.Model] = {}
+    found: set[models.Model] = set()
     for model, rows in by_model.items():
         owner = None if hasattr(model, "get_absolute_url") else _owner(model)
         if owner:
             models.prefetch_related_objects(rows, owner)
-        found |= {str(row): getattr(row, owner) if owner else row for row in rows}
-    return dict(sorted(found.items()))
+        found |= {getattr(row, owner) if owner else row for row in rows}
+    named = [(f"the {row._meta.verbose_name} “{row}”", row) for row in found]
+    return sorted(named, key=lambda pair: pair[0])
 
 
 def _owner(model: type[models.Model]) -> str | None:

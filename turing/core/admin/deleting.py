@@ -25,7 +25,7 @@ def consequences(doomed: list[Model], request: HttpRequest) -> Any:
     try:
         collector.collect(doomed)
     except (ProtectedError, RestrictedError) as refusal:
-        return named, {}, set(), _in_use_by(refusal.args[1])
+        return named, {}, set(), _in_use_by(refusal.args[1], request)
     counts, lacking = Counter[Any](), set()
     loaded = [(model, rows, len(rows)) for model, rows in collector.data.items()]
     unread = [(rows.model, rows, rows.count()) for rows in collector.fast_deletes]
@@ -39,15 +39,16 @@ def consequences(doomed: list[Model], request: HttpRequest) -> Any:
     return named, dict(counts), lacking, []
 
 
-def _in_use_by(protecting: Iterable[Model]) -> list[str]:
-    found = list(dependants(protecting).items())
-    shown = [_named(capfirst(name), row) for name, row in found[:DEPENDANTS_SHOWN]]
+def _in_use_by(protecting: Iterable[Model], request: HttpRequest) -> list[str]:
+    found = dependants(protecting)
+    shown = [_named(capfirst(name), row, request) for name, row in found[:DEPENDANTS_SHOWN]]
     rest = len(found) - len(shown)
     return [*shown, f"and {rest:,} more"] if rest else shown
 
 
-def _named(name: str, row: Model) -> str:
-    if not admin.site.is_registered(type(row)):
+def _named(name: str, row: Model, request: HttpRequest) -> str:
+    pages = admin.site.is_registered(type(row)) and admin.site.get_model_admin(type(row))
+    if not (pages and pages.has_view_permission(request, row)):
         return name
     page = f"admin:{row._meta.app_label}_{row._meta.model_name}_change"
     return link(reverse(page, args=[row.pk]), name)

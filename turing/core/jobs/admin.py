@@ -28,7 +28,7 @@ class JobAdmin(ReadOnlyAdmin):
     actions = ["cancel", "retry"]
     change_form_outer_before_template = "core/job_buttons.html"  # type: ignore[assignment]
     fields = (
-        *(("kind", "standing"), ("progress", "attempts"), ("started_by", "created_at")),
+        *(("kind", "standing"), ("progress", "attempts"), ("starter", "created_at")),
         *(("started_at", "finished_at"), "error", "parameters", "outcome", "history"),
     )
 
@@ -44,6 +44,11 @@ class JobAdmin(ReadOnlyAdmin):
 
     def progress(self, job: Job) -> str:
         return f"{job.done:,} of {job.total:,}" if job.total else f"{job.done or '-'}"
+
+    @admin.display(description="Started by")
+    def starter(self, job: Job) -> str:
+        """In words, since only a superuser could follow the admin's link."""
+        return str(job.started_by or "-")
 
     def parameters(self, job: Job) -> str:
         return _block(job.params)
