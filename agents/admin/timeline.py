@@ -47,7 +47,7 @@ class Timeline:
     def _steps(self, turn: Turn) -> Iterator[Step]:
         entries = [msgspec.json.decode(line) for line in trace.lines(turn)]
         decided = {e["callId"]: _since(turn, e) for e in entries if e["type"] == "approval"}
-        replied = 0.0
+        replied = acted = 0.0
         for entry in entries:
             if not (step := self._step(entry)):
                 continue
@@ -59,6 +59,9 @@ class Timeline:
             elif entry["type"] == "tool_call" and not entry["byProvider"]:
                 # It is noted when the model names it, and runs after the reply and any approval.
                 step.start = max(step.start, replied, decided.get(entry["callId"], 0))
+                if _is_on_screen(entry):  # and after the action before it
+                    step.start = max(step.start, acted)
+                    acted = step.end
             yield step
 
     def _step(self, entry: Json) -> Step | None:
@@ -95,8 +98,14 @@ def _tool_call(entry: Json) -> Step:
         return Step(kind, entry["name"], f"Failed: {entry['result'][:300]}", "t-dropped")
     if entry["result"] is None:
         return Step(kind, entry["name"], "No result.")
-    found = len(entry["sources"])
-    return Step(kind, entry["name"], f"{found} found." if found else "", "t-active")
+    detail = f"{len(entry['sources'])} found." if entry["sources"] else ""
+    if detail and _is_on_screen(entry):
+        detail = f"At {entry['sources'][0].get('url', '')}"
+    return Step(kind, entry["name"], detail, "t-active")
+
+
+def _is_on_screen(entry: Json) -> bool:
+    return entry.get("function") == "computer_use"
 
 
 def _since(turn: Turn, entry: Json) -> float:

@@ -2,11 +2,14 @@
 
 import socket
 import struct
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+from agents.admin.timeline import Timeline
 from agents.computer.browser import Browser
+from agents.models import Turn
 from agents.tools.base import ToolError
 from capabilities.screen import Click, Move, Navigate, Size, Type, Zoom, holding
 from tests.computer.scripts import done, google, openai, operator, single_tool, toolset
@@ -61,6 +64,16 @@ def with_gemini(url):
             ("click", {"x": 500, "y": 750, "intent": "Send the form"}),
         ),
     ]
+
+
+def test_a_trace_shows_the_actions_in_turn_and_where_each_ended(api, provider, site):
+    serve(site, form=FORM)
+    url = f"{site.url}/form"
+    provider.answer(*with_claude(toolset)(url), done("anthropic"))
+    operator(api, "anthropic", provider, {"startUrl": url}).say()
+    steps = [step for step in Timeline(Turn.objects.get(), {}).steps if step.kind != "Model"]
+    assert all(first.end <= second.start for first, second in pairwise(steps))
+    assert [step.detail for step in steps] == [f"At {url}"] * 3 + [f"At {site.url}/order"]
 
 
 @pytest.mark.parametrize(
