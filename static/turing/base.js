@@ -27,5 +27,17 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   );
 }
 
+// An impatient second click must not add a thing twice. Not for ever, since a download keeps the page.
+{
+  const PATIENCE_MS = 5000;
+  let sent = null;
+  addEventListener("submit", (event) => {
+    if (event.defaultPrevented || event.target.getAttribute("method")?.toLowerCase() !== "post") return;
+    if (sent?.form === event.target && event.timeStamp - sent.at < PATIENCE_MS) event.preventDefault();
+    else sent = { form: event.target, at: event.timeStamp };
+  });
+  addEventListener("pageshow", () => (sent = null));
+}
+
 // Typing replaces a secret's mask.
 document.addEventListener("focusin", (event) => event.target.matches(".t-secret") && event.target.select());

@@ -113,7 +113,8 @@ function startAfresh() {
   showState();
   message.focus();
 }
-stop.addEventListener("click", abort);
+// It takes the place of Send, and so gets the second half of a double click.
+stop.addEventListener("click", ({ detail }) => detail > 1 || abort());
 restart.addEventListener("click", startAfresh);
 
 function choose({ instance }, id) {
@@ -137,6 +138,9 @@ compare?.addEventListener("click", () => {
   panes[1].clear();
   showState();
 });
+
+// The theme hides the page until its script has run, so autofocus can come too early.
+if (document.activeElement === document.body) message.focus();
 
 const wanted = new URLSearchParams(location.search).getAll("conversation").slice(0, panes.length);
 if (wanted.length > 1) setComparing(true);

@@ -7,6 +7,7 @@ import { attachment, chat } from "./stream.js";
 import { Turn, fileView } from "./turn.js";
 
 const TURNS_AT_ONCE = 20;
+const UNFINISHED = { cancelled: "Stopped.", running: "This turn is still running. Reload the page to see more of it." };
 
 export class Pane {
   conversationId;
@@ -60,21 +61,26 @@ export class Pane {
 
   async #fetch(id, before = "") {
     const query = new URLSearchParams({ last: TURNS_AT_ONCE, before });
-    const response = await fetch(`/api/conversation/${encodeURIComponent(id)}?${query}`);
+    // After the back button, a browser would answer from its cache, without the latest turns.
+    const response = await fetch(`/api/conversation/${encodeURIComponent(id)}?${query}`, { cache: "no-store" });
     const stored = await response.json();
     if (response.ok && stored.agentId === this.setup.agentId) return stored;
     this.log.append(note("t-dropped", stored.detail ?? "That conversation was with another agent."));
   }
 
-  /** The elements of stored turns, of which the last may be `waiting` for approvals. */
-  *#retell(turns, waiting = []) {
+  /** The elements of stored turns, with the approvals that are `waiting` if they end the conversation. */
+  *#retell(turns, waiting) {
     if (turns[0]?.number > 1) yield this.#offerEarlier(turns[0].number);
-    for (const { id, number, messages: [said], reply } of turns) {
+    for (const { id, number, status, messages: [said], reply } of turns) {
       const files = said.parts.filter((part) => part.type === "file");
       const request = this.#request({ message: said.text });
       if (number === 1) request.conversationId = undefined;
       const turn = this.#newTurn();
-      for (const event of [...retold(reply), ...(id === turns.at(-1).id ? waiting : [])]) turn.take(event);
+      const latest = waiting && id === turns.at(-1).id;
+      for (const event of [...retold(reply), ...(latest ? waiting : [])]) turn.take(event);
+      if (UNFINISHED[status]) turn.say("", UNFINISHED[status]);
+      if (status === "failed" && !reply?.error) turn.say("t-dropped", "The turn was interrupted.");
+      if (status === "failed" && latest) turn.offerRetry(() => this.#run({ retry: true }));
       this.#offerLinks(turn, id, request, files);
       turn.finish();
       yield* [this.#echo(said.text, files), turn.element];

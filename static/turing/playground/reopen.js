@@ -8,7 +8,8 @@ export function* retold(reply) {
     yield { ...call, type: "tool_call" };
     if (call.result !== null) yield { ...call, type: "tool_result", callId: call.id, text: call.result };
   }
+  yield* reply.files;
   if (reply.text) yield { type: "text", delta: reply.text };
-  yield* [...reply.citations, ...reply.files];
-  yield reply.error ? { type: "error", detail: reply.error.detail } : { ...reply, type: "done" };
+  yield* reply.citations;
+  yield reply.error ? { ...reply.error, type: "error" } : { ...reply, type: "done" };
 }

@@ -33,7 +33,8 @@ export class Turn {
   #calls = new Map();
   #decisions = new Map();
   #growing = {};
-  #facts = { losses: 0 };
+  #losses = new Set();
+  #facts = {};
 
   /**
    * `decided` is called with the approvals, once the person has answered every one.
@@ -157,6 +158,9 @@ export class Turn {
 
   #degrade({ degraded = [] }) {
     for (const { key, status, message, fix, fixUrl } of degraded) {
+      // An error repeats the losses that came before it.
+      if (this.#losses.has(key + message)) continue;
+      this.#losses.add(key + message);
       const tone = status === "dropped" ? "t-dropped" : "t-caution";
       const fate = status === "active" ? "fires in part" : `was ${status}`;
       const title = h("strong", {}, `${this.labels[key] ?? `“${key}”`} ${fate}.`);
@@ -164,7 +168,7 @@ export class Turn {
       const told = [h("summary", {}, title), h("p", {}, ` ${message} ${fix} `, repair)];
       this.#body.append(h("details", { className: `t-note ${tone}`, open: !this.explained.has(message) }, ...told));
       this.explained.add(message);
-      this.#describe({ losses: this.#facts.losses + 1 });
+      this.#describe({ losses: this.#losses.size });
     }
   }
 
