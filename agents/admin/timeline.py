@@ -46,22 +46,18 @@ class Timeline:
 
     def _steps(self, turn: Turn) -> Iterator[Step]:
         entries = [msgspec.json.decode(line) for line in trace.lines(turn)]
-        decided = {e["callId"]: _since(turn, e) for e in entries if e["type"] == "approval"}
-        replied = acted = 0.0
+        replied = 0.0
         for entry in entries:
             if not (step := self._step(entry)):
                 continue
-            step.start = _since(turn, entry)
+            step.start = _since(turn, entry.get("startedAt", entry["at"]))
             if "durationMs" in entry:
                 step.seconds = entry["durationMs"] / 1000
             if entry["type"] == "model_call":
                 replied = step.end
             elif entry["type"] == "tool_call" and not entry["byProvider"]:
-                # It is noted when the model names it, and runs after the reply and any approval.
-                step.start = max(step.start, replied, decided.get(entry["callId"], 0))
-                if _is_on_screen(entry):  # and after the action before it
-                    step.start = max(step.start, acted)
-                    acted = step.end
+                # One with no start of its own is noted when the model names it, mid-reply.
+                step.start = max(step.start, replied)
             yield step
 
     def _step(self, entry: Json) -> Step | None:
@@ -99,14 +95,10 @@ def _tool_call(entry: Json) -> Step:
     if entry["result"] is None:
         return Step(kind, entry["name"], "No result.")
     detail = f"{len(entry['sources'])} found." if entry["sources"] else ""
-    if detail and _is_on_screen(entry):
+    if detail and entry.get("function") == "computer_use":
         detail = f"At {entry['sources'][0].get('url', '')}"
     return Step(kind, entry["name"], detail, "t-active")
 
 
-def _is_on_screen(entry: Json) -> bool:
-    return entry.get("function") == "computer_use"
-
-
-def _since(turn: Turn, entry: Json) -> float:
-    return max(0, (datetime.fromisoformat(entry["at"]) - turn.created_at).total_seconds())
+def _since(turn: Turn, moment: str) -> float:
+    return max(0, (datetime.fromisoformat(moment) - turn.created_at).total_seconds())

@@ -1,7 +1,7 @@
 """What a turn did, in order. It is saved in the turn's row, whenever its messages are."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -26,7 +26,8 @@ class Trace:
     def time_call(self, call_id: str, seconds: float) -> None:
         for entry in reversed(self.entries):
             if entry["type"] == "tool_call" and entry["callId"] == call_id:
-                entry["durationMs"] = round(seconds * 1000)
+                entry["startedAt"] = datetime.now(UTC) - timedelta(seconds=seconds)
+                entry["durationMs"] = int(seconds * 1000)
                 return
 
     def dump(self) -> str:
