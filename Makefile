@@ -4,6 +4,8 @@ BIN := .venv/bin
 PYTHONS := $(or $(PYTHON),python3 python3.11 python3.12 python3.13 python3.14 python)
 
 RIVALS ?= .venv/rivals
+# Only root can make a network namespace without a user namespace around it.
+AS_ONESELF = $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 
 .PHONY: run test check bench pins
 
@@ -19,10 +21,11 @@ check: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Linux only. It runs in a network namespace that has nothing but loopback. Needs uv and npm.
+# Linux only. It runs in a network namespace that has nothing but loopback. Needs uv, npm,
+# PostgreSQL and Redis.
 bench: .venv/installed
 	tests/benchmarks/rivals/install-rivals $(RIVALS)
-	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' - \
+	unshare --net $(AS_ONESELF) sh -c 'ip link set lo up && exec "$$@"' - \
 		$(BIN)/python -m tests.benchmarks.rivals --rivals $(RIVALS) $(ARGS)
 
 # Refresh requirements.txt after editing pyproject.toml. Needs uv. To move every package to its
