@@ -26,7 +26,8 @@ _LINE_ENDS = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028,
 
 def frames(events: Iterable[Told]) -> bytes:
     """Deltas that arrived in one read leave as one event."""
-    return b"".join(map(_frame, joined(events)))
+    runs: Iterator[Told] = joined(events)
+    return b"".join(map(_frame, runs))
 
 
 def ending(reply: ChatReply) -> bytes:

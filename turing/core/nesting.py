@@ -1,5 +1,7 @@
 """How deep JSON from outside may nest."""
 
+import gc
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -7,20 +9,16 @@ import msgspec
 MAX_DEPTH = 64
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep."
 
-_CONTAINERS = frozenset({dict, list})
+_is_container = {dict, list}.__contains__
 
 
 def is_too_deep(value: Any) -> bool:
-    level: list[Any] = [[value]]
+    """A long conversation has tens of thousands of values, so each step is a loop in C."""
+    level = [value]
     for _ in range(MAX_DEPTH + 1):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if type(outer) is dict else outer)
-            if type(inner) in _CONTAINERS
-        ]
-        if not level:
+        if not (containers := [*compress(level, map(_is_container, map(type, level)))]):
             return False
+        level = gc.get_referents(*containers)  # all that they hold
     return True
 
 

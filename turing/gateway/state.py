@@ -10,7 +10,7 @@ import msgspec
 from cryptography.fernet import InvalidToken
 
 from agents.models.conversation import decode_messages
-from capabilities.messages import Message
+from capabilities.messages import Message, ToolCall
 from llm_instances.wires.dialect import Held
 from turing.core import db
 from turing.core.encryption import keyring
@@ -24,17 +24,17 @@ _OPAQUE = re.compile(rb'"\w*(?:[sS]ignature|encrypted|reasoning|thinking)\w*"')
 async def save(key_id: str, history: Sequence[Message], made: Sequence[Message]) -> None:
     """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
     if made[-1].calls and _OPAQUE.search(msgspec.json.encode([m.echo for m in made])):
-        digest = _call_digest(key_id, _opening(history), made[-1])
+        digest = _call_digest(key_id, _opening(history), made[-1].calls[0])
         await db.commit(partial(_seal, digest, msgspec.json.encode(made)))
 
 
 async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Message]]:
     """The provider's own messages behind those of `history`, by position."""
-    calling = {n: m for n, m in enumerate(history) if m.role == "assistant" and m.calls}
+    calling = {n: c for n, m in enumerate(history) if m.role == "assistant" and (c := m.calls)}
     if not calling:
         return {}
     opening = _opening(history)
-    digests = {n: _call_digest(key_id, opening, message) for n, message in calling.items()}
+    digests = {n: _call_digest(key_id, opening, calls[0]) for n, calls in calling.items()}
     found = await db.run(partial(_unseal, list(digests.values())))
     return {
         position: found[digest]
@@ -71,8 +71,7 @@ def _unseal(digests: list[str]) -> dict[str, list[Message]]:
     return found
 
 
-def _call_digest(key_id: str, opening: str, message: Message) -> str:
-    call = message.calls[0]
+def _call_digest(key_id: str, opening: str, call: ToolCall) -> str:
     if len(call.id) >= UNIQUE_ID_LENGTH:
         return _digest(key_id, call.id)
     return _digest(key_id, call.id, call.name, call.arguments, opening)

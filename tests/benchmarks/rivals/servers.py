@@ -29,19 +29,25 @@ class Server:
     ways: dict = field(default_factory=dict)
 
     def cpu_seconds(self):
-        return _cpu_seconds(self.process.pid)
+        return sum(map(_cpu_seconds, _family(self.process.pid)))
 
     def megabytes(self):
-        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+        """Of its largest process."""
+        sizes = (Path(f"/proc/{pid}/statm").read_text() for pid in _family(self.process.pid))
+        return max(int(size.split()[1]) for size in sizes) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def _family(pid):
+    """A process and all that it started."""
+    yield pid
+    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in path.read_text().split():
+            yield from _family(child)
 
 
 def _cpu_seconds(pid):
-    """Of a process and all that it started."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    own = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return own + sum(_cpu_seconds(child) for path in lists for child in path.read_text().split())
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager

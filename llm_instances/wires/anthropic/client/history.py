@@ -67,7 +67,7 @@ class History:
 
     def assistant(self, content: list[Json], *, restore: bool) -> list[Json]:
         self.new_ids = {}
-        if not any(map(is_claudes_thinking, content)):
+        if (restore or any(map(_is_blank, content))) and not any(map(is_claudes_thinking, content)):
             content = [block for block in content if not _is_blank(block)]
             content = self.restored(content) if restore else content
         return [sent for block in content if (sent := self.said(block))]
