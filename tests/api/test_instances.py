@@ -88,7 +88,7 @@ def test_json_text_comes_back_as_an_object(operator):
 def test_an_instance_in_use_names_its_agents(operator, instance, agent):
     refused = operator.delete(f"/api/llm/{instance.pk}")
     assert refused.status_code == 409
-    assert refused.json()["dependants"] == ["Helper"]
+    assert refused.json()["dependants"] == ["the agent “Helper”"]
     agent.delete()
     assert operator.delete(f"/api/llm/{instance.pk}").status_code == 204
 

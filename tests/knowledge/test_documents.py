@@ -140,7 +140,7 @@ def test_a_base_in_use_cannot_be_deleted(base):
     url = f"/api/agent/{make_agent(make_instance()).pk}"
     assert base.api.patch(url, json={"knowledgeBaseIds": [base.id]}).status_code == 200
     assert base.api.get(url).json()["knowledgeBaseIds"] == [base.id]
-    assert base.api.delete(base.url).json()["dependants"] == ["Helper"]
+    assert base.api.delete(base.url).json()["dependants"] == ["the agent “Helper”"]
 
 
 def test_a_user_with_no_role_reads_nothing(base, client_for, make_user):

@@ -107,7 +107,7 @@ def test_an_agents_servers_and_tools_are_saved_together_or_apart(api, talk):
     assert patch(mcpServerIds=[one], mcpToolsJson={one: ["add"]})["mcpServerIds"] == [one]
     assert patch(mcpServerIds=[one, two])["mcpToolsJson"] == {one: ["add"]}
     assert patch(mcpToolsJson={two: ["b"]})["mcpToolsJson"] == {two: ["b"]}
-    assert api.delete(f"{API}/{two}").json()["dependants"] == ["Helper"]
+    assert api.delete(f"{API}/{two}").json()["dependants"] == ["the agent “Helper”"]
     assert patch(mcpServerIds=[one], mcpToolsJson={two: ["b"]})["mcpToolsJson"] == {}
     for tools in ({two: ["b"]}, {one: []}, {one: "add"}, {"shop": ["add"]}):
         assert "mcpToolsJson" in patch(title="Lost", mcpToolsJson=tools)["errors"]

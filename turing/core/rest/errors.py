@@ -50,9 +50,8 @@ def _problem(error: Exception, view: Any) -> Problem:
             causes["body"] = causes.pop(django.NON_FIELD_ERRORS, [])
             return invalid({camel(name): texts for name, texts in causes.items() if texts})
         case ProtectedError(protected_objects=users) | RestrictedError(restricted_objects=users):
-            found = dependants(users)
-            detail = f"It is used by {', '.join(phrase for phrase, _ in found)}."
-            return Problem(409, "in_use", detail, dependants=[str(row) for _, row in found])
+            names = [name for name, _ in dependants(users)]
+            return Problem(409, "in_use", f"It is used by {', '.join(names)}.", dependants=names)
         case IntegrityError():
             return Problem(409, "conflict", "Another change got there first. Try again.")
         case Http404():
