@@ -63,7 +63,7 @@ class Provider:
         self.answers = deque()
         self.default = Answer({"error": {"message": "The mock has no answer left."}}, 418)
         self.requests = []
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self.server = _Server(("127.0.0.1", 0), _Handler)
         self.server.provider = self
         self.port = self.server.server_port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -87,6 +87,10 @@ class Provider:
     def close(self):
         self.server.shutdown()
         self.server.server_close()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # with the default of 5, parallel tool calls are reset
 
 
 class _Handler(BaseHTTPRequestHandler):
