@@ -10,7 +10,6 @@ from capabilities.verdicts import Reason, Status
 from tests.docs.examples import DOCS, MANUAL, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
-PAGES.remove(DOCS / "performance.md")
 PACKAGES = ("agents", "capabilities", "llm_instances", "turing")
 
 
