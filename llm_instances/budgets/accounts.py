@@ -111,12 +111,8 @@ def _lock() -> None:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [LOCK])
 
 
-def _is_metered(budget: Budget) -> bool:
-    return budget.max_usd is not None or budget.max_tokens is not None
-
-
 def _account(budget: Budget, subject: str, now: datetime) -> Account:
-    terms = f"{budget.scope} {budget.period} {_is_metered(budget):d}"
+    terms = f"{budget.scope} {budget.period} {budget.is_metered:d}"
     moment = connection.ops.adapt_datetimefield_value(now)
     found = Account.objects.raw(_READ, [moment, budget.pk.hex, subject])
     account = next(iter(found), None) or Account(subject=subject)
@@ -146,7 +142,7 @@ def _take(accounts: list[Account], hold: Hold, now: datetime) -> Problem | None:
             return refusal
     for account in accounts:
         account.requests += 1
-        if _is_metered(account.budget):
+        if account.budget.is_metered:
             account.held_usd += hold.usd
             account.held_tokens += hold.tokens
             hold.account_ids.append(account.pk)

@@ -91,6 +91,11 @@ class Budget(Entity):
                 raise ValidationError({"subject": f"No {self.scope} has this id."}) from None
 
     @property
+    def is_metered(self) -> bool:
+        """A limit on calls alone counts neither dollars nor tokens."""
+        return self.max_usd is not None or self.max_tokens is not None
+
+    @property
     def whose(self) -> str:
         kind = self.get_scope_display().lower()
         if self.scope == Scope.INSTALL:

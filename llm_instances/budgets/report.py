@@ -30,11 +30,6 @@ class Use:
         return badge(f"{percent}%", tone)
 
     @property
-    def metered(self) -> bool:
-        """A limit on calls alone counts neither dollars nor tokens."""
-        return (self.account.budget.max_usd, self.account.budget.max_tokens) != (None, None)
-
-    @property
     def spent(self) -> str:
         return dollars(self.account.usd)
 

@@ -125,3 +125,4 @@ def test_the_admin_sets_a_budget_and_shows_its_use(client, api, agent, make_user
     assert "The agent “Helper”" in page and ">10%<" in page
     page = client.get(f"/admin/budgets/budget/{Budget.objects.get().pk}/change/").text
     assert "$1 per day for the agent “Helper”" in page and 'name="max_usd" value="1"' in page
+    assert "<td>$0.10</td>" in page and "<td>110</td>" in page
