@@ -34,7 +34,9 @@ def watch_all() -> None:
         "mcp_servers": McpServerUse,
     }
     watch(McpLogin, "mcp-login")
-    watch(Agent, "agent", links=attached | {"audience": Agent.audience.through})
+    watch(
+        Agent, "agent", links=attached | {"audience": Agent.audience.through}, ignored=["review_id"]
+    )
     watch(CustomTool, "custom-tool", links={"teams": CustomTool.teams.through})
     watch(McpServer, "mcp-server", links={"teams": McpServer.teams.through}, ignored=["tool_names"])
     watch(Service, "service", links={"teams": Service.teams.through})

@@ -138,6 +138,7 @@ INSTALLED_APPS = [
     "agents.bulk.distillation",
     "agents.bulk.evals",
     "agents.knowledge",
+    "agents.review",
     "agents.tools.mcp_servers",
     "agents.tools.sandbox",
     "agents.tools.services",

@@ -54,6 +54,7 @@ class AgentAdmin(ModelAdmin):
         ),
         ("Guards", {"fields": ("approval_tools", "redact", "redact_terms")}),
         ("Limits", {"fields": LIMITS, "description": "A turn that reaches one ends, and says so."}),
+        ("Review", {"fields": ("review",), "description": "People who chat with it are told."}),
         ("About", {"fields": ("slug", "description")}),
     )
 

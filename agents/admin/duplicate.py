@@ -14,7 +14,7 @@ from agents.saving import relations, save_agent
 from turing.core import audit
 from turing.core.visibility import visible
 
-_NOT_COPIED = ("id", "title", "slug", "open_to_all", "created_at", "updated_at")
+_NOT_COPIED = ("id", "title", "slug", "open_to_all", "review", "created_at", "updated_at")
 
 
 @require_POST

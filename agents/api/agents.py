@@ -102,6 +102,7 @@ class AgentSerializer(ModelSerializer[Agent]):
             "approval_team_id",
             "redact",
             "redact_terms",
+            "review",
             "audience_team_ids",
             "open_to_all",
             "created_at",
@@ -130,7 +131,7 @@ class AgentSerializer(ModelSerializer[Agent]):
 class AvailableAgentSerializer(ModelSerializer[Agent]):
     class Meta:
         model = Agent
-        fields = ["id", "slug", "title", "description"]
+        fields = ["id", "slug", "title", "description", "review"]
 
 
 class AgentFilter(FilterSet):

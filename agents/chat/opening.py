@@ -35,6 +35,7 @@ class TurnOpener:
     request: ChatRequest
     idempotency_key: str
     approval_team: Team | None = None
+    review_id: uuid.UUID | None = None  # the agent's
     # By call id. `resume` fills it.
     decisions: dict[str, bool] = field(default_factory=dict)
 
@@ -121,6 +122,7 @@ class TurnOpener:
             agent_id=self.agent_id,
             user_id=self.user_id,
             end_user_id=self.request.end_user_id or "",
+            review_id=self.review_id,
             title=" ".join(message.text[:200].replace("\0", "").split())[:80],
         )
         return conversation_id

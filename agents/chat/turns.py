@@ -46,8 +46,9 @@ class Chat:
     ) -> None:
         _check(request)
         self.request = request
+        agent = compiled.agent
         self.opening = TurnOpener(
-            compiled.id, user_id, request, idempotency_key, compiled.agent.approval_team
+            compiled.id, user_id, request, idempotency_key, agent.approval_team, agent.review_id
         )
         self.chain = FallbackChain(compiled, request.llm_instance_id)
         self.message: Message | None = None

@@ -2,6 +2,7 @@ from agents.models.agent import Agent, Binding, CustomToolUse
 from agents.models.approval_request import ApprovalRequest
 from agents.models.conversation import Conversation, Turn
 from agents.models.custom_tool import CustomTool
+from agents.models.feedback import Feedback
 from agents.models.memory import Memory
 from agents.models.stored_file import StoredFile
 
@@ -12,6 +13,7 @@ __all__ = [
     "Conversation",
     "CustomTool",
     "CustomToolUse",
+    "Feedback",
     "Memory",
     "StoredFile",
     "Turn",

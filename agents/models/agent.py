@@ -7,13 +7,14 @@ from django.db import models
 from django.urls import reverse
 
 from agents.models.custom_tool import CustomTool
+from agents.models.reviewable import Reviewable
 from agents.variables import validate_prompt
 from capabilities.config import InvalidConfig
 from capabilities.picks import check_configs, check_options, check_picks
 from llm_instances.models import LlmInstance
 from turing.core import audit, config_cache
 from turing.core.models.base import AtomicModel, Titled
-from turing.core.models.team import Team, TeamOwned
+from turing.core.models.team import Team
 from turing.core.ownership import Through
 
 MAX_NAMES = 1000
@@ -31,7 +32,7 @@ def _check_names(names: object) -> None:
             raise InvalidConfig(f"Each needs 2 to 100 characters, unlike “{str(name)[:100]}”.")
 
 
-class Agent(Titled, TeamOwned):
+class Agent(Titled, Reviewable):
     description = models.TextField(blank=True)
     system_prompt = models.TextField(
         blank=True,

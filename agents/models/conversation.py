@@ -26,6 +26,10 @@ class Conversation(models.Model):
     title = models.CharField(max_length=200, blank=True)
     # The prompt's variables as requests last supplied them, as JSON text.
     variables_json = models.TextField(blank=True, default="", editable=False)
+    # That of its agent or key when it began. See `Reviewable`.
+    review_id = models.UUIDField(null=True, editable=False)
+    # The gateway key whose kept exchange this is. It then has no user.
+    key_id = models.CharField(max_length=36, blank=True, default="", editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False, db_index=True)
 
     ownership = OfUser()
@@ -33,6 +37,13 @@ class Conversation(models.Model):
 
     class Meta:
         ordering = ("-created_at",)
+        indexes = [
+            models.Index(
+                fields=["review_id", "created_at"],
+                condition=models.Q(review_id__isnull=False),
+                name="conversations_under_review",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title or "Untitled"

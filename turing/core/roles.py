@@ -11,6 +11,7 @@ AUTHOR = "author"
 CHAT_USER = "chat user"
 DEVELOPER = "developer"
 VIEWER = "viewer"
+REVIEWER = "reviewer"
 
 # The usual permissions on keys and usage are for everyone's. This one is for one's own.
 OWN_KEYS = "gateway.own_keys"
@@ -76,6 +77,8 @@ ROLES = {
     CHAT_USER: _CHAT,
     DEVELOPER: (*_CHAT, OWN_KEYS, "core.view_team"),
     VIEWER: _VIEWER,
+    # No other role has it, so that reading what people wrote is given to someone on purpose.
+    REVIEWER: ("review.*",),
 }
 
 

@@ -72,3 +72,9 @@ def changing(*rows: Model) -> Iterator[None]:
         for row in rows:
             batch.note(subjects[type(row)], row.pk)
         yield
+
+
+def record_reading(kind: str, pk: str, name: str, team_id: str, about: dict[str, Any]) -> None:
+    """Record that someone was shown what is private to another. `about` becomes `after`."""
+    what = {"kind": kind, "object_id": pk, "name": name, "team_id": team_id}
+    AuditEntry.objects.create(action=Action.READ, after=about, **what, **actors.current())

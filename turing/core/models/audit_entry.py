@@ -33,6 +33,7 @@ class AuditEntry(models.Model):
         CREATED = "created"
         CHANGED = "changed"
         DELETED = "deleted"
+        READ = "read"
 
     class Via(models.TextChoices):
         PAGE = "page"

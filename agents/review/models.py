@@ -1,0 +1,50 @@
+from uuid import UUID
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+
+from agents.models import Conversation
+from agents.models.reviewable import Reviewable
+from turing.core import teams
+from turing.core.ownership import Shared
+
+REVIEW = "review.view_reviewedconversation"
+
+
+def sources(user: User) -> dict[UUID, Reviewable]:
+    """The agents and keys that this user reviews, by their `review_id`."""
+    if not user.has_perm(REVIEW):
+        return {}
+    mine = {} if teams.reaches_all(user) else {"team__in": teams.team_ids(user)}
+    return {
+        row.review_id: row
+        for model in apps.get_models()
+        if issubclass(model, Reviewable)
+        for row in model._base_manager.filter(review=True, **mine).only(
+            "title", "team", "review_id"
+        )
+        if row.review_id
+    }
+
+
+class ReviewedQuerySet(models.QuerySet["ReviewedConversation"]):
+    def visible_to(self, user: User) -> "ReviewedQuerySet":
+        return self.filter(review_id__in=sources(user))
+
+
+class ReviewedConversation(Conversation):
+    """A conversation as a reviewer reaches it. To view one is the permission to review."""
+
+    ownership = Shared()  # type: ignore[assignment]  # `visible_to` is the whole rule
+    objects = ReviewedQuerySet.as_manager()  # type: ignore[assignment,misc]
+
+    class Meta:
+        proxy = True
+        verbose_name = "conversation under review"
+        verbose_name_plural = "conversations under review"
+        default_permissions = ("view",)
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:review_reviewedconversation_change", args=[self.pk])
