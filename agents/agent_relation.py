@@ -4,7 +4,7 @@ from django import forms
 
 from agents.admin.ticks import Ticks
 from agents.models import CustomTool
-from agents.saving import Relation, register
+from agents.relations import Relation, register
 
 FIELD = forms.ModelMultipleChoiceField(
     CustomTool.objects.only("name"),

@@ -19,7 +19,8 @@ from agents.admin.swaps import instance_swap, model_swap
 from agents.admin.tabs import tab_url, tabs
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
-from agents.saving import relations, save_agent
+from agents.relations import relations
+from agents.saving import save_agent
 from agents.tools.registry import executor_statuses
 from capabilities.descriptor import Kind
 from capabilities.registry import label_of

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from agents.admin.guard_fields import GuardsForm
 from agents.admin.tabs import tab_url
-from agents.saving import relations
+from agents.relations import relations
 from llm_instances.models import LlmInstance
 from llm_instances.team_limits import check_instances
 from turing.core.admin.widgets import options

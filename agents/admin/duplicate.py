@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST
 
 from agents.admin.tabs import may_inspect
 from agents.models import Agent
-from agents.saving import relations, save_agent
+from agents.relations import relations
+from agents.saving import save_agent
 from turing.core import audit
 from turing.core.visibility import visible
 

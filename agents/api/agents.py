@@ -12,7 +12,8 @@ from rest_framework.response import Response
 from agents.api.versions import VersionedViewSet
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent, CustomTool
-from agents.saving import relations, save_agent
+from agents.relations import relations
+from agents.saving import save_agent
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
 from llm_instances.team_limits import check_instances

@@ -48,7 +48,7 @@ class VoiceCallSerializer(Serializer):
 
 
 class VoiceViewSet(ViewSet[Agent]):
-    queryset = CompiledAgent.agents()
+    queryset = Agent.objects.all()
     permissions = {"voice": "agents.chat_with_agent"}
     chat_actions = ("voice",)
 
@@ -62,12 +62,13 @@ class VoiceViewSet(ViewSet[Agent]):
     @action(detail=True, methods=["post"])
     def voice(self, request: Request, pk: str) -> Response:
         """Mint the short-lived secret for a voice call. Turing does not meter the call's audio."""
-        compiled = CompiledAgent(self.get_object())
+        compiled = CompiledAgent.read(pk=self.get_object().pk)
         body = self.read(VoiceStartSerializer)
         payer = Payer(
             source="voice",
             team_id=compiled.team_id,
             agent_id=compiled.id,
+            revision=compiled.revision,
             user_id=str(self.user.pk),
             end_user_id=body.get("end_user_id") or "",
         )

@@ -7,8 +7,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from asgiref.sync import async_to_sync
-from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.urls import reverse
 
 from agents.chat.guards import approval, untrusted
@@ -17,6 +16,7 @@ from agents.chat.prompt import PromptVariables, introduce, today
 from agents.chat.tool_names import with_unique_names
 from agents.chat.toolbox import Toolbox
 from agents.models import Agent
+from agents.revisions.running import Which, agent_at
 from agents.tools.base import Attachment
 from agents.tools.registry import attachments_of, executor_statuses, for_team, suppliers
 from capabilities.ask import Ask, ExecutorStatuses, Sampling, ToolChoice
@@ -32,7 +32,7 @@ from llm_instances.team_limits import FIX, Limits, TeamLimits
 from llm_instances.usage.ledger import Payer
 from llm_instances.wires.names import digest
 from turing.core import config_cache
-from turing.core.problems import Problem, invalid, not_found
+from turing.core.problems import Problem, invalid
 
 NO_INPUTS: frozenset[str] = frozenset()
 IN_SETTINGS = ("temperature", "top-p", "max-output-tokens", "tool-choice")
@@ -59,6 +59,7 @@ class CompiledAgent:
         """Compile the agent as it is in memory, on `instances` if given in place of its own."""
         self.agent = agent
         self.id = str(agent.pk)
+        self.revision = agent.revision  # None for the draft's row, which is only to be looked at
         self.team_id = str(agent.team_id)
         self.variables = PromptVariables(agent.system_prompt)
         instances = agent.bound_instances() if instances is None else instances
@@ -74,14 +75,17 @@ class CompiledAgent:
         return agents.prefetch_related("bindings__instance__gates", *attached)
 
     @classmethod
-    async def load(cls, **lookup: str) -> "CompiledAgent":
-        def read() -> CompiledAgent:
-            try:
-                return cls(cls.agents().prefetch_related("audience").get(**lookup))
-            except (Agent.DoesNotExist, ValidationError):
-                raise not_found("agent") from None
+    def read(cls, revision: Which = None, **lookup: object) -> "CompiledAgent":
+        """Compile a revision to run it: by default the one that clients get. Raises a `Problem`."""
+        agent = agent_at(revision, use=True, **lookup)
+        prefetch_related_objects([agent], "audience")
+        return cls(agent)
 
-        return await config_cache.cached(("agent", *lookup.items()), read)
+    @classmethod
+    async def load(cls, revision: Which = None, **lookup: str) -> "CompiledAgent":
+        """`read`, from the cache."""
+        key = ("agent", revision, *lookup.items())
+        return await config_cache.cached(key, lambda: cls.read(revision, **lookup))
 
     async def refresh(self) -> None:
         """List again the tools that can change under us. Until then, they count as unknown."""

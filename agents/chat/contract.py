@@ -127,6 +127,7 @@ class ChatReply(CamelStruct):
     turn_id: str = ""
     llm_instance_id: str = ""
     model: str = ""
+    revision: int | None = None
     text: str = ""
     reasoning: str = ""
     citations: list[Citation] = []

@@ -36,6 +36,7 @@ class TurnOpener:
     idempotency_key: str
     approval_team: Team | None = None
     review_id: uuid.UUID | None = None  # the agent's
+    revision: int | None = None
     # By call id. `resume` fills it.
     decisions: dict[str, bool] = field(default_factory=dict)
 
@@ -57,6 +58,7 @@ class TurnOpener:
             "id": uuid.uuid4(),
             "conversation_id": conversation_id,
             "number": number,
+            "revision": self.revision,
             "messages_json": dump([message]),
             "idempotency_key": self._key,
             "request_digest": self._request_digest,

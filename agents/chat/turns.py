@@ -48,7 +48,13 @@ class Chat:
         self.request = request
         agent = compiled.agent
         self.opening = TurnOpener(
-            compiled.id, user_id, request, idempotency_key, agent.approval_team, agent.review_id
+            compiled.id,
+            user_id,
+            request,
+            idempotency_key,
+            agent.approval_team,
+            agent.review_id,
+            compiled.revision,
         )
         self.chain = FallbackChain(compiled, request.llm_instance_id)
         self.message: Message | None = None
@@ -128,6 +134,7 @@ class Chat:
             source="chat",
             team_id=self.chain.compiled.team_id,
             agent_id=self.opening.agent_id,
+            revision=self.opening.revision,
             user_id=str(self.opening.user_id),
             end_user_id=self.request.end_user_id or "",
             tags=tags.stored(self.request.tags),
@@ -209,6 +216,7 @@ def _carried_over(turn: Turn) -> ChatReply:
         ],
         llm_instance_id=saved.llm_instance_id,
         model=saved.model,
+        revision=turn.revision,
         files=saved.files,
         usage=saved.usage,
     )

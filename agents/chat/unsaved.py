@@ -30,10 +30,12 @@ async def answer(
     asked = [number for number, message in enumerate(messages) if message.role == "user"]
     if not asked:
         raise invalid({"messages": ["There is no message from the user."]})
+    payer.revision = compiled.revision
     await compiled.refresh()
     compiled = await compiled.for_payer(payer)
     transcript = Transcript(list(messages[asked[-1] :]), messages[: asked[-1]])
-    report = ReplyBuilder(transcript, ChatReply(payer.conversation_id, payer.turn_id), listener)
+    reply = ChatReply(payer.conversation_id, payer.turn_id, revision=compiled.revision)
+    report = ReplyBuilder(transcript, reply, listener)
     chain = FallbackChain(compiled, instance_id)
     loop = Loop(chain, report, payer, stream=stream, system=system, attended=False)
     finish = await loop.run()

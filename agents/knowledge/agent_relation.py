@@ -6,7 +6,7 @@ from django import forms
 
 from agents.admin.ticks import Ticks
 from agents.knowledge.models import KnowledgeBase
-from agents.saving import Relation, register
+from agents.relations import Relation, register
 from turing.core.rest.fields import IdsField
 
 FIELD = forms.ModelMultipleChoiceField(

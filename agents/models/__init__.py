@@ -4,10 +4,12 @@ from agents.models.conversation import Conversation, Turn
 from agents.models.custom_tool import CustomTool
 from agents.models.feedback import Feedback
 from agents.models.memory import Memory
+from agents.models.revision import AgentRevision
 from agents.models.stored_file import StoredFile
 
 __all__ = [
     "Agent",
+    "AgentRevision",
     "ApprovalRequest",
     "Binding",
     "Conversation",

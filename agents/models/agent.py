@@ -1,4 +1,5 @@
 from collections.abc import Collection, Sequence
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -9,6 +10,7 @@ from django.urls import reverse
 from agents.models.custom_tool import CustomTool
 from agents.models.reviewable import Reviewable
 from agents.variables import validate_prompt
+from capabilities.ask import AttachedTools
 from capabilities.config import InvalidConfig
 from capabilities.picks import check_configs, check_options, check_picks
 from llm_instances.models import LlmInstance
@@ -18,6 +20,7 @@ from turing.core.models.team import Team
 from turing.core.ownership import Through
 
 MAX_NAMES = 1000
+PUBLISHING_RULES = ("require_passing_eval", "require_second_person")
 
 
 def _up_to(most: int) -> list[BaseValidator]:
@@ -33,6 +36,12 @@ def _check_names(names: object) -> None:
 
 
 class Agent(Titled, Reviewable):
+    """Its row is the draft. Turns run on its revisions."""
+
+    class Publishing(models.TextChoices):
+        AUTOMATIC = "automatic", "Automatic: a change is live at once"
+        MANUAL = "manual", "Manual: changes wait in a draft"
+
     description = models.TextField(blank=True)
     system_prompt = models.TextField(
         blank=True,
@@ -131,10 +140,39 @@ class Agent(Titled, Reviewable):
         help_text="Names and other words to mask as well, in any letter case.",
     )
 
+    publishing = models.CharField(
+        max_length=10,
+        choices=Publishing,
+        default=Publishing.AUTOMATIC,
+        help_text="Going back to automatic makes the draft live.",
+    )
+    require_passing_eval = models.BooleanField(
+        "require a passing eval",
+        default=False,
+        help_text="A revision must pass an eval before it is published.",
+    )
+    require_second_person = models.BooleanField(
+        "require a second person",
+        default=False,
+        help_text="Someone else must publish or approve each person's changes.",
+    )
+
     needs = ("custom_tools", "knowledge_bases", "mcp_servers")
 
+    # On a copy made from a revision: its number, and what it names that is no longer there.
+    revision: int | None = None
+    gone: tuple[AttachedTools, ...] = ()
+
     class Meta(Titled.Meta):
-        permissions = [("chat_with_agent", "Can chat with agents")]
+        permissions = [
+            ("chat_with_agent", "Can chat with agents"),
+            ("lift_publishing_rules", "Can lift an agent's rules for publishing"),
+        ]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.revision:
+            raise TypeError("This is a copy of a revision, which would overwrite the draft.")
+        super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
         return reverse("admin:agents_agent_change", args=[self.pk])
@@ -158,6 +196,23 @@ class Agent(Titled, Reviewable):
             errors["redact_terms"] = "Nothing masks them. Switch on redaction, or remove them."
         if errors:
             raise ValidationError(errors)
+
+    @property
+    def is_manual(self) -> bool:
+        return self.publishing == self.Publishing.MANUAL
+
+    @property
+    def publishing_rules(self) -> list[str]:
+        return [rule for rule in PUBLISHING_RULES if getattr(self, rule)]
+
+    def hold(self, relation: str, rows: Sequence[Any]) -> None:
+        """Have a relation give these rows, as if they had been prefetched. Nothing is saved."""
+        held = getattr(self, relation).model.objects.none()
+        held._result_cache, held._prefetch_done = list(rows), True
+        self._prefetched_objects_cache: dict[str, Any] = {
+            **vars(self).get("_prefetched_objects_cache", {}),
+            relation: held,
+        }
 
     def is_open_to(self, team_ids: Collection[UUID | None]) -> bool:
         """Whether any of these teams may chat with it. It reads `audience`."""

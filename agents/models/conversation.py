@@ -64,6 +64,8 @@ class Turn(models.Model):
         Conversation, models.CASCADE, related_name="turns", db_index=False
     )
     number = models.PositiveIntegerField()
+    # The number of the agent's revision. Null if the turn is older than revisions.
+    revision = models.PositiveIntegerField(null=True, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
     # JSON as text: it is written whole, and PostgreSQL's jsonb refuses NUL and reorders keys.
     messages_json = models.TextField()

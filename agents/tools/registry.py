@@ -43,7 +43,7 @@ def suppliers() -> list[Supplier]:
 
 def attachments_of(agent: Agent) -> list[Attachment]:
     """What every supplier attaches to the agent."""
-    found: list[Attachment] = []
+    found = [Attachment(gone, ()) for gone in agent.gone]
     for supplier in suppliers():
         try:
             found += list(supplier.attachments(agent))

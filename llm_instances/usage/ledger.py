@@ -38,6 +38,7 @@ class Payer:
     source: str
     team_id: str = ""  # empty for an operator's test of what all teams share
     agent_id: str = ""
+    revision: int | None = None  # the agent's
     key_id: str = ""
     user_id: str = ""
     end_user_id: str = ""

@@ -42,6 +42,7 @@ class UsageRecord(models.Model):
     llm_instance_id = models.CharField(max_length=36)
     team_id = models.CharField(max_length=36, blank=True)
     agent_id = models.CharField(max_length=36, blank=True)
+    revision = models.PositiveIntegerField(null=True, blank=True, help_text="The agent's.")
     key_id = models.CharField(max_length=36, blank=True)
     user_id = models.CharField(max_length=36, blank=True)
     end_user_id = models.CharField(max_length=200, blank=True)

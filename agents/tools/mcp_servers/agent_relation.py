@@ -1,5 +1,6 @@
 """An agent's choice of MCP tools, on its Settings tab and over REST. It contacts no server."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -10,8 +11,9 @@ from rest_framework import serializers
 
 from agents.admin.ticks import Ticks
 from agents.models import Agent
-from agents.saving import Relation, register
-from agents.tools.mcp_servers.models import Choice, McpServer, choice_of, choose
+from agents.relations import Relation, register
+from agents.tools.mcp_servers.models import Choice, McpServer, McpServerUse, choice_of, choose
+from capabilities.messages import Json
 from turing.core.rest.fields import IdsField, JsonField, ListField
 from turing.core.visibility import visible
 
@@ -82,6 +84,28 @@ class McpRelation(Relation):
 
     def write(self, agent: Agent, value: Choice) -> None:
         choose(agent, value)
+
+    def freeze(self, agent: Agent) -> Json:
+        uses = [(str(pk), tools) for pk, tools in choice_of(agent).items()]
+        chosen = {pk: tools for pk, tools in sorted(uses) if tools is not None}
+        return {self.name: [pk for pk, _ in uses], "mcp_tools": chosen}
+
+    def thaw(self, agent: Agent, rows: Sequence[Any], value: Json) -> None:
+        super().thaw(agent, rows, value)
+        servers = {str(row.pk): row for row in rows}
+        uses = [
+            McpServerUse(agent=agent, server=servers[pk], tools=value["mcp_tools"].get(pk))
+            for pk in value[self.name]
+            if pk in servers
+        ]
+        agent.hold("mcp_uses", uses)
+
+    def describe(self, value: Json, names: Mapping[str, str]) -> list[str]:
+        return [
+            f"{names[pk]}: {tool}"
+            for pk in value[self.name]
+            for tool in value["mcp_tools"].get(pk, ["all its tools"])
+        ]
 
     def form_initial(self, agent: Agent) -> list[str]:
         return [

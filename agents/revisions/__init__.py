@@ -1,0 +1,1 @@
+"""An agent's revisions: how they are made, run and published."""
