@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agents.bulk.batches.models import Batch, Result, next_time
 from agents.bulk.batches.planning import compiled_for
+from agents.revisions import running
 from turing.core.jobs import enqueue, queue
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -98,8 +99,9 @@ def obstacle_to_deleting(batch: Batch) -> str:
 
 def _enqueue(batch: Batch, user: User | None, key: str = "") -> None:
     batch.input_template = batch.input_template or batch.dataset.input_template
+    batch.revision = batch.revision or running.find(pk=batch.agent_id).number
     batch.job = enqueue(RUN, {"id": str(batch.pk)}, user=user, key=key)
-    batch.save(update_fields=["job", "input_template"])
+    batch.save(update_fields=["job", "input_template", "revision"])
 
 
 def _require_rights(user: User) -> None:

@@ -44,7 +44,7 @@ class BatchSerializer(ModelSerializer[Batch]):
         fields = [
             *("id", "title", "agent_id", "dataset_id", "llm_instance_id", "force_loop"),
             *("concurrency", "start", "nightly_at", "next_run_at", "repeats_id", "status", "way"),
-            *("why", "succeeded", "failed", "cost_usd", "job", "created_at"),
+            *("revision", "why", "succeeded", "failed", "cost_usd", "job", "created_at"),
         ]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from agents.bulk.datasets.models import Dataset, OverDatasetQuerySet
 from agents.models import Agent
+from agents.revisions.running import agent_at
 from llm_instances.budgets.models import dollars
 from llm_instances.models import LlmInstance
 from llm_instances.team_limits import Limits, TeamLimits, check_instances
@@ -66,6 +67,8 @@ class Batch(Entity, TeamOwned):
     job = models.ForeignKey(Job, models.PROTECT, null=True, editable=False, related_name="+")
     # The dataset's, when the batch started: mapping its columns anew changes no run midway.
     input_template = models.TextField(blank=True, editable=False)
+    # The agent's live one, when the batch started.
+    revision = models.PositiveIntegerField(null=True, editable=False)
     way = models.CharField(max_length=10, choices=Way, blank=True, editable=False)
     why = models.TextField(blank=True, editable=False)
     succeeded = models.PositiveIntegerField(default=0, editable=False)
@@ -90,13 +93,17 @@ class Batch(Entity, TeamOwned):
         if not (self.agent_id and self.dataset_id):
             return
         self.title = self.title or f"{self.agent} on {self.dataset}"[:200]
-        if self.llm_instance and self.llm_instance not in self.agent.bound_instances():
+        if self.llm_instance and self.llm_instance not in self.agent_as_run().bound_instances():
             raise ValidationError({"llm_instance": "The agent is not bound to this instance."})
         check_instances(self.agent.team_id, llm_instance=[self.llm_instance])
         if not self.dataset.row_count:
             raise ValidationError({"dataset": "It has no rows yet."})
         if not self.dataset.input_template.strip():
             raise ValidationError({"dataset": "Map its columns first: it has no input template."})
+
+    def agent_as_run(self) -> Agent:
+        """The agent as the batch runs it, or would if it started now."""
+        return agent_at(self.revision, use=False, pk=self.agent_id)
 
     @property
     def instance_id(self) -> str | None:
@@ -118,6 +125,7 @@ class Batch(Entity, TeamOwned):
             source="batch",
             team_id=str(self.team_id),
             agent_id=str(self.agent_id),
+            revision=self.revision,
             user_id=str(user_id or ""),
             end_user_id=f"batch:{self.pk}",
             turn_id=str(uuid5(self.pk, str(number))),

@@ -29,7 +29,7 @@ class BatchMethod:
 
 
 def compiled_for(batch: Batch) -> CompiledAgent:
-    return CompiledAgent(CompiledAgent.agents().get(pk=batch.agent_id))
+    return CompiledAgent(batch.agent_as_run())
 
 
 def choose(batch: Batch, user_id: int | None) -> BatchMethod:

@@ -102,7 +102,7 @@ def _run_in_loop(run: Run, batch: Batch) -> None:
     async def work(row: tuple[int, results.Values], turns: JobTurns) -> Result:
         number, values = row
         # From the cache for each row, so that a gate which an operator closes binds at once.
-        compiled = await CompiledAgent.load(pk=str(batch.agent_id))
+        compiled = await CompiledAgent.load(batch.revision, pk=str(batch.agent_id))
         answer = await turns.answer(
             compiled,
             messages_for(batch.dataset, values),

@@ -10,7 +10,6 @@ from agents.bulk.evals import runs
 from agents.bulk.evals.models import PERIODS, Eval, EvalRun
 from agents.bulk.evals.stages import AnswerStage, JudgeStage
 from agents.bulk.evals.summary import summarise
-from agents.models import Agent
 from turing.core.jobs import JobFailed, Run, Topic, job
 from turing.core.jobs.schedules import Schedule
 
@@ -27,11 +26,8 @@ def perform(work: Run) -> dict[str, bool]:
     if run.passed is None:
         run.require_ready()
         AnswerStage(work, run).perform()
-        edited = Agent.objects.filter(pk=run.agent_id, updated_at__gt=run.created_at).exists()
         JudgeStage(work, run).perform()
         summary = summarise(run)
-        if edited:
-            summary.warnings.append("The agent was edited after this run was started.")
         run.passed = not summary.failures
         with work.step():
             EvalRun.objects.filter(pk=run.pk).update(
@@ -58,7 +54,8 @@ class ScheduledEvals(Schedule[Eval]):
 
     def start(self, evaluation: Eval, key: str) -> None:
         # Unchecked: a run that cannot start fails as a job, where people will see why.
-        runs.enqueue(runs.draft(evaluation), evaluation.scheduled_by, key)
+        # It watches what clients get, and not a draft.
+        runs.enqueue(runs.draft(evaluation), evaluation.scheduled_by, key, revision=None)
 
     def advance(self, evaluation: Eval) -> None:
         now, period = timezone.now(), PERIODS[evaluation.schedule]

@@ -20,6 +20,7 @@ from agents.bulk.evals.validators import clean_graders, clean_variants
 from agents.bulk.evals.variants import AS_CONFIGURED, Variant, compiled_for
 from agents.models import Agent
 from agents.renames import tools_renamed
+from agents.revisions.running import DRAFT, Which
 from capabilities.config import InvalidConfig
 from llm_instances.models import LlmInstance
 from llm_instances.team_limits import check_instances
@@ -128,7 +129,12 @@ class Setup(models.Model):
         if self.rubrics and self.judge and not self.judge.enabled:
             raise _not_ready(f"The judge “{self.judge}” is disabled. An operator can enable it.")
         for variant in self.compared:
-            compiled_for(self.agent_id, variant).candidates(variant.llm_instance_id)
+            compiled_for(self.agent_id, variant, self.base).candidates(variant.llm_instance_id)
+
+    @property
+    def base(self) -> Which:
+        """The agent's revision from which the variants start."""
+        return DRAFT
 
     @property
     def cases(self) -> Dataset:
@@ -215,6 +221,8 @@ class EvalRun(Entity, Setup):
     # The dataset's, when the run started: mapping its columns anew changes no run or report.
     input_template = models.TextField()
     expected_column = models.CharField(max_length=200, blank=True)
+    # The agent's. Null if the run is older than revisions.
+    revision = models.PositiveIntegerField(null=True)
     # Null until the run has finished.
     passed = models.BooleanField(null=True)
     summary = models.JSONField(null=True)
@@ -236,6 +244,15 @@ class EvalRun(Entity, Setup):
         mapped = copy(self.dataset)
         mapped.input_template, mapped.expected_column = self.input_template, self.expected_column
         return mapped
+
+    @property
+    def base(self) -> Which:
+        return self.revision or DRAFT
+
+    def tests(self, revision: int) -> bool:
+        """Whether it runs that revision of its agent just as it is."""
+        plain = (variant == Variant(variant.label) for variant in self.compared)
+        return revision == self.revision and any(plain)
 
     @property
     def has_failed_calls(self) -> bool:

@@ -8,6 +8,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from agents.bulk.evals.models import Eval, EvalRun, Result, Setup
+from agents.models import AgentRevision
+from agents.revisions import running
+from agents.revisions.publishing import Trial
 from turing.core import jobs
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -46,7 +49,10 @@ def draft(evaluation: Eval) -> EvalRun:
 
 
 @transaction.atomic
-def enqueue(run: EvalRun, user: User | None, key: str) -> EvalRun:
+def enqueue(
+    run: EvalRun, user: User | None, key: str, revision: running.Which = running.DRAFT
+) -> EvalRun:
+    run.revision = running.find(revision, pk=run.agent_id).number
     run.job = jobs.enqueue(JOB, {"run": str(run.pk)}, user=user, key=key)
     if (first := uuid.UUID(run.job.params["run"])) != run.pk:
         return EvalRun.objects.get(pk=first)
@@ -74,3 +80,15 @@ def retry(run: EvalRun, user: User) -> Job:
     run.passed = run.summary = None
     run.save()
     return run.job
+
+
+def finished_on(revision: AgentRevision) -> list[Trial]:
+    """For each eval, the last finished run of that very revision."""
+    finished = EvalRun.objects.filter(
+        agent=revision.agent_id, passed__isnull=False, created_at__gte=revision.created_at
+    )
+    in_order = finished.select_related("eval").defer("summary").order_by("created_at")
+    last = {run.eval_id: run for run in in_order if run.tests(revision.number)}
+    return [
+        Trial(run.eval.title, run.get_absolute_url(), bool(run.passed)) for run in last.values()
+    ]

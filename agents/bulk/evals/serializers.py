@@ -50,6 +50,7 @@ class EvalRunSerializer(ModelSerializer[EvalRun]):
             "id",
             "eval_id",
             *_SETUP,
+            "revision",
             *("input_template", "expected_column", "job", "passed", "summary", "created_at"),
         ]
 

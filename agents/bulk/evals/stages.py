@@ -51,6 +51,7 @@ class Stage:
             job_id=str(self.job.job.pk),
             user_id=str(self.job.job.started_by_id or ""),
             agent_id=str(self.run.agent_id),
+            revision=self.run.revision,
             end_user_id=f"eval:{self.run.pk}",
             turn_id=turn,
         )
@@ -73,7 +74,9 @@ class AnswerStage(Stage):
             self.job.save(done=self.done, total=total)
             self.job.log(f"Asking for {total - self.done:,} answers.")
             for variant in self.variants:
-                for connection in compiled_for(self.run.agent_id, variant).connections:
+                for connection in compiled_for(
+                    self.run.agent_id, variant, self.run.base
+                ).connections:
                     # Load the price list now, or the first answers would seem slow.
                     cost(connection, connection.endpoint.model, Usage())
             concurrency = self.run.concurrency
@@ -93,7 +96,7 @@ class AnswerStage(Stage):
 
     async def _ask(self, attempt: Attempt, turns: JobTurns) -> Result:
         row, variant, payer = attempt.row, self.variants[attempt.variant], self.payer()
-        compiled = await current_compiled(self.run.agent_id, variant)
+        compiled = await current_compiled(self.run.agent_id, variant, self.run.base)
         if any("anthropic-memory" in compiled.bind(c).plan.active for c in compiled.connections):
             payer.end_user_id = f"eval:{payer.turn_id}"  # or one answer could learn from another
         messages = messages_for(self.dataset, row.values)

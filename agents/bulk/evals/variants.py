@@ -7,6 +7,7 @@ from msgspec import Struct, json
 
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
+from agents.revisions.running import DRAFT, Which, agent_at
 from capabilities.config import InvalidConfig, switched_off
 from capabilities.descriptor import Kind
 from capabilities.picks import check_options, check_picks
@@ -35,9 +36,9 @@ def compile_with(agent: Agent, instance: LlmInstance | None) -> CompiledAgent:
     return CompiledAgent(agent, instances=list(instances))
 
 
-def compiled_for(agent_id: Any, variant: Variant) -> CompiledAgent:
+def compiled_for(agent_id: Any, variant: Variant, revision: Which = DRAFT) -> CompiledAgent:
     """Compile a variant, under the usual gates. Raises `InvalidConfig` or `Problem`."""
-    agent, instance = CompiledAgent.agents().get(pk=agent_id), None
+    agent, instance = agent_at(revision, use=False, pk=agent_id), None
     if variant.llm_instance_id:
         instance = LlmInstance.objects.get(pk=variant.llm_instance_id)
     if variant.capability and registry()[variant.capability].kind is Kind.TOOL:
@@ -51,10 +52,10 @@ def compiled_for(agent_id: Any, variant: Variant) -> CompiledAgent:
     return compile_with(agent, instance)
 
 
-async def current_compiled(agent_id: Any, variant: Variant) -> CompiledAgent:
+async def current_compiled(agent_id: Any, variant: Variant, revision: Which) -> CompiledAgent:
     """Get a variant from the config cache, so that a closed gate binds a run at once."""
-    key = ("variant", agent_id, json.encode(variant))
-    return await config_cache.cached(key, partial(compiled_for, agent_id, variant))
+    key = ("variant", agent_id, revision, json.encode(variant))
+    return await config_cache.cached(key, partial(compiled_for, agent_id, variant, revision))
 
 
 def _picks(compiled: CompiledAgent, variant: Variant) -> list[str]:
