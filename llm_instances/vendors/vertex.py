@@ -17,6 +17,7 @@ from llm_instances.vendors.base import Endpoint, Http, Vendor, apply_rules
 from llm_instances.wires.anthropic.request import api_version
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.fields import only
 
 # Any other key is taken for an OAuth access token.
 API_KEY_PREFIXES = ("AIza", "AQ.")
@@ -142,6 +143,10 @@ def _for_claude(endpoint: Endpoint, call: Call) -> tuple[str, Json]:
 
 
 def _for_gemini(endpoint: Endpoint, call: Call) -> tuple[str, Json | None]:
+    if counted := (call.body or {}).get("generateContentRequest"):
+        # Its counter takes the request's own fields, and only these.
+        fields = only(counted, "contents", "systemInstruction", "tools", "generationConfig")
+        return f"/publishers/google{call.path}", fields
     if call.path.startswith("/models/"):
         return f"/publishers/google{call.path}", call.body
     if call.body and "model" in call.body:

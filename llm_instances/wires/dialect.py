@@ -14,6 +14,7 @@ from capabilities.losses import LossLog, unplaced
 from capabilities.messages import Json, Message, ToolCall, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import of_kind
+from capabilities.target import Target
 
 encode = msgspec.json.Encoder().encode
 
@@ -167,9 +168,29 @@ class Dialect(ABC):
 
     wire: ClassVar[str]
     family: ClassVar[str]
-    path: ClassVar[str]  # under /v1, and under the provider's base URL
+    path: ClassVar[str]  # under /v1, and under the provider's base URL; empty if it has no one path
     # Whether a search that no instance of this same protocol offers is refused, and not dropped.
     needs_its_search: ClassVar[bool] = False
+
+    def canonical(self, body: Json) -> Json:
+        """The body in the one spelling that gates and readers know, if the protocol has several."""
+        return body
+
+    def provider_path(self, model: str, stream: bool) -> str:
+        """Where a body that passes through is sent."""
+        return self.path
+
+    def has_counter(self, target: Target) -> bool:
+        """Whether an instance of this same protocol is asked to count a prompt's tokens."""
+        return False
+
+    def counting(self, model: str, body: Json) -> tuple[str, Json]:
+        """The path and the body that have it count a body's tokens."""
+        raise NotImplementedError
+
+    def counted(self, tokens: int) -> Json:
+        """The reply to a request for a count."""
+        return {"input_tokens": tokens}
 
     def held(self, body: Json, reply: Reply) -> str:
         """The id of what the provider keeps of this exchange, for a later request to name."""

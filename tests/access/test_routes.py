@@ -15,6 +15,7 @@ from tests.api.rows import make_call
 from turing.asgi import router
 from turing.core.models import Token
 from turing.core.models.team import DEFAULT_TEAM_ID
+from turing.gateway.endpoints import GOOGLE
 from turing.gateway.models import Key
 
 # The last is posted no option to change.
@@ -24,6 +25,7 @@ NOTHING_THERE |= {"/api/approval/*/decline"}  # the call before it has approved
 
 
 def shape(pattern):
+    pattern = pattern.replace(GOOGLE, "/v1")
     pattern = re.sub(r"\(\?:/.*\)\?$", "", pattern)
     pattern = re.sub(r"\((?:[^()]|\([^()]*\))*\)|<[^>]*>|\[\^/\]\+", "*", pattern)
     return re.sub(r"/\?|[\^$\\]", "", pattern)

@@ -52,6 +52,7 @@ ROUTER = {
     "/api/agent/*/chat": {"POST": CHATTERS | CHAT_TOKEN},
     **under("/v1", "POST", GATEWAY_KEY, "chat/completions", "embeddings", "responses"),
     **under("/v1", "POST", GATEWAY_KEY, "messages", "messages/count_tokens"),
+    "/v1/models/*:*": {"POST": GATEWAY_KEY},
     "/v1/models": {"GET": GATEWAY_KEY},
     "/v1": {"GET POST DELETE": ANYONE},  # it only lists the paths above
 }

@@ -153,6 +153,8 @@ def address(route, rows):
     """A route with real ids in it."""
     if route == "/admin/r/*/*/":
         return f"/admin/r/{ContentType.objects.get_for_model(rows['agent']).pk}/{rows['agent'].pk}/"
+    if route == "/v1/models/*:*":
+        return "/v1beta/models/any:generateContent"
     words = {"capability": GATE, "gate": GATE, "export": "csv", "results": "csv", "admin": "core"}
     words["back"] = "registered"
     words |= {word: row.pk for word, row in rows.items()}

@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 from llm_instances.vendors import vendors
-from tests.support import completions_client, messages_client, responses_client
+from tests.support import completions_client, gemini_client, messages_client, responses_client
 from tests.support.chat import WIRES, dialect
 from tests.support.gateway import both_ways, model_on
 from tests.support.live import make_instance
@@ -64,7 +64,12 @@ CLIENTS = [
         "tools tool_choice reasoning text include instructions metadata store prompt_cache_options",
     ),
 ]
-every_client = pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.wire)
+GOOGLE = Client(
+    gemini_client, "google", "gemini", {"system_instruction": "Be brief."}, ("STOP",) * 2, ""
+)
+every_client = pytest.mark.parametrize("client", [*CLIENTS, GOOGLE], ids=lambda client: client.wire)
+# Google's has errors of another kind, which test_gemini_dialect.py tries.
+stainless = pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.wire)
 
 
 @both_ways
@@ -104,7 +109,7 @@ def test_opaque_state_survives_a_tool_round(gateway, provider, client, wire, str
 
 
 @both_ways
-@every_client
+@stainless
 @pytest.mark.parametrize("wire", ["anthropic", "gemini"])
 def test_a_rate_limit_keeps_its_status_and_its_delay(gateway, provider, client, wire, stream):
     provider.default = Answer({"error": {"message": "Slow"}}, 429, headers={"retry-after": "70"})
@@ -132,7 +137,7 @@ def test_a_null_field_passes_through_to_any_vendor(gateway, provider, client, ve
 
 
 @both_ways
-@every_client
+@stainless
 @pytest.mark.parametrize(
     ("wire", "status", "error"),
     [

@@ -1,6 +1,7 @@
 """The gateway, as the vendors' own clients see it."""
 
 import json
+import ssl
 from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -36,6 +37,17 @@ class Gateway:
 
         return Anthropic(**self._client(self.url))
 
+    def google(self):
+        from google.genai import Client
+
+        options = {"base_url": self.url, "retry_options": {"attempts": 1}}
+        options["client_args"] = options["async_client_args"] = {"verify": _trust_nobody()}
+        return Client(vertexai=False, api_key=self.secret, http_options=options)
+
+    def gemini(self, model, body, method="generateContent"):
+        url, headers = f"{self.url}/v1beta/models/{model}:{method}", {"x-goog-api-key": self.secret}
+        return httpx.post(url, json=body, headers=headers, timeout=60, verify=False)
+
     def post(self, path, body, headers=None):
         headers = {"authorization": f"Bearer {self.secret}"} | (headers or {})
         return httpx.post(
@@ -51,6 +63,11 @@ class Gateway:
     def _client(self, base_url):
         strict = {"max_retries": 0, "_strict_response_validation": True}
         return {"base_url": base_url, "api_key": self.secret, **strict}
+
+
+def _trust_nobody():
+    """Loading certificates, which plain HTTP never needs, would be most of a test's time."""
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def model_on(wire, provider, **fields):

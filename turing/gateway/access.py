@@ -15,9 +15,16 @@ from turing.gateway.models import Key
 
 async def authenticate(exchange: Exchange) -> Key:
     headers = exchange.headers
-    secret = headers.get("x-api-key") or auth.bearer(headers.get("authorization", ""))
+    secret = (
+        headers.get("x-api-key")
+        or headers.get("x-goog-api-key")
+        or headers.get("api-key")
+        or auth.bearer(headers.get("authorization", ""))
+    )
     if not secret:
-        raise _refused("Send a gateway key, as a bearer token or in x-api-key.")
+        raise _refused(
+            "Send a gateway key, as a bearer token or in x-api-key, x-goog-api-key or api-key."
+        )
     hashed = digest(secret.strip())
     key = await config_cache.cached(("key", hashed), partial(_key, hashed))
     if key.expires_at and key.expired:

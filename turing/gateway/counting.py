@@ -1,6 +1,5 @@
-"""POST /v1/messages/count_tokens: the provider's count where it has one, else an estimate."""
+"""Counting a prompt's tokens: the provider's count where it has one, else an estimate."""
 
-from capabilities.registry import registry
 from llm_instances import transport
 from llm_instances.budgets.admission import admit_free
 from llm_instances.usage import estimates
@@ -20,14 +19,12 @@ async def serve(incoming: GatewayRequest) -> None:
     incoming.payer.is_admitted = True
     if not incoming.features.model.startswith(AGENT_PREFIX):
         failover, plans = await ranked(incoming)
-        connection, counter = failover.choose(), registry()["token-counting"]
+        connection, dialect = failover.choose(), incoming.dialect
         planned, target = plans[connection], connection.target
-        if planned.passthrough and counter.fits(target) and counter.allowed(target):
+        if planned.passthrough and dialect.has_counter(target):
             call, _, lost = await passthrough.prepare(incoming, planned)
             losses.accept(incoming.key, lost)
-            call.path += "/count_tokens"
-            for name in ("max_tokens", "stream"):
-                (call.body or {}).pop(name, None)
+            call.path, call.body = dialect.counting(target.model, call.body or {})
             try:
                 counted = await transport.fetch(connection, call)
             except ProviderError as error:
@@ -36,11 +33,11 @@ async def serve(incoming: GatewayRequest) -> None:
             else:
                 incoming.losses = lambda: lost
                 # Bedrock's name for it.
-                total = {"input_tokens": counted["inputTokens"]} if "inputTokens" in counted else {}
+                total = dialect.counted(counted["inputTokens"]) if "inputTokens" in counted else {}
                 return await incoming.end(encode(total or counted))
     losses.accept(incoming.key, ESTIMATED)
     estimate = estimates.count(
         incoming.prompt.system, incoming.features.tools, incoming.prompt.messages
     )
     incoming.losses = lambda: ESTIMATED
-    return await incoming.end(encode({"input_tokens": estimate}))
+    return await incoming.end(encode(incoming.dialect.counted(estimate)))

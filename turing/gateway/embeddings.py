@@ -63,7 +63,7 @@ async def serve(exchange: Exchange, key: Key) -> None:
 
 async def _answer(exchange: Exchange, key: Key, asked: Embedding, lost: losses.Losses) -> None:
     payer = KeyPayer.of(key, asked.user, asked.model, exchange.headers)
-    instance_id, vectors = await _vectors(asked, key, payer)
+    instance_id, vectors = await embedded(asked, key, payer)
     if asked.dimensions not in (None, len(vectors[0])):
         lost |= losses.of_names(["dimensions"], f"The model gave {len(vectors[0])} dimensions.")
         losses.accept(key, lost)
@@ -77,7 +77,7 @@ async def _answer(exchange: Exchange, key: Key, asked: Embedding, lost: losses.L
     await exchange.respond(200, encode(body), headers=headers | cost_header(payer.cost_usd))
 
 
-async def _vectors(asked: Embedding, key: Key, payer: KeyPayer) -> tuple[str, list[list[float]]]:
+async def embedded(asked: Embedding, key: Key, payer: KeyPayer) -> tuple[str, list[list[float]]]:
     inputs = asked.inputs()
     failover = await routing.failover_for(asked.model, direct=key.skips_route(asked.model))
     failover.keep_to(await payer.limits())

@@ -2,24 +2,31 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from urllib.parse import parse_qs
 
 from capabilities.plugins import discover
 from llm_instances.problems import provider_problem
 from llm_instances.wires.causes import OVERFLOW_CODE, Cause
 from llm_instances.wires.dialect import Dialect, encode
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.gemini.inbound import DIALECT as GEMINI
+from llm_instances.wires.gemini.inbound.errors import error_body as google_error
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
 from turing.core.web.presence import WhileConnected
 from turing.core.web.router import FAILURES, AsgiRoute, as_problem
-from turing.gateway import access, agent_model, counting, embeddings, listing
+from turing.gateway import access, agent_model, counting, embeddings, google_embeddings, listing
 from turing.gateway.dispatch import dispatch
+from turing.gateway.google_stream import GoogleStream
 from turing.gateway.models.key import AGENT_PREFIX
 from turing.gateway.request import GatewayRequest
 
+GOOGLE = "/(?:v1beta|v1alpha|v1)"
+
 
 def routes() -> list[AsgiRoute]:
-    dialects = {d.path: d for d in discover(Dialect, "llm_instances.wires", "turing.dialects")}
+    found = discover(Dialect, "llm_instances.wires", "turing.dialects")
+    dialects = {dialect.path: dialect for dialect in found if dialect.path}
 
     def guess_dialect(exchange: Exchange) -> Dialect:
         """The client's dialect, on a path that belongs to no one dialect."""
@@ -27,7 +34,9 @@ def routes() -> list[AsgiRoute]:
         return dialects["/messages" if claude else "/chat/completions"]
 
     async def send_error(exchange: Exchange, problem: Problem) -> None:
-        await _send_error(guess_dialect(exchange), exchange, problem)
+        if listing.is_google(exchange):
+            return await _send_google_error(exchange, problem)
+        return await _send_error(guess_dialect(exchange), exchange, problem)
 
     async def count(exchange: Exchange) -> None:
         await _handle(dialects["/messages"], counting.serve, exchange)
@@ -39,19 +48,23 @@ def routes() -> list[AsgiRoute]:
         ),
         AsgiRoute("POST", "/v1/messages/count_tokens", count, send_error),
         AsgiRoute("POST", "/v1/embeddings", _embed, send_error),
-        AsgiRoute("GET", "/v1/models(?:/(.*[^/]))?", listing.serve, send_error),
+        AsgiRoute("POST", f"{GOOGLE}/models/(.+):(\\w+)", _google, _send_google_error),
+        AsgiRoute("GET", f"{GOOGLE}/models(?:/(.*[^/]))?", listing.serve, send_error),
         *(
-            AsgiRoute(method, "/v1(?:/.*)?", _unknown, send_error)
+            AsgiRoute(method, f"{GOOGLE}(?:/.*)?", _unknown, send_error)
             for method in ("GET", "POST", "DELETE")
         ),
     ]
 
 
 async def _handle(
-    dialect: Dialect, serve: Callable[[GatewayRequest], Awaitable[None]], exchange: Exchange
+    dialect: Dialect,
+    serve: Callable[[GatewayRequest], Awaitable[None]],
+    exchange: Exchange,
+    **in_path: object,
 ) -> None:
     key = await access.authenticate(exchange)
-    incoming = GatewayRequest(exchange, dialect, key, await exchange.body())
+    incoming = GatewayRequest(exchange, dialect, key, await exchange.body(), **in_path)
     try:
         access.require_model(key, incoming.features.model)
         with WhileConnected(exchange):
@@ -80,12 +93,33 @@ async def _embed(exchange: Exchange) -> None:
         raise _problem(error) from None
 
 
+async def _google(exchange: Exchange, model: str, method: str) -> None:
+    """One of the methods that Google's API has on a model."""
+    if method in ("generateContent", "countTokens"):
+        serve = counting.serve if method == "countTokens" else _generate
+        await _handle(GEMINI, serve, exchange, model=model, stream=False)
+    elif method == "streamGenerateContent":
+        query = parse_qs(exchange.scope["query_string"].decode("latin-1"))
+        exchange.send = GoogleStream(exchange.send, as_array=query.get("alt") != ["sse"])
+        await _handle(GEMINI, _generate, exchange, model=model, stream=True)
+    elif method in ("embedContent", "batchEmbedContents"):
+        key = await access.authenticate(exchange)
+        try:
+            await google_embeddings.serve(exchange, key, model, is_batch=method != "embedContent")
+        except ProviderError as error:
+            raise _problem(error) from None
+    else:
+        await _unknown(exchange)
+
+
 async def _unknown(exchange: Exchange) -> None:
     raise Problem(
         404,
         "unknown_url",
         "The gateway serves POST /v1/messages, /v1/messages/count_tokens, /v1/chat/completions, "
-        "/v1/responses and /v1/embeddings, and GET /v1/models.",
+        "/v1/responses and /v1/embeddings, and GET /v1/models. Under /v1beta/models it serves "
+        "Gemini's generateContent, streamGenerateContent, countTokens, embedContent and "
+        "batchEmbedContents.",
     )
 
 
@@ -101,3 +135,10 @@ def _problem(error: BaseException) -> Problem:
 async def _send_error(dialect: Dialect, exchange: Exchange, problem: Problem) -> None:
     body = encode(dialect.error(problem.status, problem.code, problem.detail))
     await exchange.respond(problem.status, body, headers=problem.headers)
+
+
+async def _send_google_error(exchange: Exchange, problem: Problem) -> None:
+    status = 503 if problem.status == 529 else problem.status
+    delay = problem.headers.get("retry-after", "")
+    body = encode(google_error(status, problem.code, problem.detail, delay))
+    await exchange.respond(status, body, headers=problem.headers)

@@ -12,7 +12,7 @@ from llm_instances.wires.dialect import Feature, RequestedFeatures
 from turing.gateway import losses
 from turing.gateway.losses import Losses
 
-_OFF = ("disabled", "none", "text", "auto", "default", "standard")
+_OFF = ("disabled", "none", "text", "auto", "default", "standard", "text/plain", ["TEXT"])
 _BOUNDED = ("model", "tools", "n", "max_tokens", "max_completion_tokens", "max_output_tokens")
 
 

@@ -1,4 +1,4 @@
-"""GET /v1/models, in a shape that both OpenAI's and Anthropic's clients read."""
+"""The models that a key may use: in one shape for OpenAI and Anthropic, and in Google's."""
 
 from agents.chat.compiled import CompiledAgent
 from agents.chat.fallback import FallbackChain
@@ -13,6 +13,8 @@ from turing.gateway import access, routing
 from turing.gateway.models import Key
 from turing.gateway.models.key import AGENT_PREFIX
 
+_METHODS = ("generateContent", "countTokens")
+
 
 async def serve(exchange: Exchange, name: str | None) -> None:
     key = await access.authenticate(exchange)
@@ -20,12 +22,15 @@ async def serve(exchange: Exchange, name: str | None) -> None:
     names += sorted(AGENT_PREFIX + agent.slug for agent in key.agents.all())
     if (limits := await TeamLimits.load()).by_team:
         names = [each for each in names if await _is_within(limits, key, each)]
-    if name is None:
+    if name is None and is_google(exchange):
+        await exchange.respond(200, encode({"models": [*map(_google_model, names)]}))
+    elif name is None:
         first, last = (names[0], names[-1]) if names else (None, None)
         page = {"object": "list", "has_more": False, "first_id": first, "last_id": last}
         await exchange.respond(200, encode(page | {"data": [_model(n, key) for n in names]}))
     elif name in names:
-        await exchange.respond(200, encode(_model(name, key)))
+        model = _google_model(name) if is_google(exchange) else _model(name, key)
+        await exchange.respond(200, encode(model))
     else:
         raise Problem(404, "model_not_found", f"This key has no model called {name[:200]!r}.")
 
@@ -41,6 +46,15 @@ async def _is_within(limits: TeamLimits, key: Key, name: str) -> bool:
     except Problem as refusal:
         return refusal.code != OFF_LIMITS
     return True
+
+
+def is_google(exchange: Exchange) -> bool:
+    """Whether the client speaks Gemini's dialect, on a path that others may use too."""
+    return "x-goog-api-key" in exchange.headers or not exchange.scope["path"].startswith("/v1/")
+
+
+def _google_model(name: str) -> Json:
+    return {"name": f"models/{name}", "displayName": name, "supportedGenerationMethods": _METHODS}
 
 
 def _model(name: str, key: Key) -> Json:

@@ -40,7 +40,8 @@ async def prepare(
         unfit = dialect.fit(body, features, plan, saved)
     lost |= losses.of_names(unfit, "This model cannot take it.")
     lost |= await provider_ids.check_body(incoming.key, body, features, plan.target)
-    call = Call(dialect.path, body, "POST", planned.betas, features.stream, features.version)
+    path = dialect.provider_path(plan.target.model, features.stream)
+    call = Call(path, body, "POST", planned.betas, features.stream, features.version)
     return call, history, lost | planned.losses
 
 

@@ -21,15 +21,16 @@ from turing.gateway.models import Key
 # Fields that hold an id, a list of ids, or an object with an `id`, wherever they stand.
 ID_FIELDS = frozenset(
     """audio buffer_id cached_content cachedcontent container container_id conversation file_id
-    file_ids file_uri fileuri memory_store_id previous_response_id skill_id tunnel_id
-    user_profile_id vector_store_id vector_store_ids video_id workspace_id""".split()  # noqa: SIM905
+    file_ids file_uri filesearchstorenames fileuri memory_store_id previous_response_id skill_id
+    tunnel_id user_profile_id vector_store_id vector_store_ids video_id workspace_id""".split()  # noqa: SIM905
 )
 # Fields that hold an address, or an object with a `url`. Some addresses are ids too.
 URL_FIELDS = frozenset({"audio_url", "file_url", "image_url", "source", "video_url"})
 # What the client or a model wrote freely, and quotations, in which a provider looks nothing up.
 INERT_FIELDS = frozenset(
     """annotations arguments citations headers input_examples input_schema metadata output_schema
-    parameters results schema""".split()  # noqa: SIM905
+    parameters parametersJsonSchema partMetadata responseJsonSchema responseSchema results
+    schema""".split()  # noqa: SIM905
 )
 # By its type, the field in which a part of a reply names something that the call made.
 MADE = {
@@ -39,6 +40,8 @@ MADE = {
     "container_file_citation": "file_id",
     "file_path": "file_id",
 }
+# Beside a `name`, these hold a function's arguments or its result.
+_OF_A_CALL = ("input", "args", "response")
 _NAMING = ID_FIELDS | URL_FIELDS | {"voice"}
 # The provider opens these with the instance's credentials: gs://, s3://, Gemini's files.
 _HELD_ADDRESS = re.compile(
@@ -106,7 +109,7 @@ def _objects(root: Json, skipped: frozenset[str] = INERT_FIELDS) -> Iterator[Jso
             yield value
             for name, inner in value.items():
                 if type(inner) in (dict, list) and name not in skipped:
-                    is_arguments = name == "input" and value is not root and "name" in value
+                    is_arguments = name in _OF_A_CALL and value is not root and "name" in value
                     if not is_arguments:
                         pending.append(inner)
 
@@ -122,6 +125,8 @@ def _ids(holder: Json, field: str, value: Any) -> list[str]:
     if field == "skill_id" and holder.get("type") == "anthropic":
         return []  # the vendor's own, which are public
     ids = [str(each) for each in values if each and not isinstance(each, dict | list)]
+    if field == "fileuri":  # Gemini fetches a page on the web as anyone could
+        return [each for each in ids if _HELD_ADDRESS.match(each) or not each.startswith("http")]
     return [*filter(_HELD_ADDRESS.match, ids)] if field in URL_FIELDS else ids
 
 
@@ -138,6 +143,7 @@ async def _foreign(key: Key, ids: Iterable[str], target: Target | None) -> list[
     gates = (gate for gate in target.gates.values() if gate.enabled) if target else ()
     lists = (value for gate in gates for value in gate.config.values() if isinstance(value, list))
     listed = {*key.provider_ids, *(str(item) for items in lists for item in items)}
+    listed |= {f"fileSearchStores/{each}" for each in listed}  # the prefix is optional there
     prefixes = tuple(entry[:-1] for entry in key.provider_ids if entry.endswith("*"))
     unlisted = [each for each in ids if each not in listed and not each.startswith(prefixes)]
     return await state.not_owned(str(key.pk), unlisted) if unlisted else []

@@ -23,21 +23,26 @@ from turing.gateway.paying import KeyPayer
 INSTANCE_HEADER = "x-gateway-instance"
 
 _object = msgspec.json.Decoder(Json)
-_INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/]{1000}')
+_INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/_-]{1000}')
 
 
 class GatewayRequest:
     """A parsed `/v1` request, with methods to write its response."""
 
-    def __init__(self, exchange: Exchange, dialect: Dialect, key: Key, raw: bytes) -> None:
+    def __init__(
+        self, exchange: Exchange, dialect: Dialect, key: Key, raw: bytes, **in_path: object
+    ) -> None:
+        """`in_path` has the fields that this dialect puts in the URL, and others in the body."""
         self.exchange = exchange
         self.dialect = dialect
         self.key = key
-        self.body = read_object(raw)
-        if isinstance(tools := self.body.get("tools"), list):
-            check_tools(len(tools))
         with reading:
+            self.body = dialect.canonical(read_object(raw))
+            self.body.update(in_path)
+            if isinstance(tools := self.body.get("tools"), list):
+                check_tools(len(tools))
             self.features = dialect.features(self.body, exchange.headers)
+        check_tools(len(self.features.tools))
         self.size = _text_equivalent_size(raw, self.features.inputs)
         self.stored_tokens: int | None = 0  # of the history that the provider holds for it
         self.payer = KeyPayer.of(key, self.features.end_user, self.features.model, exchange.headers)

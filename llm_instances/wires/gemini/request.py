@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from pybase64 import b64encode_as_string
 
+from capabilities.ask import Sampling
 from capabilities.messages import Approval, File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from capabilities.target import Abilities
@@ -21,6 +22,10 @@ PLACEHOLDER_SIGNATURE = "skip_thought_signature_validator"
 
 def model_path(model: str) -> str:
     return f"/models/{quote(model.removeprefix('models/'), safe='@')}"
+
+
+def generation_path(model: str, stream: bool) -> str:
+    return f"{model_path(model)}:{'streamGenerateContent?alt=sse' if stream else 'generateContent'}"
 
 
 def build(request: Request) -> Call:
@@ -45,8 +50,7 @@ def build(request: Request) -> Call:
         body["toolConfig"] = config
     if config := _generation_config(request):
         body["generationConfig"] = config
-    method = "streamGenerateContent?alt=sse" if request.stream else "generateContent"
-    return Call(f"{model_path(target.model)}:{method}", body)
+    return Call(generation_path(target.model, request.stream), body)
 
 
 def _tool_config(request: Request) -> Json:
@@ -66,17 +70,20 @@ def _tool_config(request: Request) -> Json:
 
 
 def _generation_config(request: Request) -> Json:
-    sampling = request.plan.sampling
-    config: Json = {
-        "temperature": sampling.temperature,
-        "topP": sampling.top_p,
-        "maxOutputTokens": sampling.max_output_tokens,
-        "stopSequences": list(sampling.stop) or None,
-    }
+    config = sampling_config(request.plan.sampling)
     # An image model draws unasked. The capability's fragment adds "IMAGE" to this list.
     if "gemini-image-generation" not in request.plan.target.abilities.unsupported:
         config["responseModalities"] = ["TEXT"]
-    return given(**config)
+    return config
+
+
+def sampling_config(sampling: Sampling) -> Json:
+    return given(
+        temperature=sampling.temperature,
+        topP=sampling.top_p,
+        maxOutputTokens=sampling.max_output_tokens,
+        stopSequences=list(sampling.stop) or None,
+    )
 
 
 def split_continuation(messages: Sequence[Message]) -> tuple[Sequence[Message], str]:
@@ -162,7 +169,7 @@ def _response(call: ToolCall, result: ToolResult, *, approved: bool) -> Json:
     outcome["url"] = result.sources[0].url if result.sources else "about:blank"
     if call.caution and approved:
         outcome["safety_acknowledgement"] = "true"
-    screenshots = {"parts": [_file(file) for file in result.files]} if result.files else {}
+    screenshots = {"parts": [file_part(file) for file in result.files]} if result.files else {}
     return {"response": outcome, **screenshots}
 
 
@@ -175,14 +182,14 @@ def _user_parts(parts: list[Part], calls: list[ToolCall]) -> list[Json]:
         elif isinstance(part, File):
             # Its files have no name, and a question may use one.
             title = [] if part.is_image or not part.name else [{"text": f"File {part.name!r}:"}]
-            sent += [*title, _file(part)]
+            sent += [*title, file_part(part)]
         elif isinstance(part, ToolResult) and part.files and part.call_id not in actions:
             # Every model sees an image here; only some see one inside a function response.
-            sent += [{"text": f"Images from {part.name}:"}, *map(_file, part.files)]
+            sent += [{"text": f"Images from {part.name}:"}, *map(file_part, part.files)]
     return sent
 
 
-def _file(file: File) -> Json:
+def file_part(file: File) -> Json:
     if file.url and not file.data:
         return {"fileData": {"mimeType": file.media_type, "fileUri": file.url}}
     return {"inlineData": {"mimeType": file.media_type, "data": b64encode_as_string(file.data)}}

@@ -2,12 +2,15 @@
 
 from capabilities.events import Reply
 from capabilities.messages import Json
+from capabilities.registry import registry
+from capabilities.target import Target
 from llm_instances.wires.anthropic.inbound.errors import error_body, error_frame
 from llm_instances.wires.anthropic.inbound.features import read_features
 from llm_instances.wires.anthropic.inbound.fit import fit_body
 from llm_instances.wires.anthropic.inbound.prompt import bare_calls, read_prompt
 from llm_instances.wires.anthropic.inbound.writer import MessagesWriter
 from llm_instances.wires.dialect import Dialect, Relay, RequestedFeatures, Writer, relayed_frame
+from llm_instances.wires.fields import without
 
 
 class MessagesRelay(Relay):
@@ -31,6 +34,13 @@ class MessagesDialect(Dialect):
     bare_calls = staticmethod(bare_calls)
     fit = staticmethod(fit_body)
     error = staticmethod(error_body)
+
+    def has_counter(self, target: Target) -> bool:
+        counter = registry()["token-counting"]
+        return counter.fits(target) and counter.allowed(target)
+
+    def counting(self, model: str, body: Json) -> tuple[str, Json]:
+        return f"{self.path}/count_tokens", without(body, "max_tokens", "stream")
 
     def held(self, body: Json, reply: Reply) -> str:
         echo = reply.message.echo

@@ -1,0 +1,100 @@
+"""Writing neutral events as a generateContent reply."""
+
+import secrets
+
+from capabilities.events import Event, Finish, ReasoningDelta, Reply, TextDelta, Usage
+from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
+from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
+from llm_instances.wires.gemini.inbound.calls import call_part
+from llm_instances.wires.gemini.inbound.errors import error_frame
+from llm_instances.wires.gemini.inbound.grounding import GroundingWriter
+from llm_instances.wires.gemini.request import file_part
+
+_CUT_SHORT = {
+    None: "MAX_TOKENS",
+    Finish.LENGTH: "MAX_TOKENS",
+    Finish.PAUSE: "MAX_TOKENS",
+    Finish.CONTENT_FILTER: "SAFETY",
+    Finish.REFUSAL: "SAFETY",
+}
+
+
+class GeminiWriter(Writer):
+    def __init__(self, body: Json, features: RequestedFeatures) -> None:
+        super().__init__(features)
+        thinking = body.get("generationConfig", {}).get("thinkingConfig", {})
+        self.shows_thoughts = thinking.get("includeThoughts", False)
+        self.head = {"modelVersion": features.model, "responseId": secrets.token_urlsafe(16)}
+        self.unsent: list[Json] = []
+        self.texts: list[str] = []
+        # All go in the last chunk: SDKs answer each chunk's calls as if they were a turn's.
+        self.calls: list[ToolCall] = []
+        self.grounding = GroundingWriter()
+
+    def note(self, event: Event) -> None:
+        match event:
+            case TextDelta():
+                self.unsent.append({"text": event.delta})
+                self.texts.append(event.delta)
+            case ReasoningDelta() if self.shows_thoughts:
+                self.unsent.append({"text": event.delta, "thought": True})
+            case ToolCall(by_provider=False):
+                self.calls.append(event)
+            case File():
+                self.unsent.append(file_part(event))
+            case ToolCall() | ToolResult() | Citation():
+                self.grounding.note(event)
+                self.pass_over(event)
+
+    def flush(self) -> bytes:
+        parts, self.unsent = self.unsent, []
+        # One each, since Gemini CLI takes a chunk that begins with a thought for thought alone.
+        return b"".join([_frame(self.chunk([part])) for part in parts])
+
+    def end(self, reply: Reply) -> bytes:
+        text = "".join(self.texts)
+        earlier = self.flush() if self.stream else b""
+        parts = [] if self.stream else self.merged(text)
+        text_index = int(bool(parts) and "thought" in parts[0])
+        parts += [call_part(call) for call in self.calls if not call.unparsed]
+        ending = self.ending(reply) | self.grounding.metadata(text, text_index, reply)
+        last = self.chunk(parts or [{"text": ""}], ending) | {"usageMetadata": _usage(reply.usage)}
+        return earlier + _frame(last) if self.stream else encode(last)
+
+    def fail(self, status: int, code: str, message: str) -> bytes:
+        return error_frame(status, code, message)
+
+    def merged(self, text: str) -> list[Json]:
+        thoughts = "".join([part["text"] for part in self.unsent if "thought" in part])
+        said: list[Json] = [{"text": thoughts, "thought": True}, {"text": text}]
+        files = [part for part in self.unsent if "text" not in part]
+        return [part for part in said if part["text"]] + files
+
+    def ending(self, reply: Reply) -> Json:
+        if reply.finish in _CUT_SHORT:
+            why = {"finishMessage": said} if (said := reply.details.get("refusal")) else {}
+            return {"finishReason": _CUT_SHORT[reply.finish], **why}
+        if broken := next((call for call in self.calls if call.unparsed), None):
+            said = f"Malformed function call: {broken.name}({broken.unparsed})"
+            return {"finishReason": "MALFORMED_FUNCTION_CALL", "finishMessage": said}
+        return {"finishReason": "STOP"}
+
+    def chunk(self, parts: list[Json], ending: Json | None = None) -> Json:
+        candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **(ending or {})}
+        return {"candidates": [candidate], **self.head}
+
+
+def _frame(chunk: Json) -> bytes:
+    return b"data: %b\n\n" % encode(chunk)
+
+
+def _usage(usage: Usage) -> Json:
+    parts = {
+        "thoughtsTokenCount": usage.reasoning_tokens,
+        "cachedContentTokenCount": usage.cached_input_tokens,
+    }
+    return {
+        "promptTokenCount": usage.input_tokens,
+        "candidatesTokenCount": max(usage.output_tokens - usage.reasoning_tokens, 0),
+        "totalTokenCount": usage.input_tokens + usage.output_tokens,
+    } | {name: count for name, count in parts.items() if count}
