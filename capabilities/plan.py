@@ -80,6 +80,7 @@ class Request:
     # Not the Plan's, because a forced choice holds only for a turn's first call.
     tool_choice: ToolChoice = AUTO
     stream: bool = False
+    choices: int = 1  # how many answers a request that passes through asks for
     # Stable hashes of the end user, and of the prefix that is worth caching.
     user: str = ""
     cache_key: str = ""

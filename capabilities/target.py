@@ -62,6 +62,8 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     # On Chat Completions: whether it knows the role, and refuses other hosts' fields and call ids.
     developer_role: bool = False
     strict_messages: bool = False
+    max_choices: Annotated[int, Meta(ge=1)] = 1  # how many answers one call can give
+    usual_wire_only: bool = False  # whether it refuses its vendor's other protocols
 
     late_system_messages: bool = False  # whether one may stand in mid-conversation
 

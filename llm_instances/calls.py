@@ -86,7 +86,7 @@ class ModelCall:
     def _obey(self, hold: Hold) -> None:
         if hold.warning:
             self.reply.details["budgetWarning"] = hold.warning
-        if cap := hold.lowered_cap:
+        if cap := hold.lowered_cap // self.request.choices:
             self.outgoing, thinking = output_cap.lowered(self.outgoing, self.request.plan, cap)
             self._addressed = None
             also = f", and the thinking budget to {thinking:,}" if thinking else ""

@@ -12,6 +12,7 @@ from capabilities.messages import Json
 from capabilities.registry import registry
 from capabilities.target import Gate, Target
 from llm_instances.vendors.base import Endpoint, Http, Vendor
+from llm_instances.wires import wires
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from turing.core.masking import scrub
@@ -36,6 +37,7 @@ class Connection:
     timeout: float = 600
     max_retries: int = 2
     page: str = ""
+    any_wire: bool = False  # whether the operator has left the protocol open
 
     @cached_property
     def base_url(self) -> str:
@@ -71,6 +73,17 @@ class Connection:
             gates=self.gates,
             page=self.page,
         )
+
+    @cached_property
+    def on_other_wires(self) -> Mapping[str, "Connection"]:
+        """The same instance on each other protocol that a gateway client may be served in."""
+        if not self.any_wire or self.target.abilities.usual_wire_only:
+            return {}
+        return {
+            name: replace(self, endpoint=replace(self.endpoint, wire=wires()[name]), any_wire=False)
+            for name in self.vendor.wires
+            if name != self.endpoint.wire.id
+        }
 
     @cached_property
     def secrets(self) -> list[str]:

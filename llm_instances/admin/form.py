@@ -91,6 +91,8 @@ class InstanceForm(forms.ModelForm[LlmInstance]):
     def _fit(self, vendor: Vendor) -> None:
         self._offer("wire", [("", "The vendor's usual"), *((w, w) for w in vendor.wires)])
         self.fields["wire"].help_text = "The protocol. It decides which capabilities there are."
+        if vendor.follows_clients:
+            self.fields["wire"].help_text += " With none chosen, gateway clients keep their own."
         self.fields["model_name"].widget.attrs |= {"list": "models", "autocomplete": "off"}
         self.fields["url"].widget.attrs["placeholder"] = vendor.base_url
         if not vendor.base_url:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -117,12 +118,18 @@ class ConnectionTestSerializer(Serializer):
 class LlmInstanceFilter(FilterSet):
     vendor = ChoiceFilter(choices=[(name, name) for name in vendors()])
     wire = ChoiceFilter(
-        choices=sorted({(wire, wire) for vendor in vendors().values() for wire in vendor.wires})
+        choices=sorted({(wire, wire) for vendor in vendors().values() for wire in vendor.wires}),
+        method="speaking",
     )
 
     class Meta:
         model = LlmInstance
         fields = ["slug", "title", "model_name", "enabled"]
+
+    def speaking(self, rows: QuerySet[LlmInstance], name: str, wire: str) -> QuerySet[LlmInstance]:
+        """An instance with no wire of its own speaks each of its vendor's."""
+        speakers = [vendor.id for vendor in vendors().values() if wire in vendor.wires]
+        return rows.filter(Q(wire=wire) | Q(wire="", vendor__in=speakers))
 
 
 class LlmInstanceViewSet(ModelViewSet[LlmInstance]):

@@ -72,7 +72,8 @@ class LlmInstance(Titled):
         verbose_name = "LLM instance"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.wire = self.wire or vendors()[self.vendor].default_wire(self.model_name)
+        if not (self.wire or vendors()[self.vendor].follows_clients):
+            self.wire = vendors()[self.vendor].default_wire(self.model_name)
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:
@@ -119,6 +120,7 @@ class LlmInstance(Titled):
             timeout=self.timeout_seconds,
             max_retries=self.max_retries,
             page=f"{self.get_absolute_url()}#capabilities",
+            any_wire=not self.wire and self._vendor().follows_clients,
         )
 
     def _vendor(self) -> Vendor:

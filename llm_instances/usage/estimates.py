@@ -27,7 +27,8 @@ def fill_in(reply: Reply, request: Request, attached: int = 0, unseen_output: in
     if not usage.input_tokens:
         usage.input_tokens, usage.estimated = prompt_tokens(request) + attached, True
     if reply.finish is None or (usage.estimated and not usage.output_tokens):
-        usage.output_tokens = max(usage.output_tokens, _tokens(reply.message.parts), unseen_output)
+        written = _tokens(reply.message.parts) * request.choices
+        usage.output_tokens = max(usage.output_tokens, written, unseen_output)
         usage.estimated = True
 
 

@@ -62,7 +62,8 @@ class ChatPurchase(InstancePurchase):
         self.attached = await attachments.measure(self.request, self.call.body or {})
 
     def least_output(self) -> int | None:
-        return output_cap.least(self.call, self.request.plan)
+        least = output_cap.least(self.call, self.request.plan)
+        return least and least * self.request.choices
 
     def unseen_input(self) -> int:
         unseen = self.attached.has_unseen or self.request.stored_tokens is None
@@ -70,7 +71,9 @@ class ChatPurchase(InstancePurchase):
 
     def worst_usage(self) -> Usage:
         cap = output_cap.sent(self.call, self.request.plan)
-        return worst_case.worst_usage(self.request, cap, self._attached_tokens())
+        worst = worst_case.worst_usage(self.request, cap, self._attached_tokens())
+        worst.output_tokens *= self.request.choices
+        return worst
 
     def worst_price(self, worst: Usage) -> Cost:
         plan, audio = self.request.plan, self.attached.audio_tokens
@@ -101,4 +104,4 @@ class ChatPurchase(InstancePurchase):
 
     def _output_by_time(self) -> int:
         cap = (self.hold and self.hold.lowered_cap) or self.worst_usage().output_tokens
-        return min(cap, int(self.seconds * estimates.TOKENS_PER_SECOND))
+        return min(cap, int(self.seconds * estimates.TOKENS_PER_SECOND) * self.request.choices)

@@ -1,13 +1,15 @@
 """Azure OpenAI's v1 API, on which the model's name is a deployment's."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Endpoint, Http, Vendor
-from llm_instances.vendors.gpt_models import gpt_abilities
+from llm_instances.vendors.gpt_models import gpt_abilities, gpt_lessons
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 
@@ -20,6 +22,9 @@ _DEPLOYMENTS = "/deployments?api-version=2023-03-15-preview"
 class AzureOpenAi(Vendor):
     def abilities(self, endpoint: Endpoint) -> Abilities:
         return gpt_abilities(endpoint.options.get("baseModel") or endpoint.model, endpoint.wire.id)
+
+    def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
+        return gpt_lessons(endpoint, error)
 
     def billed_as(self, endpoint: Endpoint, answered: str) -> tuple[str, ...]:
         base = endpoint.options.get("baseModel") or endpoint.model
@@ -48,6 +53,7 @@ AZURE_OPENAI = AzureOpenAi(
     id="azure-openai",
     label="Azure OpenAI",
     wires=("openai-responses", "openai-chat"),
+    follows_clients=True,
     base_path="/openai/v1",
     default_model="gpt-6-luna",
     options_schema=schema(

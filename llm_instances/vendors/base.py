@@ -49,6 +49,8 @@ class Vendor:
     id: str
     label: str
     wires: tuple[str, ...]  # the first is the default
+    # Whether they serve a model equally well, so that a client's own may stand in for the default.
+    follows_clients: bool = False
     defines_wires: bool = False  # whether they are its own, so that their clients know its limits
     base_url: str = ""  # empty: the operator must give one
     # Where the API lives when a URL names only a host.

@@ -1,7 +1,12 @@
 """What OpenAI's models accept, whoever hosts them."""
 
+import re
+from collections.abc import Mapping
+from typing import Any
+
 from capabilities.target import Abilities
-from llm_instances.vendors.base import COMMON_IMAGES, ModelRule, apply_rules
+from llm_instances.vendors.base import COMMON_IMAGES, Endpoint, ModelRule, apply_rules
+from llm_instances.wires.errors import ProviderError
 
 NEWEST = Abilities(
     reasoning="effort",
@@ -60,6 +65,7 @@ RULES: tuple[ModelRule, ...] = (
     (r"-search-", {"tool_versions": {"openai-web-search": "web_search_options"}}),
     (rf"{_BEFORE_5_4}|gpt-5\.4-nano", {"unsupported": {"openai-computer-use"}}),
     (r"^(?!.*gpt-4(o|\.1))", {"unsupported": {"predicted-outputs"}}),
+    (r"codex|-pro\b|deep-research|computer-use|-search-", {"usual_wire_only": True}),
 )
 
 RETIREMENTS: tuple[ModelRule, ...] = (
@@ -72,6 +78,12 @@ RETIREMENTS: tuple[ModelRule, ...] = (
 _CHAT_RULES: tuple[ModelRule, ...] = (
     (rf"^(?!.*({_BEFORE_5_4}))", {"tools_while_reasoning": False}),
     (r"^(?!.*gpt-[34])", {"stop_sequences": False}),
+    (r"^(?!.*-search-)", {"max_choices": 128}),
+)
+# How OpenAI and Azure refuse Chat Completions for a model, or for a mix of parameters.
+_NEEDS_RESPONSES = re.compile(
+    r"only supported in v1/responses|not supported in the v1/chat/completions|use /v1/responses"
+    r"|chatCompletion operation does not work|requested operation is unsupported"
 )
 
 
@@ -83,3 +95,9 @@ def gpt_abilities(model: str, wire: str) -> Abilities:
     return apply_rules(
         abilities.changed({"efforts": efforts, "max_tools": 128}), _CHAT_RULES, model
     )
+
+
+def gpt_lessons(endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
+    """What a refusal reveals of a model whose name does not say it."""
+    refuses_chat = endpoint.wire.id == "openai-responses" and _NEEDS_RESPONSES.search(error.message)
+    return {"usual_wire_only": True} if refuses_chat else {}

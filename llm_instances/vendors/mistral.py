@@ -72,6 +72,7 @@ MISTRAL = Mistral(
         pdf=True,
         call_id_pattern=r"[A-Za-z0-9]{9}",
         strict_messages=True,
+        max_choices=128,
         temperatures=(0, 1.5),
         top_ps=(0.01, 1),
         top_p_when_greedy=False,

@@ -1,13 +1,16 @@
 """OpenAI's own API."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Endpoint, Http, Vendor, apply_rules
-from llm_instances.vendors.gpt_models import RETIREMENTS, gpt_abilities
+from llm_instances.vendors.gpt_models import RETIREMENTS, gpt_abilities, gpt_lessons
 from llm_instances.wires.base import Call
+from llm_instances.wires.errors import ProviderError
 
 
 class OpenAi(Vendor):
@@ -18,6 +21,9 @@ class OpenAi(Vendor):
         return apply_rules(
             gpt_abilities(endpoint.model, endpoint.wire.id), RETIREMENTS, endpoint.model
         )
+
+    def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
+        return gpt_lessons(endpoint, error)
 
     def billed_region(self, endpoint: Endpoint) -> str:
         host = re.search(r"//(\w+)\.api\.openai\.com", endpoint.url)
@@ -35,6 +41,7 @@ OPENAI = OpenAi(
     id="openai",
     label="OpenAI",
     wires=("openai-responses", "openai-chat"),
+    follows_clients=True,
     defines_wires=True,
     base_url="https://api.openai.com/v1",
     key_variables=("OPENAI_API_KEY",),

@@ -44,6 +44,6 @@ OPENAI_COMPATIBLE = Compatible(
     wires=("openai-chat", "openai-responses", "anthropic"),
     needs_key=False,
     # Nothing is known of the model, so whatever is asked for is sent, and the server decides.
-    newest=Abilities(reasoning="effort", efforts=EFFORTS),
+    newest=Abilities(reasoning="effort", efforts=EFFORTS, max_choices=128),
     model_rules=((r"deepseek-r1|qwq|qwen3.*thinking", {"starts_thinking": "always"}),),
 )

@@ -63,6 +63,7 @@ class RequestedFeatures:
     version: str = ""
     end_user: str = ""
     resumes: ProviderState | None = None
+    choices: int = 1  # how many answers it asks for
 
     def sample(self, sampling: Sampling, cap_field: str, stop_field: str) -> None:
         self.sampling = sampling

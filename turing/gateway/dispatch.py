@@ -49,8 +49,27 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
 def _plan(
     incoming: GatewayRequest, connection: Connection, translate: bool = False
 ) -> Awaitable[InstancePlan]:
+    if not translate and (alike := connection.on_other_wires.get(incoming.dialect.wire)):
+        return _plan_on_either(incoming, connection, alike)
     admit = incoming.payer.require_some_left
     return plan_for(incoming.dialect, incoming.features, connection, admit, translate)
+
+
+async def _plan_on_either(
+    incoming: GatewayRequest, usual: Connection, alike: Connection
+) -> InstancePlan:
+    """Keep to the client's protocol, unless the instance's usual one carries what that cannot."""
+    direct = await _plan(incoming, alike)
+    if direct.passthrough and not direct.losses:
+        return direct
+    translated = await _plan(incoming, usual, translate=True)
+    gains_nothing = direct.losses.keys() <= translated.losses.keys()
+    if direct.passthrough and (
+        gains_nothing
+        or translated.essential_losses + _lost_in_translation(incoming)[0] > direct.essential_losses
+    ):
+        return direct
+    return translated
 
 
 def _prefer_capable(
@@ -66,6 +85,10 @@ def _prefer_capable(
     for connection in sorted(plans, key=lacks.__getitem__):
         if lacks[connection] > min(lacks.values()):
             failover.demote(connection, LACKING, "It would lose a tool, an input or a format.")
+    if mixed and incoming.features.choices > 1:
+        for connection in [c for c, plan in plans.items() if not plan.passthrough]:
+            failover.exclude(connection, LACKING, "It gives fewer choices than were asked for.")
+            del plans[connection]
     lossy = [c for c, plan in plans.items() if plan.losses or (anything and not plan.passthrough)]
     if incoming.key.strict and len(lossy) < len(plans):
         for connection in lossy:
@@ -105,6 +128,8 @@ class _Attempt:
         incoming, planned = self.incoming, self.planned
         if planned.passthrough and await needs_translation(incoming, planned.plan):
             self.planned = await _plan(incoming, self.connection, translate=True)
+        wire = self.planned.plan.target.wire
+        self.connection = self.connection.on_other_wires.get(wire, self.connection)
         return await (self._pass_through() if self.planned.passthrough else self._translate())
 
     async def _pass_through(self) -> bytes:

@@ -61,6 +61,7 @@ class Passthrough(ModelCall):
             plan=planned.plan,
             messages=(),
             stream=call.stream,
+            choices=incoming.features.choices,
             unread_bytes=incoming.size,
             stored_tokens=incoming.stored_tokens,
         )

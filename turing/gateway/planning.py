@@ -76,6 +76,7 @@ async def plan_for(
                 sorted(features.inputs),
                 features.betas,
                 not features.resumes,
+                features.choices,
             ),
         )
     )
@@ -95,7 +96,8 @@ def _choose_plan(
     dialect: Dialect, features: RequestedFeatures, target: Target, translate: bool
 ) -> InstancePlan:
     inline = bool(features.tools) and target.abilities.tools == "inline"
-    if target.wire == dialect.wire and not (inline or translate):
+    too_many = features.choices > target.abilities.max_choices  # which translation then refuses
+    if target.wire == dialect.wire and not (inline or translate or too_many):
         direct = _planned(dialect, features, target, passthrough=True)
         # Only a translated request can carry a PDF's text, and only a direct one can resume.
         if "pdf" not in features.inputs or direct.plan.fires("pdf-input") or features.resumes:

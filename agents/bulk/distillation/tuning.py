@@ -26,7 +26,7 @@ def start(tuning: Tuning, user: User) -> None:
     distillation, instance = tuning.distillation, tuning.instance
     distillation.lock()
     distillation.require_ready()
-    if instance.wire not in protocol.WIRES:
+    if instance.endpoint().wire.id not in protocol.WIRES:
         raise invalid({"llmInstanceId": [f"“{instance}” does not speak OpenAI's protocol."]})
     if not instance.enabled:
         raise invalid({"llmInstanceId": [f"“{instance}” is disabled."]})

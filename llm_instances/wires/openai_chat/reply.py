@@ -9,6 +9,7 @@ from pybase64 import b64decode
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import File, Json, Source, ToolCall, ToolResult
 from capabilities.plan import Request
+from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.wires.decoder import string
 from llm_instances.wires.errors import ProviderError, from_payload
 from llm_instances.wires.marked_text import MarkedTextDecoder
@@ -60,11 +61,14 @@ class ChatDecoder(MarkedTextDecoder):
         self.sources: list[Source] = []
         self.finish_reason = ""
         self.refused = False
+        self.finished: set[int] = set()  # of several choices, those that have ended
 
     def on_event(self, event: Json) -> None:
         self._read(event, whole=False)
 
     def only_text(self, payload: bytes) -> str:
+        if self.request.choices > 1:
+            raise ValueError
         return _text_chunk(payload).choices[0].delta.content
 
     def on_body(self, body: Json) -> None:
@@ -78,6 +82,8 @@ class ChatDecoder(MarkedTextDecoder):
         # Usage, or an error, may follow the finish reason: so only now is the reply whole.
         if not self.finish_reason:
             return
+        if self.request.choices > 1:
+            self._count_choices()
         reason = Finish.REFUSAL if self.refused else CUT_SHORT.get(self.finish_reason, Finish.STOP)
         self.end_content(cut_short=reason is not Finish.STOP)
         taken = self.request.plan.fragment.names
@@ -106,8 +112,29 @@ class ChatDecoder(MarkedTextDecoder):
             raise _failure(payload)
         if "citations" in payload or "search_results" in payload:
             self._add_search(sources.listed(payload))
-        if choices := payload.get("choices"):
+        if (choices := payload.get("choices")) and self.request.choices > 1:
+            self._several(choices, whole)
+        elif choices:
             self._choice(choices[0], whole)
+
+    def _several(self, choices: list[Json], whole: bool) -> None:
+        """The first choice is the reply. The others only pass through."""
+        for position, choice in enumerate(choices):
+            if not (index := choice.get("index", position)):
+                self._choice(choice, whole)
+            elif choice.get("error"):
+                raise _failure(choice)
+            if whole or choice.get("finish_reason"):
+                self.finished.add(index)
+
+    def _count_choices(self) -> None:
+        given, asked = len(self.finished) if self._is_relayed else 1, self.request.choices
+        if given < asked:
+            said = f"The host gave {given} of the {asked} choices."
+            fix = "Send a request for each that you need."
+            self.reply.notices.append(
+                Verdict("n", Status.REPLACED, Reason.VENDOR_UNSUPPORTED, said, fix)
+            )
 
     def _choice(self, choice: Json, whole: bool) -> None:
         delta = choice.get("message" if whole else "delta") or {}

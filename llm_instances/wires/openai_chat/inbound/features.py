@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from capabilities.ask import AUTO, ToolChoice
 from capabilities.catalog.reasoning_effort import BUDGETS
@@ -18,6 +20,7 @@ CAP_FIELDS = ("max_completion_tokens", "max_tokens")
 CACHE_MARKS = ("cache_control", "prompt_cache_breakpoint")
 OWN_TOOLS = ("function", "custom")
 
+_Choices = Annotated[int, Meta(ge=1, le=128)]
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _LEGACY = "the gateway does not take legacy function calling. Use tools and tool_choice."
 
@@ -49,8 +52,7 @@ def image_url(part: Json) -> object:
 
 
 def _limits(body: Json, features: RequestedFeatures) -> None:
-    if optional(body, "n", int) not in (None, 1):
-        raise BadRequest("n: the gateway gives one choice. Send a request for each that you need.")
+    features.choices = optional(body, "n", _Choices) or 1
     for name in ("functions", "function_call"):
         if body.get(name):
             raise BadRequest(f"{name}: {_LEGACY}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from capabilities.messages import File, Json, Message, Text, ToolCall
-from llm_instances.wires.dialect import Prompt
+from llm_instances.wires.dialect import BadRequest, Prompt
 from llm_instances.wires.fields import objects, optional, required, verbatim
 from llm_instances.wires.openai_chat.inbound.features import read_parameters
 from llm_instances.wires.openai_prompts import (
@@ -46,7 +46,13 @@ class _ChatReader(OpenAiPromptBuilder):
 
     def read_parameters(self) -> None:
         body = self.body
-        self.account_for(read_parameters(body))
+        features = read_parameters(body)
+        if features.choices > 1:
+            raise BadRequest(
+                f"n: this model cannot give {features.choices} choices to this request. "
+                "Send a request for each that you need."
+            )
+        self.account_for(features)
         choice = body.get("tool_choice")
         if isinstance(choice, dict) and choice["type"] not in ("function", "allowed_tools"):
             take_unread(choice)

@@ -1,5 +1,7 @@
 """Passing on a Chat Completions reply: as it came, unless a client would misread it."""
 
+from collections import defaultdict
+
 from capabilities.messages import Json, Message
 from llm_instances.wires.dialect import Relay, encode
 from llm_instances.wires.fields import without
@@ -59,13 +61,14 @@ class ChatRelay(Relay):
     def __init__(self, body: Json) -> None:
         self.wants_usage = frames.wants_usage(body)
         self.head = frames.envelope(frames.CHUNK, body["model"])
-        self.calls = CallRepairer()
-        self.begun = False
+        self.has_several = (body.get("n") or 1) > 1
+        self.calls: dict[int, CallRepairer] = defaultdict(CallRepairer)  # by choice
+        self.begun: set[int] = set()
         self.prelude: Json = {}
 
     def frame(self, payload: bytes, event: Json) -> bytes:
         choices = event.get("choices")
-        if not (self.begun and _is_plain(event)):
+        if self.has_several or not (self.begun and _is_plain(event)):
             if not choices and event.get("usage") and not self.wants_usage:
                 return b""
             if not (choices or self.begun or event.get("usage")):
@@ -73,7 +76,7 @@ class ChatRelay(Relay):
                 self.prelude |= without(event, "choices", *_ENVELOPE)
                 return b""
             fixed = self.prelude | self.enveloped(event, frames.CHUNK)
-            fixed["choices"] = [self.streamed(choice) for choice in choices or ()]
+            fixed["choices"] = [self.streamed(*each) for each in self.numbered(event)]
             self.prelude = {}
             if fixed != event:
                 return frames.frame(fixed)
@@ -86,12 +89,12 @@ class ChatRelay(Relay):
 
     def whole(self, payload: bytes, body: Json) -> bytes:
         fixed = self.enveloped(body, frames.COMPLETION)
-        fixed["choices"] = [self.unstreamed(choice) for choice in body.get("choices") or ()]
+        fixed["choices"] = [self.unstreamed(*each) for each in self.numbered(body)]
         return payload if fixed == body else encode(fixed)
 
     def as_seen(self, message: Message) -> Message:
         # The decoder makes up ids of its own where the host gave none.
-        ids = [call.id for call in self.calls.joiner.calls if call.name]
+        ids = [call.id for call in self.calls[0].joiner.calls if call.name]
         for call, seen in zip(message.calls, ids, strict=False):
             call.id = seen
         return message
@@ -103,35 +106,43 @@ class ChatRelay(Relay):
         self.head |= {name: event[name] for name in _ENVELOPE if event.get(name)}
         return event | self.head | {"object": kind}
 
-    def streamed(self, choice: Json) -> Json:
+    def numbered(self, event: Json) -> list[tuple[int, Json]]:
+        """Each choice with its index. Some hosts count a lone choice's chunks there."""
+        return [
+            (choice.get("index", position) if self.has_several else 0, choice)
+            for position, choice in enumerate(event.get("choices") or ())
+        ]
+
+    def streamed(self, index: int, choice: Json) -> Json:
         delta = _with_text_content(choice.get("delta") or {})
-        if not self.begun:
-            delta["role"], self.begun = "assistant", True
+        if index not in self.begun:
+            delta["role"] = "assistant"
+            self.begun.add(index)
         elif delta.get("role"):
             del delta["role"]  # the SDK would join them into "assistantassistant"
-        pieces = [self.calls.piece(piece) for piece in delta.get("tool_calls") or ()]
-        fixed = choice | {"index": 0, "delta": delta}
+        pieces = [self.calls[index].piece(piece) for piece in delta.get("tool_calls") or ()]
+        fixed = choice | {"index": index, "delta": delta}
         if (reason := choice.get("finish_reason")) is not None:
-            fixed["finish_reason"] = self.finish_reason(reason) if reason else None
+            fixed["finish_reason"] = self.finish_reason(index, reason) if reason else None
             if fixed["finish_reason"] == "tool_calls":
-                pieces += self.calls.closing_pieces()
+                pieces += self.calls[index].closing_pieces()
         if pieces:
             delta["tool_calls"] = pieces
         return fixed
 
-    def unstreamed(self, choice: Json) -> Json:
+    def unstreamed(self, index: int, choice: Json) -> Json:
         message = _with_text_content(choice.get("message") or {}) | {"role": "assistant"}
         reason = choice.get("finish_reason") or "stop"
         if calls := message.get("tool_calls"):
             cut = reason in CUT_SHORT
-            message["tool_calls"] = [self.calls.whole(call, cut_short=cut) for call in calls]
-        finish = self.finish_reason(reason)
-        return {"index": 0} | choice | {"message": message, "finish_reason": finish}
+            message["tool_calls"] = [self.calls[index].whole(call, cut_short=cut) for call in calls]
+        finish = self.finish_reason(index, reason)
+        return {"index": index} | choice | {"message": message, "finish_reason": finish}
 
-    def finish_reason(self, said: str) -> str:
+    def finish_reason(self, index: int, said: str) -> str:
         if said in CUT_SHORT:
             return CUT_SHORT[said].value
-        return "tool_calls" if self.calls.indexes else "stop"
+        return "tool_calls" if self.calls[index].indexes else "stop"
 
 
 def _is_plain(event: Json) -> bool:
