@@ -73,6 +73,8 @@ class Ask:
     inputs: frozenset[str] = frozenset()
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False
+    # Whether Turing's own tool may run a hosted one that is dropped, where the operator allows it.
+    fills_in: bool = False
     voice_call: bool = False
     # Whether personal data is masked on the way out.
     redacts: bool = False

@@ -98,6 +98,7 @@ class ToolResult(Record, tag="tool_result"):
     untrusted: bool = False
     empty: bool | None = None
     note: str = ""
+    error_code: str = ""  # for a failure that a client's dialect has a word for
 
 
 class Approval(Record, tag="approval"):

@@ -10,7 +10,6 @@ from agents.chat.guards.restorer import Restorer
 from agents.chat.prompt import introduce
 from agents.chat.reply import ReplyBuilder
 from agents.chat.screenshots import leave_out_old_screenshots
-from capabilities.ask import AUTO
 from capabilities.events import Event, Reply
 from capabilities.messages import Message
 from capabilities.plan import Request
@@ -68,7 +67,7 @@ class ModelCaller:
         request.stream = self.stream
         leave_out_old_screenshots(request)
         if request.tool_choice.forces and len(self.transcript.messages) > 1:
-            request.tool_choice = AUTO  # or the model could never stop calling
+            request.tool_choice = self.chain.compiled.later_choice(bound, self.transcript.messages)
         if self.redactor:
             await asyncio.to_thread(self.redactor.mask, request)
             await self.report.degrade(self.redactor.notices)

@@ -19,7 +19,7 @@ from agents.models import Agent
 from agents.revisions.running import Which, agent_at
 from agents.tools.base import Attachment
 from agents.tools.registry import attachments_of, executor_statuses, for_team, suppliers
-from capabilities.ask import Ask, ExecutorStatuses, Sampling, ToolChoice
+from capabilities.ask import AUTO, Ask, ExecutorStatuses, Sampling, ToolChoice
 from capabilities.descriptor import Kind
 from capabilities.messages import Json, Message, Text
 from capabilities.plan import Plan, Request
@@ -163,6 +163,10 @@ class CompiledAgent:
             user=user,
             cache_key=f"turing-{digest(self.id)}",
         )
+
+    def later_choice(self, bound: BoundAgent, messages: Sequence[Message]) -> ToolChoice:
+        """What a forced choice becomes after a turn's first call, or the model could never stop."""
+        return AUTO
 
     def preview(
         self,

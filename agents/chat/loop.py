@@ -1,7 +1,7 @@
 """The union tool loop: ask the model, run what it calls, and ask again."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from agents.chat.caller import ModelCaller
 from agents.chat.contract import ApprovalNeeded
@@ -16,6 +16,10 @@ from turing.core import tracing
 
 
 class Loop:
+    # For a caller that runs some tools itself: their names, and the turn's tokens before this run.
+    handed_back: Container[str] = ()
+    earlier_tokens = 0
+
     def __init__(
         self,
         chain: FallbackChain,
@@ -65,13 +69,17 @@ class Loop:
                 if calls:
                     await self.runner.give_up(f"the reply ended with “{reply.finish}”")
                 return str(reply.finish)
-            if limit := limits.breach(self.agent, model_calls, self.report.reply):
+            spent = model_calls, self.report.reply, self.earlier_tokens
+            if limit := limits.breach(self.agent, *spent):
                 return await self._stop(limit)
+            calls = [call for call in calls if call.function or call.name not in self.handed_back]
             await approval.hold(calls, bound.guarded, bound.toolbox)
             await self.runner.run(bound.toolbox, [call for call in calls if not call.caution])
             if not self.attended and (held := self.transcript.awaiting):
                 await self.report.degrade(map(approval.nobody_to_ask, held))
                 await self.runner.decide(bound.toolbox, {call.id: False for call in held})
+            if len(calls) < len(reply.message.calls):
+                return str(Finish.TOOL_CALLS)
         await self.report.tell([ApprovalNeeded.of(call, self.agent) for call in awaiting])
         return "approval"
 

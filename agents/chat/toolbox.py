@@ -108,6 +108,7 @@ class Toolbox:
             result.empty = output.empty
         except (ToolError, OutboundError) as error:
             result = failed(call, str(error))
+            result.error_code = error.code if isinstance(error, ToolError) else ""
         except Exception:
             logger.exception("The tool %r failed.", call.name)
             return failed(call, "The tool failed unexpectedly.")

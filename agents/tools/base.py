@@ -27,6 +27,16 @@ TEAM = "teamId"
 class ToolError(Exception):
     """A failure that the model is told about, in these words."""
 
+    code = ""
+
+
+class UsedUp(ToolError):
+    code = "max_uses_exceeded"
+
+
+class OutsideDomains(ToolError):
+    code = "url_not_allowed"
+
 
 class Numberer(Protocol):
     """Gives a source the number that the model is to cite it by, which the tool then shows it.
@@ -52,6 +62,10 @@ class Context:
     mask: Callable[[str], str] = str
     number: Numberer = _unnumbered
     use: int = 1  # which of the turn's runs of this tool it is
+
+    def require_use_left(self, noun: str) -> None:
+        if (most := self.config.get("maxUses")) and self.use > most:
+            raise UsedUp(f"This turn has used its {noun} (maxUses is {most}). Answer without more.")
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from capabilities.catalog.properties import WEB_LIMITS, names, text
 from capabilities.descriptor import Capability, Kind, Provider, schema
+from capabilities.messages import Json
 
 CODE_INTERPRETER = Capability(
     key="turing-code-interpreter",
@@ -16,6 +17,15 @@ CODE_INTERPRETER = Capability(
 
 
 _SERVICE = text("Service", "Its slug. The oldest that fits, if left empty.")
+_MAX_USES = WEB_LIMITS["maxUses"] | {"description": "In one turn."}
+
+FILLS_IN = "fillsIn"
+
+
+def _fills_in(job: str) -> Json:
+    about = f"Run a gateway client's hosted {job} when the provider's own cannot fire."
+    return text("Fill in for gateway clients", about) | {"type": "boolean", "x-operator": True}
+
 
 WEB_SEARCH = Capability(
     key="turing-web-search",
@@ -27,7 +37,7 @@ WEB_SEARCH = Capability(
     function="web_search",
     config_schema=schema(
         service=_SERVICE,
-        maxUses=WEB_LIMITS["maxUses"] | {"description": "In one turn."},
+        maxUses=_MAX_USES,
         allowedDomains=WEB_LIMITS["allowedDomains"],
         blockedDomains=WEB_LIMITS["blockedDomains"],
         mode=text("Mode", "SearXNG has no sec.", enum=["web", "academic", "sec"]),
@@ -41,6 +51,7 @@ WEB_SEARCH = Capability(
         ),
         structuredOutput=text("Structured output", "Perplexity only. A JSON Schema of the answer.")
         | {"type": "object", "x-json-schema": True},
+        fillsIn=_fills_in("web search"),
     ),
 )
 
@@ -116,6 +127,9 @@ WEB_CRAWLER = Capability(
     category="Web",
     function="web_fetch",
     config_schema=schema(
-        allowedDomains=WEB_LIMITS["allowedDomains"], blockedDomains=WEB_LIMITS["blockedDomains"]
+        maxUses=_MAX_USES,
+        allowedDomains=WEB_LIMITS["allowedDomains"],
+        blockedDomains=WEB_LIMITS["blockedDomains"],
+        fillsIn=_fills_in("web fetch"),
     ),
 )

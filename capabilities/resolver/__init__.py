@@ -3,6 +3,7 @@
 from capabilities.ask import Ask
 from capabilities.plan import Plan
 from capabilities.resolver.eligibility import check_eligibility
+from capabilities.resolver.filling import fill_gaps
 from capabilities.resolver.limits import fit_sampling, withhold_excess_tools
 from capabilities.resolver.parameters import (
     resolve_inputs,
@@ -22,6 +23,7 @@ def resolve(ask: Ask, target: Target) -> Plan:
     withhold_unmaskable(selection)
     resolve_reasoning_conflict(selection)
     selection.settle()
+    fill_gaps(selection)
     selection.mention_fallbacks()
     withheld_tools = withhold_excess_tools(selection)
     sampling = fit_sampling(selection, resolve_sampling(selection))

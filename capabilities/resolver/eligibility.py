@@ -24,7 +24,7 @@ def check_eligibility(selection: Selection) -> None:
     for key, kind, value in _wanted(ask, target):
         try:
             asked = _lookup(key, kind)
-            selection.add(_candidate(asked, _own_config(asked, value, ask), ask, target))
+            selection.add(candidate(asked, _own_config(asked, value, ask), ask, target))
         except Obstacle as obstacle:
             selection.drop(key, obstacle)
     for attached in ask.attached:
@@ -77,7 +77,8 @@ def _own_config(capability: Capability, value: Any, ask: Ask) -> Json:
     return ask.configs.get(capability.key, {}) | (config or {})
 
 
-def _candidate(asked: Capability, requested: Json, ask: Ask, target: Target) -> Eligible:
+def candidate(asked: Capability, requested: Json, ask: Ask, target: Target) -> Eligible:
+    """The capability as it would fire alone. Raises an `Obstacle` if it would not."""
     capability = asked if asked.fits(target) else _counterpart(asked, ask, target)
     _check_gates(capability, requested, target)
     _check_applies(capability, ask)

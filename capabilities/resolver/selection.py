@@ -112,8 +112,8 @@ class Selection:
 
     @property
     def own_tool_names(self) -> list[str]:
-        groups = [e.key for e in self.firing if e.capability.provider is Provider.TURING]
-        offered = [self.ask.executors[key] for key in groups]
+        groups = [e.capability for e in self.firing if e.capability.provider is Provider.TURING]
+        offered = [self.ask.executors[group.key] for group in groups]
         offered = [
             found.tool_names if isinstance(found, ReviewedTools) else found for found in offered
         ]

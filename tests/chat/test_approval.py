@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from agents.chat import unsaved
 from agents.chat.compiled import CompiledAgent
+from agents.chat.fallback import FallbackChain
 from agents.chat.transcript import CHOSEN, DECLINED, Transcript
+from agents.chat.unsaved import UnsavedTurn
 from agents.models import Conversation
 from capabilities.messages import Approval, Message, Text, ToolCall, ToolResult
 from llm_instances import transport
@@ -94,7 +95,8 @@ def test_with_nobody_to_ask_the_call_is_declined_and_nothing_is_stored(api, prov
 
     async def answer():
         try:
-            return await unsaved.answer(compiled, history, Payer(source="job"), system="Be brief.")
+            chain, payer = FallbackChain(compiled), Payer(source="job")
+            return await UnsavedTurn(chain, history, payer, system="Be brief.").run()
         finally:
             await transport.close()
 

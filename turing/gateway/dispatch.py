@@ -12,7 +12,7 @@ from llm_instances.shortfalls import ignored_format
 from llm_instances.usage.spans import of_prompt
 from turing.core import tracing
 from turing.core.problems import Problem
-from turing.gateway import losses, passthrough, routing, state, translation
+from turing.gateway import filling, losses, passthrough, routing, state, translation
 from turing.gateway.losses import Losses
 from turing.gateway.other_hosts import needs_translation
 from turing.gateway.planning import InstancePlan, plan_for
@@ -51,8 +51,8 @@ def _plan(
 ) -> Awaitable[InstancePlan]:
     if not translate and (alike := connection.on_other_wires.get(incoming.dialect.wire)):
         return _plan_on_either(incoming, connection, alike)
-    admit = incoming.payer.require_some_left
-    return plan_for(incoming.dialect, incoming.features, connection, admit, translate)
+    admit, team_id = incoming.payer.require_some_left, incoming.payer.team_id
+    return plan_for(incoming.dialect, incoming.features, connection, admit, translate, team_id)
 
 
 async def _plan_on_either(
@@ -130,6 +130,8 @@ class _Attempt:
             self.planned = await _plan(incoming, self.connection, translate=True)
         wire = self.planned.plan.target.wire
         self.connection = self.connection.on_other_wires.get(wire, self.connection)
+        if self.planned.fills_in:
+            return await self._fill_in()
         return await (self._pass_through() if self.planned.passthrough else self._translate())
 
     async def _pass_through(self) -> bytes:
@@ -162,6 +164,13 @@ class _Attempt:
         await state.save(incoming.payer.key_id, incoming.prompt.messages, answer.made)
         return answer.writer.end(reply)
 
+    async def _fill_in(self) -> bytes:
+        request, lost = await translation.prepare(self.incoming, self.planned)
+        self._expect(lost.copy)
+        return await filling.FilledReply(self.incoming, self.connection, request, lost).run(
+            self.retries
+        )
+
     def _accept_reply(self) -> None:
         """A strict key refuses a reply that lacks something, though it is paid for."""
         if self.incoming.key.strict:
@@ -176,14 +185,18 @@ class _Attempt:
                 else lost
             )
 
+        self._expect(so_far)
+        current().retries = self.retries
+        if tracing.exporter:
+            self._describe(current(), lost)
+
+    def _expect(self, so_far: Callable[[], Losses]) -> None:
+        """Make this the instance that answers, if the client can be told of what it loses."""
         told = self.incoming.told
         if told is not None and self.incoming.instance_id and so_far().keys() - told.keys():
             raise Unsuitable("It would lose more than the headers, which a heartbeat sent, say.")
         losses.accept(self.incoming.key, so_far())
         self.incoming.losses, self.incoming.instance_id = so_far, self.connection.id
-        current().retries = self.retries
-        if tracing.exporter:
-            self._describe(current(), lost)
 
     def _describe(self, call: ModelCall, lost: Losses) -> None:
         """Give the call's span what only the gateway knows."""

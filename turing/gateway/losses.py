@@ -11,17 +11,20 @@ from turing.gateway.models import Key
 HEADER = "x-gateway-degraded"
 SEARCH = "server_tool_web_search"
 SEARCH_DROPPED = f"{SEARCH}_dropped"
+SEARCH_REPLACED = f"{SEARCH}_replaced"
 SEARCH_UNAVAILABLE = f"{SEARCH}_unavailable"
 MAX_ENTRIES = 50
 
 # What a client can tell its users. The docs' table is made from this.
 MESSAGES = {
     SEARCH_DROPPED: "This model could not search the web, so it answered without searching.",
+    SEARCH_REPLACED: "The gateway searched the web for this model, in place of its provider.",
     "extended_thinking_dropped": "This model could not think at length, so it answered directly.",
     "prompt_caching_dropped": "The prompt was not cached, so the call may be slower and cost more.",
     "anthropic_beta_dropped": "A beta feature that the request named is not available here.",
     "NAME_dropped": "The tool or parameter NAME could not be passed on, and was left out.",
     "NAME_adjusted": "NAME applied, but not quite as asked: a lower cap, say, or a nearby effort.",
+    "NAME_replaced": "The gateway's own tool did the job of the hosted tool NAME.",
     "others_dropped": f"More was left out than the header's {MAX_ENTRIES} entries can list.",
     SEARCH_UNAVAILABLE: "No instance of this model offers web search. Retrying will not help.",
 }
@@ -36,6 +39,10 @@ def dropped(name: str) -> str:
 
 def adjusted(name: str) -> str:
     return f"{_stem(name)}_adjusted"
+
+
+def replaced(name: str) -> str:
+    return f"{_stem(name)}_replaced"
 
 
 def of_names(names: Iterable[str], why: str) -> Losses:

@@ -2,20 +2,22 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from weakref import WeakKeyDictionary
 
-from capabilities.ask import Ask, AttachedTools
+from agents.tools.registry import executors, for_team
+from capabilities.ask import Ask, AttachedTools, ExecutorStatuses
 from capabilities.descriptor import Kind
 from capabilities.messages import Json
 from capabilities.plan import Plan
 from capabilities.registry import registry
 from capabilities.resolver import resolve
+from capabilities.resolver.filling import STAND_INS, may_fill_in
 from capabilities.target import Target
 from capabilities.verdicts import Status
 from llm_instances.connection import Connection
 from llm_instances.wires.dialect import Dialect, Feature, RequestedFeatures, encode
-from turing.core import heavy
+from turing.core import config_cache, heavy
 from turing.gateway import losses
 from turing.gateway.losses import Losses
 
@@ -33,7 +35,9 @@ class InstancePlan:
     passthrough: bool
     betas: tuple[str, ...]
     losses: Losses
-    essential_losses: int  # how many tools, inputs and output formats it drops
+    # How many tools, inputs and output formats it drops. A tool that is filled in counts a little.
+    essential_losses: float
+    fills_in: bool = False
 
 
 class _Plans:
@@ -62,11 +66,14 @@ async def plan_for(
     connection: Connection,
     before_heavy: Callable[[], Awaitable[None]],
     translate: bool = False,
+    team_id: str = "",
 ) -> InstancePlan:
     """Plan a request on one instance. `before_heavy` may refuse one that would take long."""
+    # Which services may fill in for a hosted tool depends on the team.
+    is_hosted = not _web_tools().isdisjoint(features.wanted)
     signature = encode(
         (
-            (dialect.wire, translate),
+            (dialect.wire, translate, team_id if is_hosted else ""),
             [(key, w.name, w.value, w.on_other_vendor) for key, w in features.wanted.items()],
             [wanted.name for wanted in features.refused],
             [tool.name for tool in features.tools],
@@ -82,7 +89,8 @@ async def plan_for(
     )
     if plan := _plans.of.get(connection, {}).get(signature):
         return plan
-    choose = partial(_choose_plan, dialect, features, connection.target, translate)
+    stand_ins = await _stand_ins(connection.target, team_id) if is_hosted else {}
+    choose = partial(_choose_plan, dialect, features, connection.target, translate, stand_ins)
     if heavy.is_heavy(signature):
         await before_heavy()
         plan = await heavy.run(choose)
@@ -92,26 +100,58 @@ async def plan_for(
     return plan
 
 
+@cache
+def _web_tools() -> frozenset[str]:
+    return frozenset(key for key, tool in registry().items() if tool.function in STAND_INS)
+
+
+async def _stand_ins(target: Target, team_id: str) -> ExecutorStatuses:
+    """How it is with those of Turing's tools that may fill in on this target."""
+    keys = [tool.key for tool in STAND_INS.values() if may_fill_in(tool, target)]
+    found = {k: await config_cache.cached(("executor", k), executors()[k].status) for k in keys}
+    return for_team(found, team_id)
+
+
 def _choose_plan(
-    dialect: Dialect, features: RequestedFeatures, target: Target, translate: bool
+    dialect: Dialect,
+    features: RequestedFeatures,
+    target: Target,
+    translate: bool,
+    stand_ins: ExecutorStatuses,
 ) -> InstancePlan:
+    planned = partial(_planned, dialect, features, target, stand_ins)
     inline = bool(features.tools) and target.abilities.tools == "inline"
     too_many = features.choices > target.abilities.max_choices  # which translation then refuses
     if target.wire == dialect.wire and not (inline or translate or too_many):
-        direct = _planned(dialect, features, target, passthrough=True)
+        direct = planned(passthrough=True)
+        if direct.fills_in:  # which takes the neutral form
+            filled = planned(passthrough=False)
+            return filled if filled.fills_in else planned(passthrough=True, may_fill=False)
         # Only a translated request can carry a PDF's text, and only a direct one can resume.
         if "pdf" not in features.inputs or direct.plan.fires("pdf-input") or features.resumes:
             return direct
-    return _planned(dialect, features, target, passthrough=False)
+    return planned(passthrough=False)
 
 
 def _planned(
-    dialect: Dialect, features: RequestedFeatures, target: Target, *, passthrough: bool
+    dialect: Dialect,
+    features: RequestedFeatures,
+    target: Target,
+    stand_ins: ExecutorStatuses,
+    *,
+    passthrough: bool,
+    may_fill: bool = True,
 ) -> InstancePlan:
     wanted, lost = dict(features.wanted), Losses()
     if not passthrough:
         wanted, lost = _translatable(features, on_other_vendor=target.family != dialect.family)
-    plan = resolve(_ask(features, wanted, passthrough), target)
+    ask = _ask(features, wanted, passthrough)
+    # Turing's tools cannot take part in a history that the provider holds.
+    plan = resolve(
+        replace(ask, fills_in=may_fill and not features.resumes, executors=stand_ins), target
+    )
+    filled = [verdict for verdict in plan.degraded if verdict.replaced_by in stand_ins]
+    lost |= {losses.replaced(wanted[v.key].name): f"{v.message} {v.fix}" for v in filled}
 
     # A pick that another vendor's tool carries out in full is no loss.
     short = [
@@ -128,13 +168,21 @@ def _planned(
         lost |= losses.of_names(["anthropic_beta"], f"Not sent: {', '.join(refused)[:300]}.")
     gone = {verdict.key for verdict in plan.dropped}
     gone |= {key for key, asked in features.wanted.items() if losses.dropped(asked.name) in lost}
-    return InstancePlan(plan, passthrough, betas, lost, sum(map(_is_essential, gone)))
+    return InstancePlan(
+        plan,
+        passthrough,
+        betas,
+        lost,
+        sum(map(_is_essential, gone)) + len(filled) / 10,
+        bool(filled),
+    )
 
 
 def _loses_settings(asked: Feature, config: Json) -> bool:
     """Whether another vendor's tool, with this config, lacks a setting of the one asked for."""
     settings = asked.value.items() if isinstance(asked.value, dict) else ()
-    return any(value and value != "medium" and name not in config for name, value in settings)
+    kept = {*config, "citations"}  # every counterpart cites its pages
+    return any(value and value != "medium" and name not in kept for name, value in settings)
 
 
 def _is_essential(key: str) -> bool:
@@ -151,8 +199,8 @@ def _translatable(
     for key, asked in features.wanted.items():
         capability = registry().get(key)
         is_tool = capability and capability.kind is Kind.TOOL
-        if capability and is_tool and capability.function != "web_search":
-            # Of the hosted tools, only a search's results have a shape in every dialect.
+        if capability and is_tool and capability.function not in STAND_INS:
+            # Of the hosted tools, only the web's have a shape in every dialect that asks for them.
             lost.append(asked.name)
         elif (on_other_vendor or is_tool or not capability) and asked.on_other_vendor is not None:
             wanted |= {

@@ -51,8 +51,8 @@ class PendingOwner(backlog.Deferred):
 async def save(key_id: str, history: Sequence[Message], made: Sequence[Message]) -> None:
     """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
     if made[-1].calls and _OPAQUE.search(msgspec.json.encode([m.echo for m in made])):
-        digest = _call_digest(key_id, _first_message_digest(history), made[-1].calls[0])
-        await backlog.store(partial(_encrypted, digest, msgspec.json.encode(made)))
+        place = _call_digest(key_id, _first_message_digest(history), made[-1].calls[0])
+        await seal(place, msgspec.json.encode(made))
 
 
 async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Message]]:
@@ -62,56 +62,63 @@ async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Mess
         return {}
     opening = _first_message_digest(history)
     digests = {n: _call_digest(key_id, opening, calls[0]) for n, calls in calling.items()}
-    found = await db.run(partial(_load_decrypted, list(digests.values())))
-    return {
-        position: found[digest]
-        for position, digest in digests.items()
-        if digest in found and _ids(found[digest][-1]) == _ids(history[position])
-    }
+    sealed = await unseal([*digests.values()])
+    found = {n: decode_messages(sealed[place]) for n, place in digests.items() if place in sealed}
+    return {n: made for n, made in found.items() if _ids(made[-1]) == _ids(history[n])}
+
+
+async def seal(place: str, data: bytes) -> None:
+    """Keep data encrypted, under a `digest`."""
+    await backlog.store(partial(_encrypted, place, data))
+
+
+async def unseal(places: list[str]) -> dict[str, bytes]:
+    """Whatever is still kept under these digests."""
+    return await db.run(partial(_load_decrypted, places))
 
 
 async def own(key_id: str, ids: Iterable[str], instance_id: str, tokens: int) -> None:
     """Record that this key made these provider-held things on this instance."""
-    digests = [_digest(key_id, each) for each in ids]
+    digests = [digest(key_id, each) for each in ids]
     await backlog.store(partial(PendingOwner, digests, instance_id, tokens))
 
 
 async def not_owned(key_id: str, ids: Iterable[str]) -> list[str]:
-    digests = {_digest(key_id, each): each for each in ids}
+    digests = {digest(key_id, each): each for each in ids}
     owned = await db.run(partial(StoredResponse.objects.in_bulk, list(digests)))
-    return [each for digest, each in digests.items() if digest not in owned]
+    return [each for place, each in digests.items() if place not in owned]
 
 
 async def find(key_id: str, held: ProviderState) -> StoredResponse | None:
     """Where this state is held for this key, and its size."""
-    return await db.run(StoredResponse.objects.filter(pk=_digest(key_id, held.id)).first)
+    return await db.run(StoredResponse.objects.filter(pk=digest(key_id, held.id)).first)
 
 
-def _encrypted(digest: str, messages: bytes) -> PendingState:
-    return PendingState(digest, keyring().encrypt(messages).decode())
+def _encrypted(place: str, data: bytes) -> PendingState:
+    return PendingState(place, keyring().encrypt(data).decode())
 
 
-def _load_decrypted(digests: list[str]) -> dict[str, list[Message]]:
+def _load_decrypted(digests: list[str]) -> dict[str, bytes]:
     found = {}
-    for digest, row in CarriedState.objects.in_bulk(digests).items():
+    for place, row in CarriedState.objects.in_bulk(digests).items():
         with suppress(InvalidToken):
-            found[digest] = decode_messages(keyring().decrypt(row.sealed))
+            found[place] = keyring().decrypt(row.sealed)
     return found
 
 
 def _call_digest(key_id: str, opening: str, call: ToolCall) -> str:
     if len(call.id) >= UNIQUE_ID_LENGTH:
-        return _digest(key_id, call.id)
-    return _digest(key_id, call.id, call.name, call.arguments, opening)
+        return digest(key_id, call.id)
+    return digest(key_id, call.id, call.name, call.arguments, opening)
 
 
 def _first_message_digest(history: Sequence[Message]) -> str:
-    return _digest(next((message.text for message in history if message.role == "user"), ""))
+    return digest(next((message.text for message in history if message.role == "user"), ""))
 
 
 def _ids(message: Message) -> set[str]:
     return {call.id for call in message.calls}
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()

@@ -16,13 +16,16 @@ _UNITS = {
 }
 
 
-def breach(agent: Agent, model_calls: int, reply: ChatReply) -> str:
+def breach(agent: Agent, model_calls: int, reply: ChatReply, earlier_tokens: int = 0) -> str:
     """Which limit going on would break, if any. `reply` has the calls that are about to run."""
     if model_calls >= agent.max_iterations:
         return "max_iterations"
     if len(reply.tool_calls) > agent.max_tool_calls:
         return "max_tool_calls"
-    if reply.usage.input_tokens + reply.usage.output_tokens >= agent.max_turn_tokens:
+    if (
+        earlier_tokens + reply.usage.input_tokens + reply.usage.output_tokens
+        >= agent.max_turn_tokens
+    ):
         return "max_turn_tokens"
     return ""
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import httpx
 
 from agents.documents import UnreadableDocument, extract_text
-from agents.tools.base import Context, Executor, Output, Tool, ToolError
+from agents.tools.base import Context, Executor, Output, OutsideDomains, Tool, ToolError
 from capabilities import domains
 from capabilities.catalog.turing_tools import WEB_CRAWLER
 from capabilities.messages import Json, Source, ToolSpec
@@ -21,6 +21,7 @@ PAGE_CHARACTERS = 20_000
 
 
 async def crawl(arguments: Json, context: Context) -> Output:
+    context.require_use_left("fetches")
     address = arguments["url"].strip()
     page = await outbound.fetch(
         "GET",
@@ -43,7 +44,8 @@ async def crawl(arguments: Json, context: Context) -> Output:
 def _check_domain(config: Json, url: httpx.URL) -> None:
     path = unquote(url.path)
     if ".." in path.split("/") or not domains.permits(config, f"{url.host.rstrip('.')}{path}"):
-        raise ToolError(f"{url.host}{url.path} is outside the domains that this agent may read.")
+        place = f"{url.host}{url.path}"
+        raise OutsideDomains(f"{place} is outside the domains that this agent may read.")
 
 
 def _read(page: outbound.Fetched) -> tuple[str, str]:

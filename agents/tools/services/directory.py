@@ -15,6 +15,7 @@ from agents.tools.services.models import Service
 from capabilities.descriptor import Capability
 from capabilities.messages import Json
 from capabilities.verdicts import Obstacle, Reason
+from llm_instances.usage.ledger import Payer
 from turing.core import config_cache
 from turing.core.fields import UnreadableSecret
 
@@ -43,7 +44,7 @@ class ServiceRequirement:
         """One or more of those that serve the agent's team, oldest first."""
         services = await config_cache.cached("services", _read)
         is_limited = not all(service.all_teams for service in services)
-        team_id = await _agents_team(context.payer.agent_id) if is_limited else None
+        team_id = await _team_served(context.payer) if is_limited else None
         try:
             return self._usable(services, context.config.get("service"), team_id)
         except Obstacle as obstacle:
@@ -106,12 +107,12 @@ def _read() -> list[Service]:
     return services
 
 
-async def _agents_team(agent_id: str) -> UUID | None:
-    """Not the payer's team: another team's key may be calling the agent."""
-    found = Agent.objects.filter(pk__in=[agent_id] if agent_id else []).values_list(
-        "team", flat=True
-    )
-    return await config_cache.cached(("agent's team", agent_id), found.first)
+async def _team_served(payer: Payer) -> UUID | str | None:
+    """The agent's team, though another team's key may be calling it. With no agent, the key's."""
+    if not payer.agent_id:
+        return payer.team_id
+    found = Agent.objects.filter(pk=payer.agent_id).values_list("team", flat=True)
+    return await config_cache.cached(("agent's team", payer.agent_id), found.first)
 
 
 _round = _Round()

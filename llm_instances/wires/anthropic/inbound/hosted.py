@@ -12,6 +12,7 @@ class HostedTools:
         self.body = body
         self.message_id = message_id
         self.calls: dict[str, ToolCall] = {}
+        self.fetches = 0
 
     def call(self, call: ToolCall) -> Json | None:
         """A call as a `server_tool_use` block, or None if the protocol has no such tool."""
@@ -33,8 +34,9 @@ class HostedTools:
         if call.function == "code_execution":
             content = _output(result)
         elif result.is_error or (call.function == "web_fetch" and not result.sources):
-            content = {"type": f"{kind}_error", "error_code": "unavailable"}
+            content = {"type": f"{kind}_error", "error_code": result.error_code or "unavailable"}
         elif call.function == "web_fetch":
+            self.fetches += 1
             content = _page(result.sources[0])
         else:
             content = [_found(source) for source in result.sources]

@@ -80,7 +80,7 @@ class MessagesWriter(Writer):
 
     def end(self, reply: Reply) -> bytes:
         outcome = self.outcome(reply)
-        usage = _usage(reply.usage)
+        usage = _usage(reply.usage, self.hosted.fetches)
         self.blocks = [block for block in self.blocks if block.started or not block.unfinished]
         if not self.stream:
             content = [block.whole() for block in self.blocks]
@@ -199,7 +199,7 @@ class MessagesWriter(Writer):
         return _DELTA % (self.at, encode(delta))
 
 
-def _usage(usage: Usage) -> Json:
+def _usage(usage: Usage, fetches: int = 0) -> Json:
     """Usage in Claude's shape, whose `input_tokens` leaves the cache out."""
     read, written = usage.cached_input_tokens, usage.cache_write_tokens
     counts: Json = {
@@ -210,6 +210,6 @@ def _usage(usage: Usage) -> Json:
     }
     if usage.reasoning_tokens:
         counts["output_tokens_details"] = {"thinking_tokens": usage.reasoning_tokens}
-    if searches := usage.web_searches:
-        counts["server_tool_use"] = {"web_search_requests": searches, "web_fetch_requests": 0}
+    if (searches := usage.web_searches) or fetches:
+        counts["server_tool_use"] = {"web_search_requests": searches, "web_fetch_requests": fetches}
     return counts

@@ -1,0 +1,102 @@
+"""An agent as a model for a client, which brings its own tools, tool choice and output schema."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from agents.chat.compiled import BoundAgent, CompiledAgent
+from agents.tools.registry import executors
+from capabilities.ask import AUTO, AttachedTools, ToolChoice
+from capabilities.messages import Json, Message, Part, ToolCall, ToolSpec
+from capabilities.plan import Request
+from capabilities.resolver import resolve
+from capabilities.verdicts import conflict
+
+TOOLS = "client-tools"
+SCHEMA = "structured-outputs"
+
+
+class ClientTools:
+    """The functions that a client runs itself. One whose name the loop has taken gets another."""
+
+    def __init__(self, specs: Sequence[ToolSpec], taken: Collection[str]) -> None:
+        used = {*taken, *(spec.name for spec in specs)}
+        self.aliases: dict[str, str] = {}
+        for name in (spec.name for spec in specs if spec.name in taken):
+            alias = name
+            while alias in used:
+                alias = f"client_{alias}"
+            used.add(alias)
+            self.aliases[name] = alias
+        self.specs = [structs.replace(spec, name=self.shown(spec.name)) for spec in specs]
+        # The client's name for each, by the model's.
+        self.names = {self.shown(spec.name): spec.name for spec in specs}
+
+    def shown(self, name: str) -> str:
+        return self.aliases.get(name, name)
+
+    def choice(self, choice: ToolChoice) -> ToolChoice:
+        return replace(choice, name=self.shown(choice.name))
+
+    def message(self, message: Message) -> Message:
+        """A message of the client's, with its calls under the names that the model knows."""
+        if not (self.aliases and message.calls):
+            return message
+        return structs.replace(message, parts=[*map(self._part, message.parts)])
+
+    def _part(self, part: Part) -> Part:
+        if isinstance(part, ToolCall):
+            return structs.replace(part, name=self.shown(part.name))
+        return part
+
+
+class ClientsAgent(CompiledAgent):
+    """A compiled agent for one request. The client's tools are offered, and never run here.
+
+    They stay out of `attachments`, so that no name of theirs can satisfy an approval rule.
+    """
+
+    def __init__(self, own: CompiledAgent, specs: Sequence[ToolSpec], choice: ToolChoice) -> None:
+        vars(self).update(vars(own))
+        ask = own.ask
+        self.has_own_tools = ask.picks != () or bool(ask.attached)
+        if choice.mode == "none" and self.has_own_tools:
+            specs = ()  # the choice is about the client's tools alone
+        picked = [executors()[key] for key in ask.picks or () if key in executors()]
+        taken = {tool.spec.name for executor in picked for tool in executor.tools}
+        self.tools = ClientTools(specs, taken.union(*(a.tool_names for a in ask.attached)))
+        self._choice = self.tools.choice(choice) if specs else AUTO
+        if not specs:
+            return
+        attached = AttachedTools(TOOLS, "The request's tools", tuple(self.tools.names))
+        if ask.tool_choice.mode == "none":
+            refusal = conflict(
+                "The agent's tool choice is “none”, so the request's tools are withheld.",
+                "An author can set the agent's tool choice to “auto”.",
+            )
+            attached, self._choice = replace(attached, obstacle=refusal), AUTO
+        first = self._choice if ask.tool_choice == AUTO else ask.tool_choice
+        self.ask = replace(ask, attached=(*ask.attached, attached), tool_choice=first)
+        self._bound_agents = {}
+
+    def answer_in(self, schema: Json) -> None:
+        """Use this value of Structured Outputs in place of the agent's own."""
+        self.ask = replace(self.ask, options={**self.ask.options, SCHEMA: schema})
+        self._bound_agents = {}
+
+    def request(
+        self, bound: BoundAgent, messages: Sequence[Message], user: str, system: str = ""
+    ) -> Request:
+        request = super().request(bound, messages, user, system)
+        if TOOLS in bound.plan.active:
+            request.tools = [*request.tools, *self.tools.specs]
+        return request
+
+    def later_choice(self, bound: BoundAgent, messages: Sequence[Message]) -> ToolChoice:
+        """The client's choice holds until one of its tools is called, which ends the request."""
+        if not self._choice.forces:
+            return AUTO
+        if self.ask.tool_choice == self._choice:
+            return bound.plan.tool_choice
+        return resolve(replace(self.ask, tool_choice=self._choice), bound.plan.target).tool_choice
