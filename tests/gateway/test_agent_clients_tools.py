@@ -31,7 +31,8 @@ def site(servers):
 def agent(gateway, provider, site):
     def make(wire="anthropic", **fields):
         fields = {"tools": [] if fields.get("picks") else [http_tool(site)]} | fields
-        gateway.key.agents.add(made := make_agent(instance_on(wire, provider), **fields))
+        model = {"model_name": "claude-haiku-4-5"} if wire == "anthropic" else {}  # can be forced
+        gateway.key.agents.add(made := make_agent(instance_on(wire, provider, **model), **fields))
         return f"agent/{made.slug}"
 
     return make

@@ -86,7 +86,13 @@ def test_claude_codes_search_works_on_every_wire(gateway, provider, searxng, wir
 
 def test_claude_on_bedrock_is_filled_in_and_the_search_is_metered(gateway, provider, searxng):
     searches(provider, CLAUDE)
-    claude = make_instance("bedrock", provider.url, {SEARCH: FILLS}, wire="anthropic")
+    claude = make_instance(
+        "bedrock",
+        provider.url,
+        {SEARCH: FILLS},
+        wire="anthropic",
+        model_name="anthropic.claude-haiku-4-5",
+    )
     response = ask(gateway, claude.slug, tool_choice={"type": "any"})
     assert degraded(response) == [REPLACED]
     assert response.headers["x-gateway-instance"] == str(claude.pk)

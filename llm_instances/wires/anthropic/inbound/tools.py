@@ -49,7 +49,8 @@ def _config(key: str, tool: Json, where: str) -> Json:
     given = {ours: tool.get(theirs) for ours, theirs in _SETTINGS.items()}
     place = optional(tool, "user_location", dict, where) or {}
     given |= without(place, *_SETTINGS)
-    given["citations"] = (optional(tool, "citations", dict, where) or {}).get("enabled")
+    citations = optional(tool, "citations", dict, where) or {}
+    given["citations"] = optional(citations, "enabled", bool, f"{where}citations.")
     known = capability.config_schema["properties"] if key != MCP else ()
     config = {name: value for name, value in given.items() if name in known and value is not None}
     consume(tool, *(_SETTINGS[name] for name in config if name in _SETTINGS))
