@@ -6,7 +6,12 @@ class LlmInstancesConfig(AppConfig):
     verbose_name = "Models"
 
     def ready(self) -> None:
-        from llm_instances.models import InstanceCapability, LlmInstance, TeamInstance
+        from llm_instances.models import (
+            InstanceCapability,
+            LlmInstance,
+            ProviderAccount,
+            TeamInstance,
+        )
         from turing.core import config_cache
 
-        config_cache.watch(LlmInstance, InstanceCapability, TeamInstance)
+        config_cache.watch(ProviderAccount, LlmInstance, InstanceCapability, TeamInstance)

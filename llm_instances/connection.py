@@ -15,7 +15,9 @@ from llm_instances.vendors.base import Endpoint, Http, Vendor
 from llm_instances.wires import wires
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
-from turing.core.masking import scrub
+from turing.core.masking import MASK, scrub
+
+BETAS = "anthropic-beta"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -93,17 +95,23 @@ class Connection:
             if key in registry()
             for name in properties_with(registry()[key], "writeOnly")
         ]
+        for header in self.endpoint.headers.values():
+            values += [header, header.rpartition(" ")[2]]  # with and without a scheme
         return [secret for secret in (self.endpoint.api_key, *values) if secret]
 
     def address(self, call: Call) -> Http:
-        return self.vendor.address(self.endpoint, self.base_url, call)
+        http = self.vendor.address(self.endpoint, self.base_url, call)
+        if extra := self.endpoint.headers:
+            # The call's own capabilities need their betas, whichever the account adds.
+            betas = [each[BETAS] for each in (http.headers, extra) if BETAS in each]
+            http.headers = {**http.headers, **extra} | ({BETAS: ",".join(betas)} if betas else {})
+        return http
 
     def preview(self, call: Call) -> Json:
         """The request as it would be sent, with its secrets masked."""
         http = self.address(call)
-        shown: Json = scrub(
-            {"url": http.url, "headers": http.headers, "body": http.body}, self.secrets
-        )
+        headers = http.headers | dict.fromkeys(self.endpoint.headers, MASK)
+        shown: Json = scrub({"url": http.url, "headers": headers, "body": http.body}, self.secrets)
         return shown
 
     def explained(self, error: ProviderError) -> ProviderError:

@@ -22,6 +22,7 @@ from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError, from_response
 from llm_instances.wires.framing import Framing
 from turing.core import tls
+from turing.core.masking import MASK
 
 T = TypeVar("T")
 
@@ -79,7 +80,7 @@ class Response:
             self.content_type = raw.headers.get("content-type", "").partition(";")[0]
             self.read_some = raw.content.readany
             if raw.status >= 300:
-                raise from_response(raw.status, raw.headers, await self.read())
+                raise from_response(raw.status, raw.headers, self._unsigned(await self.read()))
         except BaseException as error:
             self._close(error)
             raise
@@ -108,6 +109,13 @@ class Response:
             await asyncio.sleep(seconds)
             if not socket.is_closing():
                 socket.resume_reading()
+
+    def _unsigned(self, refusal: bytes) -> bytes:
+        """A refusal without the tokens that were fetched for this call, which it may quote."""
+        for name in ("authorization", "X-Amz-Security-Token"):
+            if len(token := self._http.headers.get(name, "").rpartition(" ")[2]) >= 16:
+                refusal = refusal.replace(token.encode(), MASK.encode())
+        return refusal
 
     def _check_silence(self, raw: aiohttp.ClientResponse, seen: int, checks: int) -> None:
         if not (raw.connection and raw.connection.transport):

@@ -18,6 +18,7 @@ from agents.bulk.evals.api import EvalResultViewSet, EvalRunViewSet, EvalViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.tools.mcp_servers.api import McpServerViewSet
 from agents.tools.services.api import ServiceViewSet
+from llm_instances.api.accounts import ProviderAccountViewSet
 from llm_instances.api.capabilities import CapabilityViewSet
 from llm_instances.api.gates import GateViewSet
 from llm_instances.api.instances import LlmInstanceViewSet, VendorViewSet
@@ -63,6 +64,7 @@ router.register("distillation/(?P<distillationId>[^/]+)/tuning", TuningViewSet)
 router.register("distillation", DistillationViewSet)
 router.register("usage", UsageViewSet)
 router.register("budget", BudgetViewSet)
+router.register("provider-account", ProviderAccountViewSet)
 router.register("vendor-account", VendorAccountViewSet)
 router.register("gateway/key", KeyViewSet)
 router.register("gateway/route", RouteViewSet)

@@ -10,7 +10,7 @@ from capabilities.registry import registry
 from llm_instances.billing.models import VendorAccount
 from llm_instances.budgets.models import Budget, name_subjects
 from llm_instances.dependants import labels
-from llm_instances.models import InstanceCapability, LlmInstance, TeamInstance
+from llm_instances.models import InstanceCapability, LlmInstance, ProviderAccount, TeamInstance
 from turing.alerts.models import Channel
 from turing.core.audit import watch
 from turing.core.models import Team, Token
@@ -20,6 +20,7 @@ from turing.signon.models import Identity
 
 
 def watch_all() -> None:
+    watch(ProviderAccount, "provider-account")
     watch(LlmInstance, "instance")
     watch(InstanceCapability, "gate", name=_gate_name, default=_gate_default)
     # A subject may be an end user's id. The name tells the others.

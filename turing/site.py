@@ -39,6 +39,7 @@ SIDEBAR = {
     "": [SidebarItem("Home", "home", "admin:index")],
     "Models": [
         _changelist("LLM instances", "dns", "llm_instances", "llminstance"),
+        _changelist("Provider accounts", "key", "llm_instances", "provideraccount"),
         SidebarItem(
             "Matrix", "grid_on", "admin:llm_instances_matrix", "llm_instances.view_llminstance"
         ),

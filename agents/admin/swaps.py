@@ -20,7 +20,7 @@ from agents.tools.registry import executor_statuses
 from capabilities.names import without_keys
 from capabilities.registry import label_of
 from llm_instances.connection import Connection
-from llm_instances.models import LlmInstance
+from llm_instances.models import CONNECTION, LlmInstance
 from turing.core.visibility import visible
 
 MOST_AGENTS = 200
@@ -46,7 +46,7 @@ def instance_swap(request: HttpRequest, agent_id: UUID) -> HttpResponse:
     if not may_inspect(request):
         raise PermissionDenied
     agent = get_object_or_404(visible(CompiledAgent.agents(), request.user), pk=agent_id)
-    field = InstancesField(LlmInstance.objects.prefetch_related("gates"))
+    field = InstancesField(LlmInstance.objects.prefetch_related(*CONNECTION))
     try:
         order = field.clean(list(filter(None, request.GET.getlist("fallback_order"))))
     except ValidationError:
@@ -68,7 +68,7 @@ def model_swap(request: HttpRequest) -> HttpResponse:
     if not (may_inspect(request) and request.user.has_perm("llm_instances.view_llminstance")):
         raise PermissionDenied
     try:
-        instance = LlmInstance.objects.prefetch_related("gates").get(
+        instance = LlmInstance.objects.prefetch_related(*CONNECTION).get(
             pk=request.GET.get("instance", "")
         )
     except (LlmInstance.DoesNotExist, ValidationError):

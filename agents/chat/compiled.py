@@ -72,7 +72,9 @@ class CompiledAgent:
         """Agents with all that compiling reads."""
         attached = [path for supplier in suppliers() for path in supplier.prefetch]
         agents = Agent.objects.select_related("approval_team")
-        return agents.prefetch_related("bindings__instance__gates", *attached)
+        return agents.prefetch_related(
+            "bindings__instance__gates", "bindings__instance__provider_account", *attached
+        )
 
     @classmethod
     def read(cls, revision: Which = None, **lookup: object) -> "CompiledAgent":

@@ -7,26 +7,15 @@ from django.core.validators import RegexValidator
 from django.db import models
 
 from agents import variables
+from turing.core import fields
 from turing.core.fields import SecretField, validate_header_value
 
-MAX_HEADERS = 50
 # These say where a request goes, how it is framed, or whose session it is in.
 _RESERVED = re.compile(r"host|connection|content-length|(transfer|accept)-encoding|mcp-.*")
 
 
 def validate_headers(headers: Any) -> None:
-    if not (isinstance(headers, dict) and all(isinstance(v, str) for v in headers.values())):
-        raise ValidationError("Expected an object that gives each header's text by its name.")
-    if len(headers) > MAX_HEADERS:
-        raise ValidationError(f"Expected at most {MAX_HEADERS} headers.")
-    if len(set(map(str.lower, headers))) < len(headers):
-        raise ValidationError("A header is named twice.")
-    for name, value in headers.items():
-        if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
-            raise ValidationError(f"“{name[:100]}” is not a header's name.")
-        if _RESERVED.fullmatch(name.lower()):
-            raise ValidationError(f"Turing sets {name} itself.")
-        validate_header_value(value)
+    fields.validate_headers(headers, _RESERVED)
     variables.validate_identity(headers)
 
 

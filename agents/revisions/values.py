@@ -82,7 +82,9 @@ def thaw(revision: AgentRevision) -> Agent:
         gone += _gone(revision, relation.model, ids, rows)
     agent.gone = tuple(gone)
     paths = [path for supplier in suppliers() for path in supplier.prefetch]
-    prefetch_related_objects([agent], "bindings__instance__gates", *paths)
+    prefetch_related_objects(
+        [agent], "bindings__instance__gates", "bindings__instance__provider_account", *paths
+    )
     return agent
 
 

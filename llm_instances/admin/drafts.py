@@ -23,7 +23,8 @@ from turing.core.fields import StoredSecret
 def show_url(request: HttpRequest, model_admin: ModelAdmin) -> HttpResponse:
     try:
         # The URL does not depend on the key, and the form may not have one yet.
-        context = {"url": checks.chat_url(_draft(request, model_admin, api_key="unused"))}
+        key = "" if request.POST.get("provider_account") else "unused"
+        context = {"url": checks.chat_url(_draft(request, model_admin, api_key=key))}
     except ValidationError as error:
         context = {"problem": " ".join(error.messages)}
     return render(request, "llm_instances/final_url.html", context)

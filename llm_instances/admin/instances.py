@@ -17,7 +17,7 @@ from llm_instances.admin.form import FIELDS, InstanceForm
 from llm_instances.admin.gate_rows import sections
 from llm_instances.admin.matrix import views as matrix
 from llm_instances.dependants import stranded_without
-from llm_instances.models import LlmInstance
+from llm_instances.models import CONNECTION, LlmInstance
 from llm_instances.usage.links import ledger
 from llm_instances.vendors import vendors
 from turing.core.admin.base import ModelAdmin
@@ -44,7 +44,7 @@ class LlmInstanceAdmin(ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[LlmInstance]:
         seen = among_visible("bindings", apps.get_model("agents.Binding"), request.user)
         counted = LlmInstance.objects.annotate(users=Count("bindings", filter=seen))
-        return counted.prefetch_related("gates").order_by(*self.ordering)
+        return counted.prefetch_related(*CONNECTION).order_by(*self.ordering)
 
     def get_urls(self) -> list[URLPattern]:
         views: dict[str, tuple[str, Any]] = {

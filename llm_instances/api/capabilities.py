@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from capabilities.descriptor import Kind, Provider
 from capabilities.registry import registry, rows_for
-from llm_instances.models import LlmInstance
+from llm_instances.models import CONNECTION, LlmInstance
 from turing.core.rest.fields import AnyCaseChoiceField, JsonField
 from turing.core.rest.query import Query
 from turing.core.rest.serializers import Serializer
@@ -57,7 +57,7 @@ class MatrixRowSerializer(Serializer):
 
 
 class CapabilityViewSet(ViewSet[LlmInstance]):
-    queryset = LlmInstance.objects.prefetch_related("gates")
+    queryset = LlmInstance.objects.prefetch_related(*CONNECTION)
     pagination_class = None
 
     @Query(RegistryQuery)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from capabilities.descriptor import Capability
 from capabilities.registry import registry, rows_for
-from llm_instances.models import InstanceCapability, LlmInstance
+from llm_instances.models import CONNECTION, InstanceCapability, LlmInstance
 from llm_instances.models.gate import capability_for
 from llm_instances.probes.results import VIEW, results_of
 from llm_instances.probes.serializers import ProbeResultSerializer
@@ -38,7 +38,7 @@ _KEY = extend_schema(parameters=[OpenApiParameter("key", str, "path")])
 
 @extend_schema_view(retrieve=_KEY, update=_KEY, destroy=_KEY)
 class GateViewSet(ViewSet[LlmInstance]):
-    queryset = LlmInstance.objects.prefetch_related("gates")
+    queryset = LlmInstance.objects.prefetch_related(*CONNECTION)
     serializer_class = GateSerializer
     pagination_class = None
     lookup_url_kwarg = "key"

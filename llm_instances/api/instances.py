@@ -10,13 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from llm_instances import checks
-from llm_instances.models import LlmInstance
+from llm_instances.connection import Connection
+from llm_instances.models import CONNECTION, LlmInstance, ProviderAccount
 from llm_instances.vendors import vendors
 from llm_instances.vendors.base import Vendor
 from llm_instances.wires.errors import ProviderError
 from turing.core.problems import Problem
-from turing.core.rest.fields import IsSetField, JsonField
-from turing.core.rest.filters import ChoiceFilter, FilterSet
+from turing.core.rest.fields import IdField, IsSetField, JsonField
+from turing.core.rest.filters import ChoiceFilter, FilterSet, IdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet, ViewSet
 
@@ -61,7 +62,10 @@ class VendorField(serializers.CharField):
 
 
 class LlmInstanceSerializer(ModelSerializer[LlmInstance]):
-    vendor = VendorField()
+    vendor = VendorField(required=False, help_text="Required, unless it has an account.")
+    provider_account_id = IdField(
+        ProviderAccount, "provider_account", required=False, allow_null=True
+    )
     api_key_set = IsSetField("api_key")
     plugin_type = serializers.SerializerMethodField()
     endpoint_url = serializers.SerializerMethodField()
@@ -73,6 +77,7 @@ class LlmInstanceSerializer(ModelSerializer[LlmInstance]):
             "slug",
             "title",
             "vendor",
+            "provider_account_id",
             "model_name",
             "url",
             "wire",
@@ -91,6 +96,13 @@ class LlmInstanceSerializer(ModelSerializer[LlmInstance]):
             "updated_at",
         ]
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not (self.instance or "vendor" in attrs):
+            if not (account := attrs.get("provider_account")):
+                raise serializers.ValidationError({"vendor": "This field is required."})
+            attrs["vendor"] = account.vendor
+        return super().validate(attrs)
+
     def to_representation(self, instance: LlmInstance) -> dict[str, Any]:
         self._connection = instance.connection()
         return super().to_representation(instance)
@@ -108,6 +120,13 @@ class ModelListSerializer(Serializer):
     models = serializers.ListField(child=serializers.CharField())
 
 
+def listed_models(connection: Connection) -> Response:
+    try:
+        return Response({"models": checks.list_models(connection)})
+    except ProviderError as error:
+        raise Problem(502, "provider_error", error.message, providerStatus=error.status) from None
+
+
 class ConnectionTestSerializer(Serializer):
     ok = serializers.BooleanField()
     url = serializers.CharField()
@@ -116,6 +135,7 @@ class ConnectionTestSerializer(Serializer):
 
 
 class LlmInstanceFilter(FilterSet):
+    provider_account_id = IdFilter("provider_account")
     vendor = ChoiceFilter(choices=[(name, name) for name in vendors()])
     wire = ChoiceFilter(
         choices=sorted({(wire, wire) for vendor in vendors().values() for wire in vendor.wires}),
@@ -133,9 +153,9 @@ class LlmInstanceFilter(FilterSet):
 
 
 class LlmInstanceViewSet(ModelViewSet[LlmInstance]):
-    """An instance is one model at one endpoint, with one key."""
+    """An instance is one model at one endpoint, with its own key or an account's."""
 
-    queryset = LlmInstance.objects.prefetch_related("gates")
+    queryset = LlmInstance.objects.prefetch_related(*CONNECTION)
     serializer_class = LlmInstanceSerializer
     filterset_class = LlmInstanceFilter
     # Both use the stored key.
@@ -145,12 +165,7 @@ class LlmInstanceViewSet(ModelViewSet[LlmInstance]):
     @action(detail=True)
     def models(self, request: Request, pk: str) -> Response:
         """The models that the provider offers to this instance's key."""
-        try:
-            return Response({"models": checks.list_models(self.get_object().connection())})
-        except ProviderError as error:
-            raise Problem(
-                502, "provider_error", error.message, providerStatus=error.status
-            ) from None
+        return listed_models(self.get_object().connection())
 
     @extend_schema(request=None, responses=ConnectionTestSerializer)
     @action(detail=True, methods=["post"])

@@ -44,11 +44,11 @@ class AccountForm(forms.ModelForm[VendorAccount]):
         for pk in self.instance.llm_instance_ids:
             choices.setdefault(pk, f"A deleted instance ({pk[:8]})")
         self.fields["llm_instance_ids"] = forms.MultipleChoiceField(
-            label="Instances",
+            label="Other instances",
             choices=choices,
             required=False,
             widget=SearchSelectMultiple,
-            help_text="Those whose API keys belong to this organization.",
+            help_text="Those whose own API keys belong to this organization.",
         )
 
 
@@ -57,19 +57,16 @@ class VendorAccountAdmin(panel.JobPanelAdmin):
     form = AccountForm
     change_form_template = "billing/change_form.html"
     empty_text = (
-        "With an OpenAI or Anthropic admin key, Turing sets the vendor's bill beside its own "
-        "ledger, so that spend outside Turing stands out."
+        "With the admin key of an OpenAI or Anthropic account, Turing sets the vendor's bill "
+        "beside its own ledger, so that spend outside Turing stands out."
     )
-    fields = ("title", "vendor", "admin_key", "llm_instance_ids", "daily", "url", "slug")
-    list_display = ("title", "vendor", "imported_until", "last_import", "schedule")
+    fields = ("title", "provider_account", "llm_instance_ids", "daily", "slug")
+    list_display = ("title", "provider_account", "imported_until", "last_import", "schedule")
     search_fields = ("title", "slug")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[VendorAccount]:
         accounts = VendorAccount.objects.annotate(latest=Max("days__day"))
-        return accounts.prefetch_related("job").order_by("title", "slug")
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return ("vendor",) if obj else ()
+        return accounts.prefetch_related("job", "provider_account").order_by("title", "slug")
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.start_import))

@@ -10,13 +10,19 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from llm_instances.api.accounts import ProviderAccountSerializer
 from llm_instances.billing import jobs
 from llm_instances.billing.comparison import Discrepancy, compare
 from llm_instances.billing.exports import comparison_csv
 from llm_instances.billing.models import VendorAccount
 from llm_instances.billing.periods import period
+from llm_instances.models import ProviderAccount
+from llm_instances.wires.usage_reports import REPORTS
+from turing.core import auth
 from turing.core.jobs.api import JobStatusField
-from turing.core.rest.fields import IsSetField, ListField
+from turing.core.rest.fields import IdField, IsSetField, ListField
+from turing.core.rest.filters import ChoiceFilter, FilterSet
+from turing.core.rest.naming import camel
 from turing.core.rest.query import Query
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
@@ -28,16 +34,56 @@ class IdTextField(serializers.UUIDField):
 
 
 class VendorAccountSerializer(ModelSerializer[VendorAccount]):
-    admin_key_set = IsSetField("admin_key")
+    provider_account_id = IdField(
+        ProviderAccount,
+        "provider_account",
+        required=False,
+        help_text="Left out, one is made of vendor, adminKey and url.",
+    )
+    # The provider account's, which can be set from here too.
+    vendor = serializers.ChoiceField(list(REPORTS), source="account.vendor", required=False)
+    url = serializers.CharField(source="account.url", required=False, allow_blank=True)
+    admin_key = serializers.CharField(source="account.admin_key", required=False, write_only=True)
+    admin_key_set = IsSetField("account.admin_key")
     llm_instance_ids = ListField(child=IdTextField(), required=False)
     job = JobStatusField()
 
     class Meta:
         model = VendorAccount
         fields = [
-            *("id", "slug", "title", "vendor", "admin_key", "admin_key_set", "url"),
-            *("llm_instance_ids", "daily", "job", "created_at", "updated_at"),
+            *("id", "slug", "title", "provider_account_id", "vendor", "admin_key", "admin_key_set"),
+            *("url", "llm_instance_ids", "daily", "job", "created_at", "updated_at"),
         ]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Saves the provider account first. The view's transaction undoes that on a refusal."""
+        account = attrs.get("provider_account") or getattr(self.instance, "account", None)
+        given = attrs.pop("account", {})
+        if not account:
+            missing = [camel(name) for name in ("vendor", "admin_key") if name not in given]
+            if missing:
+                raise serializers.ValidationError(dict.fromkeys(missing, "This field is required."))
+            given["title"] = attrs["title"]
+        changes = {
+            camel(name): value
+            for name, value in given.items()
+            if name == "admin_key" or value != getattr(account, name, None)
+        }
+        if changes:
+            if account and account.instances.exists():
+                auth.require(self.context["request"].user, "llm_instances.change_provideraccount")
+            inner = ProviderAccountSerializer(account, changes, partial=True, context=self.context)
+            inner.is_valid(raise_exception=True)
+            attrs["provider_account"] = inner.save()
+        return super().validate(attrs)
+
+
+class VendorAccountFilter(FilterSet):
+    vendor = ChoiceFilter("provider_account__vendor", choices=[(name, name) for name in REPORTS])
+
+    class Meta:
+        model = VendorAccount
+        fields = ["slug", "title", "daily"]
 
 
 class PeriodSerializer(Serializer):
@@ -89,9 +135,9 @@ class BillComparisonSerializer(Serializer):
 class VendorAccountViewSet(ModelViewSet[VendorAccount]):
     """An organization at OpenAI or Anthropic, whose reports are set against the ledger."""
 
-    queryset = VendorAccount.objects.select_related("job")
+    queryset = VendorAccount.objects.select_related("job", "provider_account")
     serializer_class = VendorAccountSerializer
-    filterset_fields = ["slug", "title", "vendor", "daily"]
+    filterset_class = VendorAccountFilter
     permissions = {"start_import": "billing.change_vendoraccount"}
 
     @extend_schema(request=PeriodSerializer, responses={202: VendorAccountSerializer})

@@ -109,7 +109,7 @@ class Comparison:
 
 def compare(account: VendorAccount, period: DateRange) -> Comparison:
     imported = list(account.days.filter(day__range=period).order_by("-day"))
-    ids = account.llm_instance_ids
+    ids = account.covered_ids
     starts = {midnight(row.day) for row in imported}
     ledger: dict[date, list[tuple[str, Totals]]] = defaultdict(list)
     found = reading.totals(Dimension.BILLING, "start", "model", start=starts, llm_instance_id=ids)

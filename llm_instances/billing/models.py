@@ -1,22 +1,20 @@
+from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models.signals import post_delete, pre_delete
+from django.dispatch import receiver
 from django.urls import reverse
 
 from llm_instances.connection import Connection
-from llm_instances.models import LlmInstance
+from llm_instances.models import LlmInstance, ProviderAccount
 from llm_instances.vendors import vendors
 from llm_instances.wires.usage_reports import REPORTS
 from llm_instances.wires.usage_reports.base import Amounts, midnight
-from turing.core.fields import (
-    SecretField,
-    UnreadableSecret,
-    require_secret_again,
-    validate_endpoint,
-    validate_header_value,
-)
+from turing.core.fields import readable
 from turing.core.models import Job
 from turing.core.models.base import Titled
 from turing.core.ownership import Internal
@@ -29,19 +27,14 @@ def reporting_vendors() -> dict[str, str]:
 
 
 class VendorAccount(Titled):
-    """An organization at a vendor, whose bill covers some of the instances."""
+    """The import of a provider account's bill, which may cover other instances too."""
 
-    vendor = models.CharField(max_length=50, choices=reporting_vendors)
-    admin_key = SecretField(
-        validators=[validate_header_value],
-        help_text="An organization's admin key, not an API key. Turing only reads reports with it.",
-    )
-    url = models.CharField(
-        "URL",
-        max_length=500,
-        blank=True,
-        validators=[validate_endpoint],
-        help_text="Leave it empty for the vendor's own.",
+    provider_account = models.OneToOneField(
+        ProviderAccount,
+        models.PROTECT,
+        related_name="+",
+        limit_choices_to={"vendor__in": list(REPORTS)},
+        help_text="Its admin key reads the reports, and its instances are always covered.",
     )
     # Plain ids, as in the ledger: a deleted instance's calls were still Turing's.
     llm_instance_ids = models.JSONField("instances", default=list, blank=True)
@@ -54,22 +47,39 @@ class VendorAccount(Titled):
         return reverse("admin:billing_vendoraccount_change", args=[self.pk])
 
     def clean(self) -> None:
-        self.url = self.url.strip()
+        if not (account := getattr(self, "provider_account", None)):
+            return
         saved = VendorAccount.objects.filter(pk=self.pk).first()
         if saved and saved.vendor != self.vendor:
-            raise ValidationError({"vendor": "It never changes. Add a new account instead."})
-        if self.vendor in REPORTS:
-            self._check_instances(saved.llm_instance_ids if saved else [])
-        require_secret_again(self, "admin_key", "url")
+            cause = "Its vendor never changes. Add a new import instead."
+            raise ValidationError({"provider_account": cause})
+        if not account.admin_key:
+            cause = f"“{account}” has no admin key. Add one on its page."
+            raise ValidationError({"provider_account": cause})
+        self._check_instances(saved.llm_instance_ids if saved else [])
+
+    @property
+    def account(self) -> ProviderAccount:
+        """REST's name for it where it sets the account's fields, and not which account it is."""
+        return self.provider_account
+
+    @property
+    def vendor(self) -> str:
+        return self.provider_account.vendor
+
+    @property
+    def covered_ids(self) -> list[str]:
+        """The instances whose calls are on this bill."""
+        own = map(str, self.provider_account.instances.values_list("pk", flat=True))
+        return list(dict.fromkeys([*self.llm_instance_ids, *own]))
 
     def connection(self) -> Connection:
-        draft = LlmInstance(vendor=self.vendor, url=self.url, api_key=self.admin_key)
-        locked = isinstance(self.admin_key, UnreadableSecret)
-        return Connection(
-            vendor=vendors()[self.vendor],
-            endpoint=draft.endpoint(),
-            title=self.title,
-            fault="No encryption key opens the admin key. Enter it again." if locked else "",
+        usual, key = self.provider_account.connection(), readable(self.provider_account.admin_key)
+        lost = "The provider account has no admin key that an encryption key opens. Enter it again."
+        return replace(
+            usual,
+            endpoint=replace(usual.endpoint, api_key=key, options={}),
+            fault="" if key else lost,
             timeout=TIMEOUT_SECONDS,
         )
 
@@ -77,18 +87,34 @@ class VendorAccount(Titled):
         self.llm_instance_ids = list(dict.fromkeys(self.llm_instance_ids))
         added = [pk for pk in self.llm_instance_ids if pk not in before]
         found = {str(row.pk): row for row in LlmInstance.objects.filter(pk__in=added)}
-        others = VendorAccount.objects.exclude(pk=self.pk).values_list("title", "llm_instance_ids")
-        owners = {pk: title for title, ids in others for pk in ids}
+        others = VendorAccount.objects.exclude(pk=self.pk) if added else ()
+        owners = {pk: other.title for other in others for pk in other.covered_ids}
         faults = []
         for pk in added:
             if pk not in found:
                 faults.append(f"There is no LLM instance {pk}.")
             elif found[pk].vendor != self.vendor:
-                faults.append(f"“{found[pk]}” is not an instance of {self.get_vendor_display()}.")
+                label = self.provider_account.host.label
+                faults.append(f"“{found[pk]}” is not an instance of {label}.")
             elif pk in owners:
                 faults.append(f"“{found[pk]}” already belongs to the account “{owners[pk]}”.")
         if faults:
             raise ValidationError({"llm_instance_ids": faults})
+
+
+@receiver(pre_delete, sender=LlmInstance)
+def keep_covering(instance: LlmInstance, **kwargs: Any) -> None:
+    for row in VendorAccount.objects.filter(provider_account__instances=instance):
+        row.llm_instance_ids = list(dict.fromkeys([*row.llm_instance_ids, str(instance.pk)]))
+        row.save(update_fields=["llm_instance_ids"])
+
+
+@receiver(post_delete, sender=VendorAccount)
+def delete_bare_account(instance: VendorAccount, **kwargs: Any) -> None:
+    """An account that holds only the import's admin key goes with it."""
+    ProviderAccount.objects.filter(
+        pk=instance.provider_account_id, api_key="", instances=None
+    ).delete()
 
 
 class ImportedDay(models.Model):

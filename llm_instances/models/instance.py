@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -7,43 +8,39 @@ from django.db import models
 from django.urls import reverse
 
 from capabilities.catalog.reasoning_effort import EFFORTS
-from capabilities.schemas import setting_fault
 from capabilities.target import Abilities
 from capabilities.wording import plain_conversion
 from llm_instances.connection import Connection
+from llm_instances.models.account import ProviderAccount
+from llm_instances.models.vendor_login import VendorLogin
 from llm_instances.usage.rates import PRICES_SCHEMA
 from llm_instances.vendors import vendors
-from llm_instances.vendors.base import Endpoint, Vendor
+from llm_instances.vendors.base import Endpoint
 from llm_instances.wires import wires
-from turing.core.fields import (
-    SecretField,
-    UnreadableSecret,
-    require_secret_again,
-    validate_endpoint,
-    validate_header_value,
-)
-from turing.core.models.base import Titled
+from turing.core import audit
+from turing.core.fields import StoredSecret, UnreadableSecret, readable
 from turing.core.ownership import Shared
 
+# The relations that `connection` reads.
+CONNECTION = ("gates", "provider_account")
 
-class LlmInstance(Titled):
-    """One model at one endpoint, with one key."""
 
-    vendor = models.CharField(max_length=50)
-    model_name = models.CharField(max_length=300)
-    url = models.CharField(
-        "URL",
-        max_length=500,
+class LlmInstance(VendorLogin):
+    """One model at one endpoint, with its own key or an account's."""
+
+    provider_account = models.ForeignKey(
+        ProviderAccount,
+        models.PROTECT,
+        null=True,
         blank=True,
-        validators=[validate_endpoint],
-        help_text="Leave it empty for the vendor's own.",
+        related_name="instances",
+        help_text="It gives the URL and the key, in place of the instance's own.",
     )
+    model_name = models.CharField(max_length=300)
     wire = models.CharField(
         max_length=50, blank=True, help_text="The protocol. Leave it empty for the vendor's usual."
     )
-    api_key = SecretField("API key", blank=True, validators=[validate_header_value])
     enabled = models.BooleanField(default=True)
-    provider_options_json = models.JSONField("provider options", default=dict, blank=True)
     model_rules_json = models.JSONField(
         "model rules",
         default=dict,
@@ -67,7 +64,7 @@ class LlmInstance(Titled):
 
     ownership = Shared()
 
-    class Meta(Titled.Meta):
+    class Meta(VendorLogin.Meta):
         db_table = "llm_instance"
         verbose_name = "LLM instance"
 
@@ -81,33 +78,47 @@ class LlmInstance(Titled):
 
     def clean(self) -> None:
         self.url = self.url.strip()
-        self._check_vendor()
-        self._check_json()
-        vendor = vendors()[self.vendor]
+        saved = LlmInstance.objects.filter(pk=self.pk).first()
+        self._check_vendor(saved)
+        if self.wire and self.wire not in self.host.wires:
+            spoken = ", ".join(self.host.wires)
+            raise ValidationError({"wire": f"{self.host.label} speaks {spoken}."})
+        self._check_json(model_rules_json=_RULES_SCHEMA, prices_json=PRICES_SCHEMA)
         try:
-            vendor.check(self.endpoint())
-        except ValueError as error:
-            raise ValidationError({"url": str(error)}) from None
-        # An option such as a region is part of the URL too.
-        properties = vendor.options_schema["properties"]
-        moves = any(rules.get("x-destination") for rules in properties.values())
-        require_secret_again(self, "api_key", "url", *(["provider_options_json"] if moves else []))
+            Abilities().overridden(self.model_rules_json)
+        except msgspec.ValidationError as error:
+            raise ValidationError({"model_rules_json": plain_conversion(error)}) from None
+        if self.provider_account:
+            self._check_account(self.provider_account, saved)
+        self._check_endpoint(saved, "api_key")
 
     def endpoint(self) -> Endpoint:
-        usual = self._vendor().default_wire(self.model_name)
-        return Endpoint(
-            model=self.model_name,
-            wire=wires().get(self.wire) or wires()[usual],
-            url=self.url,
-            api_key="" if isinstance(self.api_key, UnreadableSecret) else str.__str__(self.api_key),
-            options=self.provider_options_json,
-        )
+        model, options = self.model_name, self.provider_options_json
+        wire = wires().get(self.wire) or wires()[self.host.default_wire(model)]
+        if self.provider_account:
+            shared = self.provider_account.endpoint()
+            return replace(shared, model=model, wire=wire, options=shared.options | options)
+        key = readable(self.api_key)
+        return Endpoint(model=model, wire=wire, url=self.url, api_key=key, options=options)
+
+    @audit.together()
+    def shared_account(self) -> ProviderAccount:
+        """Its account. If it has none, its own URL, key and options become one."""
+        row = LlmInstance.objects.select_for_update().get(pk=self.pk)
+        if not row.provider_account:
+            names = ("title", "vendor", "url", "api_key", "provider_options_json")
+            login = {name: getattr(row, name) for name in names}
+            row.provider_account = ProviderAccount.objects.create(**login)
+            row.url, row.api_key, row.provider_options_json = "", "", {}
+            row.save()
+        self.refresh_from_db()
+        return row.provider_account
 
     def connection(self) -> Connection:
-        """A snapshot of all that a call needs. It reads `gates`, so prefetch them for a list."""
+        """A snapshot of all that a call needs. For a list, prefetch `CONNECTION`."""
         rows = [] if self._state.adding else list(self.gates.all())
         return Connection(
-            vendor=self._vendor(),
+            vendor=self.host,
             endpoint=self.endpoint(),
             id=str(self.pk),
             slug=self.slug,
@@ -120,13 +131,7 @@ class LlmInstance(Titled):
             timeout=self.timeout_seconds,
             max_retries=self.max_retries,
             page=f"{self.get_absolute_url()}#capabilities",
-            any_wire=not self.wire and self._vendor().follows_clients,
-        )
-
-    def _vendor(self) -> Vendor:
-        """Its vendor, or a stand-in if that package is gone, so that the instance still shows."""
-        return vendors().get(self.vendor) or Vendor(
-            id=self.vendor, label=self.vendor, wires=("openai-chat",), offers=frozenset()
+            any_wire=not self.wire and self.host.follows_clients,
         )
 
     def _fault(self, secrets: list[object]) -> str:
@@ -138,34 +143,26 @@ class LlmInstance(Titled):
             )
         if any(isinstance(secret, UnreadableSecret) for secret in (self.api_key, *secrets)):
             return f"No encryption key opens the secrets of “{self.title}”. Enter them again."
-        return ""
+        return self.provider_account.fault if self.provider_account else ""
 
-    def _check_vendor(self) -> None:
-        vendor = vendors().get(self.vendor)
-        if vendor is None:
-            known = ", ".join(sorted(key for key, v in vendors().items() if not v.script))
-            raise ValidationError({"vendor": f"{self.vendor!r} is not one of: {known}."})
-        if LlmInstance.objects.filter(pk=self.pk).exclude(vendor=self.vendor).exists():
-            raise ValidationError({"vendor": "It never changes. Add a new instance instead."})
-        if self.wire and self.wire not in vendor.wires:
-            raise ValidationError({"wire": f"{vendor.label} speaks {', '.join(vendor.wires)}."})
-
-    def _check_json(self) -> None:
-        errors = {}
-        for name, schema in (
-            ("provider_options_json", vendors()[self.vendor].options_schema),
-            ("model_rules_json", _RULES_SCHEMA),
-            ("prices_json", PRICES_SCHEMA),
-        ):
-            setattr(self, name, getattr(self, name) or {})
-            if fault := setting_fault(schema, getattr(self, name)):
-                errors[name] = fault
-        if errors:
+    def _check_account(self, account: ProviderAccount, saved: "LlmInstance | None") -> None:
+        """Give up the login that it had, and refuse a new one beside the account's."""
+        if account.vendor != self.vendor:
+            cause = f"“{account}” is an account at {account.host.label}, not {self.host.label}."
+            raise ValidationError({"provider_account": cause})
+        old_url, old_options = saved.destination if saved else ("", {})
+        self.url = "" if self.url == old_url else self.url
+        self.api_key = "" if isinstance(self.api_key, StoredSecret) else self.api_key
+        options = self.provider_options_json.items()
+        self.provider_options_json = {n: v for n, v in options if old_options.get(n) != v}
+        own = {
+            "url": self.url and "the URL",
+            "api_key": self.api_key and "the key",
+            "provider_options_json": ", ".join(self.destination[1]),
+        }
+        fix = "Change it there, or take the instance off the account."
+        if errors := {n: f"The account “{account}” gives {w}. {fix}" for n, w in own.items() if w}:
             raise ValidationError(errors)
-        try:
-            Abilities().overridden(self.model_rules_json)
-        except msgspec.ValidationError as error:
-            raise ValidationError({"model_rules_json": plain_conversion(error)}) from None
 
 
 # What the types of `Abilities` leave unsaid.

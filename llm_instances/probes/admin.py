@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
 from llm_instances.dependants import labels
+from llm_instances.models import CONNECTION
 from llm_instances.probes import jobs
 from llm_instances.probes.models import ProbedInstance, Probing
 from llm_instances.probes.overview import overview
@@ -42,7 +43,7 @@ class ProbeAdmin(JobPanelAdmin):
         return (
             ProbedInstance.objects.filter(vendor__in=vendors())
             .annotate(latest=Max("probe_results__probed_at"))
-            .prefetch_related("gates", "probing")
+            .prefetch_related(*CONNECTION, "probing")
             .order_by("title", "slug")
         )
 

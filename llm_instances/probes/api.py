@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from llm_instances.models import LlmInstance
+from llm_instances.models import CONNECTION, LlmInstance
 from llm_instances.probes import jobs
 from llm_instances.probes.models import Probing
 from llm_instances.probes.overview import overview
@@ -53,7 +53,7 @@ class ProbeScheduleSerializer(ProbeKeysSerializer):
 
 
 class ProbeViewSet(ViewSet[LlmInstance]):
-    queryset = LlmInstance.objects.prefetch_related("gates")
+    queryset = LlmInstance.objects.prefetch_related(*CONNECTION)
     serializer_class = ProbesSerializer
     permissions = {"probes": VIEW, "export": VIEW, "start": RUN, "schedule": RUN}
 

@@ -38,6 +38,7 @@ def fingerprint(connection: Connection, key: str) -> str:
             endpoint.api_key,
             endpoint.options,
             connection.model_rules,
+            *endpoint.headers.items(),
         ),
         gates[key].config if key in gates else {},
         [other for other in registry()[key].implies if other in gates and not gates[other].enabled],

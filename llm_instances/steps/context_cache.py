@@ -103,7 +103,8 @@ class _ContextCache:
         self.content = {"model": f"models/{endpoint.model.removeprefix('models/')}", **prefix}
         digest = hashlib.sha256(msgspec.json.encode(self.content, order="sorted"))
         self.label = f"turing-{digest.hexdigest()}"
-        self.key = (connection.base_url, endpoint.api_key, repr(endpoint.options), self.label)
+        settings = repr((endpoint.options, endpoint.headers))
+        self.key = (connection.base_url, endpoint.api_key, settings, self.label)
 
     async def obtain(self, gone: str) -> tuple[str, CacheState]:
         if not self.prefix:

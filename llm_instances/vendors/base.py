@@ -18,6 +18,8 @@ ModelRule = tuple[str, Mapping[str, Any]]
 
 COMMON_IMAGES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp"})
 PROPERTY_NAME = r"[A-Za-z0-9_.-]{1,64}"
+# Marks an option that decides where a key is sent, or as whose.
+DESTINATION = {"x-destination": True}
 
 # People paste a whole endpoint where a base URL is wanted.
 _ENDPOINT = re.compile(r"/(chat/completions|responses|messages|models(/[^/]+:\w+)?|api/chat)$")
@@ -32,6 +34,8 @@ class Endpoint:
     url: str = ""
     api_key: str = field(default="", repr=False)
     options: Json = field(default_factory=dict, repr=False)
+    # An account's extra ones, by their names in lower case.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 @dataclass
@@ -71,6 +75,12 @@ class Vendor:
     price_provider: str = ""
     # Answers in process, with a content type and a body, instead of over the network.
     script: Callable[[Json], tuple[str, bytes]] | None = None
+
+    @property
+    def destination_options(self) -> list[str]:
+        """The options that decide where a key is sent, or as whose."""
+        properties = self.options_schema["properties"]
+        return [name for name, rules in properties.items() if rules.get("x-destination")]
 
     def default_wire(self, model: str) -> str:
         return self.wires[0]

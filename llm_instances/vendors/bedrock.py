@@ -13,7 +13,7 @@ from capabilities.descriptor import merge, schema
 from capabilities.messages import Json
 from capabilities.target import Abilities, AllowedBetas
 from llm_instances.vendors import aws_hosts, aws_signing, bedrock_models, claude_models
-from llm_instances.vendors.base import Endpoint, Http, Vendor, apply_rules
+from llm_instances.vendors.base import DESTINATION, Endpoint, Http, Vendor, apply_rules
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.event_stream import EventStream
@@ -35,6 +35,7 @@ KNOWN_BETAS = (
 )
 BETAS_VARIABLE = "AWS_ALLOWED_ANTHROPIC_BETA"
 _REGION_IN_URL = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.")
+_ROLE = r"^arn:[a-z-]+:iam::\d+:role/[\w+=,.@/-]+$"
 _PROFILE_PREFIX = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
 
 
@@ -62,6 +63,11 @@ class Bedrock(Vendor):
             raise ValueError(
                 f"{endpoint.model} is not Claude, so its wire must be bedrock-converse."
             )
+        options = endpoint.options
+        if options.get("accessKeyId") and not endpoint.api_key:
+            raise ValueError("An access key id needs its secret access key, as the API key.")
+        if options.get("roleArn") and _bearer(endpoint):
+            raise ValueError('A Bedrock API key assumes no role. Remove it, or add "accessKeyId".')
 
     def region(self, endpoint: Endpoint) -> str | None:
         """None if it is left to an AWS profile that cannot be read."""
@@ -89,16 +95,17 @@ class Bedrock(Vendor):
         if path == "/count-tokens":
             # It takes a model's own id, and not an inference profile's.
             path = _model_path(_PROFILE_PREFIX.sub("", endpoint.model), "count-tokens")
-        return super().address(endpoint, base, Call(path, body, call.method))
+        headers = {"authorization": f"Bearer {endpoint.api_key}"} if _bearer(endpoint) else {}
+        return Http(call.method, base + path, headers, body)
 
     async def sign(self, endpoint: Endpoint, http: Http, payload: bytes) -> None:
-        if endpoint.api_key and endpoint.url:
+        if _bearer(endpoint) and endpoint.url:
             return
         if not (region := self.region(endpoint)):  # a guess could send the prompt abroad
             message = "The server's AWS profile cannot be read. Mend it, or set the option region."
             raise ProviderError(message, 401, code="no_region")
-        if not endpoint.api_key:
-            await asyncio.to_thread(aws_signing.sign, http, payload, region)
+        if not _bearer(endpoint):
+            await asyncio.to_thread(aws_signing.sign, endpoint, http, payload, region)
 
     def framing(self, endpoint: Endpoint) -> type[Framing]:
         return EventStream
@@ -118,6 +125,11 @@ class Bedrock(Vendor):
 
     def read_models(self, endpoint: Endpoint, body: Json) -> list[str]:
         return [profile["inferenceProfileId"] for profile in body["inferenceProfileSummaries"]]
+
+
+def _bearer(endpoint: Endpoint) -> bool:
+    """Whether its key is a Bedrock API key, and not the secret half of an access key."""
+    return bool(endpoint.api_key) and not endpoint.options.get("accessKeyId")
 
 
 def _model_path(model: str, action: str) -> str:
@@ -147,7 +159,12 @@ BEDROCK = Bedrock(
         region=text(
             "Region", "If empty: AWS_REGION, or the AWS profile's.", pattern=r"^[a-z0-9-]+$"
         )
-        | {"x-destination": True}
+        | DESTINATION,
+        roleArn=text("Role", "The ARN of an IAM role to assume.", pattern=_ROLE) | DESTINATION,
+        externalId=text("External id", "If the role asks for one.", pattern=r"^[\w+=,.@:/-]{2,}$")
+        | DESTINATION,
+        accessKeyId=text("Access key id", "The API key is then its secret.", pattern=r"^\w+$")
+        | DESTINATION,
     ),
     lacks=claude_models.CLOUD_LACKS | {"anthropic-web-search"},
     price_provider="aws",

@@ -18,6 +18,14 @@ document.addEventListener("change", ({ target }) => {
   model.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
+// An account gives the key and the URL.
+for (const event of ["DOMContentLoaded", "change"]) {
+  document.addEventListener(event, () => {
+    const shared = Boolean(document.getElementById("id_provider_account")?.value);
+    for (const input of document.querySelectorAll("#id_api_key, #id_url")) input.disabled = shared;
+  });
+}
+
 // A result describes the form as it was.
 document.addEventListener("input", ({ target }) => {
   if (target.closest("#vendor-fields")) document.getElementById("test-result").replaceChildren();

@@ -64,13 +64,14 @@ def test_a_canary_shows_in_no_reply_log_export_or_dump(
             seen[f"{path}, stream {stream}"] = gateway.post(path, ask | {"stream": stream}).text
     for name in ("llm", "mcp-server", "service", "alert-channel"):
         call("POST", name, "test")
+    call("GET", "provider-account", "models")
     call("POST", "vendor-account", "import").raise_for_status()
     send_alert("sample", "A title", "A cause.", "/admin/")
     for job in Job.objects.filter(status="queued"):
         runner.perform(runner.claim(job.pk))
         seen[f"job {job}"] = api.get(f"/api/job/{job.pk}").text
     sent = str([(request.path, request.headers, request.data) for request in provider.requests])
-    for kind in ("instance", "gate", "tool", "mcp", "service", "bill", "slack"):
+    for kind in ("instance", "gate", "tool", "mcp", "service", "bill", "slack", "header"):
         assert secret(kind) in sent
 
     for name, field in (
@@ -79,6 +80,7 @@ def test_a_canary_shows_in_no_reply_log_export_or_dump(
         ("mcp-server", "authToken"),
         ("service", "apiKey"),
         ("vendor-account", "adminKey"),
+        ("provider-account", "apiKey"),
     ):
         assert call("PATCH", name, **{field: secret("new")}).status_code == 200
         assert call("PUT", name, **{field: secret("bad\n") + "é"}).status_code == 400

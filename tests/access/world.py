@@ -20,6 +20,7 @@ from agents.tools.services.models import Service
 from capabilities.messages import Message, Text, ToolCall
 from llm_instances.billing.models import VendorAccount
 from llm_instances.budgets.models import Budget
+from llm_instances.models import ProviderAccount
 from llm_instances.probes.models import Probing
 from tests.api.rows import make_call, make_conversation, make_file
 from tests.support.datasets import make_dataset
@@ -83,6 +84,10 @@ def shared_rows(url, owner):
     Channel.objects.create(title="Mail", kind="email", enabled=False, **mail)
     asking = make_conversation(agent, owner, [Message("user", [Text(f"{PRIVATE}{owner}")])])
     call = msgspec.json.encode(ToolCall("c", "lookup", {"q": "x"})).decode()
+    login = {"vendor": "anthropic", "url": url, "api_key": secret("account")}
+    account = ProviderAccount.objects.create(
+        title="Org", admin_key=secret("bill"), headers=json.dumps({"A": secret("header")}), **login
+    )
     rows = {
         "approval": ApprovalRequest.objects.create(
             turn=asking.turns.get(), reply_number=1, position=0, call_json=call
@@ -100,8 +105,9 @@ def shared_rows(url, owner):
             title="Search", kind="searxng", url=url, api_key=secret("service")
         ),
         "vendor-account vendoraccount": VendorAccount.objects.create(
-            title="Org", vendor="anthropic", url=url, admin_key=secret("bill"), job=job(owner)
+            title="Org", provider_account=account, job=job(owner)
         ),
+        "provider-account provideraccount": account,
         "knowledge-base knowledgebase": base,
         "document": Document.objects.create(
             base=base, content=SimpleUploadedFile("a.txt", b"a"), **text

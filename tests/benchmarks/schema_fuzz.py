@@ -20,7 +20,7 @@ WRITES = "^(POST|PUT|PATCH|DELETE) /api/"
 # These are only stored until something uses them, so nothing runs after them.
 STORED = WRITES + r"(llm|custom-tool|service)(/\{\w+\})?$"
 # Turing may call or run these unasked. The last would revoke the token in use.
-NEVER = WRITES + r"(mcp-server|vendor-account)(/\{\w+\})?$|^DELETE /api/token"
+NEVER = WRITES + r"(mcp-server|vendor-account|provider-account)(/\{\w+\})?$|^DELETE /api/token"
 # The mock provider lists no models, so a 502 is the right answer.
 NEVER += r"|^GET /api/llm/\{id\}/models$"
 

@@ -13,7 +13,7 @@ from capabilities.registry import rows_for
 from llm_instances.billing.models import ImportedDay, VendorAccount
 from llm_instances.budgets.models import Account, Budget, Scope
 from llm_instances.budgets.periods import Period, bounds
-from llm_instances.models import InstanceCapability, LlmInstance
+from llm_instances.models import InstanceCapability, LlmInstance, ProviderAccount
 from llm_instances.probes.models import Outcome, ProbeResult, Probing
 from llm_instances.probes.results import fingerprint
 from llm_instances.usage.models import PlanRecord, UsageRecord
@@ -207,8 +207,9 @@ def bill(chance, instances):
         covered = [instance for instance in instances if instance.vendor == vendor]
         account = VendorAccount.objects.create(
             title=f"{vendors()[vendor].label} organization",
-            vendor=vendor,
-            admin_key="unused",
+            provider_account=ProviderAccount.objects.create(
+                title=vendors()[vendor].label, vendor=vendor, admin_key="unused"
+            ),
             llm_instance_ids=[str(instance.pk) for instance in covered],
         )
         for ago in range(DAYS):

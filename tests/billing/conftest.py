@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from llm_instances.billing.models import VendorAccount
+from llm_instances.models import ProviderAccount
 from llm_instances.usage.models import UsageRecord
 from tests.billing.vendor import ADMIN_KEY, Vendor
 from tests.support.live import make_instance
@@ -21,9 +22,9 @@ def account_at(vendor, db):
         ids = [str(make_instance(name).pk)]
         return VendorAccount.objects.create(
             title=name,
-            vendor=name,
-            admin_key=ADMIN_KEY,
-            url=vendor.url,
+            provider_account=ProviderAccount.objects.create(
+                title=name, vendor=name, admin_key=ADMIN_KEY, url=vendor.url
+            ),
             llm_instance_ids=ids,
             **fields,
         )

@@ -31,6 +31,20 @@ def test_an_account_is_added_imported_and_compared_over_rest(api, vendor):
     )
     assert "2026-03-02,false,'=cmd(),100," in api.get(f"{url}/export", params=days).text
     assert api.delete(url).status_code == 204
+    assert api.get("/api/provider-account").json()["count"] == 0
+
+
+def test_an_import_covers_its_accounts_instances_even_once_they_are_deleted(api, vendor):
+    login = {"title": "Us", "vendor": "openai", "apiKey": "k", "url": vendor.url}
+    account = api.post("/api/provider-account", json=login).json()["id"]
+    body = {"title": "Bill", "providerAccountId": account}
+    assert "has no admin key" in api.post(PATH, json=body).json()["detail"]
+    assert api.post(PATH, json=body | {"adminKey": ADMIN_KEY}).json()["vendor"] == "openai"
+    [added] = api.post(f"/api/provider-account/{account}/models", json={"models": ["m"]}).json()
+    assert VendorAccount.objects.get().covered_ids == [added["id"]]
+    api.delete(f"/api/llm/{added['id']}").raise_for_status()
+    assert VendorAccount.objects.get().covered_ids == [added["id"]]
+    assert api.delete(f"/api/provider-account/{account}").status_code == 409
 
 
 def test_bad_input_names_its_field(api, account_at):
@@ -71,10 +85,18 @@ def test_saving_the_page_keeps_the_key_and_a_deleted_instance(client, make_user,
     shown = client.get(page := account.get_absolute_url(), {"since": "soon"}).text
     assert "A deleted instance" in shown and "Enter a valid date" in shown
     assert ADMIN_KEY not in shown
-    form = {"title": "New", "admin_key": "********", "url": account.url, "llm_instance_ids": ids}
+    form = {
+        "title": "New",
+        "provider_account": account.provider_account_id,
+        "llm_instance_ids": ids,
+    }
     assert client.post(page, form).status_code == 302
     account.refresh_from_db()
-    assert (account.title, account.admin_key, account.llm_instance_ids) == ("New", ADMIN_KEY, ids)
+    assert (account.title, account.account.admin_key, account.llm_instance_ids) == (
+        "New",
+        ADMIN_KEY,
+        ids,
+    )
     assert client.post(page.replace("change", "delete"), {"post": "yes"}).status_code == 302
 
 
@@ -82,10 +104,13 @@ def test_an_operator_finds_outside_spend_in_the_browser(page, make_user, vendor)
     make_instance("openai", title="Main")
     vendor.openai(today(), "gpt-5", 100, 1234.5)
     log_in(page, make_user("operator"))
-    page.goto("/admin/billing/vendoraccount/add/")
-    for name, value in {"title": "Us", "admin_key": ADMIN_KEY, "url": vendor.url}.items():
+    page.goto("/admin/llm_instances/provideraccount/add/?vendor=openai")
+    for name, value in {"admin_key": ADMIN_KEY, "url": vendor.url}.items():
         page.fill(f"#id_{name}", value)
-    page.select_option("#id_vendor", "openai")
+    page.click("[name=_save]")
+    page.goto("/admin/billing/vendoraccount/add/")
+    page.fill("#id_title", "Us")
+    page.select_option("#id_provider_account", label="OpenAI")
     page.locator(".field-llm_instance_ids input[type=search]").press_sequentially("Mai")
     page.keyboard.press("Enter")
     page.click("[name=_save]")

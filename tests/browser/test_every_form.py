@@ -12,6 +12,7 @@ from django.test import RequestFactory
 from django.urls import reverse
 
 from agents.models import CustomTool
+from llm_instances.models import ProviderAccount
 from tests.access.world import own_rows, shared_rows
 from tests.browser.filling import FORM, controls, errors, fill_all, save, values
 from tests.support.datasets import make_dataset
@@ -32,6 +33,7 @@ def samples(url):
         "": {"url": f"{url}/typed", "password1": "a-long-phrase-7", "password2": "a-long-phrase-7"},
         "llminstance": {
             "vendor": "anthropic",
+            "provider_account": None,
             "model_rules_json": '{"vision": false}',
             "prices_json": '{"inputPerMillion": 3, "outputPerMillion": 15}',
             "supported_capabilities": '["anthropic-mcp"]',
@@ -51,7 +53,8 @@ def samples(url):
             "oauth_issuer": url,
         },
         "service": {"kind": "searxng"},
-        "vendoraccount": {"vendor": "anthropic", "admin_key": "sk-ant-admin-typed"},
+        "provideraccount": {"vendor": "anthropic", "headers": "X-Team: red"},
+        "vendoraccount": {"provider_account": "Second"},
         "channel": {
             "kind": "email",
             "recipients": "ops@example.org",
@@ -98,6 +101,8 @@ def rows(page, live, client, make_user, provider):
     make_agent(spare, shared["llm"], title="Understudy")
     make_instance("openai-compatible", provider.url, title="Embedder")
     CustomTool.objects.create(name="spare", url=provider.url)
+    login = {"vendor": "anthropic", "url": provider.url, "admin_key": "sk-ant-admin-second"}
+    ProviderAccount.objects.create(title="Second", **login)
     make_dataset(["Other"])
     return shared | own_rows(user, shared)
 

@@ -28,6 +28,7 @@ def test_no_page_has_a_serious_finding_or_reaches_another_host(page, live, make_
     paths = [*sidebar(page), *(tab_url(tab, rows["agent"].pk) for tab in TABS)]
     for word in (
         "llm",
+        "provideraccount",
         "vendoraccount",
         "usage",
         "budget",

@@ -54,7 +54,8 @@ def test_the_training_part_is_tuned_and_the_student_serves_nobody(ready, tuner, 
         0,
     ]
     student = LlmInstance.objects.get(pk=ready.get()["studentId"])
-    assert (student.model_name, student.url) == ("ft:1", tuner.instance.url)
+    assert (student.model_name, student.api_key) == ("ft:1", "")
+    assert set(student.provider_account.instances.all()) == {student, tuner.instance}
     assert student.connection().endpoint.api_key == KEY
     assert not student.gates.get(key="stored-completions").enabled
     assert not student.agents.exists()

@@ -25,4 +25,16 @@ def grant_by_id(tables):
         row["all_models"] = row.pop("models_allowed") == "[]"
 
 
-INTENDED = {"usage.0004_one_rollup": recount_usage, "gateway.0004_drop_model_names": grant_by_id}
+def move_admin_keys(tables):
+    """A usage import's vendor, URL and admin key became a provider account."""
+    tables["llm_instances_provideraccount"] = [
+        {"id": row["id"]} | {name: row.pop(name) for name in ("vendor", "url", "admin_key")}
+        for row in tables["billing_vendoraccount"]
+    ]
+
+
+INTENDED = {
+    "usage.0004_one_rollup": recount_usage,
+    "gateway.0004_drop_model_names": grant_by_id,
+    "billing.0004_drop_own_login": move_admin_keys,
+}

@@ -1,5 +1,6 @@
 """Model fields for secrets, and for the URLs that they are sent to."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +12,9 @@ from django.db.models.query_utils import DeferredAttribute
 from turing.core.encryption import KeyMissing, keyring
 from turing.core.masking import is_mask
 
+ENTER_AGAIN = "Where this secret is sent has changed, so enter it again."
+MAX_HEADERS = 50
+
 
 class StoredSecret(str):
     """A secret that came from the database, as opposed to one that was just entered."""
@@ -18,6 +22,11 @@ class StoredSecret(str):
 
 class UnreadableSecret(StoredSecret):
     """Ciphertext that no key opens. It is saved back as it is, in case the key turns up."""
+
+
+def readable(secret: str) -> str:
+    """A secret as plain text, or "" if no key opens it."""
+    return "" if isinstance(secret, UnreadableSecret) else str.__str__(secret)
 
 
 class KeepIfMasked(DeferredAttribute):
@@ -66,10 +75,25 @@ def validate_header_value(value: str) -> None:
         raise ValidationError("It holds a line break or a character that is not ASCII.")
 
 
+def validate_headers(headers: Any, reserved: re.Pattern[str]) -> None:
+    if not (isinstance(headers, dict) and all(isinstance(v, str) for v in headers.values())):
+        raise ValidationError("Expected an object that gives each header's text by its name.")
+    if len(headers) > MAX_HEADERS:
+        raise ValidationError(f"Expected at most {MAX_HEADERS} headers.")
+    if len(set(map(str.lower, headers))) < len(headers):
+        raise ValidationError("A header is named twice.")
+    for name, value in headers.items():
+        if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+            raise ValidationError(f"“{name[:100]}” is not a header's name.")
+        if reserved.fullmatch(name.lower()):
+            raise ValidationError(f"Turing sets {name} itself.")
+        validate_header_value(value)
+
+
 def require_secret_again(instance: models.Model, secret: str, *destination: str) -> None:
     """Refuse to send a stored secret somewhere new: whoever moves it must know it."""
     if instance._state.adding or not isinstance(getattr(instance, secret), StoredSecret):
         return
     saved = type(instance)._base_manager.values(*destination).get(pk=instance.pk)
     if any(saved[name] != getattr(instance, name) for name in destination):
-        raise ValidationError({secret: "Where this secret is sent has changed, so enter it again."})
+        raise ValidationError({secret: ENTER_AGAIN})

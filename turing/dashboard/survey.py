@@ -21,7 +21,7 @@ from agents.tools.services.models import Service
 from capabilities.registry import registry
 from capabilities.verdicts import Obstacle, Verdict
 from llm_instances.connection import Connection
-from llm_instances.models import InstanceCapability, LlmInstance
+from llm_instances.models import CONNECTION, InstanceCapability, LlmInstance
 
 T = TypeVar("T")
 # The stored rows behind each Plan, by id, in title order. While they are equal, so is the Plan.
@@ -82,7 +82,7 @@ def survey(*, whole: bool = False) -> Survey:
 
 
 def _load_connections(ids: list[str]) -> dict[str, Connection]:
-    instances = LlmInstance.objects.filter(pk__in=ids).prefetch_related("gates")
+    instances = LlmInstance.objects.filter(pk__in=ids).prefetch_related(*CONNECTION)
     return {str(instance.pk): instance.connection() for instance in instances}
 
 

@@ -48,7 +48,9 @@ def model_names(among: Collection[str] | None = None) -> list[str]:
 def _load(model: str, direct: bool) -> list[Channel]:
     found = []
     if model.isprintable():
-        routes = Route.objects.prefetch_related("targets__instance__gates")
+        routes = Route.objects.prefetch_related(
+            "targets__instance__gates", "targets__instance__provider_account"
+        )
         if not direct and (route := routes.filter(model=model).first()):
             targets = route.targets.all()
             found = [Channel(t.instance.connection(), t.priority, t.weight) for t in targets]

@@ -7,10 +7,11 @@ from rest_framework import serializers
 from capabilities.config import properties_with
 from capabilities.messages import Json
 from capabilities.registry import registry
+from turing.core.rest.fields import SecretsField
 from turing.manifest.errors import ConfigError, Path, fields_of, items_of, suggestion
 from turing.manifest.reading import ConfigFile
-from turing.manifest.secrets import SecretValue, expand
-from turing.manifest.sections import INSTANCES, REFERENCES, Section
+from turing.manifest.secrets import SecretValue, expand, setting
+from turing.manifest.sections import ACCOUNTS, INSTANCES, REFERENCES, Section
 
 
 class EntryReader:
@@ -22,10 +23,13 @@ class EntryReader:
         given = fields_of(value, path, [*section.fields, *["gates"] * (section is INSTANCES)])
         if {"targets", "llmInstances"} <= given.keys():
             raise ConfigError((*path, "llmInstances"), "Give either llmInstances or targets.")
-        return {
+        read = {
             name: self._field(section, name, inner, stored.get(name), (*path, name))
             for name, inner in given.items()
         }
+        if section is INSTANCES and stored.get("providerAccount") and read.get("apiKey"):
+            read.setdefault("providerAccount", None)  # the file gives it a key of its own
+        return read
 
     def _field(self, section: Section, name: str, value: Any, stored: Any, path: Path) -> Any:
         if name == "gates":
@@ -33,7 +37,7 @@ class EntryReader:
                 key: self._gate(key, gate, (stored or {}).get(key, {}), (*path, key))
                 for key, gate in fields_of(value, path).items()
             }
-        if name == "env":
+        if isinstance(section.fields[name], SecretsField):
             return {
                 key: self._secret(text, (stored or {}).get(key), (*path, key))
                 for key, text in fields_of(value, path).items()
@@ -50,6 +54,10 @@ class EntryReader:
             return self._list(value, field.allow_null, path)
         if value is None and field.allow_null:
             return None
+        if section in (ACCOUNTS, INSTANCES) and name == "url":
+            return setting(self._text(value, path), stored, path)
+        if name == "providerOptionsJson" and isinstance(value, dict):
+            return {n: setting(v, (stored or {}).get(n), (*path, n)) for n, v in value.items()}
         if isinstance(field, serializers.CharField) or name in REFERENCES:
             return self._text(value, path)
         if isinstance(value, bool) and isinstance(field, serializers.FloatField):

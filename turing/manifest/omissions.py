@@ -14,7 +14,7 @@ from turing.manifest.sections import TEAMS, Section
 from turing.manifest.snapshot import Entry, entry_fields
 
 # Nothing works without these, though a route may be given either.
-_NO_DEFAULT = ("targets", "llmInstances", "gates")
+_NO_DEFAULT = ("targets", "llmInstances", "gates", "vendor")
 # Deleting a line must not open a thing to other teams.
 _KEPT = ("team", "teams")
 

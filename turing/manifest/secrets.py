@@ -42,6 +42,15 @@ def expand(text: str, stored: Any, path: Path) -> SecretValue | str:
     return SecretValue(stored.value, unset=name)
 
 
+def setting(value: Any, stored: Any, path: Path) -> Any:
+    """Resolve a `${VARIABLE}` that stands for something public, such as a URL."""
+    if not (isinstance(value, str) and (reference := _REFERENCE.fullmatch(value))):
+        return value
+    if found := os.environ.get(reference[1], "").strip() or stored:
+        return found
+    raise ConfigError(path, f"{reference[1]} is not set. Set it, and apply again.")
+
+
 def unset_variables(value: Any) -> list[str]:
     if isinstance(value, dict):
         return [name for inner in value.values() for name in unset_variables(inner)]

@@ -15,8 +15,10 @@ from agents.knowledge.models import KnowledgeBase
 from agents.models import CustomTool
 from agents.tools.mcp_servers.api import McpServerSerializer
 from agents.tools.mcp_servers.models import McpServer
+from llm_instances.api.accounts import ProviderAccountSerializer
 from llm_instances.api.instances import LlmInstanceSerializer, LlmInstanceViewSet
 from llm_instances.budgets.models import Budget
+from llm_instances.models import ProviderAccount
 from turing.alerts.api import AlertChannelSerializer
 from turing.alerts.models import Channel
 from turing.core.rest.serializers import Fields, ModelSerializer
@@ -64,6 +66,9 @@ class BudgetSection(Section):
         return budgets.by_heading()
 
 
+ACCOUNTS = Section(
+    "providerAccounts", "account", ProviderAccountSerializer, ProviderAccount.objects.all()
+)
 INSTANCES = Section("instances", "instance", LlmInstanceSerializer, LlmInstanceViewSet.queryset)
 TEAMS = Section("teams", "team", TeamSerializer, TeamViewSet.queryset)
 ROUTES = Section("routes", "route", RouteSerializer, RouteViewSet.queryset, "model")
@@ -84,10 +89,11 @@ BUDGETS = BudgetSection(
 )
 
 # Each comes after those that it refers to.
-SECTIONS = (INSTANCES, TEAMS, ROUTES, TOOLS, SERVERS, BASES, AGENTS, CHANNELS, BUDGETS)
+SECTIONS = (ACCOUNTS, INSTANCES, TEAMS, ROUTES, TOOLS, SERVERS, BASES, AGENTS, CHANNELS, BUDGETS)
 
 # Where REST has ids, a file has headings from these sections.
 REFERENCES = {
+    "providerAccount": ACCOUNTS,
     "llmInstances": INSTANCES,
     "embeddingInstance": INSTANCES,
     "customTools": TOOLS,

@@ -1,5 +1,6 @@
 """What is stored, in the shape of a file, and its export as YAML that diffs well."""
 
+import json
 import re
 import sys
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ import yaml
 from capabilities.messages import Json
 from llm_instances.models import InstanceCapability
 from turing.core import teams
+from turing.core.fields import readable
+from turing.core.rest.fields import SecretsField
 from turing.manifest.reading import unquoted
 from turing.manifest.secrets import SecretValue, concealed
 from turing.manifest.sections import (
@@ -86,8 +89,9 @@ def entry_fields(section: Section, heading: str, row: Any, known: Snapshot) -> J
     fields: Json = {}
     for name, field in section.fields.items():
         value = field.get_attribute(row)
-        if name == "env":
-            fields[name] = {key: _secret(text) for key, text in row.environment.items()}
+        if isinstance(field, SecretsField):
+            secrets = json.loads(readable(value) or "{}")
+            fields[name] = {key: _secret(text) for key, text in secrets.items()}
         elif field.write_only:
             fields[name] = _secret(value)
         elif getattr(value, "pk", value) is None:  # an empty reference comes wrapped

@@ -16,9 +16,10 @@ _INPUTS = frozenset({"image", "pdf"})
 
 
 def enrol(tuning: Tuning, model: str) -> LlmInstance:
-    """Create an instance for a tuned model, with its host's endpoint, key and gates."""
+    """Create an instance for a tuned model, on its host's account and with its gates."""
     host, distillation = tuning.instance, tuning.distillation
-    shared = ("vendor", "url", "wire", "api_key", "provider_options_json", "timeout_seconds")
+    host.shared_account()
+    shared = ("vendor", "provider_account", "wire", "provider_options_json", "timeout_seconds")
     student = LlmInstance.objects.create(
         title=f"{distillation.title[:190]} (student)",
         model_name=model,

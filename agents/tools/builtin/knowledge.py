@@ -57,6 +57,9 @@ async def look_up(
 
 
 SUPPLIER = Supplier(
-    ("knowledge_bases__embedding_instance__gates",),
+    (
+        "knowledge_bases__embedding_instance__gates",
+        "knowledge_bases__embedding_instance__provider_account",
+    ),
     lambda agent: map(attachment, agent.knowledge_bases.all()),
 )

@@ -1,6 +1,5 @@
 """/api/mcp-server."""
 
-import json
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -11,19 +10,10 @@ from rest_framework.response import Response
 
 from agents.tools.mcp_servers import checks, logins
 from agents.tools.mcp_servers.models import SUPERUSERS_ONLY, McpServer
-from turing.core.masking import is_mask
 from turing.core.problems import Problem
-from turing.core.rest.fields import IsSetField, JsonField, ListField
+from turing.core.rest.fields import IsSetField, JsonField, ListField, SecretsField
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
-
-
-class EnvField(JsonField):
-    def run_validation(self, data: Any = serializers.empty) -> Any:
-        if is_mask(data):
-            return data
-        variables = super().run_validation(data)
-        return json.dumps(variables) if variables else ""
 
 
 class McpServerSerializer(ModelSerializer[McpServer]):
@@ -32,7 +22,7 @@ class McpServerSerializer(ModelSerializer[McpServer]):
     args = ListField(
         child=serializers.CharField(allow_blank=True, trim_whitespace=False), required=False
     )
-    env = EnvField(write_only=True, required=False, help_text="Replaces all the variables.")
+    env = SecretsField(help_text="Replaces all the variables.")
     env_names = serializers.ListField(
         child=serializers.CharField(), source="environment", read_only=True
     )

@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from llm_instances.admin.matrix.grid import GROUPS, OUTCOMES, STATES, Column, columns, having
-from llm_instances.models import LlmInstance
+from llm_instances.models import CONNECTION, LlmInstance
 from llm_instances.probes.models import ProbeResult
 from llm_instances.vendors import vendors
 
@@ -39,7 +39,7 @@ class FilterForm(forms.Form):
 
     def instances(self, *, probes: bool) -> QuerySet[LlmInstance] | list[LlmInstance]:
         asked = self.cleaned_data
-        found = LlmInstance.objects.prefetch_related("gates")
+        found = LlmInstance.objects.prefetch_related(*CONNECTION)
         for word in asked["q"].split():
             named = Q(title__icontains=word) | Q(slug__icontains=word)
             found = found.filter(named | Q(model_name__icontains=word))
@@ -72,5 +72,5 @@ class SwitchForm(FilterForm):
         if self.cleaned_data["every"]:
             return self.instances(probes=probes)
         return LlmInstance.objects.filter(pk__in=self.cleaned_data["chosen"]).prefetch_related(
-            "gates"
+            *CONNECTION
         )

@@ -1,5 +1,6 @@
 """Serializer fields."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import empty
 
+from turing.core.masking import is_mask
 from turing.core.nesting import decode
 from turing.core.rest.formats import encode
 from turing.core.visibility import visible
@@ -35,6 +37,21 @@ class JsonField(serializers.JSONField):
         if rb"\u0000" in encode(value).replace(rb"\\", b""):
             raise serializers.ValidationError("Null characters are not allowed.")
         return value
+
+
+class SecretsField(JsonField):
+    """Secrets by name, for a `SecretField` that holds them as JSON text."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(write_only=True, required=False, **options)
+
+    def run_validation(self, data: Any = empty) -> Any:
+        if is_mask(data):
+            return data
+        secrets = super().run_validation(data)
+        if any(map(is_mask, secrets.values())):
+            raise serializers.ValidationError("It replaces them all, so send each value itself.")
+        return json.dumps(secrets) if secrets else ""
 
 
 class ListField(serializers.ListField):
