@@ -7,10 +7,9 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.bulk.batches.models import Result as BatchResult
 from agents.bulk.datasets.conversations import CONVERSATION
-from agents.bulk.datasets.models import Dataset
-from agents.bulk.evals.models import Result as EvalResult
+from agents.bulk.datasets.models import Dataset, RowSource
+from agents.bulk.forgetting import empty, forget
 from agents.models import Conversation
 from agents.models.conversation import Turn
 from agents.models.memory import Memory
@@ -35,6 +34,7 @@ def erase(
         "files": StoredFile.objects.filter(end_user_id=end_user_id),
         "conversations": Conversation.objects.filter(end_user_id=end_user_id),
         "memories": Memory.objects.filter(end_user_id=end_user_id),
+        "sources": RowSource.objects.filter(end_user_id=end_user_id),
         "usageRows": UsageRecord.objects.filter(end_user_id=end_user_id),
     }
     if user_id is not None:
@@ -55,7 +55,8 @@ def erase(
         theirs &= Q(team_id__in=_paying_teams(rows["usageRows"], user_id, key_id))
     # A provider's error may quote the prompt.
     rows.pop("usageRows").update(end_user_id="", error="")
-    counts["datasetRows"] = _empty_copies(rows["conversations"])
+    del counts["sources"]
+    counts["datasetRows"] = _empty_copies(rows["conversations"]) + forget(rows.pop("sources"))
     if connection.vendor == "sqlite":
         transaction.on_commit(_empty_write_ahead_log)
     for found in rows.values():
@@ -69,21 +70,12 @@ def erase(
 
 
 def _empty_copies(conversations: QuerySet[Conversation]) -> int:
-    """Empty the dataset rows that were made from conversations, and what runs answered to them.
-
-    The rows themselves stay, since runs go by their numbers.
-    """
+    """Empty the dataset rows that were made from whole conversations."""
     ids, emptied = [str(pk) for pk in conversations.values_list("pk", flat=True)], 0
     datasets = Dataset.objects.only("columns") if ids else ()
     for dataset in (each for each in datasets if CONVERSATION in each.columns):
-        copies = dataset.rows.filter(**{f"values__{CONVERSATION}__in": ids})
-        answers = BatchResult.objects.filter(batch__dataset=dataset)
-        answers.filter(number__in=copies.values("number")).update(text="", error="", extras={})
-        for result in EvalResult.objects.filter(row__in=copies):
-            result.answer, result.error = "", result.error and "Erased."
-            result.grades = [grade | {"detail": ""} for grade in result.grades]
-            result.save()
-        emptied += copies.update(values=dict.fromkeys(dataset.columns, ""))
+        copies = dataset.all_rows.filter(**{f"values__{CONVERSATION}__in": ids})
+        emptied += empty(dataset, set(copies.values_list("number", flat=True)))
     return emptied
 
 

@@ -7,6 +7,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from agents.bulk.datasets.models import RowSource
+from agents.bulk.forgetting import forget
 from agents.models import Conversation
 from agents.models.conversation import Turn
 from turing import deferred
@@ -36,6 +38,9 @@ def delete_old_conversations(run: Run) -> dict[str, int]:
     while ids := list(old.values_list("pk", flat=True)[:BATCH]):
         with transaction.atomic():
             deleted += old.filter(pk__in=ids).delete()[1].get(Conversation._meta.label, 0)
+    # Also of conversations that were deleted by hand.
+    kept = Conversation.objects.filter(pk=OuterRef("conversation_id"))
+    forget(RowSource.objects.filter(~Exists(kept), said_at__lt=cutoff))
     return {"conversations": deleted}
 
 

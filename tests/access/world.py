@@ -142,8 +142,9 @@ def own_rows(user, shared):
     distillation = Distillation.objects.create(
         title="Small", agent=agent, teacher=instance, created_by=user, job=job(user)
     )
+    conversation = make_conversation(agent, user, [Message("user", [Text(mark)])], title=mark)
     return {
-        "conversation": make_conversation(agent, user, [Message("user", [Text(mark)])], title=mark),
+        "conversation": conversation,
         "file": make_file(user, name=f"{mark}.txt", agent_ids=[str(agent.pk)]),
         "memory": Memory.objects.create(agent=agent, user=user, path=mark, text=mark, size=1),
         "token": token,
@@ -162,7 +163,7 @@ def address(route, rows):
     if route == "/v1/models/*:*":
         return "/v1beta/models/any:generateContent"
     words = {"capability": GATE, "gate": GATE, "export": "csv", "results": "csv", "admin": "core"}
-    words["back"] = "registered"
+    words |= {"back": "registered", "row": 1, "rows": 1}
     words |= {word: row.pk for word, row in rows.items()}
     path = re.sub(r"([\w-]+)([/.])\*", lambda m: f"{m[1]}{m[2]}{words[m[1]]}", route)
     if route == "/admin/autocomplete/":

@@ -97,11 +97,15 @@ def obstacle_to_deleting(batch: Batch) -> str:
     return ""
 
 
+@transaction.atomic
 def _enqueue(batch: Batch, user: User | None, key: str = "") -> None:
+    if not batch.job_id:
+        batch.dataset.lock()
+        batch.dataset_version = batch.dataset.version
     batch.input_template = batch.input_template or batch.dataset.input_template
     batch.revision = batch.revision or running.find(pk=batch.agent_id).number
     batch.job = enqueue(RUN, {"id": str(batch.pk)}, user=user, key=key)
-    batch.save(update_fields=["job", "input_template", "revision"])
+    batch.save(update_fields=["job", "dataset_version", "input_template", "revision"])
 
 
 def _require_rights(user: User) -> None:

@@ -127,7 +127,8 @@ class BatchAdmin(JobPanelAdmin):
 
     def rows(self, batch: Batch) -> str:
         failed = f", {batch.failed:,} failed" if batch.failed else ""
-        return f"{batch.succeeded:,} of {batch.dataset.row_count:,}{failed}"
+        total = (batch.job and batch.job.total) or batch.dataset.row_count
+        return f"{batch.succeeded:,} of {total:,}{failed}"
 
     @admin.display(ordering="cost_usd")
     def cost(self, batch: Batch) -> str:
@@ -145,9 +146,8 @@ def _results(request: HttpRequest, batch: Batch) -> dict[str, Any]:
     only_failed = request.GET.get("show") == "failed"
     shown = batch.results.filter(status=Result.Status.FAILED) if only_failed else batch.results
     page = Paginator(shown.all(), RESULTS_PER_PAGE).get_page(request.GET.get("page"))
-    batch.dataset.input_template = batch.input_template
     rows = [
-        (result, messages_for(batch.dataset, values)[-1].text)
+        (result, messages_for(batch.cases, values)[-1].text)
         for result, values in with_values(batch, list(page))
     ]
     cost = dollars(batch.cost_usd)

@@ -44,7 +44,7 @@ def download(batch: Batch, kind: str) -> StreamingHttpResponse:
     name = slugify(batch.title) or "batch"
     if kind == "jsonl":
         return jsonl_response(name, _records(batch))
-    columns = batch.dataset.columns
+    columns = batch.cases.columns
     first, *ours = (_apart(name, columns) for name in ("row", *CSV_FIELDS, "degraded"))
     rows = (
         [
@@ -60,10 +60,10 @@ def download(batch: Batch, kind: str) -> StreamingHttpResponse:
 
 def _records(batch: Batch) -> Iterator[Json]:
     """Every row of the dataset, whether it ran or not."""
-    for first in range(1, batch.dataset.row_count + 1, PAGE):
+    for first in range(1, batch.cases.last_number + 1, PAGE):
         span = {"number__range": (first, first + PAGE - 1)}
         results = {result.number: result for result in batch.results.filter(**span)}
-        rows = batch.dataset.rows.filter(**span).order_by("number")
+        rows = batch.cases.rows.filter(**span).order_by("number")
         for number, values in list(rows.values_list("number", "values")):
             yield record(results.get(number) or Result(number=number, status=NOT_RUN), values)
 

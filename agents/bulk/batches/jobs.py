@@ -27,7 +27,7 @@ def run_batch(run: Run) -> dict[str, int]:
                 enqueue("batches.wind_up", run.params)  # in no user's name, so that it ends
                 run.log("The provider is being told to stop. What it has answered will be kept.")
         raise
-    if batch.succeeded + batch.failed < batch.dataset.row_count:
+    if batch.succeeded + batch.failed < batch.cases.row_count:
         raise Later  # a cancelled submission has just handed its rows back
     if not batch.succeeded and (first := batch.results.filter(status=Result.Status.FAILED).first()):
         raise JobFailed(f"Every row failed. Row {first.number}: {first.error}")
@@ -82,5 +82,4 @@ job(
 def _load(run: Run) -> Batch:
     if not (batch := Batch.objects.select_related("dataset").filter(pk=run.params["id"]).first()):
         raise JobFailed("The batch has been deleted.")
-    batch.dataset.input_template = batch.input_template
     return batch

@@ -1,4 +1,5 @@
 from datetime import datetime, time, timedelta
+from functools import cached_property
 from uuid import uuid5
 
 from django.contrib.auth.models import User
@@ -69,6 +70,7 @@ class Batch(Entity, TeamOwned):
     input_template = models.TextField(blank=True, editable=False)
     # The agent's live one, when the batch started.
     revision = models.PositiveIntegerField(null=True, editable=False)
+    dataset_version = models.PositiveIntegerField(default=0, editable=False)
     way = models.CharField(max_length=10, choices=Way, blank=True, editable=False)
     why = models.TextField(blank=True, editable=False)
     succeeded = models.PositiveIntegerField(default=0, editable=False)
@@ -96,7 +98,7 @@ class Batch(Entity, TeamOwned):
         if self.llm_instance and self.llm_instance not in self.agent_as_run().bound_instances():
             raise ValidationError({"llm_instance": "The agent is not bound to this instance."})
         check_instances(self.agent.team_id, llm_instance=[self.llm_instance])
-        if not self.dataset.row_count:
+        if not (self.job_id or self.dataset.row_count):
             raise ValidationError({"dataset": "It has no rows yet."})
         if not self.dataset.input_template.strip():
             raise ValidationError({"dataset": "Map its columns first: it has no input template."})
@@ -104,6 +106,15 @@ class Batch(Entity, TeamOwned):
     def agent_as_run(self) -> Agent:
         """The agent as the batch runs it, or would if it started now."""
         return agent_at(self.revision, use=False, pk=self.agent_id)
+
+    @cached_property
+    def cases(self) -> Dataset:
+        """The dataset as it was when the batch started."""
+        if not self.job_id:
+            return self.dataset
+        then = self.dataset.at(self.dataset_version)
+        then.input_template = self.input_template
+        return then
 
     @property
     def instance_id(self) -> str | None:

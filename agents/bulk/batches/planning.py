@@ -91,7 +91,7 @@ class BatchForecast:
 def forecast(batch: Batch, user_id: int | None) -> BatchForecast:
     choice = choose(batch, user_id)
     connection = choice.bound.connection
-    ours = full = estimate(batch.dataset, choice.compiled, connection)
+    ours = full = estimate(batch.cases, choice.compiled, connection)
     if choice.way == Way.PROVIDER:
         cost = None if full.cost_usd is None else round(full.cost_usd * discount(connection), 6)
         ours = replace(full, cost_usd=cost, notes=[*full.notes])

@@ -105,7 +105,7 @@ def _run_in_loop(run: Run, batch: Batch) -> None:
         compiled = await CompiledAgent.load(batch.revision, pk=str(batch.agent_id))
         answer = await turns.answer(
             compiled,
-            messages_for(batch.dataset, values),
+            messages_for(batch.cases, values),
             batch.payer(run.job.started_by_id, number),
             instance_id=batch.instance_id,
         )

@@ -23,20 +23,20 @@ Values = Mapping[str, str]
 
 
 def waiting_rows(batch: Batch) -> Iterator[tuple[int, Values]]:
-    for first in range(1, batch.dataset.row_count + 1, PAGE):
-        span = (first, min(first + PAGE - 1, batch.dataset.row_count))
+    for first in range(1, batch.cases.last_number + 1, PAGE):
+        span = (first, min(first + PAGE - 1, batch.cases.last_number))
         taken = set(batch.results.filter(number__range=span).values_list("number", flat=True))
         if len(taken) <= span[1] - first:
-            rows = batch.dataset.rows.filter(number__range=span).values_list("number", "values")
+            rows = batch.cases.rows.filter(number__range=span).values_list("number", "values")
             yield from (row for row in list(rows) if row[0] not in taken)
 
 
 def has_waiting_rows(batch: Batch) -> bool:
-    return batch.results.count() < batch.dataset.row_count
+    return batch.results.count() < batch.cases.row_count
 
 
 def with_values(batch: Batch, results: Sequence[Result]) -> list[tuple[Result, Values]]:
-    rows = batch.dataset.rows.filter(number__in=[result.number for result in results])
+    rows = batch.cases.rows.filter(number__in=[result.number for result in results])
     values = dict(rows.values_list("number", "values"))
     return [(result, values[result.number]) for result in results]
 
@@ -80,5 +80,5 @@ def keep(run: Run, batch: Batch, results: list[Result]) -> None:
 
 def save_progress(run: Run, batch: Batch, at_provider: int = 0) -> None:
     batch.refresh_from_db(fields=["succeeded", "failed", "cost_usd"])
-    total = batch.dataset.row_count
+    total = batch.cases.row_count
     run.save(done=min(batch.succeeded + batch.failed + at_provider, total), total=total)

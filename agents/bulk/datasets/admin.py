@@ -14,7 +14,8 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from agents.bulk.datasets import downloads, importing, limits, preview
+from agents.admin import turn_actions
+from agents.bulk.datasets import downloads, importing, limits, preview, row_pages
 from agents.bulk.datasets.conversations import from_conversations
 from agents.bulk.datasets.forms import ConversationsForm, EstimateForm, MappingForm, UploadForm
 from agents.bulk.datasets.models import Dataset
@@ -25,6 +26,10 @@ from turing.core.problems import Problem
 from turing.core.visibility import visible
 
 ROWS_PER_PAGE = 20
+
+turn_actions.register(
+    turn_actions.TurnAction("Add to a dataset", "admin:datasets_turn", "datasets.change_dataset")
+)
 
 
 @admin.register(Dataset)
@@ -44,7 +49,9 @@ class DatasetAdmin(ModelAdmin):
         views: dict[str, Callable[..., Any]] = {
             "upload/": require_POST(self.upload),
             "conversations/": require_POST(self.conversations),
+            "turn/": row_pages.add_turn,
             "<uuid:pk>/rows/": self.rows,
+            "<uuid:pk>/add-row/": row_pages.edit_row,
             "<uuid:pk>/preview/": require_POST(self.try_mapping),
             "<uuid:pk>/export/": self.export,
         }
@@ -53,7 +60,8 @@ class DatasetAdmin(ModelAdmin):
             path(route, guard(view), name=f"datasets_{route.split('/')[-2]}")
             for route, view in views.items()
         ]
-        return [*pages, *super().get_urls()]
+        row = path("<uuid:pk>/row/<int:number>/", guard(row_pages.edit_row), name="datasets_row")
+        return [*pages, row, *super().get_urls()]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         user_of(request, "datasets.add_dataset")
@@ -152,6 +160,6 @@ def _viewed(request: HttpRequest, pk: UUID) -> Dataset:
 
 def _rows(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:
     page = Paginator(range(dataset.row_count), ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    rows = dataset.rows.filter(number__range=(page.start_index(), page.end_index()))
-    cells = [(row.number, [row.values[column] for column in dataset.columns]) for row in rows]
+    rows = dataset.rows[max(page.start_index() - 1, 0) : page.end_index()]
+    cells = [(row.number, list(dataset.cells(row.values).values())) for row in rows]
     return {"dataset": dataset, "page": page, "rows": cells}

@@ -10,7 +10,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.bulk.datasets import downloads, importing, preview
+from agents.bulk.datasets import downloads, editing, importing, preview, turns
 from agents.bulk.datasets.conversations import from_conversations
 from agents.bulk.datasets.models import Dataset, Row
 from agents.bulk.datasets.reading.base import Options
@@ -18,16 +18,17 @@ from agents.bulk.datasets.reading.delimited import SEPARATORS
 from agents.bulk.datasets.reading.text import ENCODINGS
 from agents.bulk.datasets.serializers import ExportSerializer, LowerCaseChoiceField, export_schema
 from agents.models import Agent
+from agents.review.access import open_turn
 from turing.core import auth
 from turing.core.problems import invalid
-from turing.core.rest.fields import IdField, ListField
+from turing.core.rest.fields import IdField, JsonField, ListField
 from turing.core.rest.formats import JsonParser
 from turing.core.rest.query import Query
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.teams import give_team, team_id_field
 from turing.core.rest.views import ModelViewSet
 
-SOURCES = ("file", "rows", "conversations")
+SOURCES = ("file", "rows", "conversations", "turn")
 
 
 class SeparatorField(LowerCaseChoiceField):
@@ -44,7 +45,7 @@ class DatasetSerializer(ModelSerializer[Dataset]):
         model = Dataset
         fields = [
             *("id", "slug", "title", "columns", "row_count", "input_template", "expected_column"),
-            *("notes", "private", "created_at", "updated_at"),
+            *("version", "notes", "private", "created_at", "updated_at"),
         ]
 
 
@@ -59,6 +60,11 @@ class ConversationChoiceSerializer(Serializer):
     ids = ListField(child=serializers.UUIDField(), required=False)
 
 
+class CorrectedTurnSerializer(Serializer):
+    turn_id = serializers.UUIDField()
+    expected = serializers.CharField(allow_blank=True, help_text="The answer it should have had.")
+
+
 class NewDatasetSerializer(DatasetMappingSerializer):
     title = serializers.CharField(required=False, help_text="For a file, its name by default.")
     slug = serializers.CharField(required=False, allow_blank=True)
@@ -66,6 +72,7 @@ class NewDatasetSerializer(DatasetMappingSerializer):
     file = serializers.FileField(required=False)
     rows = serializers.ListField(required=False, help_text="Objects, one for each row.")
     conversations = ConversationChoiceSerializer(required=False)
+    turn = CorrectedTurnSerializer(required=False)
     encoding = LowerCaseChoiceField(list(ENCODINGS), required=False)
     separator = SeparatorField(list(SEPARATORS), required=False)
     header_row = serializers.IntegerField(required=False, min_value=0, max_value=1000)
@@ -76,6 +83,17 @@ class DatasetRowSerializer(ModelSerializer[Row]):
     class Meta:
         model = Row
         fields = ["number", "values"]
+
+
+class RowValuesSerializer(Serializer):
+    number = serializers.IntegerField(read_only=True)
+    values = JsonField(help_text="By column.")
+
+
+class NewRowSerializer(Serializer):
+    values = JsonField(required=False, help_text="By column.")
+    turn_id = serializers.UUIDField(required=False)
+    expected = serializers.CharField(required=False, allow_blank=True)
 
 
 class ExampleMessageSerializer(Serializer):
@@ -114,14 +132,18 @@ class DatasetViewSet(ModelViewSet[Dataset]):
     serializer_class = DatasetSerializer
     filterset_fields = ["slug", "title"]
     parser_classes = [JsonParser, MultiPartParser]
-    permissions = {"preview": "datasets.view_dataset"}
+    permissions = {
+        "preview": "datasets.view_dataset",
+        "add_row": "datasets.change_dataset",
+        "remove_row": "datasets.change_dataset",
+    }
 
     @extend_schema(request=NewDatasetSerializer, responses={201: DatasetSerializer})
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        """From one of `file`, `rows` and `conversations`. All rows are stored, or none."""
+        """From one of `file`, `rows`, `conversations` and `turn`. All rows are stored, or none."""
         body = self.read(NewDatasetSerializer)
         if sum(name in body for name in SOURCES) != 1 or len(request.FILES.getlist("file")) > 1:
-            raise invalid({"body": ["Send one of: a file, rows, conversations."]})
+            raise invalid({"body": ["Send one of: a file, rows, conversations, a turn."]})
         own = ("title", "slug", "input_template", "expected_column")
         dataset = Dataset(created_by=self.user, **_only(own, body))
         give_team(dataset, body.get("team"), self.user)
@@ -130,6 +152,9 @@ class DatasetViewSet(ModelViewSet[Dataset]):
             importing.from_file(dataset, body["file"], options)
         elif "rows" in body:
             importing.from_rows(dataset, body["rows"])
+        elif "turn" in body:
+            turn = open_turn(self.user, body["turn"]["turn_id"], turns.PURPOSE)
+            turns.begin(dataset, turn, body["turn"]["expected"], self.user)
         else:
             auth.require(self.user, "agents.view_conversation")
             from_conversations(dataset, self.user, **body["conversations"])
@@ -139,8 +164,43 @@ class DatasetViewSet(ModelViewSet[Dataset]):
     @extend_schema(responses=DatasetRowSerializer(many=True))
     @action(detail=True)
     def rows(self, request: Request, pk: str) -> Response:
-        page = self.paginate_queryset(self.get_object().rows.values("number", "values"))
-        return self.get_paginated_response(page)
+        dataset = self.get_object()
+        page = self.paginate_queryset(dataset.rows.all())
+        return self.get_paginated_response([_shown(dataset, row) for row in page])
+
+    @extend_schema(request=NewRowSerializer, responses={201: DatasetRowSerializer})
+    @rows.mapping.post
+    def add_row(self, request: Request, pk: str) -> Response:
+        """From `values`, or from the turn `turnId` with the answer that it should have had."""
+        dataset, body = self.get_object(), self.read(NewRowSerializer)
+        if body.keys() == {"values"}:
+            row = editing.add(dataset, body["values"])
+        elif body.keys() == {"turn_id", "expected"}:
+            turn = open_turn(self.user, body["turn_id"], turns.PURPOSE)
+            row = turns.add(dataset, turn, body["expected"], self.user)
+        else:
+            raise invalid({"body": ["Send either values, or turnId and expected."]})
+        return Response(_shown(dataset, row), 201)
+
+    @extend_schema(responses=DatasetRowSerializer)
+    @action(detail=True, url_path="rows/(?P<number>[0-9]{1,9})")
+    def row(self, request: Request, pk: str, number: str) -> Response:
+        dataset = self.get_object()
+        return Response(_shown(dataset, editing.row_of(dataset, int(number))))
+
+    @extend_schema(request=RowValuesSerializer, responses=DatasetRowSerializer)
+    @row.mapping.patch
+    def change_row(self, request: Request, pk: str, number: str) -> Response:
+        """Change the columns that are sent. Runs that have started keep the row as it was."""
+        dataset, values = self.get_object(), self.read(RowValuesSerializer)["values"]
+        return Response(_shown(dataset, editing.change(dataset, int(number), values)))
+
+    @extend_schema(responses={204: None})
+    @row.mapping.delete
+    def remove_row(self, request: Request, pk: str, number: str) -> Response:
+        """The other rows keep their numbers, and runs that have started keep this one."""
+        editing.remove(self.get_object(), int(number))
+        return Response(status=204)
 
     @extend_schema(request=DatasetMappingSerializer, responses=DatasetPreviewSerializer)
     @action(["post"], detail=True)
@@ -169,6 +229,10 @@ class DatasetViewSet(ModelViewSet[Dataset]):
     def export(self, request: Request, pk: str) -> StreamingHttpResponse:
         kind = self.query["format"]
         return downloads.download(self.get_object(), kind)
+
+
+def _shown(dataset: Dataset, row: Row) -> dict[str, Any]:
+    return {"number": row.number, "values": dataset.cells(row.values)}
 
 
 def _only(names: tuple[str, ...], body: dict[str, Any]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def from_conversations(
     def rows() -> Iterator[tuple[int, Any]]:
         taken = 0
         for pk, stored in groupby(turns.iterator(200), itemgetter(0)):
-            if chat := _chat([decode_messages(text) for _, text in stored]):
+            if chat := chat_of([decode_messages(text) for _, text in stored]):
                 taken += 1
                 yield taken, {CHAT: chat, CONVERSATION: str(pk)}
         why = "no finished answer, or a file attached"
@@ -63,7 +63,7 @@ def from_conversations(
     return importing.store(dataset, table, SOURCE)
 
 
-def _chat(turns: list[list[Message]]) -> list[dict[str, str]]:
+def chat_of(turns: list[list[Message]]) -> list[dict[str, str]]:
     """Each turn's question and final answer. Empty if a question needs its file to make sense."""
     chat = []
     for messages in turns:

@@ -1,6 +1,7 @@
 """What running an agent over a dataset should cost. It calls no model."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -68,6 +69,8 @@ def estimate(
 
 def _sample(dataset: Dataset) -> list[dict[str, str]]:
     # Seeded, so that the figure holds still; not evenly spaced, as rows often repeat a pattern.
-    count = dataset.row_count
-    numbers = random.Random(0).sample(range(1, count + 1), min(count, SAMPLE_ROWS))
+    every: Sequence[int] = range(1, dataset.row_count + 1)
+    if dataset.rows_removed:
+        every = list(dataset.rows.values_list("number", flat=True))
+    numbers = random.Random(0).sample(every, min(len(every), SAMPLE_ROWS))
     return list(dataset.rows.filter(number__in=numbers).values_list("values", flat=True))

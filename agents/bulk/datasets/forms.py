@@ -89,5 +89,38 @@ class MappingForm(forms.ModelForm[Dataset]):
         return str(self.cleaned_data["input_template"]).replace("\r\n", "\n")
 
 
+def _lines(rows: int, **options: Any) -> forms.CharField:
+    widget = widgets.UnfoldAdminTextareaWidget({"rows": rows})
+    return forms.CharField(widget=widget, required=False, strip=False, **options)
+
+
+class RowForm(forms.Form):
+    """A field for each column, named by its position."""
+
+    def __init__(self, cells: dict[str, str], *args: Any) -> None:
+        super().__init__(*args)
+        self.cells = cells
+        for position, (column, value) in enumerate(cells.items()):
+            self.fields[f"column{position}"] = _lines(3, label=column, initial=value)
+
+    @property
+    def edited(self) -> dict[str, str]:
+        typed = (self.cleaned_data[name].replace("\r\n", "\n") for name in self.fields)
+        return {
+            column: new
+            for (column, old), new in zip(self.cells.items(), typed, strict=True)
+            if new != old.replace("\r\n", "\n")
+        }
+
+
+class TurnForm(UsersForm):
+    expected = _lines(6, label="Correct answer", help_text="Evals compare new answers with it.")
+    dataset = TitledChoiceField(Dataset.objects.all(), empty_label="A new one", required=False)
+    title = _text(required=False, label="Title of the new dataset")
+
+    def clean_expected(self) -> str:
+        return str(self.cleaned_data["expected"]).replace("\r\n", "\n").strip()
+
+
 class EstimateForm(UsersForm):
     agent = _agent("Choose an agent")

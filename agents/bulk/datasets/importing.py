@@ -71,7 +71,7 @@ def _check(table: Table, spool: IO[bytes], source: str) -> tuple[int, set[int]]:
         else:
             rows, size = rows + 1, size + spool.write(line + b"\n")
             filled.update([position for position, cell in enumerate(cells) if cell.strip()])
-            cause = _fault(cells, line) or _excess(rows, len(filled), size)
+            cause = fault(cells, line) or excess(rows, len(filled), size)
         if cause:
             raise UnreadableFile(f"{table.unit} {number} {cause}", source)
     if not rows:
@@ -81,7 +81,7 @@ def _check(table: Table, spool: IO[bytes], source: str) -> tuple[int, set[int]]:
     return rows, filled
 
 
-def _fault(cells: list[str], line: bytes) -> str:
+def fault(cells: list[str], line: bytes) -> str:
     if len(line) > limits.MAX_CELL_LENGTH and max(map(len, cells)) > limits.MAX_CELL_LENGTH:
         return f"has a cell of over {limits.MAX_CELL_LENGTH:,} characters."
     if rb"\u0000" in line and "\0" in "".join(cells):  # PostgreSQL cannot store it
@@ -89,7 +89,7 @@ def _fault(cells: list[str], line: bytes) -> str:
     return ""
 
 
-def _excess(rows: int, columns: int, size: int) -> str:
+def excess(rows: int, columns: int, size: int) -> str:
     if rows > limits.MAX_ROWS:
         limit = f"{limits.MAX_ROWS:,} rows"
     elif columns > limits.MAX_COLUMNS:
@@ -109,7 +109,7 @@ def _check_size(rows: int, columns: list[str], size: int, source: str) -> None:
     except UnicodeError:
         raise UnreadableFile("A column's name has half of a Unicode character.", source) from None
     # Every row is stored with the names of the columns.
-    if cause := _fault(columns, names) or _excess(rows, len(columns), size + rows * len(names)):
+    if cause := fault(columns, names) or excess(rows, len(columns), size + rows * len(names)):
         raise UnreadableFile(f"The header {cause}", source)
 
 

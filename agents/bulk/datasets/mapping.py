@@ -6,6 +6,8 @@ from agents.bulk.datasets.templating import folded, placeholder
 
 CHAT = "messages"
 EXPECTED = "expected"
+# A chat that goes before the filled template.
+EARLIER = "earlier turns"
 
 # Best first.
 _INPUTS = (CHAT, "input", "question", "prompt", "query", "instruction", "message", "text")

@@ -1,9 +1,11 @@
+from copy import copy
 from typing import Any, Self, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.urls import reverse
+from django.utils import timezone
 
 from agents.bulk.datasets.limits import MAX_PLACEHOLDERS
 from agents.bulk.datasets.payers import take_over_schedules
@@ -29,10 +31,13 @@ class OverDatasetQuerySet(models.QuerySet[M]):
 
 
 class Dataset(Titled, TeamOwned):
-    """A table of inputs. Once ready its rows never change, so a run can always be resumed."""
+    """A table of inputs. Each change to its rows makes a version, and a run keeps to its own."""
 
     columns = models.JSONField(default=list, editable=False)
     row_count = models.PositiveIntegerField(default=0, editable=False)
+    version = models.PositiveIntegerField(default=0, editable=False)
+    # A removed row's number is never given again.
+    rows_removed = models.PositiveIntegerField(default=0, editable=False)
     # What the import passed over or changed, in sentences.
     notes = models.JSONField(default=list, editable=False)
     input_template = models.TextField(
@@ -59,6 +64,32 @@ class Dataset(Titled, TeamOwned):
     def get_absolute_url(self) -> str:
         return reverse("admin:datasets_dataset_change", args=[self.pk])
 
+    @property
+    def rows(self) -> "models.QuerySet[Row]":
+        rows = self.all_rows.filter(added_in__lte=self.version)
+        return rows.filter(models.Q(removed_in=None) | models.Q(removed_in__gt=self.version))
+
+    @property
+    def last_number(self) -> int:
+        return self.row_count + self.rows_removed
+
+    def at(self, version: int) -> Self:
+        """A copy to read, with the rows of that version."""
+        earlier = copy(self)
+        if version != self.version:
+            earlier.version = version
+            earlier.row_count = earlier.rows.count()
+            earlier.rows_removed = self.last_number - earlier.row_count
+        return earlier
+
+    def lock(self) -> None:
+        """Read it again, and keep its rows from changing until the transaction ends."""
+        self.refresh_from_db(from_queryset=Dataset.objects.select_for_update(no_key=True))
+
+    def cells(self, values: dict[str, str]) -> dict[str, str]:
+        """A row's values by column. A row is empty in the columns that were added after it."""
+        return {column: values.get(column, "") for column in self.columns}
+
     def clean(self) -> None:
         if not self.columns:
             return
@@ -82,9 +113,14 @@ class Dataset(Titled, TeamOwned):
 
 
 class Row(models.Model):
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="rows", db_index=False)
-    number = models.PositiveIntegerField()  # from 1, with no gaps
+    """An edit replaces a row with another of the same number. Runs may still read the first."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="all_rows", db_index=False)
+    number = models.PositiveIntegerField()  # from 1
     values = models.JSONField()  # by column
+    # Versions of the dataset.
+    added_in = models.PositiveIntegerField(default=0, db_default=0)
+    removed_in = models.PositiveIntegerField(null=True)
 
     ownership = Through("dataset")
 
@@ -92,8 +128,38 @@ class Row(models.Model):
         ordering = ("number",)
         default_permissions = ()
         constraints = [
-            models.UniqueConstraint(fields=["dataset", "number"], name="one_row_a_number")
+            models.UniqueConstraint(
+                fields=["dataset", "number", "added_in"], name="one_row_a_number_and_version"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["dataset"],
+                condition=models.Q(removed_in__isnull=False),
+                name="removed_rows",
+            )
         ]
 
     def __str__(self) -> str:
         return f"Row {self.number}"
+
+
+class RowSource(models.Model):
+    """The turn that a row was made from. Its ids outlive the turn, for erasure and retention."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="sources")
+    number = models.PositiveIntegerField()
+    turn_id = models.UUIDField()
+    conversation_id = models.UUIDField()
+    user_id = models.IntegerField(null=True)
+    key_id = models.CharField(max_length=36, blank=True)
+    end_user_id = models.CharField(max_length=200, blank=True, db_index=True)
+    said_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    ownership = Through("dataset")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"The source of row {self.number}"

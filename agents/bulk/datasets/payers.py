@@ -20,5 +20,5 @@ def take_over_schedules(dataset_id: UUID) -> None:
     for model, unscheduled, needed in _SCHEDULED:
         rows = apps.get_model(model).objects.filter(dataset=dataset_id).exclude(**unscheduled)
         if rows.exists() and not user.has_perms(needed):
-            raise PermissionDenied("Scheduled runs use this template, and you may not run them.")
+            raise PermissionDenied("Scheduled runs use this dataset, and you may not run them.")
         rows.update(scheduled_by=user)

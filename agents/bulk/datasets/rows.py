@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from agents.bulk.datasets.mapping import CHAT
+from agents.bulk.datasets.mapping import CHAT, EARLIER
 from agents.bulk.datasets.models import Dataset
 from agents.bulk.datasets.templating import fill, find, folded, placeholder
 from capabilities.messages import Message, Text
@@ -18,14 +18,23 @@ class RowMessage(msgspec.Struct):
     content: str
 
 
-_chat = msgspec.json.Decoder(list[RowMessage])
+decode_chat = msgspec.json.Decoder(list[RowMessage]).decode
 
 
 def messages_for(dataset: Dataset, values: Mapping[str, str]) -> list[Message]:
     """The template filled in or, if that is just `{{messages}}`, the chat in that column."""
     text = fill(dataset.input_template, values)
-    is_chat = folded(dataset.input_template).replace(" ", "") == placeholder(CHAT)
-    return (is_chat and _messages(text)) or [Message("user", [Text(text)])]
+    if is_chat(dataset) and (chat := _messages(text)):
+        while chat and chat[-1].role != "user":
+            chat.pop()
+        if chat:
+            return chat
+    earlier = values.get(find(EARLIER, dataset.columns))
+    return [*(_messages(earlier) if earlier else ()), Message("user", [Text(text)])]
+
+
+def is_chat(dataset: Dataset) -> bool:
+    return folded(dataset.input_template).replace(" ", "") == placeholder(CHAT)
 
 
 def expected_for(dataset: Dataset, values: Mapping[str, str]) -> str:
@@ -35,7 +44,7 @@ def expected_for(dataset: Dataset, values: Mapping[str, str]) -> str:
 
 def _messages(text: str) -> list[Message]:
     try:
-        chat = _chat.decode(text)
+        chat = decode_chat(text)
     except (msgspec.DecodeError, RecursionError):
         return []
     # The system prompt is the agent's, so a row's own opens its first question.
@@ -47,6 +56,4 @@ def _messages(text: str) -> list[Message]:
             preface = []
         elif said.role == "assistant":
             messages.append(Message("assistant", [Text(said.content)]))
-    while messages and messages[-1].role != "user":
-        messages.pop()
     return messages

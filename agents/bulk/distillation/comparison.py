@@ -10,7 +10,7 @@ from django.db import transaction
 
 from agents.bulk.datasets.conversations import CONVERSATION
 from agents.bulk.datasets.mapping import CHAT
-from agents.bulk.datasets.models import Dataset, Row
+from agents.bulk.datasets.models import Dataset, Row, RowSource
 from agents.bulk.datasets.templating import placeholder
 from agents.bulk.distillation.models import Distillation
 from agents.bulk.evals import runs
@@ -71,12 +71,16 @@ def _dataset(distillation: Distillation, title: str) -> Dataset:
     )
     if source := distillation.eval_run:
         numbers = distillation.examples.filter(held_out=True).values_list("case", flat=True)
-        rows = source.dataset.rows.filter(number__in=list(numbers[:MOST_CASES]))
-        cases = list(rows.values_list("values", flat=True))
+        rows = list(source.cases.rows.filter(number__in=list(numbers[:MOST_CASES])))
+        cases = [row.values for row in rows]
+        renumbered = {row.number: number for number, row in enumerate(rows, 1)}
+        turns = list(source.dataset.sources.filter(number__in=renumbered))
+        for turn in turns:
+            turn.pk, turn.dataset, turn.number = None, dataset, renumbered[turn.number]
         for name in ("columns", "input_template", "expected_column", "private"):
             setattr(dataset, name, getattr(source.cases, name))
     else:
-        cases = list(islice(_cases(distillation), MOST_CASES))
+        cases, turns = list(islice(_cases(distillation), MOST_CASES)), []
         dataset.columns, dataset.expected_column = [CHAT, "expected", CONVERSATION], "expected"
         dataset.input_template = placeholder(CHAT)
     if not cases:
@@ -86,6 +90,7 @@ def _dataset(distillation: Distillation, title: str) -> Dataset:
     Row.objects.bulk_create(
         Row(dataset=dataset, number=number, values=values) for number, values in enumerate(cases, 1)
     )
+    RowSource.objects.bulk_create(turns)
     return dataset
 
 

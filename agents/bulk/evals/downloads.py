@@ -37,7 +37,7 @@ def _records(run: EvalRun) -> Iterator[dict[str, Any]]:
     """Every answer that the run was to give, whether it did or not."""
     variants, labels = run.compared, [grader.label for grader in run.applied]
     attempts = list(product(range(len(variants)), range(1, run.repeats + 1)))
-    rows = run.dataset.rows.order_by("number").values_list("number", "values")
+    rows = run.cases.rows.order_by("number").values_list("number", "values")
     stored = run.results.values("case", "variant", "grades", *_FIELDS).iterator()
     upcoming = next(stored, None)
     for case, values in rows.iterator():

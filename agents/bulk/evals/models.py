@@ -1,5 +1,4 @@
 import math
-from copy import copy
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -120,7 +119,7 @@ class Setup(models.Model):
             self.clean()
         except ValidationError as error:
             raise _not_ready(" ".join(error.messages)) from None
-        if not self.dataset.row_count:
+        if not self.cases.row_count:
             raise _not_ready(f"The dataset “{self.dataset}” has no rows, or is still being read.")
         if not self.cases.input_template.strip():
             raise _not_ready(
@@ -161,7 +160,7 @@ class Setup(models.Model):
 
     @property
     def answer_count(self) -> int:
-        return self.dataset.row_count * self.repeats * len(self.compared)
+        return self.cases.row_count * self.repeats * len(self.compared)
 
 
 class Eval(Titled, Setup, TeamOwned):  # noqa: DJ008
@@ -221,6 +220,7 @@ class EvalRun(Entity, Setup):
     # The dataset's, when the run started: mapping its columns anew changes no run or report.
     input_template = models.TextField()
     expected_column = models.CharField(max_length=200, blank=True)
+    dataset_version = models.PositiveIntegerField(default=0)
     # The agent's. Null if the run is older than revisions.
     revision = models.PositiveIntegerField(null=True)
     # Null until the run has finished.
@@ -241,7 +241,7 @@ class EvalRun(Entity, Setup):
 
     @cached_property
     def cases(self) -> Dataset:
-        mapped = copy(self.dataset)
+        mapped = self.dataset.at(self.dataset_version)
         mapped.input_template, mapped.expected_column = self.input_template, self.expected_column
         return mapped
 

@@ -44,6 +44,7 @@ def draft(evaluation: Eval) -> EvalRun:
         eval=evaluation,
         input_template=dataset.input_template,
         expected_column=dataset.expected_column,
+        dataset_version=dataset.version,
         **setup,
     )
 
@@ -53,6 +54,8 @@ def enqueue(
     run: EvalRun, user: User | None, key: str, revision: running.Which = running.DRAFT
 ) -> EvalRun:
     run.revision = running.find(revision, pk=run.agent_id).number
+    run.dataset.lock()
+    run.dataset_version = run.dataset.version
     run.job = jobs.enqueue(JOB, {"run": str(run.pk)}, user=user, key=key)
     if (first := uuid.UUID(run.job.params["run"])) != run.pk:
         return EvalRun.objects.get(pk=first)

@@ -81,10 +81,10 @@ def baseline_scores(run: EvalRun) -> dict[int, Scores]:
     else:
         own = enumerate(variant.label for variant in run.compared)
         matched = {n: theirs[labels.index(label)] for n, label in own if label in labels}
-    if baseline.dataset_id == run.dataset_id:
+    if (baseline.dataset_id, baseline.dataset_version) == (run.dataset_id, run.dataset_version):
         return matched
-    # A dataset that was uploaded again may have rows added, removed or moved.
-    old, new = _cases_by_input(baseline.dataset), _cases_by_input(run.dataset)
+    # A dataset that was edited or uploaded again may have rows added, removed or moved.
+    old, new = (_cases_by_input(r.dataset.at(r.dataset_version)) for r in (baseline, run))
     pairs = [pair for key in new for pair in zip(old.get(key, ()), new[key], strict=False)]
     return {
         variant: {now: found[before] for before, now in pairs if before in found}

@@ -83,7 +83,7 @@ class AnswerStage(Stage):
             bulk.each(self.job, self._remaining(), self._ask, self._keep, concurrency=concurrency)
 
     def _remaining(self) -> Iterator[Attempt]:
-        for first in range(1, self.dataset.row_count + 1, PAGE):
+        for first in range(1, self.dataset.last_number + 1, PAGE):
             span = (first, first + PAGE - 1)
             saved = self.run.results.filter(case__range=span)
             had = set(saved.values_list("case", "variant", "repeat"))

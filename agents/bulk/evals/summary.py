@@ -99,7 +99,7 @@ class _Count:
 
 def summarise(run: EvalRun) -> Summary:
     own, before = scores(run), baseline_scores(run)
-    summary = Summary(run.dataset.row_count, [], [], [])
+    summary = Summary(run.cases.row_count, [], [], [])
     for position, variant in enumerate(run.compared):
         count = _Count(run, position)
         figures = _figures(variant, count, own[position])

@@ -53,7 +53,7 @@ class KindFilter(admin.SimpleListFilter):
     title = parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        kinds = {"approval", *(subject.kind for subject in subjects.values())}
+        kinds = {"approval", "dataset", *(subject.kind for subject in subjects.values())}
         return sorted((kind, _in_words(kind)) for kind in kinds)
 
     def queryset(self, request: HttpRequest, entries: Any) -> Any:

@@ -46,7 +46,7 @@ class ResultReader:
         self, number: int, values: Values, line: BatchLine
     ) -> tuple[Result, UsageRecord | None]:
         """A row that never ran made no call, and so has no usage."""
-        messages = messages_for(self.batch.dataset, values)
+        messages = messages_for(self.batch.cases, values)
         report = ReplyBuilder(Transcript(messages), ChatReply(), None)
         await report.start_call(self.bound, new_paragraph=False)
         payer = self.batch.payer(self.submission.user_id, number)

@@ -100,7 +100,7 @@ class BatchSubmitter:
         packed, size, user = PackedRows(), 0, self.payer.pseudonym
         for number, values in islice(results.waiting_rows(self.batch), self.most_lines):
             self.run.check()
-            messages = messages_for(self.batch.dataset, values)
+            messages = messages_for(self.batch.cases, values)
             if asks_nothing(messages):
                 self._fail_empty(number)
                 continue
