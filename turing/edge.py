@@ -35,6 +35,8 @@ class EdgeMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
+            if scope["type"] == "websocket":  # its turns share one id, and one trace
+                request_id.set(TrackedRequest(scope, receive, send).id.decode())
             await self.app(scope, receive, send)
             return
         request = TrackedRequest(scope, receive, send)

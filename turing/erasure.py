@@ -19,6 +19,7 @@ from llm_instances.usage.models import Tally, UsageRecord
 from llm_instances.usage.tallies.counting import Dimension
 from turing.core import teams
 from turing.core.problems import Problem, invalid
+from turing.gateway.models import SavedResponse
 
 
 @transaction.atomic
@@ -35,10 +36,14 @@ def erase(
         "conversations": Conversation.objects.filter(end_user_id=end_user_id),
         "memories": Memory.objects.filter(end_user_id=end_user_id),
         "sources": RowSource.objects.filter(end_user_id=end_user_id),
+        "responses": SavedResponse.objects.filter(end_user_id=end_user_id).only("pk"),
         "usageRows": UsageRecord.objects.filter(end_user_id=end_user_id),
     }
     if user_id is not None:
-        rows = {name: _keyless(found).filter(user_id=user_id) for name, found in rows.items()}
+        rows = {
+            name: _keyless(found).filter(user_id=user_id) if _has_user(found) else found.none()
+            for name, found in rows.items()
+        }
     elif key_id:
         rows = {n: r.filter(key_id=key_id) if _has_key(r) else r.none() for n, r in rows.items()}
     elif not everywhere:
@@ -89,6 +94,10 @@ def _has_key(rows: QuerySet[Any]) -> bool:
     return hasattr(rows.model, "key_id")
 
 
+def _has_user(rows: QuerySet[Any]) -> bool:
+    return hasattr(rows.model, "user_id")
+
+
 def _keyless(rows: QuerySet[Any]) -> QuerySet[Any]:
     """A personal key's calls name its owner too, but their caller is the key."""
     return rows.filter(key_id="") if _has_key(rows) else rows
@@ -106,7 +115,8 @@ def _require_one_caller(tables: list[QuerySet[Any]]) -> None:
     users: set[str] = set()
     keys: set[str] = set()
     for rows in (table.order_by().distinct() for table in tables):
-        users |= {str(pk) for pk in _keyless(rows).values_list("user_id", flat=True) if pk}
+        if _has_user(rows):
+            users |= {str(pk) for pk in _keyless(rows).values_list("user_id", flat=True) if pk}
         if _has_key(rows):
             keys |= set(rows.exclude(key_id="").values_list("key_id", flat=True))
     if len(users) + len(keys) > 1:

@@ -21,6 +21,7 @@ import uvicorn
 from django.conf import settings
 from django.core.management import CommandError
 from uvicorn.config import STARTUP_FAILURE
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from llm_instances import hearing_out
 from turing.core.web import stopping
@@ -84,7 +85,9 @@ class Server(uvicorn.Server):
             server.close()
         await self._wait(LAST_CALL_SECONDS, lambda: len(state.connections) <= len(state.tasks))
         for connection in list(state.connections):
-            connection.shutdown()
+            # A WebSocket's handler closes it, once the turn that is under way has ended.
+            if isinstance(connection, HttpToolsProtocol):
+                connection.shutdown()
         await self._wait(
             until - time.monotonic(),
             lambda: not (state.tasks or state.connections) and hearing_out.is_idle(),
@@ -141,7 +144,9 @@ def _work(listener: socket.socket, *, is_child: bool = False) -> None:
         "turing.asgi:application",
         loop="uvloop",
         http="httptools",
-        ws="none",
+        ws=_websocket_protocol,  # type: ignore[arg-type]
+        ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        ws_per_message_deflate=False,
         lifespan="on",
         workers=1,
         backlog=BACKLOG,
@@ -154,6 +159,13 @@ def _work(listener: socket.socket, *, is_child: bool = False) -> None:
     server = Server(config)
     server.parent = multiprocessing.parent_process() if is_child else None
     server.run([listener, *(listener.dup() for _ in range(LISTENERS - 1))])
+
+
+def _websocket_protocol(**arguments: Any) -> asyncio.Protocol:
+    """uvicorn's own, imported by the first client that opens a WebSocket."""
+    from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+
+    return WebSocketsSansIOProtocol(**arguments)
 
 
 def _supervise(listener: socket.socket, count: int) -> None:

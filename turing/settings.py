@@ -65,8 +65,8 @@ JOB_LEASE_SECONDS = positive("TURING_JOB_LEASE_SECONDS", 30.0)
 JOB_SWEEP_SECONDS = min(2.0, JOB_LEASE_SECONDS / 2)
 
 
-def _days(name: str) -> int:
-    given = env.str(name, "").strip() or "0"
+def _days(name: str, default: int = 0) -> int:
+    given = env.str(name, "").strip() or str(default)
     if not (given.isdecimal() and int(given) <= 36_500):
         raise ImproperlyConfigured(f"{name} must be a number of days, from 0 to 36500.")
     return int(given)
@@ -74,6 +74,7 @@ def _days(name: str) -> int:
 
 RETENTION_DAYS = _days("TURING_RETENTION_DAYS")
 USAGE_RETENTION_DAYS = _days("TURING_USAGE_RETENTION_DAYS")
+RESPONSE_DAYS = _days("TURING_RESPONSE_DAYS", min(RETENTION_DAYS or 30, 30))
 
 SANDBOX_PYTHON = env.str("TURING_SANDBOX_PYTHON", "")
 SANDBOX_SECONDS = positive("TURING_SANDBOX_SECONDS", 60.0)

@@ -8,6 +8,8 @@ import pytest
 from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from tests.access.who_may import ANYONE, OPERATORS, OWNERS, PAGES, REST, ROUTER, USERS, calls
 from tests.access.world import CANARY, PRIVATE, address, echo, own_rows, shared_rows
@@ -22,6 +24,7 @@ from turing.gateway.models import Key
 NOTHING_THERE = {"/api/", "/v1", "/admin/*", "/admin/agents/agent/*/options/"}
 NOTHING_THERE |= {"/admin/login/oidc/", "/admin/login/oidc/callback/"}  # while sign-on is off
 NOTHING_THERE |= {"/api/approval/*/decline"}  # the call before it has approved
+NOTHING_THERE |= {"/v1/responses/*", "/v1/responses/*/input_items"}  # the key has made none
 
 
 def shape(pattern):
@@ -80,6 +83,12 @@ def test_each_route_admits_whom_the_table_says_and_shows_nothing_more(
     browser = Client(headers=headers, raise_request_exception=False)
 
     def call_router(method, path):
+        if method == "WEBSOCKET":
+            try:
+                with connect(f"ws{live.removeprefix('http')}{path}", additional_headers=headers):
+                    return 101, b""
+            except InvalidStatus as refusal:
+                return refusal.response.status_code, bytes(refusal.response.body)
         reply = httpx.request(method, live + path, headers=headers, verify=False, timeout=60)
         return reply.status_code, reply.content
 

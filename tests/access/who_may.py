@@ -50,9 +50,13 @@ def extra(model, read, write, *names):
 
 ROUTER = {
     "/api/agent/*/chat": {"POST": CHATTERS | CHAT_TOKEN},
-    **under("/v1", "POST", GATEWAY_KEY, "chat/completions", "embeddings", "responses"),
+    **under("/v1", "POST", GATEWAY_KEY, "chat/completions", "embeddings"),
     **under("/v1", "POST", GATEWAY_KEY, "messages", "messages/count_tokens"),
     "/v1/models/*:*": {"POST": GATEWAY_KEY},
+    "/v1/responses": {"POST WEBSOCKET": GATEWAY_KEY},
+    "/v1/responses/compact": {"POST": GATEWAY_KEY},
+    "/v1/responses/*": {"GET DELETE": GATEWAY_KEY},
+    "/v1/responses/*/input_items": {"GET": GATEWAY_KEY},
     "/v1/models": {"GET": GATEWAY_KEY},
     "/v1": {"GET POST DELETE": ANYONE},  # it only lists the paths above
 }

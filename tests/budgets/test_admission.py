@@ -175,7 +175,8 @@ def test_an_instance_whose_budget_is_reserved_is_not_waited_for(gateway, provide
     eventually(lambda: UsageRecord.objects.count() == 2)
 
 
-def test_stored_history_is_reserved(gateway, provider, dollar):
+def test_history_that_the_provider_holds_is_reserved(gateway, provider, dollar, settings):
+    settings.RESPONSE_DAYS = 0
     provider.default = GPT.says("Hi", stream=False, usage=(30_000, 5))
     body = {"model": model_on("openai-responses", provider, **INPUT), "input": "hi"}
     client = gateway.openai()
@@ -188,7 +189,8 @@ def test_stored_history_is_reserved(gateway, provider, dollar):
 
 
 @pytest.mark.parametrize("unseen", ["history", "file"])
-def test_input_of_unknown_size_holds_all_that_is_left(gateway, provider, dollar, unseen):
+def test_input_of_unknown_size_holds_all_that_is_left(gateway, provider, dollar, unseen, settings):
+    settings.RESPONSE_DAYS = 0
     provider.default = GPT.says("Hi", stream=False, usage=(30_000, 5))
     body = {"model": model_on("openai-responses", provider, **INPUT), "input": "hi"}
     earlier = gateway.openai().responses.create(**body).id

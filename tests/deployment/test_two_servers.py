@@ -205,7 +205,7 @@ def test_answers_that_end_while_postgresql_is_stopped_are_delivered_and_stored_l
             stopped.set()
             response, _, turn = [each.result().raise_for_status().json() for each in running]
             waiting = list((pair.folder / "data/unrecorded").iterdir())
-            assert {".json", ".turn", ".state", ".owner"} <= {path.suffix for path in waiting}
+            assert {".json", ".turn", ".state", ".response"} <= {path.suffix for path in waiting}
             assert not any(b"private thought" in path.read_bytes() for path in waiting)
     assert turn["text"] == "Paid for"
 

@@ -15,6 +15,7 @@ MANUAL = (
     "authors",
     "rest",
     "gateway",
+    "responses",
     "jobs",
     "deployment",
     "extending",

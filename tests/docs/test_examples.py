@@ -81,6 +81,12 @@ def test_gateway(follow, provider):
     assert reached == [(claude, False), (gpt, False), (claude, False), (gpt, True), (gpt, True)]
 
 
+def test_responses(follow, provider):
+    follow("responses")
+    assert ["Peru" in json.dumps(body) for body in provider.bodies[:3]] == [True] * 3
+    assert "summary" in json.dumps(provider.bodies[3])
+
+
 def test_jobs(follow, provider):
     follow("jobs")
     efforts = [body.get("output_config", {}).get("effort", "") for body in provider.bodies]

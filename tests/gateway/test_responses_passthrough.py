@@ -7,6 +7,7 @@ from tests.support.chat import dialect, instance_on
 from tests.support.clients import frames
 from tests.support.dialects import openai_responses as responses
 from tests.support.gateway import Gateway, degraded, make_route, model_on
+from tests.support.open_responses import keeps
 from tests.support.responses_client import CRM, HELLO, IMAGE, PATCH, SEARCH, WEATHER, user
 
 WIRE = "openai-responses"
@@ -58,7 +59,8 @@ def test_codex_passes_through_untouched(gateway, provider):
     instance = instance_on(WIRE, provider)
     response = gateway.post("/responses", body | {"model": instance.slug})
     assert provider.bodies == [body | {"model": instance.model_name}]
-    assert (frames(response.content), degraded(response)) == (events, [])
+    assert keeps(frames(response.content), events)
+    assert (frames(response.content)[1:-1], degraded(response)) == (events[1:-1], [])
     # The SDK's types know all of it but Codex's own `client_metadata`, and the item made up here.
     (sent,) = provider.bodies
     del sent["client_metadata"], sent["input"][-1]
@@ -132,7 +134,8 @@ def test_reasoning_that_is_only_an_id_is_not_looked_up(send):
     assert lost == ["reasoning_item_dropped"]
 
 
-def test_a_stored_response_is_continued_on_its_own_instance(gateway, provider):
+def test_what_only_a_provider_stored_is_continued_on_that_instance(gateway, provider, settings):
+    settings.RESPONSE_DAYS = 0
     first, second = instance_on(WIRE, provider), instance_on(WIRE, provider, model_name="second")
     gateway.post("/responses", {"model": second.slug, "input": "Hi"})
     onward = {"model": make_route(first, second), "input": "Go", "previous_response_id": "resp_1"}
@@ -162,7 +165,7 @@ def test_a_key_cannot_read_what_another_stored(live, gateway, provider, fields, 
     assert len(provider.requests) == 1
 
 
-@pytest.mark.parametrize(("wire", "fields"), [("gemini", {}), (WIRE, {"store": False})])
+@pytest.mark.parametrize(("wire", "fields"), [(w, {"store": False}) for w in ("gemini", WIRE)])
 def test_a_reply_that_nobody_stored_cannot_be_continued(gateway, provider, wire, fields):
     provider.answer(dialect(wire).says("Hi", stream=False))
     body = {"model": model_on(wire, provider), "input": "Hi"} | fields

@@ -10,6 +10,7 @@ from capabilities.messages import Citation, File, Source, ToolCall, ToolResult
 from llm_instances.wires.openai_responses.inbound import DIALECT
 from tests.support.clients import frames, written
 from tests.support.gateway import both_ways
+from tests.support.open_responses import keeps
 from tests.support.recorded_answers import ANSWERS, decoded, wire_of
 from tests.support.recordings import each
 from tests.support.responses_client import PATCH, read
@@ -68,13 +69,13 @@ async def test_a_recorded_reply_reaches_the_client_whole(upstream, exchange):
 
 
 @pytest.mark.parametrize("exchange", each(e for e in ANSWERS if wire_of(e) == DIALECT.wire))
-def test_a_recorded_responses_reply_is_relayed_as_it_came(exchange):
-    relay, data = DIALECT.relay({}), exchange.answer.data
+def test_a_recorded_responses_reply_is_relayed_with_all_that_it_held(exchange):
+    relay, data = DIALECT.relay({"model": "any"}), exchange.answer.data
     if not exchange.streamed:
-        assert relay.whole(data, json.loads(data)) == data
+        assert keeps(json.loads(relay.whole(data, json.loads(data))), json.loads(data))
         return
     relayed = b"".join(relay.frame(json.dumps(e, indent=1).encode(), e) for e in frames(data))
-    assert frames(relayed) == frames(data)
+    assert keeps(frames(relayed), frames(data))
 
 
 @both_ways

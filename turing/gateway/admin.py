@@ -41,7 +41,7 @@ from turing.gateway.snippets import client_snippets
 def hidden_from(user: User, key: Key | None) -> set[str]:
     """The fields that are not this user's to set on this key."""
     if not owners.manages(user, key):
-        return {"service", "provider_ids"}
+        return {"service", "provider_ids", "stores_responses"}
     return {"service"} if key and not key._state.adding and key.is_service else set()
 
 
@@ -159,6 +159,7 @@ class KeyAdmin(CredentialAdmin):
             {"fields": ("title", "service", "models_allowed", "all_models", "agents", "strict")},
         ),
         ("Limits", {"fields": (*Key.LIMITS, "expires_at", "enabled")}),
+        ("Responses", {"fields": ("stores_responses",), "classes": ("collapse",)}),
         ("Chargeback", {"fields": ("tags",), "classes": ("collapse",)}),
         ("At the provider", {"fields": ("provider_ids",), "classes": ("collapse",)}),
     )

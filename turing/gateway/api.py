@@ -67,6 +67,7 @@ class KeySerializer(ModelSerializer[Key]):
             "enabled",
             "expires_at",
             "strict",
+            "stores_responses",
             "models",
             "all_models",
             "agent_ids",

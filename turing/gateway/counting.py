@@ -22,7 +22,7 @@ async def serve(incoming: GatewayRequest) -> None:
         connection, dialect = failover.choose(), incoming.dialect
         planned, target = plans[connection], connection.target
         if planned.passthrough and dialect.has_counter(target):
-            call, _, lost = await passthrough.prepare(incoming, planned)
+            call, _, lost = await passthrough.prepare(incoming, planned, connection.id)
             losses.accept(incoming.key, lost)
             call.path, call.body = dialect.counting(target.model, call.body or {})
             try:

@@ -37,6 +37,8 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
             "key. Send the whole conversation instead."
         )
         raise Problem(400, f"{held.field.removesuffix('_id')}_not_found", detail)
+    if preferred := incoming.preferred_instance_id:
+        failover.connections.sort(key=lambda connection: connection.id != preferred)
     failover.keep_to(await incoming.payer.limits())
     with reading:
         plans = {c: await _plan(incoming, c) for c in failover.connections}
@@ -136,7 +138,9 @@ class _Attempt:
 
     async def _pass_through(self) -> bytes:
         incoming, key_id = self.incoming, self.incoming.payer.key_id
-        outgoing, history, lost = await passthrough.prepare(incoming, self.planned)
+        outgoing, history, lost = await passthrough.prepare(
+            incoming, self.planned, self.connection.id
+        )
         call = passthrough.Passthrough(incoming, self.connection, self.planned, outgoing)
         self._begin(lambda: call, lost)
         reply = await call.run()

@@ -11,7 +11,9 @@ from llm_instances.wires.dialect import Dialect, encode
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.gemini.inbound import DIALECT as GEMINI
 from llm_instances.wires.gemini.inbound.errors import error_body as google_error
+from llm_instances.wires.openai_responses.inbound import DIALECT as RESPONSES
 from turing.core.problems import Problem
+from turing.core.web import websocket
 from turing.core.web.exchange import Exchange
 from turing.core.web.presence import WhileConnected
 from turing.core.web.router import FAILURES, AsgiRoute, as_problem
@@ -20,6 +22,9 @@ from turing.gateway.dispatch import dispatch
 from turing.gateway.google_stream import GoogleStream
 from turing.gateway.models.key import AGENT_PREFIX
 from turing.gateway.request import GatewayRequest
+from turing.gateway.responses import socket, stored
+from turing.gateway.responses.compaction import CompactionRequest
+from turing.gateway.responses.request import ResponsesRequest
 
 GOOGLE = "/(?:v1beta|v1alpha|v1)"
 
@@ -46,6 +51,7 @@ def routes() -> list[AsgiRoute]:
             AsgiRoute("POST", f"/v1{path}", partial(_handle, d, _generate), partial(_send_error, d))
             for path, d in dialects.items()
         ),
+        *_responses_routes(),
         AsgiRoute("POST", "/v1/messages/count_tokens", count, send_error),
         AsgiRoute("POST", "/v1/embeddings", _embed, send_error),
         AsgiRoute("POST", f"{GOOGLE}/models/(.+):(\\w+)", _google, _send_google_error),
@@ -57,14 +63,38 @@ def routes() -> list[AsgiRoute]:
     ]
 
 
+def _responses_routes() -> list[AsgiRoute]:
+    async def compact(exchange: Exchange) -> None:
+        await _handle(RESPONSES, _generate, exchange, CompactionRequest)
+
+    async def take_turn(turn: socket.SocketTurn) -> None:
+        serve = _generate if turn.generates else socket.warm_up
+        await _handle(RESPONSES, serve, turn, socket.SocketRequest)
+
+    route = partial(AsgiRoute, on_problem=partial(_send_error, RESPONSES))
+    return [
+        route("POST", "/v1/responses/compact", compact),
+        route("GET", "/v1/responses/([^/]+)", stored.retrieve),
+        route("DELETE", "/v1/responses/([^/]+)", stored.delete),
+        route("GET", "/v1/responses/([^/]+)/input_items", stored.list_input),
+        route(websocket.METHOD, "/v1/responses", partial(socket.serve, take_turn)),
+    ]
+
+
 async def _handle(
     dialect: Dialect,
     serve: Callable[[GatewayRequest], Awaitable[None]],
     exchange: Exchange,
+    kind: type[ResponsesRequest] = ResponsesRequest,
+    /,
     **in_path: object,
 ) -> None:
     key = await access.authenticate(exchange)
-    incoming = GatewayRequest(exchange, dialect, key, await exchange.body(), **in_path)
+    incoming: GatewayRequest
+    if dialect is RESPONSES:
+        incoming = await kind.open(exchange, key, await exchange.body(), **in_path)
+    else:
+        incoming = GatewayRequest(exchange, dialect, key, await exchange.body(), **in_path)
     try:
         access.require_model(key, incoming.features.model)
         with WhileConnected(exchange):

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from turing.core.jobs import Run, job
 from turing.gateway.models import CarriedState, StoredResponse
+from turing.gateway.responses import store
 
 MAX_AGE = {CarriedState: timedelta(days=7), StoredResponse: timedelta(days=30)}
 
@@ -19,4 +20,4 @@ def delete_old_state(run: Run) -> dict[str, int]:
         model._default_manager.filter(created_at__lt=timezone.now() - age)
         for model, age in MAX_AGE.items()
     )
-    return {"deleted": sum(rows.delete()[0] for rows in old)}
+    return {"deleted": sum(rows.delete()[0] for rows in old) + store.delete_expired()}

@@ -107,6 +107,8 @@ def _beyond_an_owner(
     """An owner can tighten their key. Whatever would loosen it may undo an operator's word."""
     if set(key.provider_ids) - set(stored.provider_ids):
         yield "provider_ids", ONLY_OPERATORS
+    if key.stores_responses and not stored.stores_responses:
+        yield "stores_responses", ONLY_OPERATORS
     if key._state.adding:
         if Key.objects.filter(owner=user).count() >= MAX_OWN_KEYS:
             yield "title", f"You have {MAX_OWN_KEYS} keys, which is the most. Revoke one first."

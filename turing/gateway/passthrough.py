@@ -21,12 +21,13 @@ OPENING_EVENTS = 4
 
 
 async def prepare(
-    incoming: GatewayRequest, planned: InstancePlan
+    incoming: GatewayRequest, planned: InstancePlan, instance_id: str = ""
 ) -> tuple[Call, list[Message], Losses]:
     """The call to make, the history that saved state is filed under, and all that is lost."""
     dialect, features, plan = incoming.dialect, incoming.features, planned.plan
+    given, adjusted = incoming.body_for(instance_id)
     with reading:
-        history = dialect.bare_calls(incoming.body) if features.tools else []
+        history = dialect.bare_calls(given) if features.tools else []
     saved = {
         call.id: made[-1]
         for made in (await state.recall(incoming.payer.key_id, history)).values()
@@ -34,7 +35,7 @@ async def prepare(
         for call in made[-1].calls
     }
     with reading:
-        body, lost = gate(incoming.body, features, plan)
+        body, lost = gate(given, features, plan)
         body["model"] = plan.target.model
         fit_values(body, features, plan)
         unfit = dialect.fit(body, features, plan, saved)
@@ -42,7 +43,7 @@ async def prepare(
     lost |= await provider_ids.check_body(incoming.key, body, features, plan.target)
     path = dialect.provider_path(plan.target.model, features.stream)
     call = Call(path, body, "POST", planned.betas, features.stream, features.version)
-    return call, history, lost | planned.losses
+    return call, history, lost | adjusted | planned.losses
 
 
 class Passthrough(ModelCall):

@@ -29,15 +29,24 @@ _INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/_-]{1000}')
 class GatewayRequest:
     """A parsed `/v1` request, with methods to write its response."""
 
+    preferred_instance_id = ""  # which can read more of the conversation than others can
+
     def __init__(
-        self, exchange: Exchange, dialect: Dialect, key: Key, raw: bytes, **in_path: object
+        self,
+        exchange: Exchange,
+        dialect: Dialect,
+        key: Key,
+        raw: bytes,
+        parsed: Json | None = None,
+        /,
+        **in_path: object,
     ) -> None:
         """`in_path` has the fields that this dialect puts in the URL, and others in the body."""
         self.exchange = exchange
         self.dialect = dialect
         self.key = key
         with reading:
-            self.body = dialect.canonical(read_object(raw))
+            self.body = dialect.canonical(parsed or read_object(raw))
             self.body.update(in_path)
             if isinstance(tools := self.body.get("tools"), list):
                 check_tools(len(tools))
@@ -59,6 +68,10 @@ class GatewayRequest:
     def prompt(self) -> Prompt:
         with reading:
             return self.dialect.prompt(self.body)
+
+    def body_for(self, instance_id: str) -> tuple[Json, Losses]:
+        """The body to pass through to this instance, and what that has changed."""
+        return self.body, {}
 
     def headers(self) -> dict[str, str]:
         self.told = self.losses()

@@ -14,8 +14,8 @@ from django.db import InterfaceError, OperationalError
 from django.http.request import split_domain_port, validate_host
 
 from turing.core.backlog import NoRoom
-from turing.core.problems import CONTENT_TYPE, Problem
-from turing.core.web import stopping
+from turing.core.problems import CONTENT_TYPE, Problem, not_found
+from turing.core.web import stopping, websocket
 from turing.core.web.exchange import ClientLeft, Exchange, Receive, Scope, Send
 
 logger = logging.getLogger(__name__)
@@ -55,10 +55,18 @@ class AsgiRouter:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._lifespan(receive, send)
+        if scope["type"] == "websocket":
+            return await self._connect(websocket.WebSocket(scope, receive, send))
         for match, route in self.routes:
             if scope.get("method") == route.method and (found := match(scope["path"])):
                 return await self._serve(route, Exchange(scope, receive, send), found.groups())
         return await self.fallback(scope, receive, send)
+
+    async def _connect(self, socket: websocket.WebSocket) -> None:
+        for match, route in self.routes:
+            if route.method == websocket.METHOD and (found := match(socket.scope["path"])):
+                return await self._serve(route, socket, found.groups())
+        return await send_problem(socket, not_found("WebSocket"))
 
     async def _serve(self, route: AsgiRoute, exchange: Exchange, arguments: Sequence[str]) -> None:
         try:

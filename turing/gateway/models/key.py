@@ -43,6 +43,10 @@ class Key(Credential, TeamOwned):
     strict = models.BooleanField(
         default=False, help_text="Refuse a request instead of serving it with something missing."
     )
+    stores_responses = models.BooleanField(
+        default=True,
+        help_text="Let /v1/responses keep its conversations, encrypted, to go on from them.",
+    )
     # Not implied by empty lists, so that deleting its last model never widens a key to all.
     all_models = models.BooleanField(
         default=True, help_text="Every route and instance, later ones included."

@@ -40,6 +40,6 @@ class Command(BaseCommand):
             raise CommandError("Nothing is stored under this id. Letter case and spaces count.")
         return (
             "Erased conversations: {conversations}, files: {files}, memories: {memories}. Usage "
-            "rows that lost the id: {usageRows}. Dataset rows emptied: {datasetRows}. Budgets that "
-            "still name it: {budgetsLeft}."
+            "rows that lost the id: {usageRows}. Dataset rows emptied: {datasetRows}. Stored "
+            "responses erased: {responses}. Budgets that still name it: {budgetsLeft}."
         ).format(**counts)

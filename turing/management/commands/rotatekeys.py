@@ -5,13 +5,19 @@ from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import transaction
+from django.db.models import Model
 
 from turing.core.encryption import KEY_FILE, encrypted_fields, keyring, rows_with_secret
 from turing.core.fields import UnreadableSecret
-from turing.gateway.models import CarriedState
+from turing.gateway.models import CarriedState, SavedResponse
 from turing.management.database import require_database
 
 BATCH = 200
+SEALED = (
+    (CarriedState, "sealed"),
+    (SavedResponse, "sealed_turn"),
+    (SavedResponse, "sealed_response"),
+)
 
 
 class Command(BaseCommand):
@@ -24,7 +30,8 @@ class Command(BaseCommand):
                 f"{settings.DATA_DIR / KEY_FILE}. Restart every process with it, then run this."
             )
         require_database()
-        secrets, states = self.rotate_secrets(), self.rotate_states()
+        secrets = self.rotate_secrets()
+        states = sum(self.rotate_states(model, field) for model, field in SEALED)
         return (
             f"Now under the first key: {secrets} secrets and {states} gateway states. The other "
             "keys can go, but older backups still need them."
@@ -49,16 +56,16 @@ class Command(BaseCommand):
             )
         return moved
 
-    def rotate_states(self) -> int:
+    def rotate_states(self, model: type[Model], field: str) -> int:
         """Re-encrypt the gateway's states, in batches because it is writing meanwhile."""
-        states = CarriedState.objects.order_by("pk")
+        states = model._default_manager.order_by("pk")
         moved, last = 0, ""
-        while batch := list(states.filter(pk__gt=last)[:BATCH]):
+        while batch := list(states.filter(pk__gt=last).values_list("pk", field)[:BATCH]):
             with transaction.atomic():
-                for state in batch:
+                for pk, sealed in batch:
                     # The gateway, too, treats a state that it cannot open as absent.
                     with suppress(InvalidToken):
-                        unchanged = states.filter(pk=state.pk, sealed=state.sealed)
-                        moved += unchanged.update(sealed=keyring().rotate(state.sealed).decode())
-            last = batch[-1].pk
+                        unchanged = states.filter(pk=pk, **{field: sealed})
+                        moved += unchanged.update(**{field: keyring().rotate(sealed).decode()})
+            last = batch[-1][0]
         return moved

@@ -1,32 +1,75 @@
 """Responses as the `openai` SDK and Codex speak it to the gateway."""
 
+from copy import copy
+from typing import Self
+
 from msgspec.structs import replace
 
 from capabilities.events import Reply
 from capabilities.messages import Json, Message
-from llm_instances.wires.dialect import Dialect, Relay, RequestedFeatures, Writer, relayed_frame
+from llm_instances.wires.dialect import (
+    Dialect,
+    Relay,
+    RequestedFeatures,
+    Writer,
+    encode,
+    named_frame,
+    relayed_frame,
+)
 from llm_instances.wires.openai_clients import error_body
 from llm_instances.wires.openai_responses.inbound.features import read_features
 from llm_instances.wires.openai_responses.inbound.fit import fit_body
 from llm_instances.wires.openai_responses.inbound.history import bare_calls, declared_calls
-from llm_instances.wires.openai_responses.inbound.output import failure_frames, new_response
+from llm_instances.wires.openai_responses.inbound.output import failure_frames
 from llm_instances.wires.openai_responses.inbound.prompt import read_prompt
+from llm_instances.wires.openai_responses.inbound.resource import (
+    Outcome,
+    new_response,
+    with_required_fields,
+)
 from llm_instances.wires.openai_responses.inbound.writer import ResponsesWriter
+
+_BEGUN = ("response.created", "response.queued", "response.in_progress")
+_ENDED = ("response.completed", "response.incomplete")
 
 
 class ResponsesRelay(Relay):
     text_head = b"event: response.output_text.delta\ndata: "
 
-    def __init__(self, body: Json) -> None:
+    def __init__(self, body: Json, outcome: Outcome) -> None:
         self.body = body
+        self.outcome = outcome
+        self.items: list[Json] = []  # the finished ones
         self.opening: Json | None = None
         self.last: object = None  # the latest sequence number
 
     def frame(self, payload: bytes, event: Json) -> bytes:
-        if event.get("type") == "response.created":
-            self.opening = event.get("response")
         self.last = event.get("sequence_number", self.last)
+        kind, response = event.get("type"), event.get("response")
+        if kind == "response.output_item.done":
+            self.items.append(event["item"])
+        elif isinstance(response, dict) and kind in (*_BEGUN, *_ENDED):
+            if kind in _ENDED:
+                shown = self.finished(response, kind.removeprefix("response."))
+            else:
+                shown = self.opening = self.as_shown(response)
+            if shown != response:
+                return named_frame(event | {"response": shown})
         return relayed_frame(payload, event)
+
+    def whole(self, payload: bytes, body: Json) -> bytes:
+        shown = self.finished(body, "completed")
+        return payload if shown == body else encode(shown)
+
+    def finished(self, response: Json, status: str) -> Json:
+        # Some hosts do not repeat a stream's items at its end.
+        ending = {"status": status, "output": self.items}
+        ending = {name: response.get(name) or value for name, value in ending.items()}
+        self.outcome.response = self.as_shown(response | ending)
+        return self.outcome.response
+
+    def as_shown(self, response: Json) -> Json:
+        return with_required_fields(response, self.body) | self.outcome.stated()
 
     def text(self, payloads: list[bytes]) -> bytes:
         if isinstance(self.last, int):
@@ -43,7 +86,7 @@ class ResponsesRelay(Relay):
         return replace(message, parts=[*said, *declared_calls(items)])
 
     def fail(self, status: int, code: str, message: str) -> bytes:
-        response = self.opening if isinstance(self.opening, dict) else new_response(self.body)
+        response = self.opening or new_response(self.body)
         number = self.last + 1 if isinstance(self.last, int) else 0
         return failure_frames(response, number, status, code, message)
 
@@ -59,14 +102,23 @@ class ResponsesDialect(Dialect):
     fit = staticmethod(fit_body)
     error = staticmethod(error_body)
 
+    outcome: Outcome | None = None
+
+    def reporting_to(self, outcome: Outcome) -> Self:
+        """A copy for one request, whose response the gateway may store."""
+        own = copy(self)
+        own.outcome = outcome
+        return own
+
     def held(self, body: Json, reply: Reply) -> str:
-        return "" if body.get("store") is False else reply.id
+        is_stored_here = self.outcome and self.outcome.stated().get("store")
+        return "" if is_stored_here or body.get("store") is False else reply.id
 
     def writer(self, body: Json, features: RequestedFeatures) -> Writer:
-        return ResponsesWriter(body, features)
+        return ResponsesWriter(body, features, self.outcome or Outcome())
 
     def relay(self, body: Json) -> Relay:
-        return ResponsesRelay(body)
+        return ResponsesRelay(body, self.outcome or Outcome())
 
 
 DIALECT = ResponsesDialect()

@@ -58,7 +58,7 @@ def _held(body: Json, features: RequestedFeatures) -> None:
     for name, fix in _HELD.items():
         if body.get(name):
             raise BadRequest(f"{name}: the gateway cannot tell whose it is, so uses none. {fix}")
-    # The gateway has no endpoint to fetch a background response from.
+    # The gateway stores a response only once it has ended.
     if body.get("background") or body.get("background_options"):
         features.refused.append(Feature("background", paths=("background", "background_options")))
     name = "comparison_response_id"

@@ -1,6 +1,6 @@
 """A client's items, made fit for a provider that speaks Responses. All else stays as it came."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from capabilities.messages import Json, Message, Text, ToolCall
 from capabilities.plan import Plan
@@ -21,6 +21,7 @@ from llm_instances.wires.openai_responses.inbound.items import (
     is_ours,
     items_of,
     kind_of,
+    new_id,
     parts_of,
     runs_by_author,
     text_of,
@@ -45,6 +46,23 @@ def bare_calls(body: Json) -> list[Message]:
 def declared_calls(items: list[Json]) -> list[ToolCall]:
     """The function calls among the items, without namespaces, as the decoder reads them."""
     return [read_call(without(i, "namespace"), "input.") for i in items if kind_of(i) in _DECLARED]
+
+
+def for_other_provider(items: list[Json], foreign: Container[int]) -> tuple[list[Json], list[str]]:
+    """The items without what only their maker can read, and the names of what that changes.
+
+    `foreign` has the `id()` of each item that another provider, or another account, made.
+    """
+    fitted, adjusted = [], []
+    for item in items:
+        kind = kind_of(item)
+        if id(item) not in foreign:
+            fitted.append(item)
+        elif kind in ("message", "image_generation_call", *CALLS):
+            fitted.append(item | {"id": new_id("item")})
+        elif kind != "reasoning":
+            adjusted.append("earlier_tool_calls")
+    return fitted, adjusted
 
 
 class ResponsesHistory:

@@ -13,7 +13,7 @@ from llm_instances.wires.prompts import PDF
 ROLES = ("user", "assistant", "system", "developer")
 HOLD_OUTPUT = ("function_call_output", "custom_tool_call_output")
 _ONLY_NAMES = {"id", "type", "status", "role", "phase"}
-_MARK = "_turing_"
+MARK = "_turing_"
 
 
 def items_of(body: Json) -> list[Json]:
@@ -54,28 +54,35 @@ def runs_by_author(items: list[Json]) -> Iterator[tuple[bool, list[Json]]]:
     return ((models, list(run)) for models, run in groupby(items, is_from_model))
 
 
-def checked_inputs(body: Json) -> frozenset[str]:
-    """Check each item, and find what the conversation holds beyond text."""
+def checked_items(body: Json) -> list[Json]:
+    """The request's items, each known to be an object of some type."""
     if not isinstance(body.get("input") or "", str | list):
         raise BadRequest("input: expected a string or an array of items.")
-    if not (body.get("input") or body.get("previous_response_id")):
-        raise BadRequest("input: this field is required.")
-    kinds = set()
-    for index, item in enumerate(items_of(body)):
-        where = f"input.{index}."
+    items = items_of(body)
+    for index, item in enumerate(items):
         if not (isinstance(item, dict) and isinstance(kind_of(item), str)):
             raise BadRequest(f"input.{index}: expected an item.")
-        if _is_reference(item):
-            raise BadRequest(
-                f"input.{index}: the gateway looks up no stored item by its id, which might be "
-                "another key's. Send the whole item, or use previous_response_id."
-            )
-        if kind_of(item) == "message":
-            if item.get("role") not in ROLES:
-                raise BadRequest(f"{where}role: expected user, assistant, system or developer.")
-            if item.get("content") is None:
-                raise BadRequest(f"{where}content: this field is required.")
-        kinds |= {input_kind(part) for part in parts_of(item, where)}
+    return items
+
+
+def checked_parts(item: Json, where: str) -> list[Json]:
+    if kind_of(item) == "message":
+        if item.get("role") not in ROLES:
+            raise BadRequest(f"{where}role: expected user, assistant, system or developer.")
+        if item.get("content") is None:
+            raise BadRequest(f"{where}content: this field is required.")
+    return parts_of(item, where)
+
+
+def checked_inputs(body: Json) -> frozenset[str]:
+    """Check each item, and find what the conversation holds beyond text."""
+    items, kinds = checked_items(body), set()
+    if not (body.get("input") or body.get("previous_response_id")):
+        raise BadRequest("input: this field is required.")
+    for index, item in enumerate(items):
+        if is_reference(item):  # a provider would look it up among every key's items
+            raise BadRequest(f"input.{index}: send the whole item, or send this to /v1/responses.")
+        kinds |= {input_kind(part) for part in checked_parts(item, f"input.{index}.")}
     return frozenset(kinds - {""})
 
 
@@ -87,7 +94,8 @@ def input_kind(part: Json) -> str:
     return input_kind_at(part.get("image_url")) if part["type"] == "input_image" else ""
 
 
-def _is_reference(item: Json) -> bool:
+def is_reference(item: Json) -> bool:
+    """Whether an item only names a stored one."""
     kind = kind_of(item)
     if kind == "item_reference":
         return True
@@ -97,9 +105,30 @@ def _is_reference(item: Json) -> bool:
 
 
 def new_id(prefix: str) -> str:
-    return f"{prefix}{_MARK}{secrets.token_hex(12)}"
+    return f"{prefix}{MARK}{secrets.token_hex(12)}"
 
 
 def is_ours(item: Json) -> bool:
     """Whether the gateway made this item, so that OpenAI would refuse its id."""
-    return _MARK in str(item.get("id"))
+    return MARK in str(item.get("id"))
+
+
+def as_listed(item: Json, item_id: str) -> Json:
+    """An input item in the full form that replies have, with this id unless it has one."""
+    kind = kind_of(item)
+    full = item | {"type": kind, "id": item.get("id") or item_id}
+    if kind == "message":
+        full["content"] = [_listed_part(part, item["role"]) for part in parts_of(item)]
+    if kind in ("message", "function_call", "function_call_output"):
+        full["status"] = item.get("status") or "completed"
+    return full
+
+
+def _listed_part(part: Json, role: str) -> Json:
+    if part["type"] == "input_image":
+        return {"detail": "auto"} | part
+    if part["type"] not in ("text", "input_text", "output_text"):
+        return part
+    if role == "assistant":
+        return {"annotations": []} | part | {"type": "output_text"}
+    return part | {"type": "input_text"}

@@ -1,6 +1,5 @@
 """A reply's response object, its output items and the stream events about them."""
 
-import time
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -29,7 +28,6 @@ _CALLS = {
     "function_call": ("function_call_arguments", "arguments"),
     "custom_tool_call": ("custom_tool_call_input", "input"),
 }
-_ECHOED = ("instructions", "max_output_tokens", "metadata", "temperature", "top_p")
 
 
 @dataclass(slots=True)
@@ -117,26 +115,6 @@ class OutputItems:
             for stage in ("in_progress", "searching", "completed"):
                 self.emit(f"web_search_call.{stage}", item)
         self.close(item, json.get("status", "completed"))
-
-
-def new_response(body: Json) -> Json:
-    tools = [tool for tool in body.get("tools") or () if tool["type"] in ("function", "custom")]
-    return {
-        "id": new_id("resp"),
-        "object": "response",
-        "created_at": int(time.time()),
-        "model": body["model"],
-        "status": "in_progress",
-        "error": None,
-        "incomplete_details": None,
-        "output": [],
-        "usage": None,
-        "store": False,
-        "tools": tools,
-        "tool_choice": body.get("tool_choice") or "auto",
-        "parallel_tool_calls": True,
-        **{name: body.get(name) for name in _ECHOED},
-    }
 
 
 def failure_frames(response: Json, number: int, status: int, code: str, message: str) -> bytes:

@@ -37,7 +37,7 @@ _PARTS = ("text", "input_text", "output_text", "refusal", "input_image", "input_
 def read_prompt(body: Json) -> Prompt:
     if body.get("previous_response_id"):
         raise BadRequest(
-            "previous_response_id: this model's provider stores no responses. "
+            "previous_response_id: only its own provider holds that response. "
             "Send the whole conversation as input instead."
         )
     reader = _ResponsesReader(body)

@@ -1,5 +1,6 @@
 """Writing neutral events as a Responses reply."""
 
+import time
 from functools import cached_property
 
 from capabilities.events import ArgumentsDelta, Event, Finish, ReasoningDelta, Reply, TextDelta
@@ -8,12 +9,8 @@ from llm_instances.wires.chat_shapes import as_link
 from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
 from llm_instances.wires.openai_responses.inbound import shapes
 from llm_instances.wires.openai_responses.inbound.functions import Function, functions, undeclared
-from llm_instances.wires.openai_responses.inbound.output import (
-    Item,
-    OutputItems,
-    failure_frames,
-    new_response,
-)
+from llm_instances.wires.openai_responses.inbound.output import Item, OutputItems, failure_frames
+from llm_instances.wires.openai_responses.inbound.resource import Outcome, new_response
 
 _CUT_SHORT = {
     None: "max_output_tokens",
@@ -25,10 +22,11 @@ _IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 
 
 class ResponsesWriter(Writer):
-    def __init__(self, body: Json, features: RequestedFeatures) -> None:
+    def __init__(self, body: Json, features: RequestedFeatures, outcome: Outcome) -> None:
         super().__init__(features)
         self.body = body
-        self.response = new_response(body)
+        self.outcome = outcome
+        self.response = new_response(body) | outcome.stated()
         self.output = OutputItems(stream=features.stream)
         self.current: Item | None = None
         self.texts: list[tuple[int, Item]] = []  # each with its offset in the reply's text
@@ -54,8 +52,11 @@ class ResponsesWriter(Writer):
         self.close_open(status)
         if reply.finish is Finish.REFUSAL:
             self.refuse(reply.details.get("refusal"))
-        response = self.response | {
+        response = self.outcome.response = self.response | {
+            "store": False,  # unless it is stated again, now that the instance is known
+            **self.outcome.stated(),
             "status": status,
+            "completed_at": None if reason else int(time.time()),
             "incomplete_details": {"reason": reason} if reason else None,
             "output": self.output.finished(),
             "usage": shapes.usage(reply.usage),
@@ -64,7 +65,7 @@ class ResponsesWriter(Writer):
         return self.output.take() if self.stream else encode(response)
 
     def fail(self, status: int, code: str, message: str) -> bytes:
-        response = self.response | {"output": self.output.finished()}
+        response = self.response | {"output": self.output.finished(), "store": False}
         ending = failure_frames(response, next(self.output.numbers), status, code, message)
         return self.output.take() + ending
 

@@ -1,0 +1,1 @@
+"""What Responses has beyond one stateless call: stored history, compaction and a WebSocket."""
