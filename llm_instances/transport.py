@@ -39,9 +39,9 @@ _resend_until = ContextVar("resend_until", default=0.0)
 
 
 class Upload(NamedTuple):
-    """A request body that is too large for memory. It is sent in place of the call's own."""
+    """A request body that is not JSON, or too large for memory. It replaces the call's own."""
 
-    file: IO[bytes]
+    file: IO[bytes] | bytes
     content_type: str
 
 
@@ -184,6 +184,9 @@ async def _signed_body(
     """Return what to send, and add its type and the vendor's signature to the headers."""
     if upload:
         http.headers["content-type"] = upload.content_type
+        if isinstance(upload.file, bytes):
+            await connection.vendor.sign(connection.endpoint, http, upload.file)
+            return upload.file
         # Mapped, the file reads as bytes without being loaded.
         with mmap.mmap(upload.file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
             await connection.vendor.sign(connection.endpoint, http, cast(bytes, mapped))

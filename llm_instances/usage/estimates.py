@@ -48,6 +48,10 @@ def size_of(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
+def text_tokens(text: str) -> int:
+    return size_of(text) // CHARACTERS_PER_TOKEN + 1
+
+
 def _tokens(parts: Iterable[Part]) -> int:
     return -(-sum(map(_characters, parts)) // CHARACTERS_PER_TOKEN)
 

@@ -32,6 +32,8 @@ _NAMES = {
     "output_audio_mtok": "outputAudioPerMillion",
     "output_image_mtok": "outputImagePerMillion",
     "output_video_mtok": "outputVideoPerMillion",
+    "audio_hours": "audioPerHour",
+    "input_mchars": "charactersPerMillion",
     "web_searches_kcount": "searchesPerThousand",
     "storage_searches_kcount": "file_search",
     "requests_kcount": "requestsPerThousand",

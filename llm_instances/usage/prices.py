@@ -12,7 +12,7 @@ from capabilities.messages import Json
 from llm_instances.connection import Connection
 from llm_instances.usage.list_prices import STANDARD_TIERS, first_listed, listed
 from llm_instances.usage.meter import Cost
-from llm_instances.usage.rates import MEDIA, RATES, STORAGE, TOOLS_WITH_FEES
+from llm_instances.usage.rates import MEDIA, RATES, TOOLS_WITH_FEES, UNITS
 from llm_instances.vendors.tariffs import ANY_REGION, Tariff, tariff_for
 
 # No call costs this much, and the ledger's column could not hold it.
@@ -157,8 +157,8 @@ class Bill:
         self.add_tokens(models, usage, counts, region)
         rates = self.rates
         for name, count in counts.items():
-            if name == STORAGE:
-                self._add(name, count, MILLION)
+            if name in UNITS:
+                self._add(name, count, UNITS[name])
             elif name not in _PART_OF:
                 self.add_other(name, count)
 

@@ -7,6 +7,9 @@ from capabilities.messages import Json
 TOOLS_WITH_FEES = ("code_execution", "bash", "file_search", "image_generation", "web_fetch")
 MEDIA = ("Audio", "Image", "Video")
 STORAGE = "cacheStoragePerMillionHours"
+AUDIO_SECONDS, CHARACTERS, IMAGES = "audioPerHour", "charactersPerMillion", "imagesPerThousand"
+# The rates that are not of tokens, and how many of their counts each is the price of.
+UNITS = {STORAGE: 1_000_000, AUDIO_SECONDS: 3600, CHARACTERS: 1_000_000, IMAGES: 1000}
 
 
 def _price(title: str) -> Json:
@@ -40,6 +43,9 @@ RATES = {
     **_PER_MILLION,
     **_PER_THOUSAND,
     STORAGE: _price("Cache storage, per million tokens for an hour"),
+    AUDIO_SECONDS: _price("Transcription, per hour of sound"),
+    CHARACTERS: _price("Speech, per million characters"),
+    IMAGES: _price("Images, per thousand"),
 }
 
 PRICES_SCHEMA = schema(

@@ -34,5 +34,6 @@ ANTHROPIC = Anthropic(
     default_model="claude-sonnet-5-6",
     newest=NEWEST,
     model_rules=RULES,
+    media=frozenset({"files"}),
     price_provider="anthropic",
 )

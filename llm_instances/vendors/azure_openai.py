@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,7 +10,7 @@ from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
 from capabilities.target import Abilities
 from llm_instances.vendors import entra
-from llm_instances.vendors.base import DESTINATION, Endpoint, Http, Vendor
+from llm_instances.vendors.base import ALL_MEDIA, DESTINATION, Endpoint, Http, Vendor
 from llm_instances.vendors.gpt_models import gpt_abilities, gpt_lessons
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
@@ -34,11 +35,16 @@ class AzureOpenAi(Vendor):
         # A reply may only repeat the deployment's name, which says nothing of its model.
         return (base,) if answered == endpoint.model else (answered, base)
 
+    def file_store(self, endpoint: Endpoint) -> object:
+        return self.id, self.base(endpoint)  # the resource, whichever of its keys opens it
+
     def base(self, endpoint: Endpoint) -> str:
         url = urlsplit(super().base(endpoint))
         return url._replace(path=_DATED_PATH.sub(self.base_path, url.path)).geturl()
 
     def address(self, endpoint: Endpoint, base: str, call: Call) -> Http:
+        if call.path.startswith(("/images/", "/audio/")):  # v1 has these only as a preview
+            call = replace(call, path=f"{call.path}?api-version=preview")
         if call.path == _DEPLOYMENTS:
             base = base.removesuffix("/v1")
         headers = {} if _uses_entra(endpoint) else {"api-key": endpoint.api_key}
@@ -94,5 +100,6 @@ AZURE_OPENAI = AzureOpenAi(
         scope=text("Scope", "The token's, in a national cloud.", pattern=r"^[!-~]+$") | DESTINATION,
     ),
     lacks=frozenset({"moderation"}),
+    media=ALL_MEDIA - {"moderation"},
     price_provider="azure",
 )

@@ -17,6 +17,7 @@ from llm_instances.wires.framing import Framing
 ModelRule = tuple[str, Mapping[str, Any]]
 
 COMMON_IMAGES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp"})
+ALL_MEDIA = frozenset({"images", "transcription", "translation", "speech", "moderation", "files"})
 PROPERTY_NAME = r"[A-Za-z0-9_.-]{1,64}"
 # Marks an option that decides where a key is sent, or as whose.
 DESTINATION = {"x-destination": True}
@@ -68,6 +69,8 @@ class Vendor:
     # The family's keys that this host lacks or, if `offers` is set, the only ones that it has.
     lacks: frozenset[str] = frozenset()
     offers: frozenset[str] | None = None
+    # The endpoints that it has besides chat and embeddings, at OpenAI's paths: see `ALL_MEDIA`.
+    media: frozenset[str] = frozenset()
     # The newest model's rules, which any unknown model gets; then each rule that matches.
     newest: Abilities = field(default_factory=Abilities)
     model_rules: Sequence[ModelRule] = ()
@@ -108,6 +111,10 @@ class Vendor:
     def billed_region(self, endpoint: Endpoint) -> str:
         """The region that the endpoint keeps calls in, where that can change their price."""
         return ""
+
+    def file_store(self, endpoint: Endpoint) -> object:
+        """Equal for any two endpoints that can open each other's uploaded files."""
+        return self.id, self.base(endpoint), endpoint.api_key, endpoint.options, endpoint.headers
 
     def check(self, endpoint: Endpoint) -> None:
         """Raise `ValueError`, with a sentence for the operator, if this cannot work."""

@@ -56,6 +56,7 @@ MISTRAL = Mistral(
     base_url="https://api.mistral.ai/v1",
     key_variables=("MISTRAL_API_KEY",),
     default_model="mistral-medium-latest",
+    media=frozenset({"transcription"}),
     price_provider="mistral",
     offers=frozenset(
         {

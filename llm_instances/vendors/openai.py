@@ -7,7 +7,7 @@ from typing import Any
 from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
 from capabilities.target import Abilities
-from llm_instances.vendors.base import Endpoint, Http, Vendor, apply_rules
+from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor, apply_rules
 from llm_instances.vendors.gpt_models import RETIREMENTS, gpt_abilities, gpt_lessons
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
@@ -50,5 +50,6 @@ OPENAI = OpenAi(
         organization=text("Organization id", "If the key has several.", pattern=r"^[\w-]*$"),
         project=text("Project id", "If the key has several.", pattern=r"^[\w-]*$"),
     ),
+    media=ALL_MEDIA,
     price_provider="openai",
 )

@@ -7,7 +7,7 @@ from typing import Any
 from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.target import Abilities
 from llm_instances.vendors.anthropic import messages_headers
-from llm_instances.vendors.base import Endpoint, Http, Vendor
+from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 
@@ -43,6 +43,7 @@ OPENAI_COMPATIBLE = Compatible(
     label="OpenAI-compatible server",
     wires=("openai-chat", "openai-responses", "anthropic"),
     needs_key=False,
+    media=ALL_MEDIA,
     # Nothing is known of the model, so whatever is asked for is sent, and the server decides.
     newest=Abilities(reasoning="effort", efforts=EFFORTS, max_choices=128),
     model_rules=((r"deepseek-r1|qwq|qwen3.*thinking", {"starts_thinking": "always"}),),

@@ -23,6 +23,7 @@ from turing.gateway.models import Key
 # The last is posted no option to change.
 NOTHING_THERE = {"/api/", "/v1", "/admin/*", "/admin/agents/agent/*/options/"}
 NOTHING_THERE |= {"/admin/login/oidc/", "/admin/login/oidc/callback/"}  # while sign-on is off
+NOTHING_THERE |= {"/v1/files/*", "/v1/files/*/content"}  # the key has uploaded none
 NOTHING_THERE |= {"/api/approval/*/decline"}  # the call before it has approved
 NOTHING_THERE |= {"/v1/responses/*", "/v1/responses/*/input_items"}  # the key has made none
 

@@ -57,6 +57,12 @@ ROUTER = {
     "/v1/responses/compact": {"POST": GATEWAY_KEY},
     "/v1/responses/*": {"GET DELETE": GATEWAY_KEY},
     "/v1/responses/*/input_items": {"GET": GATEWAY_KEY},
+    **under("/v1/images", "POST", GATEWAY_KEY, "generations", "edits"),
+    **under("/v1/audio", "POST", GATEWAY_KEY, "transcriptions", "translations", "speech"),
+    "/v1/moderations": {"POST": GATEWAY_KEY},
+    "/v1/files": {"GET POST": GATEWAY_KEY},
+    "/v1/files/*": {"GET DELETE": GATEWAY_KEY},
+    "/v1/files/*/content": {"GET": GATEWAY_KEY},
     "/v1/models": {"GET": GATEWAY_KEY},
     "/v1": {"GET POST DELETE": ANYONE},  # it only lists the paths above
 }

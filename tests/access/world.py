@@ -160,6 +160,8 @@ def address(route, rows):
     """A route with real ids in it."""
     if route == "/admin/r/*/*/":
         return f"/admin/r/{ContentType.objects.get_for_model(rows['agent']).pk}/{rows['agent'].pk}/"
+    if route.startswith("/v1/files/"):
+        return route.replace("*", "file-1")
     if route == "/v1/models/*:*":
         return "/v1beta/models/any:generateContent"
     words = {"capability": GATE, "gate": GATE, "export": "csv", "results": "csv", "admin": "core"}

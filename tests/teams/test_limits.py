@@ -17,6 +17,7 @@ from llm_instances.models import TeamInstance
 from llm_instances.usage.ledger import Payer
 from llm_instances.usage.models import UsageRecord
 from tests.access.who_may import ROUTER
+from tests.gateway import test_media
 from tests.support.chat import Talk, dialect, http_tool
 from tests.support.datasets import make_dataset
 from tests.support.distillation import store, work
@@ -85,6 +86,10 @@ def through_gateway(path, **body):
     return door
 
 
+def media(path):
+    return lambda w: lambda: test_media.send(w.gateway, path, w.gpt.slug).json()["error"]["message"]
+
+
 def chat(w):
     return lambda: Talk(w.api, w.agent).say()["detail"]
 
@@ -149,6 +154,7 @@ DOORS = {
     "/v1/messages": through_gateway("/messages", messages=HELLO, max_tokens=9),
     "/v1/messages/count_tokens": through_gateway("/messages/count_tokens", messages=HELLO),
     "/v1/responses": through_gateway("/responses", input="Hello"),
+    **{f"/v1{path}": media(path) for path in test_media.CALLS},
     "agent as a model": through_gateway("/chat/completions", model="agent/helper", messages=HELLO),
     "voice": voice,
     "provider batch": batch,

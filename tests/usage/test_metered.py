@@ -1,6 +1,7 @@
 """Whatever is paid for is refused by a full budget, or leaves exactly one usage row."""
 
 import asyncio
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -10,12 +11,14 @@ from agents.tools.base import ToolError
 from agents.tools.services import perplexity, speech
 from capabilities.catalog.openai.turn_owners import REALTIME_VOICE
 from capabilities.messages import File
-from llm_instances import embeddings, hearing_out, realtime
+from llm_instances import embeddings, hearing_out, realtime, transport
 from llm_instances.budgets.models import Budget, Reservation
 from llm_instances.calls import ModelCall
 from llm_instances.usage.ledger import Payer
-from llm_instances.usage.meter import Purchase
+from llm_instances.usage.media import MediaPurchase, Quantity
+from llm_instances.usage.meter import Metered, Purchase
 from llm_instances.usage.models import UsageRecord
+from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from tests.support.calls import Run, connect, request_for
 from tests.support.dialects import anthropic
@@ -55,10 +58,18 @@ async def transcribe(provider, payer):
     await speech.transcribe(await service("transcription", provider), file, payer)
 
 
+async def draw(provider, payer):
+    connection = connect("openai", "gpt-image-2", provider.url)
+    purchase = MediaPurchase(connection, "images", Quantity())
+    fetch = partial(transport.fetch, connection, Call("/images/generations", {}))
+    await Metered(payer, purchase).run(fetch, to_its_end=False)
+
+
 # Each way to spend money: what it buys, and its provider's good answer.
 PAID = {
     chat: ("ChatPurchase", anthropic.says("Hi", stream=False).body),
     embed: ("EmbeddingPurchase", {"data": [{"index": 0, "embedding": [1.0]}]}),
+    draw: ("MediaPurchase", {"data": []}),
     voice: ("VoicePurchase", {"value": "ek", "expires_at": 1}),
     search: ("ServicePurchase", {"output": []}),
     speak: ("ServicePurchase", b"ID3\x04" + bytes(100)),

@@ -12,7 +12,16 @@ from llm_instances.shortfalls import ignored_format
 from llm_instances.usage.spans import of_prompt
 from turing.core import tracing
 from turing.core.problems import Problem
-from turing.gateway import filling, losses, passthrough, routing, state, translation
+from turing.gateway import (
+    filling,
+    held_files,
+    losses,
+    passthrough,
+    provider_ids,
+    routing,
+    state,
+    translation,
+)
 from turing.gateway.losses import Losses
 from turing.gateway.other_hosts import needs_translation
 from turing.gateway.planning import InstancePlan, plan_for
@@ -39,6 +48,9 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
         raise Problem(400, f"{held.field.removesuffix('_id')}_not_found", detail)
     if preferred := incoming.preferred_instance_id:
         failover.connections.sort(key=lambda connection: connection.id != preferred)
+    if incoming.may_name_files:
+        named = dict(provider_ids.named_in(incoming.body))
+        incoming.held_files = await held_files.keep_to_holders(incoming.key, named, failover)
     failover.keep_to(await incoming.payer.limits())
     with reading:
         plans = {c: await _plan(incoming, c) for c in failover.connections}

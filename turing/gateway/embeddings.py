@@ -6,17 +6,16 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from capabilities.messages import Json
 from llm_instances.connection import Connection
 from llm_instances.embeddings import embed
-from llm_instances.usage.ledger import cost_header
 from llm_instances.wires.dialect import encode
 from turing.core.problems import invalid
 from turing.core.web.exchange import Exchange, parse
-from turing.core.web.presence import WhileConnected
-from turing.gateway import access, losses, routing
+from turing.gateway import losses
 from turing.gateway.models import Key
-from turing.gateway.paying import KeyPayer
-from turing.gateway.request import INSTANCE_HEADER, read_object
+from turing.gateway.relay import RelayedRequest
+from turing.gateway.request import read_object
 
 MOST_INPUTS = 2048
 
@@ -53,42 +52,34 @@ def unread(raw: bytes) -> losses.Losses:
 
 async def serve(exchange: Exchange, key: Key) -> None:
     raw = await exchange.body()
-    asked = parse(raw, _embedding)
-    access.require_model(key, asked.model)
-    lost = unread(raw)
-    losses.accept(key, lost)
-    with WhileConnected(exchange):
-        await _answer(exchange, key, asked, lost)
+    await EmbeddingRequest(exchange, key, parse(raw, _embedding), unread(raw)).serve()
 
 
-async def _answer(exchange: Exchange, key: Key, asked: Embedding, lost: losses.Losses) -> None:
-    payer = KeyPayer.of(key, asked.user, asked.model, exchange.headers)
-    instance_id, vectors = await embedded(asked, key, payer)
-    if asked.dimensions not in (None, len(vectors[0])):
-        lost |= losses.of_names(["dimensions"], f"The model gave {len(vectors[0])} dimensions.")
-        losses.accept(key, lost)
-    data = [
-        {"object": "embedding", "index": index, "embedding": _spelled(vector, asked)}
-        for index, vector in enumerate(vectors)
-    ]
-    usage = {"prompt_tokens": payer.input_tokens, "total_tokens": payer.input_tokens}
-    body = {"object": "list", "data": data, "model": asked.model, "usage": usage}
-    headers = losses.header(lost) | payer.headers() | {INSTANCE_HEADER: instance_id}
-    await exchange.respond(200, encode(body), headers=headers | cost_header(payer.cost_usd))
+class EmbeddingRequest(RelayedRequest):
+    length_field = "dimensions"
 
+    def __init__(self, exchange: Exchange, key: Key, asked: Embedding, lost: losses.Losses) -> None:
+        super().__init__(exchange, key, asked.model, asked.user)
+        self.asked, self.inputs, self.lost = asked, asked.inputs(), lost
 
-async def embedded(asked: Embedding, key: Key, payer: KeyPayer) -> tuple[str, list[list[float]]]:
-    inputs = asked.inputs()
-    failover = await routing.failover_for(asked.model, direct=key.skips_route(asked.model))
-    failover.keep_to(await payer.limits())
+    def check(self, connection: Connection) -> None:
+        losses.accept(self.key, self.lost)
 
-    async def attempt(connection: Connection) -> tuple[str, list[list[float]]]:
-        vectors = await embed(
-            connection, inputs, payer, asked.dimensions, failover.retries, whole=True
-        )
-        return connection.id, vectors
+    async def ask(self, connection: Connection, retries: int) -> bytes:
+        length = self.asked.dimensions
+        vectors = await embed(connection, self.inputs, self.payer, length, retries, whole=True)
+        if length not in (None, given := len(vectors[0])):
+            self.lost |= losses.of_names([self.length_field], f"The model gave {given} dimensions.")
+            losses.accept(self.key, self.lost)
+        return encode(self.reply(vectors))
 
-    return await failover.run(attempt, payer.fall_back)
+    def reply(self, vectors: list[list[float]]) -> Json:
+        data = [
+            {"object": "embedding", "index": index, "embedding": _spelled(vector, self.asked)}
+            for index, vector in enumerate(vectors)
+        ]
+        usage = dict.fromkeys(("prompt_tokens", "total_tokens"), self.payer.input_tokens)
+        return {"object": "list", "data": data, "model": self.model, "usage": usage}
 
 
 def _spelled(vector: list[float], asked: Embedding) -> list[float] | str:

@@ -11,15 +11,17 @@ from llm_instances.wires.dialect import Dialect, encode
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.gemini.inbound import DIALECT as GEMINI
 from llm_instances.wires.gemini.inbound.errors import error_body as google_error
+from llm_instances.wires.openai_chat.inbound.frames import error_frame
 from llm_instances.wires.openai_responses.inbound import DIALECT as RESPONSES
 from turing.core.problems import Problem
 from turing.core.web import websocket
 from turing.core.web.exchange import Exchange
 from turing.core.web.presence import WhileConnected
 from turing.core.web.router import FAILURES, AsgiRoute, as_problem
-from turing.gateway import access, agent_model, counting, embeddings, google_embeddings, listing
+from turing.gateway import access, agent_model, counting, google_embeddings, listing
 from turing.gateway.dispatch import dispatch
 from turing.gateway.google_stream import GoogleStream
+from turing.gateway.media.routes import ROUTES as RELAYED
 from turing.gateway.models.key import AGENT_PREFIX
 from turing.gateway.request import GatewayRequest
 from turing.gateway.responses import socket, stored
@@ -53,7 +55,10 @@ def routes() -> list[AsgiRoute]:
         ),
         *_responses_routes(),
         AsgiRoute("POST", "/v1/messages/count_tokens", count, send_error),
-        AsgiRoute("POST", "/v1/embeddings", _embed, send_error),
+        *(
+            AsgiRoute(method, f"/v1{path}", partial(_relay, serve), send_error)
+            for method, path, serve in RELAYED
+        ),
         AsgiRoute("POST", f"{GOOGLE}/models/(.+):(\\w+)", _google, _send_google_error),
         AsgiRoute("GET", f"{GOOGLE}/models(?:/(.*[^/]))?", listing.serve, send_error),
         *(
@@ -115,12 +120,16 @@ def _generate(incoming: GatewayRequest) -> Awaitable[None]:
     return (agent_model.serve if is_agent else dispatch)(incoming)
 
 
-async def _embed(exchange: Exchange) -> None:
+async def _relay(serve: Callable[..., Awaitable[None]], exchange: Exchange, *in_path: str) -> None:
     key = await access.authenticate(exchange)
     try:
-        await embeddings.serve(exchange, key)
+        await serve(exchange, key, *in_path)
     except ProviderError as error:
-        raise _problem(error) from None
+        problem = _problem(error)
+        # Sound or a file has no way to tell of a failure, but for breaking off.
+        if not (exchange.started and exchange.is_event_stream):
+            raise problem from None
+        await exchange.end(error_frame(problem.status, problem.code, problem.detail))
 
 
 async def _google(exchange: Exchange, model: str, method: str) -> None:
@@ -133,11 +142,8 @@ async def _google(exchange: Exchange, model: str, method: str) -> None:
         exchange.send = GoogleStream(exchange.send, as_array=query.get("alt") != ["sse"])
         await _handle(GEMINI, _generate, exchange, model=model, stream=True)
     elif method in ("embedContent", "batchEmbedContents"):
-        key = await access.authenticate(exchange)
-        try:
-            await google_embeddings.serve(exchange, key, model, is_batch=method != "embedContent")
-        except ProviderError as error:
-            raise _problem(error) from None
+        embed = partial(google_embeddings.serve, is_batch=method != "embedContent")
+        await _relay(embed, exchange, model)
     else:
         await _unknown(exchange)
 
@@ -147,7 +153,8 @@ async def _unknown(exchange: Exchange) -> None:
         404,
         "unknown_url",
         "The gateway serves POST /v1/messages, /v1/messages/count_tokens, /v1/chat/completions, "
-        "/v1/responses and /v1/embeddings, and GET /v1/models. Under /v1beta/models it serves "
+        "/v1/responses and /v1/embeddings, and GET /v1/models. It also serves images, "
+        "audio, moderations and files at OpenAI's paths. Under /v1beta/models it serves "
         "Gemini's generateContent, streamGenerateContent, countTokens, embedContent and "
         "batchEmbedContents.",
     )

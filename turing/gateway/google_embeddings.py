@@ -5,17 +5,14 @@ from typing import Annotated
 from msgspec import Meta
 
 from capabilities.messages import Json
-from llm_instances.usage.ledger import cost_header
-from llm_instances.wires.dialect import BadRequest, encode
+from llm_instances.wires.dialect import BadRequest
 from llm_instances.wires.fields import objects, optional, required
 from llm_instances.wires.gemini.inbound.spelling import camel_case
 from llm_instances.wires.tracking import consume, track
 from turing.core.web.exchange import Exchange
-from turing.core.web.presence import WhileConnected
 from turing.gateway import access, embeddings, losses
 from turing.gateway.models import Key
-from turing.gateway.paying import KeyPayer
-from turing.gateway.request import INSTANCE_HEADER, read_object, reading
+from turing.gateway.request import read_object, reading
 
 
 async def serve(exchange: Exchange, key: Key, model: str, *, is_batch: bool) -> None:
@@ -23,19 +20,21 @@ async def serve(exchange: Exchange, key: Key, model: str, *, is_batch: bool) -> 
     body = read_object(await exchange.body())
     with reading:
         asked, lost = read(body if is_batch else {"requests": [body]}, model)
-    losses.accept(key, lost)
-    payer = KeyPayer.of(key, None, model, exchange.headers)
-    with WhileConnected(exchange):
-        instance_id, vectors = await embeddings.embedded(asked, key, payer)
-        if asked.dimensions not in (None, len(vectors[0])):
-            why = f"The model gave {len(vectors[0])} dimensions."
-            lost |= losses.of_names(["outputDimensionality"], why)
-            losses.accept(key, lost)
-        made = [{"values": vector} for vector in vectors]
-        reply: Json = {"embeddings": made} if is_batch else {"embedding": made[0]}
-        reply["usageMetadata"] = {"promptTokenCount": payer.input_tokens}
-        headers = losses.header(lost) | payer.headers() | {INSTANCE_HEADER: instance_id}
-        await exchange.respond(200, encode(reply), headers=headers | cost_header(payer.cost_usd))
+    await (_Batch if is_batch else _Single)(exchange, key, asked, lost).serve()
+
+
+class _Batch(embeddings.EmbeddingRequest):
+    length_field = "outputDimensionality"
+
+    def reply(self, vectors: list[list[float]]) -> Json:
+        usage = {"promptTokenCount": self.payer.input_tokens}
+        return {"embeddings": [{"values": vector} for vector in vectors], "usageMetadata": usage}
+
+
+class _Single(_Batch):
+    def reply(self, vectors: list[list[float]]) -> Json:
+        batch = super().reply(vectors)
+        return {"embedding": batch.pop("embeddings")[0]} | batch
 
 
 def read(body: Json, model: str) -> tuple[embeddings.Embedding, losses.Losses]:

@@ -40,7 +40,9 @@ async def prepare(
         fit_values(body, features, plan)
         unfit = dialect.fit(body, features, plan, saved)
     lost |= losses.of_names(unfit, "This model cannot take it.")
-    lost |= await provider_ids.check_body(incoming.key, body, features, plan.target)
+    lost |= await provider_ids.check_body(
+        incoming.key, body, features, plan.target, incoming.held_files
+    )
     path = dialect.provider_path(plan.target.model, features.stream)
     call = Call(path, body, "POST", planned.betas, features.stream, features.version)
     return call, history, lost | adjusted | planned.losses

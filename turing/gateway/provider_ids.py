@@ -4,7 +4,7 @@ Its own are those that a reply gave it, and those that an operator listed on the
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import filterfalse
 from typing import Any
 
@@ -21,8 +21,9 @@ from turing.gateway.models import Key
 # Fields that hold an id, a list of ids, or an object with an `id`, wherever they stand.
 ID_FIELDS = frozenset(
     """audio buffer_id cached_content cachedcontent container container_id conversation file_id
-    file_ids file_uri filesearchstorenames fileuri memory_store_id previous_response_id skill_id
-    tunnel_id user_profile_id vector_store_id vector_store_ids video_id workspace_id""".split()  # noqa: SIM905
+    file_ids file_uri filesearchstorenames fileuri memory_store_id previous_request_id
+    previous_response_id skill_id tunnel_id
+    user_profile_id vector_store_id vector_store_ids video_id workspace_id""".split()  # noqa: SIM905
 )
 # Fields that hold an address, or an object with a `url`. Some addresses are ids too.
 URL_FIELDS = frozenset({"audio_url", "file_url", "image_url", "source", "video_url"})
@@ -51,19 +52,26 @@ _HELD_ADDRESS = re.compile(
 )
 
 
-async def check_body(key: Key, body: Json, features: RequestedFeatures, target: Target) -> Losses:
+async def check_body(
+    key: Key, body: Json, features: RequestedFeatures, target: Target, held: Container[str] = ()
+) -> Losses:
     """Refuse a body that names another's thing. A mere hint is taken out of it instead."""
     named = dict(named_in(body))
     if features.resumes:  # it was looked up to choose the instance
         named.pop(features.resumes.id, None)
     if named:
-        await _require(key, named, target)
+        await check_ids(key, named, target, held)
     hints, name = body.get("diagnostics"), "previous_message_id"
     earlier = hints.get(name) if isinstance(hints, dict) else None
     if earlier and await _foreign(key, [str(earlier)], target):
         body["diagnostics"] = body["diagnostics"] | {name: None}
         return losses.of_names([name], "It names no message that this key is known to have made.")
     return {}
+
+
+async def check_ids(key: Key, named: dict[str, str], target: Target, held: Container[str]) -> None:
+    """Refuse another's ids. `held` are the key's uploads, which this target is known to hold."""
+    await _require(key, {each: name for each, name in named.items() if each not in held}, target)
 
 
 async def check_messages(key: Key, messages: list[Message]) -> None:

@@ -14,8 +14,9 @@ Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
+EVENT_STREAM = "text/event-stream"
 STREAM_HEADERS = {
-    "content-type": "text/event-stream",
+    "content-type": EVENT_STREAM,
     "cache-control": "no-cache, no-transform",
     "x-accel-buffering": "no",
 }
@@ -35,6 +36,7 @@ class Exchange:
         self.headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         self.started = False
         self.ended = False
+        self.is_event_stream = True  # a stream of any other type has no place for a heartbeat
         # Set it to promise a stream whose headers can wait for the first write.
         self.stream_headers: Callable[[], Mapping[str, str]] | None = None
         self.opening = b""  # what such a stream starts with
@@ -71,7 +73,7 @@ class Exchange:
         await self.send({"type": "http.response.body", "body": data, "more_body": True})
 
     async def ping(self) -> None:
-        if (self.started or self.stream_headers) and not self.ended:
+        if (self.started or self.stream_headers) and self.is_event_stream and not self.ended:
             await self.write(b": ping\n\n")
 
     async def end(self, data: bytes = b"") -> None:

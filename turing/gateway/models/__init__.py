@@ -1,3 +1,4 @@
+from turing.gateway.models.file import StoredFile
 from turing.gateway.models.key import Key
 from turing.gateway.models.responses import SavedName, SavedResponse
 from turing.gateway.models.route import Route, RouteTarget
@@ -10,5 +11,6 @@ __all__ = [
     "RouteTarget",
     "SavedName",
     "SavedResponse",
+    "StoredFile",
     "StoredResponse",
 ]

@@ -1,0 +1,1 @@
+"""Images, sound, moderations and files, passed to the hosts that have them."""

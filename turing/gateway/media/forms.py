@@ -1,0 +1,109 @@
+"""A request's fields and files, whether it came as JSON or as a multipart form."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import aiohttp
+from django.core.exceptions import SuspiciousOperation
+from django.core.files.uploadhandler import MemoryFileUploadHandler
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
+
+from capabilities.messages import Json
+from llm_instances.transport import Upload
+from turing.core.problems import Problem
+from turing.core.web.exchange import Exchange
+from turing.gateway import provider_ids
+from turing.gateway.request import read_object
+
+_is_media_type = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII).fullmatch
+
+
+class FormFile(NamedTuple):
+    field: str
+    name: str
+    media_type: str
+    data: bytes
+
+
+@dataclass
+class Form:
+    """In a multipart form, a field is a text or, if it is repeated, a list of them."""
+
+    fields: Json
+    files: list[FormFile] = field(default_factory=list)
+    is_multipart: bool = False
+
+    @classmethod
+    async def read(cls, exchange: Exchange) -> "Form":
+        raw, content_type = await exchange.body(), exchange.headers.get("content-type", "")
+        if content_type.lower().startswith("multipart/"):
+            return await asyncio.to_thread(_parse, raw, content_type)
+        return cls(read_object(raw))
+
+    def names(self) -> list[str]:
+        return [*self.fields, *(file.field for file in self.files)]
+
+    def provider_ids(self) -> dict[str, str]:
+        """Each id of something in a provider's account, with the name of its field."""
+        if not self.is_multipart:
+            return dict(provider_ids.named_in(self.fields))
+        texts = [*self.fields.items(), *((f.field, f.name) for f in self.files if "_id" in f.field)]
+        return dict(provider_ids.named_in({"fields": [_nested(*each) for each in texts]}))
+
+    def without(self, names: list[str]) -> "Form":
+        fields = {name: value for name, value in self.fields.items() if name not in names}
+        return Form(fields, [f for f in self.files if f.field not in names], self.is_multipart)
+
+    async def upload(self) -> Upload:
+        form = aiohttp.FormData(quote_fields=False, default_to_multipart=True)
+        for name, value in self.fields.items():
+            for each in value if isinstance(value, list) else [value]:
+                form.add_field(name, each)
+        for file in self.files:
+            form.add_field(file.field, file.data, filename=file.name, content_type=file.media_type)
+        payload = form()
+        for part, *_ in payload:  # type: ignore[attr-defined]
+            # Some servers take any part that states its type for a file.
+            if isinstance(part, aiohttp.StringPayload):
+                del part.headers["Content-Type"]
+        return Upload(await payload.as_bytes(), payload.content_type)
+
+
+def stem(name: str) -> str:
+    """The field that a form's `name[inner][]` belongs to."""
+    return re.split(r"[\[.]", name, maxsplit=1)[0]
+
+
+def _nested(name: str, value: Any) -> Any:
+    for part in reversed(re.findall(r"[^\[\].]+", name)):
+        value = value if part.isdigit() else {part: value}
+    return value
+
+
+class _InMemory(MemoryFileUploadHandler):
+    def handle_raw_input(self, *args: Any, **kwargs: Any) -> None:
+        self.activated = True  # `turing.edge` has bounded the body
+
+
+def _parse(raw: bytes, content_type: str) -> Form:
+    meta = {"CONTENT_TYPE": content_type, "CONTENT_LENGTH": len(raw)}
+    try:
+        texts, uploads = MultiPartParser(meta, BytesIO(raw), [_InMemory()], "utf-8").parse()
+    except (MultiPartParserError, SuspiciousOperation) as error:
+        raise Problem(400, "parse_error", f"The form cannot be read: {error}") from None
+    files = [
+        FormFile(name, each.name or "file", _media_type(each.content_type or ""), each.read())
+        for name, several in uploads.lists()
+        for each in several
+    ]
+    fields = {name: values if len(values) > 1 else values[0] for name, values in texts.lists()}
+    if "model" in texts:  # the last counts, as one that a path names comes after the client's
+        fields["model"] = texts["model"]
+    return Form(fields, files, is_multipart=True)
+
+
+def _media_type(given: str) -> str:
+    return given if _is_media_type(given) else "application/octet-stream"
