@@ -14,11 +14,13 @@ from llm_instances import hearing_out, transport  # noqa: E402
 from turing.core import backlog, db, outbound, tracing  # noqa: E402
 from turing.core.web.router import AsgiRouter  # noqa: E402
 from turing.edge import EdgeMiddleware  # noqa: E402
+from turing.gateway import azure  # noqa: E402
 from turing.gateway import endpoints as gateway  # noqa: E402
 
 router = AsgiRouter(
     [endpoint.ROUTE, *gateway.routes()],
     django_application,
+    rewrite=azure.rewrite,
     on_shutdown=[
         hearing_out.finish,  # first, since it leaves rows to write
         db.drain,

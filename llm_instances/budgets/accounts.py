@@ -15,6 +15,7 @@ from llm_instances.budgets.holds import Amount
 from llm_instances.budgets.holds import Hold as Hold
 from llm_instances.budgets.models import LEDGER_FIELDS, Account, Budget, Reservation, Scope, Subject
 from llm_instances.budgets.periods import Period, bounds
+from llm_instances.wires.rate_limits import Allowance
 from turing.core import statements
 from turing.core.money import dollars
 from turing.core.problems import Problem
@@ -53,7 +54,11 @@ def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
     now = timezone.now()
     claims = dict.fromkeys(claim for hold in holds for claim in hold.claims)
     accounts = {claim: _account(*claim, now) for claim in claims}
-    refusals = [_take([accounts[claim] for claim in hold.claims], hold, now) for hold in holds]
+    refusals = []
+    for hold in holds:
+        own = [accounts[claim] for claim in hold.claims]
+        refusals.append(_take(own, hold, now))
+        hold.allowances |= _allowances(own)
     for account in accounts.values():
         statements.update(Account, account.pk, requests=account.requests)
     lease = {"expires_at": now + LEASE}
@@ -175,6 +180,21 @@ def _take(accounts: list[Account], hold: Hold, now: datetime) -> Problem | None:
             hold.account_ids.append(account.pk)
     hold.warning = next(filter(None, map(_warning, accounts)), "")
     return None
+
+
+def _allowances(accounts: list[Account]) -> dict[str, Allowance]:
+    """The tightest limit of each unit. An instance's is left out: a route may have others."""
+    tightest: dict[str, Allowance] = {}
+    for account in accounts:
+        budget = account.budget
+        for unit, most, used in (
+            ("requests", budget.max_requests, account.requests),
+            ("tokens", budget.max_tokens, account.tokens + account.held_tokens),
+        ):
+            if most is not None and budget.scope != Scope.INSTANCE:
+                own = Allowance(max(most - int(used), 0), most, account.resets_at)
+                tightest[unit] = min(own, tightest.get(unit, own))
+    return tightest
 
 
 def _refusal(account: Account, least: Amount, is_lowered: bool, now: datetime) -> Problem | None:

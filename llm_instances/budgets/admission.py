@@ -88,6 +88,7 @@ async def reserve(ids: Mapping[str, str], purchase: Purchase) -> Hold | None:
     if any(budget.is_metered for budget, _ in claims):
         await purchase.measure()
     hold, deadline = hold_for(claims, purchase), time.monotonic() + WAIT_SECONDS
+    purchase.allowances = hold.allowances
     while refusal := await _try(hold):
         moves_on = failover.cause_of(refusal) == failover.FULL and failover.has_next.get()
         if refusal.code != accounts.RESERVED or moves_on or time.monotonic() >= deadline:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+from llm_instances.wires.rate_limits import Allowance
+
 if TYPE_CHECKING:
     from llm_instances.budgets.models import Budget, Subject
 
@@ -32,6 +34,8 @@ class Hold:
     id: uuid.UUID = field(default_factory=uuid.uuid4)
     account_ids: list[int] = field(default_factory=list)
     warning: str = ""
+    # The tightest limit of each unit, once the hold is taken or refused.
+    allowances: dict[str, Allowance] = field(default_factory=dict)
     is_priced: bool = True  # or else `usd` is only the known part of the worst case
     leeway: Leeway = field(default_factory=Leeway)
     # For input of unknown size. It is held as far as there is room, and refuses no call.

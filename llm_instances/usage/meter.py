@@ -11,6 +11,7 @@ from capabilities.events import Finish, Usage
 from capabilities.plan import Plan
 from llm_instances.hearing_out import hear_out
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.rate_limits import Allowances
 
 T = TypeVar("T")
 
@@ -53,6 +54,7 @@ class Purchase(ABC):
     first_token_at: float | None = None  # by `time.monotonic`, if it was streamed
     first_token_ms: int | None = None
     hold: Any = None  # what `Meter.admit` returned
+    allowances: Allowances = {}  # what its budgets have left, whether or not they let it in
     note: Any = None  # what the meter keeps of it while it runs
 
     def __init__(self, vendor: str, model: str) -> None:

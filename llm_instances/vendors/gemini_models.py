@@ -16,6 +16,7 @@ NEWEST = Abilities(
     pdf=True,
     context_window=1_048_576,
     max_tools=512,
+    max_choices=8,
     property_name_pattern=PROPERTY_NAME,
     temperatures=(0, 2),
     max_stop_sequences=5,

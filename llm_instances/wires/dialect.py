@@ -15,6 +15,7 @@ from capabilities.messages import Json, Message, ToolCall, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import of_kind
 from capabilities.target import Target
+from llm_instances.wires.rate_limits import Allowances, openai_headers
 
 encode = msgspec.json.Encoder().encode
 
@@ -173,9 +174,17 @@ class Dialect(ABC):
     # Whether a search that no instance of this same protocol offers is refused, and not dropped.
     needs_its_search: ClassVar[bool] = False
 
+    def for_body(self, body: Json) -> "Dialect":
+        """The dialect of a body that was sent to this one's path."""
+        return self
+
     def canonical(self, body: Json) -> Json:
         """The body in the one spelling that gates and readers know, if the protocol has several."""
         return body
+
+    def limit_headers(self, allowances: Allowances) -> dict[str, str]:
+        """What is left of the client's limits. OpenAI's names serve where a protocol has none."""
+        return openai_headers(allowances)
 
     def provider_path(self, model: str, stream: bool) -> str:
         """Where a body that passes through is sent."""

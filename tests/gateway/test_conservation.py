@@ -4,6 +4,7 @@ import asyncio
 import json
 from base64 import b64encode
 from types import SimpleNamespace
+from typing import TypedDict
 from unittest.mock import AsyncMock
 
 import msgspec
@@ -11,10 +12,12 @@ import pytest
 
 from capabilities.registry import registry
 from llm_instances.wires.anthropic.inbound import DIALECT as MESSAGES
+from llm_instances.wires.gemini.inbound import DIALECT as GEMINI
 from llm_instances.wires.openai_chat.inbound import DIALECT as CHAT
 from llm_instances.wires.openai_responses.inbound import DIALECT as RESPONSES
+from tests.support import gemini_client
 from tests.support.calls import connect
-from tests.support.sweep import CALL_ID, REFUSED, TOOL, UNKNOWN, Outcome, Sweep
+from tests.support.sweep import CALL_ID, PIXEL, REFUSED, TOOL, UNKNOWN, Outcome, Sweep, fields_of
 from turing.core.problems import Problem
 from turing.gateway import agent_model, embeddings, losses, passthrough, state, translation
 from turing.gateway.models import Key
@@ -59,6 +62,7 @@ TARGETS = [
     ("perplexity", "", "openai-responses"),
     ("perplexity", "sonar-pro", "openai-chat"),
 ]
+DIALECTS = ["chat", "messages", "responses", "gemini"]
 USER = {"role": "user", "content": "Hello"}
 PARAMETERS = {"type": "object", "properties": {}}
 
@@ -96,8 +100,49 @@ def in_responses(body):
     return body | {"input": [*opening, *asks, tried, *answers, USER]}
 
 
+def in_gemini(body):
+    """Google's types require nothing, so this also adds the fields that its API requires."""
+    [tried] = body["contents"]
+    call, answer = {"function_call": {"name": TOOL}}, {"function_response": {"name": TOOL}}
+    least = call | answer | {"inline_data": {"mime_type": "image/png", "data": PIXEL}}
+    least["file_data"] = {"file_uri": "https://example.com/a.png"}
+    [part] = tried.get("parts", [{}])
+    part = {name: least[name] | value if name in least else value for name, value in part.items()}
+    turns = [tried | {"parts": [part]}]
+    if "function_call" in part:
+        turns = [turns[0] | {"role": "model"}, {"parts": [answer]}]
+    elif "function_response" in part:
+        turns.insert(0, {"role": "model", "parts": [call]})
+    tools = [
+        tool
+        | {
+            name: [{"name": TOOL} | each for each in tool[name]]
+            for name in tool.keys() & {"function_declarations"}
+        }
+        for tool in body.get("tools", ())
+    ]
+    return body | {"contents": [gemini_client.HELLO, *turns]} | ({"tools": tools} if tools else {})
+
+
+def google_request():
+    """The SDK's config as it is sent: part at the top of the body, and the rest under one name."""
+    from google.genai import types
+
+    config = fields_of(types.GenerateContentConfigDict)
+    top = "safety_settings tool_config labels cached_content service_tier store cache_control"
+    generation = fields_of(types.GenerationConfigDict) | {"image_config": types.ImageConfigDict}
+    fields = {name: config[name] for name in [*top.split(), "continuation_token"]}
+    fields |= {"contents": list[types.ContentDict], "tools": list[types.ToolDict]}
+    fields["generation_config"] = TypedDict("Generation", generation, total=False)
+    return TypedDict("Request", fields | {"system_instruction": types.ContentDict}, total=False)
+
+
 def request_type(name):
     """A dialect, its SDK's type, the least body, and what completes a conversation."""
+    if name == "gemini":
+        tool = {"function_declarations": [{"name": TOOL}]}
+        base = {"contents": [gemini_client.HELLO], "tools": [tool]}
+        return GEMINI, google_request(), base, in_gemini
     if name == "chat":
         from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
@@ -176,14 +221,14 @@ def assert_conserved(sweep):
 
 
 @pytest.mark.parametrize(("vendor", "model", "wire"), TARGETS)
-@pytest.mark.parametrize("name", ["chat", "messages", "responses"])
+@pytest.mark.parametrize("name", DIALECTS)
 def test_nothing_vanishes_on_the_way_to_an_instance(name, vendor, model, wire):
     options = {"project": "swept"} if vendor == "vertex" else None
     connection = connect(vendor, model, wire=wire, options=options, gates=list(registry()))
     assert_conserved(swept(name, to_instance, connection))
 
 
-@pytest.mark.parametrize("name", ["chat", "messages", "responses"])
+@pytest.mark.parametrize("name", DIALECTS)
 def test_nothing_vanishes_on_the_way_to_an_agent(name):
     assert_conserved(swept(name, to_agent))
 

@@ -2,6 +2,7 @@
 
 import base64
 import collections.abc
+import enum
 import json
 import re
 import types
@@ -18,14 +19,17 @@ PIXEL = (
 CALL_ID = "call1abcd"
 TOOL = "probe"
 SCHEMA = {"type": "object", "properties": {"marked": {"type": "string"}}, "required": ["marked"]}
+GOOGLES_SCHEMAS = ("parameters_json_schema", "response_json_schema", "response_schema")
 
 # Values that make sense, by a field's name. Any other text is marked with its field's name.
 SAMPLES = {
     **dict.fromkeys(("tool_call_id", "tool_use_id", "call_id", "id"), CALL_ID),
-    **dict.fromkeys(("url", "image_url"), "https://example.com/marked.png"),
-    **dict.fromkeys(("allowed_domains", "blocked_domains"), "marked.example"),
+    **dict.fromkeys(("url", "image_url", "file_uri"), "https://example.com/marked.png"),
+    **dict.fromkeys(("allowed_domains", "blocked_domains", "exclude_domains"), "marked.example"),
     **dict.fromkeys(("temperature", "top_p"), 0.375),
     **dict.fromkeys(("max_tokens", "max_completion_tokens", "max_output_tokens"), 3456),
+    "mime_type": "image/png",
+    "allowed_function_names": TOOL,
     "name": TOOL,
     "arguments": '{"marked": "arguments"}',
     "budget_tokens": 2345,
@@ -160,6 +164,12 @@ def variants(hint, name, wrap=lambda value: value):
     elif origin in (typing.Literal, te.Literal) or hint is bool:
         for value in members or (True, False):
             yield Variant(f"={value}", value, None, wrap)
+    elif isinstance(hint, enum.EnumType):
+        yield from (Variant(f"={member.value}", member.value, None, wrap) for member in hint)
+    elif name in GOOGLES_SCHEMAS and hint is not types.NoneType:
+        yield Variant("", SCHEMA, None, wrap)
+    elif hint is bytes:
+        yield Variant("", PIXEL, None, wrap)
     elif te.is_typeddict(hint):
         sample = {key: _first(fields_of(hint)[key], key) for key in required_of(hint)}
         for tag in {"type", "role"} & fields_of(hint).keys() - sample.keys():

@@ -109,7 +109,7 @@ async def _handle(
         if not exchange.started:
             problem.headers |= incoming.payer.headers()
             raise problem from None
-        fail = incoming.fail or dialect.writer(incoming.body, incoming.features).fail
+        fail = incoming.fail or incoming.dialect.writer(incoming.body, incoming.features).fail
         await exchange.end(fail(problem.status, problem.code, problem.detail))
     finally:
         incoming.close()

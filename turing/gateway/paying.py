@@ -1,6 +1,6 @@
 """Charging calls to a key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Self
 
@@ -10,6 +10,7 @@ from llm_instances.failover import Fallback
 from llm_instances.usage import tags
 from llm_instances.usage.ledger import Payer
 from llm_instances.usage.meter import Purchase
+from llm_instances.wires.rate_limits import Allowances, openai_headers
 from turing.core import config_cache
 from turing.gateway.models import Key, Route
 
@@ -22,19 +23,23 @@ class KeyPayer(Payer):
 
     # Slots stay out of `vars`, from which the usage row is made.
     __slots__ = (
+        "allowances",
         "cost_usd",
         "input_tokens",
         "is_admitted",
         "model",
         "passed_over",
+        "spell_limits",
         "strict",
         "warning",
     )
+    allowances: Allowances
     cost_usd: Decimal | None
     input_tokens: int
     is_admitted: bool
     model: str  # the name that was asked for, unless it cannot be a route's
     passed_over: str
+    spell_limits: Callable[[Allowances], dict[str, str]]
     strict: bool
     warning: str
 
@@ -51,6 +56,7 @@ class KeyPayer(Payer):
         payer.input_tokens, payer.warning = 0, ""
         payer.passed_over, payer.strict = "", key.strict
         payer.is_admitted, payer.cost_usd = False, Decimal(0)
+        payer.allowances, payer.spell_limits = {}, openai_headers
         payer.model = "" if key.skips_route(model) else model
         payer.tags = tags.stored(key.tags + tags.of_request(headers))
         return payer
@@ -64,7 +70,10 @@ class KeyPayer(Payer):
         purchase.strict |= self.strict
         if self.model in await config_cache.cached("route names", _route_names):
             self.route = self.model
-        hold = await super().admit(purchase)
+        try:
+            hold = await super().admit(purchase)
+        finally:  # a refusal tells them too
+            self.allowances = purchase.allowances
         self.is_admitted = True
         if hold and hold.warning:
             self.warning = hold.warning
@@ -82,6 +91,8 @@ class KeyPayer(Payer):
 
     def headers(self) -> dict[str, str]:
         headers = {FALLBACKS_HEADER: self.passed_over} if self.passed_over else {}
+        if self.allowances:
+            headers |= self.spell_limits(self.allowances)
         if not self.warning:
             return headers
         # It quotes a title, and a header is one line of ASCII.

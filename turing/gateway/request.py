@@ -43,10 +43,11 @@ class GatewayRequest:
     ) -> None:
         """`in_path` has the fields that this dialect puts in the URL, and others in the body."""
         self.exchange = exchange
-        self.dialect = dialect
         self.key = key
+        body = parsed or read_object(raw)
+        self.dialect = dialect = dialect.for_body(body)
         with reading:
-            self.body = dialect.canonical(parsed or read_object(raw))
+            self.body = dialect.canonical(body)
             self.body.update(in_path)
             if isinstance(tools := self.body.get("tools"), list):
                 check_tools(len(tools))
@@ -57,6 +58,7 @@ class GatewayRequest:
         self.held_files: frozenset[str] = frozenset()  # those of them that the key uploaded
         self.stored_tokens: int | None = 0  # of the history that the provider holds for it
         self.payer = KeyPayer.of(key, self.features.end_user, self.features.model, exchange.headers)
+        self.payer.spell_limits = dialect.limit_headers
         self.has_output = False
         self.told: Losses | None = None  # once the headers have gone
         # Set by whoever is answering. Losses are asked for as late as can be.

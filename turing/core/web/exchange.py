@@ -8,6 +8,7 @@ import msgspec
 
 from turing.core import nesting
 from turing.core.problems import Problem, invalid
+from turing.core.web.compression import decompressed
 
 T = TypeVar("T")
 Scope = dict[str, Any]
@@ -42,7 +43,7 @@ class Exchange:
         self.opening = b""  # what such a stream starts with
 
     async def body(self) -> bytes:
-        """Read the whole request body. `turing.edge` has bounded its size and its time."""
+        """Read the whole request body, decompressed. `turing.edge` has bounded size and time."""
         chunks = []
         while True:
             message = await self.receive()
@@ -50,7 +51,13 @@ class Exchange:
                 raise ClientLeft
             chunks.append(message["body"])
             if not message.get("more_body"):
-                return b"".join(chunks)
+                break
+        body = b"".join(chunks)
+        if encoding := self.headers.get("content-encoding"):
+            body = await decompressed(body, encoding)
+        # A path that the router rewrote may have said something that belongs in the body.
+        amend: Callable[[bytes], bytes] | None = self.scope.get("amend_body")
+        return amend(body) if amend else body
 
     async def respond(
         self,

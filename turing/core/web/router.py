@@ -47,7 +47,10 @@ class AsgiRouter:
         routes: Sequence[AsgiRoute],
         fallback: App,
         on_shutdown: Sequence[Callable[[], Awaitable[None]]] = (),
+        rewrite: Callable[[Scope], Scope | None] = lambda scope: None,
     ) -> None:
+        """`rewrite` may give a request that no route matches another path, to be routed by."""
+        self.rewrite = rewrite
         self.routes = [(re.compile(f"{route.pattern}/?").fullmatch, route) for route in routes]
         self.fallback = fallback
         self.on_shutdown = on_shutdown
@@ -60,12 +63,17 @@ class AsgiRouter:
         for match, route in self.routes:
             if scope.get("method") == route.method and (found := match(scope["path"])):
                 return await self._serve(route, Exchange(scope, receive, send), found.groups())
+        if rewritten := self.rewrite(scope):
+            return await self(rewritten, receive, send)
         return await self.fallback(scope, receive, send)
 
     async def _connect(self, socket: websocket.WebSocket) -> None:
         for match, route in self.routes:
             if route.method == websocket.METHOD and (found := match(socket.scope["path"])):
                 return await self._serve(route, socket, found.groups())
+        if rewritten := self.rewrite(socket.scope):
+            socket.scope = rewritten
+            return await self._connect(socket)
         return await send_problem(socket, not_found("WebSocket"))
 
     async def _serve(self, route: AsgiRoute, exchange: Exchange, arguments: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ from llm_instances.wires.anthropic.inbound.prompt import bare_calls, read_prompt
 from llm_instances.wires.anthropic.inbound.writer import MessagesWriter
 from llm_instances.wires.dialect import Dialect, Relay, RequestedFeatures, Writer, relayed_frame
 from llm_instances.wires.fields import without
+from llm_instances.wires.rate_limits import anthropic_headers
 
 
 class MessagesRelay(Relay):
@@ -34,6 +35,7 @@ class MessagesDialect(Dialect):
     bare_calls = staticmethod(bare_calls)
     fit = staticmethod(fit_body)
     error = staticmethod(error_body)
+    limit_headers = staticmethod(anthropic_headers)
 
     def has_counter(self, target: Target) -> bool:
         counter = registry()["token-counting"]

@@ -87,10 +87,10 @@ def _service(body: Json, features: RequestedFeatures) -> None:
 
 
 def _sampling(config: Json, features: RequestedFeatures) -> None:
-    if optional(config, "candidateCount", int, CONFIG) not in (None, 0, 1):
-        raise BadRequest(
-            f"{CONFIG}candidateCount: the gateway gives one candidate. Send a request for each."
-        )
+    candidates = optional(config, "candidateCount", Annotated[int, Meta(ge=0, le=8)], CONFIG)
+    features.choices = candidates or 1
+    if features.choices > 1 and features.stream:
+        raise BadRequest(f"{CONFIG}candidateCount: a stream has one candidate.")
     features.sampling = Sampling(
         optional(config, "temperature", Annotated[float, Meta(ge=0, le=2)], CONFIG),
         optional(config, "topP", Annotated[float, Meta(ge=0, le=1)], CONFIG),

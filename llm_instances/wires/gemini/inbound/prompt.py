@@ -8,7 +8,7 @@ from capabilities.messages import File, Json, Message, Part, Text, ToolCall, Too
 from llm_instances.wires.dialect import BadRequest, Prompt, encode
 from llm_instances.wires.fields import objects, optional, required, verbatim
 from llm_instances.wires.gemini.inbound.calls import decode_bytes, is_signed_by_google, read_call
-from llm_instances.wires.gemini.inbound.features import media_type, read_parameters
+from llm_instances.wires.gemini.inbound.features import CONFIG, media_type, read_parameters
 from llm_instances.wires.prompts import PDF, PromptBuilder
 from llm_instances.wires.tracking import consume, take_unread
 
@@ -60,7 +60,13 @@ class _GeminiReader(PromptBuilder):
 
     def read_parameters(self) -> None:
         body = self.body
-        self.account_for(read_parameters(body))
+        features = read_parameters(body)
+        if features.choices > 1:
+            raise BadRequest(
+                f"{CONFIG}candidateCount: this model cannot give {features.choices} candidates to "
+                "this request. Send a request for each that you need."
+            )
+        self.account_for(features)
         # It only lets Gemini mix its own tools with functions, as other models always can.
         consume(body.get("toolConfig", {}), "includeServerSideToolInvocations")
         if optional(body, "cachedContent", str):

@@ -68,6 +68,12 @@ def fit_tools(body: Json, features: RequestedFeatures) -> list[str]:
         for asked in features.wanted.values()
         for tool in asked.tools
         for kind, settings in tool.items()
-        for name in settings
-        if kind in sent and name not in sent[kind]
+        for name, value in settings.items()
+        if kind in sent and not _survives(value, sent[kind].get(name))
     ]
+
+
+def _survives(asked: object, sent: object) -> bool:
+    if isinstance(asked, list) and isinstance(sent, list):
+        return asked == sent or {*map(str, asked)} <= {*map(str, sent)}
+    return sent is not None
