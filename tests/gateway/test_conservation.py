@@ -17,7 +17,7 @@ from llm_instances.wires.openai_chat.inbound import DIALECT as CHAT
 from llm_instances.wires.openai_responses.inbound import DIALECT as RESPONSES
 from tests.support import gemini_client
 from tests.support.calls import connect
-from tests.support.sweep import CALL_ID, PIXEL, REFUSED, TOOL, UNKNOWN, Outcome, Sweep, fields_of
+from tests.support.sweep import CALL_ID, REFUSED, TOOL, UNKNOWN, Outcome, Sweep, fields_of
 from turing.core.problems import Problem
 from turing.gateway import agent_model, embeddings, losses, passthrough, state, translation
 from turing.gateway.models import Key
@@ -41,6 +41,14 @@ EXEMPT = {
     r"^reasoning\.(generate_)?summary": "Other vendors show their reasoning unasked.",
     r"json_schema\]?\.strict": "Other vendors always keep to a schema, and the answer is checked.",
     r"\[clear_thinking_\d+\]\.": "It is sent only while there is thinking to clear.",
+    r"include_thoughts=": "Turing writes the thoughts into the reply, or leaves them out.",
+    r"^service_tier=(standard|unspecified)$|\.mode=AUTO|UNSPECIFIED$|=BLOCKING": "It is usual.",
+    r"\.thought_signature$": "Turing replays a provider's own copy of it.",
+    r"\.allowed_function_names$": "It leaves the other functions out, and here there are none.",
+    r"\.include_server_side": "Other vendors mix their tools with functions unasked.",
+    r"\.function_response\.id$": "It finds the result's call, whose id arrives.",
+    r"\.mime_type$": "It labels a file, whose content arrives under its real type.",
+    r"\.property_ordering$": "It becomes the order of the properties.",
 }
 
 # Each wire, and each vendor that reshapes a body: its vendor, model and wire.
@@ -101,27 +109,14 @@ def in_responses(body):
 
 
 def in_gemini(body):
-    """Google's types require nothing, so this also adds the fields that its API requires."""
     [tried] = body["contents"]
-    call, answer = {"function_call": {"name": TOOL}}, {"function_response": {"name": TOOL}}
-    least = call | answer | {"inline_data": {"mime_type": "image/png", "data": PIXEL}}
-    least["file_data"] = {"file_uri": "https://example.com/a.png"}
     [part] = tried.get("parts", [{}])
-    part = {name: least[name] | value if name in least else value for name, value in part.items()}
-    turns = [tried | {"parts": [part]}]
+    call = {"role": "model", "parts": [{"function_call": {"name": TOOL}}]}
+    answer = {"parts": [{"function_response": {"name": TOOL}}]}
+    turns = [call] * ("function_response" in part) + [tried]
     if "function_call" in part:
-        turns = [turns[0] | {"role": "model"}, {"parts": [answer]}]
-    elif "function_response" in part:
-        turns.insert(0, {"role": "model", "parts": [call]})
-    tools = [
-        tool
-        | {
-            name: [{"name": TOOL} | each for each in tool[name]]
-            for name in tool.keys() & {"function_declarations"}
-        }
-        for tool in body.get("tools", ())
-    ]
-    return body | {"contents": [gemini_client.HELLO, *turns]} | ({"tools": tools} if tools else {})
+        turns = [tried | {"role": "model"}, answer]
+    return body | {"contents": [gemini_client.HELLO, *turns]}
 
 
 def google_request():

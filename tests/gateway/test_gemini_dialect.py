@@ -105,6 +105,20 @@ def test_typed_output(gateway, provider, wire, schema):
     assert wire == "gemini" or "STRING" not in str(provider.bodies[0])
 
 
+def test_allowed_names_narrow_the_functions_and_any_forces_one(gateway, provider):
+    provider.default = dialect("openai-chat").says("Hi", stream=False)
+    tools, model = (
+        [{"function_declarations": [{"name": name} for name in "abc"]}],
+        model_on("openai-chat", provider),
+    )
+    for names in (["a", "c"], ["b"]):
+        calling = {"function_calling_config": {"mode": "ANY", "allowed_function_names": names}}
+        ask(gateway.google(), model, tools=tools, tool_config=calling)
+        assert [tool["function"]["name"] for tool in provider.bodies[-1]["tools"]] == names
+    named = {"type": "function", "function": {"name": "b"}}
+    assert [body["tool_choice"] for body in provider.bodies] == ["required", named]
+
+
 def test_googles_kind_of_schema_becomes_a_json_schema():
     size = {"type": "INTEGER", "format": "enum", "enum": ["1", "2"], "nullable": True}
     tags = {"type": "ARRAY", "min_items": "1", "items": {"any_of": [{"type": "STRING"}]}}

@@ -31,6 +31,7 @@ SAMPLES = {
     "mime_type": "image/png",
     "allowed_function_names": TOOL,
     "name": TOOL,
+    "role": "user",
     "arguments": '{"marked": "arguments"}',
     "budget_tokens": 2345,
     "country": "BR",
@@ -150,6 +151,10 @@ def fields_of(shape):
 
 @cache
 def required_of(shape):
+    if shape.__module__.startswith("google."):  # its types require nothing, but its API does
+        return [
+            name for name in ("name", "data", "mime_type", "file_uri") if name in fields_of(shape)
+        ]
     hints = te.get_type_hints(shape, include_extras=True)
     return [name for name, hint in hints.items() if "Required[" in repr(hint)[:40]]
 

@@ -68,7 +68,9 @@ class _GeminiReader(PromptBuilder):
             )
         self.account_for(features)
         # It only lets Gemini mix its own tools with functions, as other models always can.
-        consume(body.get("toolConfig", {}), "includeServerSideToolInvocations")
+        consume(tools := body.get("toolConfig", {}), "includeServerSideToolInvocations")
+        if tools.get("functionCallingConfig", {}).get("mode", "").upper() == "VALIDATED":
+            self.adjusted.append("functionCallingConfig")  # it is taken as AUTO
         if optional(body, "cachedContent", str):
             self.lose("cachedContent")
         if body.get("generationConfig", {}).get("responseMimeType") == "text/x.enum":
