@@ -63,7 +63,7 @@ def _choice(body: Json, features: RequestedFeatures) -> None:
     mode = (optional(calling, "mode", str, where) or "AUTO").upper()
     if mode not in _MODES:
         raise BadRequest(f"{where}mode: expected AUTO, ANY, NONE or VALIDATED.")
-    if not features.tools:  # the mode is about functions alone
+    if mode == "NONE" and not features.tools:  # it is about functions alone
         return
     if names := optional(calling, "allowedFunctionNames", list[str], where):
         allowed = set(names)
