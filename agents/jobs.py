@@ -12,7 +12,7 @@ from agents.chat.contract import ChatRequest
 from agents.chat.opening import Busy
 from agents.chat.store import encode
 from agents.chat.turns import Chat
-from agents.models import Agent, ApprovalRequest, Turn
+from agents.models import Agent, ApprovalRequest, SearchEntry, Turn
 from turing.core import db
 from turing.core.jobs import JobFailed, Later, Run, job
 from turing.core.problems import Problem
@@ -56,3 +56,4 @@ def _fail(turn: Turn, problem: Problem) -> None:
         reply = encode((turn.reply or {}) | {"error": problem.document}).decode()
         waiting = Turn.objects.filter(pk=turn.pk, status=Turn.Status.WAITING)
         waiting.update(status=Turn.Status.FAILED, reply_json=reply)
+        SearchEntry.outdate(turn)

@@ -16,6 +16,7 @@ from agents.bulk.datasets.api import DatasetViewSet
 from agents.bulk.distillation.api import DistillationViewSet, TuningViewSet
 from agents.bulk.evals.api import EvalResultViewSet, EvalRunViewSet, EvalViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
+from agents.review.api import ReviewViewSet
 from agents.tools.mcp_servers.api import McpServerViewSet
 from agents.tools.services.api import ServiceViewSet
 from llm_instances.api.accounts import ProviderAccountViewSet
@@ -58,6 +59,7 @@ router.register("service", ServiceViewSet)
 router.register("dataset", DatasetViewSet)
 router.register("batch", BatchViewSet)
 router.register("conversation", ConversationViewSet)
+router.register("review", ReviewViewSet)
 router.register("file", FileViewSet)
 router.register("memory", MemoryViewSet)
 router.register("distillation/(?P<distillationId>[^/]+)/tuning", TuningViewSet)

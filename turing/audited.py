@@ -44,7 +44,7 @@ def watch_all() -> None:
     watch(KnowledgeBase, "knowledge-base")
 
     grants = {name: getattr(Key, name).through for name in GRANTS}
-    watch(Key, "key", links=grants, secret=["digest"])
+    watch(Key, "key", links=grants, secret=["digest"], ignored=["review_id"])
     watch(Route, "route", links={"instances": RouteTarget})
 
     granted = {"roles": User.groups.through, "permissions": User.user_permissions.through}

@@ -63,6 +63,7 @@ SIDEBAR = {
             "Approvals", "approval", "approvals", "agents.view_approvalrequest", only_if=_approves
         ),
         _changelist("Conversations", "forum", "agents", "conversation"),
+        SidebarItem("Review", "rate_review", "review", "review.view_reviewedconversation"),
         _changelist("Knowledge bases", "menu_book", "knowledge", "knowledgebase"),
         _changelist("HTTP tools", "webhook", "agents", "customtool"),
         _changelist("MCP servers", "hub", "mcp_servers", "mcpserver"),

@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from agents.admin.approvals import approvals
 from agents.admin.tabs import choose_agent
+from agents.review import pages as review
 from llm_instances.usage import summary_page
 from turing.core import lockout
 from turing.dashboard import to_fix, usage
@@ -17,6 +18,8 @@ urlpatterns = [
         for tab in ("capabilities", "playground")
     ),
     re_path(r"^approvals/?$", admin.site.admin_view(approvals), name="approvals"),
+    re_path(r"^review/?$", admin.site.admin_view(review.search), name="review"),
+    path("review/<uuid:pk>/", admin.site.admin_view(review.read), name="review-conversation"),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     re_path(
         r"^admin/llm/instance/?$",

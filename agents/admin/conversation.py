@@ -10,11 +10,13 @@ from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from agents import audio
+from agents.admin import turn_actions
 from agents.admin.answers import AnswerRenderer
 from agents.admin.tabs import may_inspect, tab_url
 from agents.admin.transcript import ShownTurn, status_of
+from agents.api.conversations import with_rating
 from agents.files import IMAGE_TYPES
-from agents.models import Conversation, Turn
+from agents.models import Conversation, Feedback, Turn
 from llm_instances.models import LlmInstance
 from turing.core import teams
 from turing.core.admin import cells
@@ -37,12 +39,23 @@ class TurnFilter(admin.SimpleListFilter):
         return queryset.filter(Exists(turns)) if self.value() else queryset
 
 
+class RatingFilter(admin.SimpleListFilter):
+    title = parameter_name = "rating"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return Feedback.Rating.choices
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        rating = self.value()
+        return with_rating(queryset, rating) if rating in Feedback.Rating.values else queryset
+
+
 @admin.register(Conversation)
 class ConversationAdmin(ModelAdmin):
     change_form_template = "agents/transcript.html"
     empty_text = "Your chats are kept here, from the playground and from REST."
     list_display = ("__str__", "agent_title", "person", "turn_count", "last_turn", "created_at")
-    list_filter = (TurnFilter,)
+    list_filter = (TurnFilter, RatingFilter)
     list_select_related = ("agent", "user")
     search_fields = ("title", "agent__title", "end_user_id")
     # In words, since the admin's own links would lead someone who only chats to a refusal.
@@ -65,21 +78,12 @@ class ConversationAdmin(ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         conversation = context["original"]
-        turns = Paginator(conversation.turns.all(), TURNS_PER_PAGE)
-        page = turns.get_page(request.GET.get("page") or _page_of(conversation, request))
-        titles = {str(pk): title for pk, title in LlmInstance.objects.values_list("pk", "title")}
-        renderer = AnswerRenderer(request.user.has_perm("knowledge.view_document"))
         team_id = conversation.agent.team_id if conversation.agent else None
         inspects = may_inspect(request) and (
             not team_id or teams.reaches(user_of(request), team_id)
         )
-        context |= {
-            "page": page,
-            "turns": [ShownTurn(turn, titles, renderer, inspects) for turn in page],
-            # Nobody else can send a conversation's approvals.
-            "decider": self.person(conversation) or "A deleted user",
-            "image_types": IMAGE_TYPES,
-            "audio_types": audio.SUFFIXES,
+        context |= transcript(request, conversation, inspects) | {
+            "files_url": "/api/file",
             "waits": any(turn.status == Turn.Status.WAITING for turn in conversation.last_turns),
         }
         if conversation.agent_id and conversation.user_id == request.user.pk:
@@ -89,11 +93,12 @@ class ConversationAdmin(ModelAdmin):
 
     @admin.display(description="Agent", ordering="agent__title")
     def agent_title(self, conversation: Conversation) -> str:
-        return str(conversation.agent or "A deleted agent")
+        absent = "None: kept by a gateway key" if conversation.key_id else "A deleted agent"
+        return str(conversation.agent or absent)
 
     @admin.display(description="User", ordering="user__username")
     def person(self, conversation: Conversation) -> str:
-        return " · ".join(map(str, filter(None, (conversation.user, conversation.end_user_id))))
+        return _person(conversation)
 
     @admin.display(description="Turns")
     def turn_count(self, conversation: Any) -> int:
@@ -102,6 +107,27 @@ class ConversationAdmin(ModelAdmin):
     @admin.display(description="Last turn")
     def last_turn(self, conversation: Any) -> str:
         return cells.badges(map(status_of, conversation.last_turns))
+
+
+def transcript(request: HttpRequest, conversation: Conversation, inspects: bool) -> dict[str, Any]:
+    """What `agents/turns.html` needs to show a page of turns, but for its `files_url`."""
+    turns = Paginator(conversation.turns.select_related("feedback"), TURNS_PER_PAGE)
+    page = turns.get_page(request.GET.get("page") or _page_of(conversation, request))
+    titles = {str(pk): title for pk, title in LlmInstance.objects.values_list("pk", "title")}
+    renderer = AnswerRenderer(request.user.has_perm("knowledge.view_document"))
+    return {
+        "page": page,
+        "turns": [ShownTurn(turn, titles, renderer, inspects) for turn in page],
+        "turn_actions": turn_actions.offered_to(user_of(request)),
+        # Nobody else can send a conversation's approvals.
+        "decider": _person(conversation) or "A deleted user",
+        "image_types": IMAGE_TYPES,
+        "audio_types": audio.SUFFIXES,
+    }
+
+
+def _person(conversation: Conversation) -> str:
+    return " · ".join(map(str, filter(None, (conversation.user, conversation.end_user_id))))
 
 
 def _page_of(conversation: Conversation, request: HttpRequest) -> int:

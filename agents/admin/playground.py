@@ -8,12 +8,12 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
-from agents.admin import advice
+from agents.admin import advice, turn_actions
 from agents.admin.answers import AnswerRenderer
 from agents.admin.outcomes import ShownVerdict
 from agents.admin.replay import Replay
 from agents.admin.tabs import AgentView
-from agents.api.conversations import TurnWindowSerializer, turns_in
+from agents.api.conversations import FeedbackSerializer, TurnWindowSerializer, turns_in
 from agents.chat import voice
 from agents.chat.compiled import CompiledAgent
 from agents.files import MAX_FILE_BYTES
@@ -21,6 +21,7 @@ from agents.models import Conversation, Turn
 from capabilities.messages import Citation, File, Json
 from capabilities.names import plain_names
 from capabilities.registry import OTHER_LABELS, registry
+from turing.core import teams
 from turing.core.admin.workbench import user_of
 from turing.core.problems import Problem
 
@@ -61,10 +62,13 @@ class PlaygroundView(AgentView):
                 "inspects": self.inspects,
                 "publicUrl": settings.PUBLIC_URL,
                 "opensDocuments": request.user.has_perm("knowledge.view_document"),
+                "review": self.agent.review,
+                "turnActions": turn_actions.offered_to(user_of(request)),
                 "maxFileBytes": MAX_FILE_BYTES,
                 "voiceInstances": voice.able_instances(compiled),
             },
             inspects=self.inspects,
+            reviewing_team=self.agent.team if teams.several() else None,
             **(_preview(compiled, request) if self.inspects else {}),
         )
 
@@ -87,7 +91,13 @@ class PlaygroundView(AgentView):
             detail = "You have no such conversation with this agent. It may have been deleted."
             return JsonResponse({"detail": detail}, status=404)
         turns = turns_in(conversation, window.validated_data if window.is_valid() else {})
-        return JsonResponse({"endUserId": conversation.end_user_id, "turns": [*map(_told, turns)]})
+        return JsonResponse(
+            {
+                "endUserId": conversation.end_user_id,
+                "reviewed": conversation.is_reviewed,
+                "turns": [*map(_told, turns)],
+            }
+        )
 
 
 def _told(turn: Turn) -> Json:
@@ -100,6 +110,7 @@ def _told(turn: Turn) -> Json:
         "chosenInstanceId": turn.notes.get("chosenInstanceId", ""),
         "message": replay.said.text,
         "files": [{"id": f.id, "name": f.name, "mediaType": f.media_type} for f in files],
+        "feedback": FeedbackSerializer(turn.feedback).data if hasattr(turn, "feedback") else None,
         "events": list(replay.events()),
     }
 

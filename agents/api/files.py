@@ -114,23 +114,24 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
     @action(detail=True)
     def content(self, request: Request, pk: str) -> HttpResponse:
         """The bytes. PNG, JPEG, GIF, WebP and audio open in place; the rest are downloads."""
-        file = self.get_object()
-        try:
-            with file.content.open("rb") as opened:
-                content = opened.read()
-        except FileNotFoundError:
-            raise Problem(410, "gone", "Its content is missing from the data folder.") from None
-        # The type is a model's or a client's text, and a header takes less.
-        plain = file.media_type.isascii() and file.media_type.isprintable()
-        media_type = (plain and file.media_type) or "application/octet-stream"
-        plays = media_type in audio.SUFFIXES
-        disposition = content_disposition_header(
-            not (plays or media_type in IMAGE_TYPES), file.name
-        )
-        response = HttpResponse(
-            content, media_type, headers={**INERT, "content-disposition": disposition}
-        )
-        return playable(response, request.headers.get("range", "")) if plays else response
+        return download(self.get_object(), request)
+
+
+def download(file: StoredFile, request: Request) -> HttpResponse:
+    try:
+        with file.content.open("rb") as opened:
+            content = opened.read()
+    except FileNotFoundError:
+        raise Problem(410, "gone", "Its content is missing from the data folder.") from None
+    # The type is a model's or a client's text, and a header takes less.
+    plain = file.media_type.isascii() and file.media_type.isprintable()
+    media_type = (plain and file.media_type) or "application/octet-stream"
+    plays = media_type in audio.SUFFIXES
+    disposition = content_disposition_header(not (plays or media_type in IMAGE_TYPES), file.name)
+    response = HttpResponse(
+        content, media_type, headers={**INERT, "content-disposition": disposition}
+    )
+    return playable(response, request.headers.get("range", "")) if plays else response
 
 
 def playable(whole: HttpResponse, byte_range: str) -> HttpResponse:

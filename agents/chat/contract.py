@@ -121,7 +121,8 @@ class Degraded(CamelStruct, tag="degraded"):
 class ChatReply(CamelStruct):
     """`finishReason` is stop, length, content_filter, refusal, approval, cancelled, error, or
     the limit that was reached: max_iterations, max_tool_calls, max_seconds or max_turn_tokens.
-    `llmInstanceId` and `model` are those of the last model call."""
+    `llmInstanceId` and `model` are those of the last model call.
+    `reviewed` says that the reviewers of the agent's team can read this conversation."""
 
     conversation_id: str = ""
     turn_id: str = ""
@@ -140,3 +141,4 @@ class ChatReply(CamelStruct):
     details: Json = {}
     usage: Usage = field(default_factory=Usage)
     finish_reason: str = ""
+    reviewed: bool = False

@@ -58,7 +58,9 @@ async def _stream(exchange: Exchange, chat: Chat) -> None:
             await exchange.write(data)
 
     turn, exchange.stream_headers = chat.turn, dict
-    exchange.opening = _start(turn.conversation_id, turn.pk, chat.chain.connections[0].id)
+    exchange.opening = _start(
+        turn.conversation_id, turn.pk, chat.chain.connections[0].id, chat.opening.reviewed
+    )
     if exchange.headers.get("prefer") == "wait=0":
         await exchange.write(b"")
     try:
@@ -77,14 +79,19 @@ async def _repeat(exchange: Exchange, reply: ChatReply, *, stream: bool) -> None
         headers |= cost_header(reply.usage.cost_usd)
         return await exchange.respond(200, encode(reply), headers=headers)
     await exchange.open_stream(headers)
-    start = _start(reply.conversation_id, reply.turn_id, reply.llm_instance_id)
+    start = _start(reply.conversation_id, reply.turn_id, reply.llm_instance_id, reply.reviewed)
     return await exchange.end(start + sse.frames(sse.retold(reply)) + sse.ending(reply))
 
 
-def _start(conversation_id: object, turn_id: object, instance_id: str) -> bytes:
+def _start(conversation_id: object, turn_id: object, instance_id: str, reviewed: bool) -> bytes:
     return sse.frame(
         "start",
-        {"conversationId": conversation_id, "turnId": turn_id, "llmInstanceId": instance_id},
+        {
+            "conversationId": conversation_id,
+            "turnId": turn_id,
+            "llmInstanceId": instance_id,
+            "reviewed": reviewed,
+        },
     )
 
 

@@ -14,7 +14,7 @@ from agents.chat import approvers, leases
 from agents.chat.contract import ChatRequest
 from agents.chat.store import dump, encode
 from agents.chat.transcript import Transcript
-from agents.models import Conversation, Turn
+from agents.models import Conversation, SearchEntry, Turn
 from capabilities.messages import Approval, Json, Message
 from turing.core import statements
 from turing.core.models import Team
@@ -37,8 +37,15 @@ class TurnOpener:
     approval_team: Team | None = None
     review_id: uuid.UUID | None = None  # the agent's
     revision: int | None = None
+    # That of the conversation, once the turn is open.
+    begun_under: uuid.UUID | None = field(default=None, init=False)
     # By call id. `resume` fills it.
     decisions: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def reviewed(self) -> bool:
+        """Whether reviewers can read the turn that has been opened."""
+        return self.review_id is not None and self.begun_under == self.review_id
 
     def repeated(self) -> Turn | None:
         """The turn that this Idempotency-Key started, if it has been used."""
@@ -65,7 +72,10 @@ class TurnOpener:
             "lease_until": leases.deadline(),
         }
         statements.insert(Turn, **turn)
-        return Turn(**turn)
+        opened = Turn(**turn)
+        if self.begun_under:
+            SearchEntry.add(opened)
+        return opened
 
     def resume(self, repeated: Turn | None) -> Turn:
         """Go on from what the last turn saved, so that no tool runs twice."""
@@ -89,6 +99,8 @@ class TurnOpener:
         turn.status, turn.cancel_requested = Turn.Status.RUNNING, False
         turn.lease_until = leases.deadline()
         turn.save(update_fields=["status", "cancel_requested", "lease_until"])
+        if self.begun_under:
+            SearchEntry.outdate(turn)
         return turn
 
     def _decided(self) -> Turn | None:
@@ -110,6 +122,7 @@ class TurnOpener:
         turn = conversation.turns.latest("number")
         if turn.is_running:
             raise Busy(turn)
+        self.begun_under = conversation.review_id
         return turn
 
     def _conversations(self) -> QuerySet[Conversation]:
@@ -125,8 +138,9 @@ class TurnOpener:
             user_id=self.user_id,
             end_user_id=self.request.end_user_id or "",
             review_id=self.review_id,
-            title=" ".join(message.text[:200].replace("\0", "").split())[:80],
+            title=title_of(message),
         )
+        self.begun_under = self.review_id
         return conversation_id
 
     @cached_property
@@ -140,6 +154,10 @@ class TurnOpener:
             return ""
         # Neither changes the answer. Digests that are stored were made without the field `tags`.
         return _digest(replace(self.request, stream=False, tags=UNSET))
+
+
+def title_of(first: Message) -> str:
+    return " ".join(first.text[:200].replace("\0", "").split())[:80]
 
 
 def _digest(value: object) -> str:

@@ -97,6 +97,7 @@ class Chat:
         earlier = [cited for run in notes.get("earlier", ()) for cited in run["citations"]]
         cited = msgspec.convert(earlier, list[Citation])
         report = ReplyBuilder(transcript, _carried_over(turn), listener, cited)
+        report.reply.reviewed = self.opening.reviewed
         with leases.hold(turn.pk) as lease, config_cache.under_way():
             problem = None
             finish = "cancelled"

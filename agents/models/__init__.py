@@ -5,6 +5,7 @@ from agents.models.custom_tool import CustomTool
 from agents.models.feedback import Feedback
 from agents.models.memory import Memory
 from agents.models.revision import AgentRevision
+from agents.models.search_entry import SearchEntry
 from agents.models.stored_file import StoredFile
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "CustomToolUse",
     "Feedback",
     "Memory",
+    "SearchEntry",
     "StoredFile",
     "Turn",
 ]

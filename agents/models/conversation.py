@@ -48,6 +48,11 @@ class Conversation(models.Model):
     def __str__(self) -> str:
         return self.title or "Untitled"
 
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether its agent's reviewers can read it now."""
+        return bool(self.review_id and self.agent and self.agent.review_id == self.review_id)
+
 
 class Turn(models.Model):
     """A user's message and all that followed from it."""
@@ -111,7 +116,8 @@ class Turn(models.Model):
         """What is stored beside the reply, for pages to show the whole turn again.
 
         `chosenInstanceId` is the instance that the request named. `earlier` has the `text` and
-        `citations` of each run before the last, if the turn was resumed.
+        `citations` of each run before the last, if the turn was resumed. A gateway key's kept
+        exchange has its `system` prompt, and the number of earlier `turnsLeftOut`.
         """
         return dict(msgspec.json.decode(self.reply_json or "{}").get("notes", {}))
 

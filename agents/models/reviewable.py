@@ -35,11 +35,13 @@ class Reviewable(TeamOwned):
         super().save(*args, **kwargs)
 
     def _next_review_id(self, written: Any) -> uuid.UUID | None:
+        if not self.review and (written is None or "review" in written):
+            return None
         # As stored, since the object in memory may be older than someone else's change.
         row = type(self)._base_manager.select_for_update(no_key=True).filter(pk=self.pk)
         stored = None if self._state.adding else row.values_list("team", "review_id").first()
         team_id, review_id = stored or (None, None)
-        if not (self.review if written is None or "review" in written else review_id):
+        if not review_id and written is not None and "review" not in written:
             return None
         moves = written is None or {"team", "team_id"}.intersection(written)
         return uuid.uuid4() if not review_id or (moves and not self.serves(team_id)) else review_id

@@ -7,7 +7,8 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
-from agents.models import Conversation, Turn
+from agents.files import files_in
+from agents.models import Conversation, StoredFile, Turn
 from agents.review.models import sources
 from turing.core import audit
 from turing.core.problems import not_found
@@ -28,6 +29,20 @@ def open_turn(user: User, turn_id: object, purpose: str = "") -> Turn:
         raise not_found("turn") from None
     record_reading(user, [turn.conversation], purpose, turn=turn.number)
     return turn
+
+
+def open_file(user: User, conversation: Conversation, file_id: str) -> StoredFile:
+    """Return a file that a conversation holds, audited. Its owner's other files stay closed."""
+    try:
+        file = StoredFile.objects.defer("text").get(pk=file_id, user=conversation.user_id)
+    except (StoredFile.DoesNotExist, ValidationError):
+        raise not_found("file") from None
+    naming = conversation.turns.filter(messages_json__contains=str(file.pk))
+    held = (each.id for turn in naming for each in files_in(turn.messages))
+    if file.conversation_id != conversation.pk and str(file.pk) not in held:
+        raise not_found("file")
+    record_reading(user, [conversation], "file", fileId=file.pk)
+    return file
 
 
 def record_reading(

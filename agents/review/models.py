@@ -40,6 +40,11 @@ class ReviewedConversation(Conversation):
     ownership = Shared()  # type: ignore[assignment]  # `visible_to` is the whole rule
     objects = ReviewedQuerySet.as_manager()  # type: ignore[assignment,misc]
 
+    is_reviewed = True
+    # Set on a page of results.
+    ratings: dict[str, int]
+    matching_turn_ids: list[UUID]
+
     class Meta:
         proxy = True
         verbose_name = "conversation under review"
@@ -47,4 +52,4 @@ class ReviewedConversation(Conversation):
         default_permissions = ("view",)
 
     def get_absolute_url(self) -> str:
-        return reverse("admin:review_reviewedconversation_change", args=[self.pk])
+        return reverse("review-conversation", args=[self.pk])

@@ -9,7 +9,8 @@ AUDITORS = OPERATORS | {"viewer"}
 READERS = AUTHORS | {"viewer"}
 # For their own keys, calls and teams alone.
 OWNERS = frozenset({"developer"})
-USERS = CHATTERS | {"viewer", "no role"}
+REVIEWERS = SUPERUSER | {"reviewer"}
+USERS = CHATTERS | {"viewer", "reviewer", "no role"}
 # A superuser's token that is limited to chatting with one agent.
 CHAT_TOKEN = frozenset({"chat token"})
 GATEWAY_KEY = frozenset({"gateway key"})
@@ -121,6 +122,9 @@ REST = {
     "/api/conversation/*": {"GET": CHATTERS | CHAT_TOKEN, "PUT PATCH DELETE": CHATTERS},
     "/api/conversation/*/cancel": {"POST": CHATTERS | CHAT_TOKEN},
     "/api/conversation/*/trace": {"GET": CHATTERS},
+    "/api/conversation/*/feedback": {"POST DELETE": CHATTERS | CHAT_TOKEN},
+    **read_only("review", REVIEWERS),
+    **under("/api/review/*", "GET", REVIEWERS, "trace", "file/*/content"),
     **read_only("approval", CHATTERS),
     **under("/api/approval/*", "POST", CHATTERS, "approve", "decline"),
     "/api/file": {"GET": CHATTERS, "POST": CHATTERS | CHAT_TOKEN},
@@ -200,6 +204,8 @@ PAGES = {
     **extra("agents/agent", NO_ONE, AUTHORS, "*/duplicate"),
     **extra("agents/agent", USERS, USERS, "markdown"),
     **pages("agents/conversation", CHATTERS, delete=CHATTERS),
+    "/review": {"GET POST": REVIEWERS},
+    "/review/*/": {"GET POST": REVIEWERS},
     "/approvals": {"GET POST": CHATTERS},
     **pages("agents/customtool", READERS, OPERATORS),
     **pages("mcp_servers/mcpserver", READERS, OPERATORS),

@@ -58,7 +58,9 @@ def shared_rows(url, owner):
     remote = {"serverUrl": f"{url}/mcp", "serverLabel": "shop", "authToken": secret("gate")}
     instance = make_instance("anthropic", url, {GATE: remote}, api_key=secret("instance"))
     tool = CustomTool.objects.create(name="lookup", url=url, auth_token=secret("tool"))
-    agent = make_agent(instance, picks=[GATE], tools=[tool], approval_team_id=DEFAULT_TEAM_ID)
+    agent = make_agent(
+        instance, picks=[GATE], tools=[tool], approval_team_id=DEFAULT_TEAM_ID, review=True
+    )
     client = {"oauth_issuer": url, "oauth_client_id": "c", "oauth_client_secret": secret("client")}
     mail = McpServer.objects.create(title="Mail", url=url, oauth="person", **client)
     McpLogin.objects.create(server=mail, user=owner, tokens=secret("login"))
@@ -92,6 +94,7 @@ def shared_rows(url, owner):
         "approval": ApprovalRequest.objects.create(
             turn=asking.turns.get(), reply_number=1, position=0, call_json=call
         ),
+        "review": make_conversation(agent, owner, review_id=agent.review_id),
         "alert-channel channel": Channel.objects.create(
             title="Ops", kind="slack", slack_url=f"{url}/{secret('slack')}"
         ),

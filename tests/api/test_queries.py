@@ -13,6 +13,7 @@ NOBODY = "00000000-0000-0000-0000-000000000000"
 FREE_TEXT = {
     *("slug", "title", "name", "path", "mediaType", "model", "modelName", "endUserId", "subject"),
     *("username", "email", "role"),
+    *("review q", "review tool", "review error", "review dropped"),
     # Records outlive the packages and the things that they name.
     *(
         "usage vendor",

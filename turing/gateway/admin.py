@@ -160,6 +160,7 @@ class KeyAdmin(CredentialAdmin):
         ),
         ("Limits", {"fields": (*Key.LIMITS, "expires_at", "enabled")}),
         ("Responses", {"fields": ("stores_responses",), "classes": ("collapse",)}),
+        ("Review", {"fields": ("review",)}),
         ("Chargeback", {"fields": ("tags",), "classes": ("collapse",)}),
         ("At the provider", {"fields": ("provider_ids",), "classes": ("collapse",)}),
     )

@@ -68,6 +68,7 @@ class KeySerializer(ModelSerializer[Key]):
             "expires_at",
             "strict",
             "stores_responses",
+            "review",
             "models",
             "all_models",
             "agent_ids",

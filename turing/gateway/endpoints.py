@@ -18,7 +18,7 @@ from turing.core.web import websocket
 from turing.core.web.exchange import Exchange
 from turing.core.web.presence import WhileConnected
 from turing.core.web.router import FAILURES, AsgiRoute, as_problem
-from turing.gateway import access, agent_model, counting, google_embeddings, listing
+from turing.gateway import access, agent_model, counting, google_embeddings, keeping, listing
 from turing.gateway.dispatch import dispatch
 from turing.gateway.google_stream import GoogleStream
 from turing.gateway.media.routes import ROUTES as RELAYED
@@ -117,7 +117,8 @@ async def _handle(
 
 def _generate(incoming: GatewayRequest) -> Awaitable[None]:
     is_agent = incoming.features.model.startswith(AGENT_PREFIX)
-    return (agent_model.serve if is_agent else dispatch)(incoming)
+    serve = agent_model.serve if is_agent else dispatch
+    return keeping.serve(incoming, serve, _problem) if incoming.key.review_id else serve(incoming)
 
 
 async def _relay(serve: Callable[..., Awaitable[None]], exchange: Exchange, *in_path: str) -> None:

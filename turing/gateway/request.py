@@ -21,6 +21,7 @@ from turing.gateway.models import Key
 from turing.gateway.paying import KeyPayer
 
 INSTANCE_HEADER = "x-gateway-instance"
+REVIEWED_HEADER = "x-gateway-reviewed"
 
 _object = msgspec.json.Decoder(Json)
 _INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/_-]{1000}')
@@ -60,6 +61,7 @@ class GatewayRequest:
         self.payer = KeyPayer.of(key, self.features.end_user, self.features.model, exchange.headers)
         self.payer.spell_limits = dialect.limit_headers
         self.has_output = False
+        self.sent: list[bytes] | None = None  # the reply so far, if the key keeps its exchanges
         self.told: Losses | None = None  # once the headers have gone
         # Set by whoever is answering. Losses are asked for as late as can be.
         self.instance_id = ""
@@ -80,6 +82,8 @@ class GatewayRequest:
     def headers(self) -> dict[str, str]:
         self.told = self.losses()
         headers = losses.header(self.told) | self.payer.headers()
+        if self.sent is not None:
+            headers[REVIEWED_HEADER] = "true"
         # When a heartbeat opens the stream, another instance may yet take over.
         if self.instance_id and self.has_output:
             headers[INSTANCE_HEADER] = self.instance_id
@@ -88,10 +92,14 @@ class GatewayRequest:
     async def write(self, frames: bytes) -> None:
         if frames and self.features.stream:
             self.has_output = True
+            if self.sent is not None:
+                self.sent.append(frames)
             await self.exchange.write(frames)
 
     async def end(self, last: bytes) -> None:
         self.has_output = True
+        if self.sent is not None:
+            self.sent.append(last)
         if self.features.stream:
             await self.exchange.end(self._late_losses() + last)
         else:

@@ -45,7 +45,13 @@ function showState() {
   if ([send, stop, document.body].includes(focused) || focused.disabled) message.focus();
   send.hidden = running();
   stop.hidden = !running();
+  showReviewed();
   keepAddress();
+}
+
+/** A conversation that began before review was switched on stays private. */
+function showReviewed() {
+  document.getElementById("reviewed").hidden = !shown().some((pane) => pane.reviewed ?? setup.review);
 }
 
 /** The address names the conversations and the chosen instances, so that they outlive a reload. */
@@ -160,4 +166,5 @@ const reopen = async (id, side) => {
 Promise.all(wanted.map(reopen)).finally(() => {
   for (const pane of panes) pane.instance.addEventListener("change", keepAddress);
   send.disabled = false;
+  showReviewed();
 });

@@ -2,6 +2,7 @@
 
 import { curlButton } from "./curl.js";
 import { button, h, link, note } from "./dom.js";
+import { Rating } from "./rating.js";
 import { Lost, PATIENCE_MS, attachment, chat, post, problem } from "./stream.js";
 import { Turn, fileView } from "./turn.js";
 
@@ -12,6 +13,7 @@ const UNREACHABLE = "Turing cannot be reached.";
 
 export class Pane {
   conversationId;
+  reviewed; // whether reviewers can read it, once it has begun
   running = null;
   #last; // the latest turn
   #outlivesPage = false; // whether the running turn goes on if this page hangs up
@@ -48,7 +50,7 @@ export class Pane {
 
   clear() {
     this.running?.abort();
-    this.conversationId = this.#endUserId = this.#last = undefined;
+    this.conversationId = this.reviewed = this.#endUserId = this.#last = undefined;
     this.#explained.clear();
     this.#follower.disconnect();
     this.log.replaceChildren();
@@ -67,8 +69,8 @@ export class Pane {
   /** Shows a stored conversation's end, to go on with. Returns its latest turn. */
   async reopen(id) {
     try {
-      const { endUserId, turns } = await this.#fetch(id);
-      [this.conversationId, this.#endUserId] = [id, endUserId || undefined];
+      const { endUserId, reviewed, turns } = await this.#fetch(id);
+      [this.conversationId, this.reviewed, this.#endUserId] = [id, reviewed, endUserId || undefined];
       for (const element of this.#retell(turns, true)) this.follow(element);
       if (turns.at(-1)?.status === "running") this.#watch();
       if (turns.at(-1)?.status === "waiting") this.#awaitApprovers();
@@ -100,8 +102,8 @@ export class Pane {
     }
   }
 
-  #rebuild({ id, number, status, message, files, events }) {
-    const turn = Object.assign(this.#newTurn(), { id });
+  #rebuild({ id, number, status, message, files, feedback, events }) {
+    const turn = Object.assign(this.#newTurn(), { id, feedback });
     for (const event of events) turn.take(event);
     if (status === "cancelled") turn.say("", "Stopped.");
     if (status === "failed" && events.at(-1).type !== "error") turn.warn("The turn was interrupted.");
@@ -211,11 +213,14 @@ export class Pane {
   }
 
   #offerLinks(turn) {
-    const { chatUrl, conversationsUrl } = this.setup;
+    const { chatUrl, conversationsUrl, csrfToken, turnActions } = this.setup;
+    if (turn.id) turn.rating ??= new Rating(this.conversationId, turn.id, csrfToken, turn.feedback);
     const trace = `${conversationsUrl}${this.conversationId}/change/?turn=${turn.id}#turn-${turn.id}`;
     turn.offer(
       turn.id && conversationsUrl && link(trace, "Trace", () => true),
       curlButton(chatUrl, turn.asked.request, turn.asked.files.length),
+      ...turnActions.map(({ label, url }) => turn.id && link(url + turn.id, label, () => true)),
+      turn.rating?.element,
     );
   }
 
@@ -234,6 +239,8 @@ export class Pane {
       for await (const event of chat(chatUrl, { ...request, attachments }, csrfToken, signal)) {
         if (event.type === "start") {
           [started, this.conversationId, turn.id] = [true, event.conversationId, event.turnId];
+          this.reviewed = event.reviewed;
+          this.setup.review ||= event.reviewed; // it was switched on after the page was loaded
           onStart();
           this.changed();
         }

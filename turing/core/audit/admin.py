@@ -53,7 +53,8 @@ class KindFilter(admin.SimpleListFilter):
     title = parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        kinds = {"approval", "dataset", *(subject.kind for subject in subjects.values())}
+        kinds = {"approval", "conversation", "dataset"}
+        kinds |= {subject.kind for subject in subjects.values()}
         return sorted((kind, _in_words(kind)) for kind in kinds)
 
     def queryset(self, request: HttpRequest, entries: Any) -> Any:
@@ -98,6 +99,8 @@ class AuditAdmin(ReadOnlyAdmin):
 
     @admin.display(description="Change")
     def summary(self, entry: AuditEntry) -> str:
+        if entry.action == AuditEntry.Action.READ:
+            return str((entry.after or {}).get("purpose", "")).capitalize()
         if entry.action != AuditEntry.Action.CHANGED:
             enabled = (entry.after or {}).get("enabled")
             return "" if enabled is None else f"Enabled: {_text(enabled)}"

@@ -9,10 +9,10 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from agents.models import Memory
+from agents.models.reviewable import Reviewable
 from llm_instances.budgets.models import Budget, Scope
 from llm_instances.budgets.periods import Period
 from llm_instances.usage import tags
-from turing.core.models.team import TeamOwned
 from turing.core.models.token import Credential
 
 AGENT_PREFIX = "agent/"
@@ -27,7 +27,7 @@ class KeyQuerySet(models.QuerySet["Key"]):
         return self if sees_others else self.filter(owner=user.pk)
 
 
-class Key(Credential, TeamOwned):
+class Key(Credential, Reviewable):
     """A client's credential for `/v1`. Only its hash is kept."""
 
     PREFIX = "tgw_"
@@ -46,6 +46,12 @@ class Key(Credential, TeamOwned):
     stores_responses = models.BooleanField(
         default=True,
         help_text="Let /v1/responses keep its conversations, encrypted, to go on from them.",
+    )
+    review = models.BooleanField(
+        "open to review",
+        default=False,
+        help_text="Its prompts and answers are kept from now on, for its team's reviewers to read. "
+        "Switching this off, or moving to another team, closes those for good.",
     )
     # Not implied by empty lists, so that deleting its last model never widens a key to all.
     all_models = models.BooleanField(

@@ -1,0 +1,98 @@
+"""The full-text index of turns under review. Words and facts, such as a tool's use, are terms."""
+
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from itertools import islice
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
+
+from agents.admin.replay import Replay
+from agents.knowledge.words import Vocabulary
+from agents.models import SearchEntry, Turn
+from capabilities.messages import File, ToolResult
+from capabilities.verdicts import Status
+from turing.core import statements
+
+AT_ONCE = 100
+MAX_TERMS = 50_000  # of one turn: PostgreSQL indexes up to 1 MB
+TOOL_FAILED = "tool_failed"
+_MATCHES = {
+    "sqlite": "id IN (SELECT rowid FROM review_index WHERE review_index MATCH %s)",
+    "postgresql": "array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery",
+}
+
+
+def fact(kind: str, value: object = "") -> str:
+    """The term for a fact or, without a value, for any of its kind. No word has a colon."""
+    return f"{kind}:{str(value).casefold()}"
+
+
+def matching(terms: Iterable[str]) -> QuerySet[SearchEntry]:
+    """The entries that have all of these terms."""
+    query = (" " if connection.vendor == "sqlite" else " & ").join(map(_hashed, terms))
+    return SearchEntry.objects.filter(RawSQL(_MATCHES[connection.vendor], [query], BooleanField()))
+
+
+def stale() -> QuerySet[SearchEntry]:
+    return SearchEntry.objects.filter(stale=True)
+
+
+def catch_up() -> int:
+    """Index the turns that have changed, and return their number."""
+    ids = list(stale().values_list("pk", flat=True))
+    for start in range(0, len(ids), AT_ONCE):
+        _index(ids[start : start + AT_ONCE])
+    return len(ids)
+
+
+@transaction.atomic
+def _index(ids: list[int]) -> None:
+    # Locked before the turns are read, so that a change meanwhile leaves its entry stale.
+    locked = stale().filter(pk__in=ids).select_for_update().order_by("pk")
+    entries = dict(locked.values_list("turn", "pk"))
+    vocabulary = Vocabulary()
+    for turn in Turn.objects.filter(pk__in=entries).select_related("feedback"):
+        replay = Replay(turn)
+        found = dict.fromkeys([*_facts(replay), *vocabulary.terms("\n".join(_texts(replay)))])
+        terms = " ".join(map(_hashed, islice(found, MAX_TERMS)))
+        statements.update(SearchEntry, entries[turn.pk], terms=terms, stale=turn.is_running)
+
+
+def _texts(replay: Replay) -> Iterator[str]:
+    yield replay.said.text
+    yield from (part.name for part in replay.said.parts if isinstance(part, File))
+    yield from (part.text for part in replay.texts)
+    yield replay.reply.get("text", "")  # with what was said before a failure
+    yield (replay.reply.get("error") or {}).get("detail", "")
+    if feedback := getattr(replay.turn, "feedback", None):
+        yield feedback.comment
+
+
+def _facts(replay: Replay) -> Iterator[str]:
+    turn, calls = replay.turn, replay.calls.values()
+    facts: dict[str, list[Any]] = {
+        "rating": [turn.feedback.rating] if hasattr(turn, "feedback") else [],
+        "revision": [turn.revision] if turn.revision else [],
+        "tool": [name for call in calls for name in (call.name, call.function) if name],
+        "error": list(_errors(replay)),
+        "dropped": [each["key"] for each in replay.verdicts if each["status"] == Status.DROPPED],
+    }
+    for kind, values in facts.items():
+        if values:
+            yield from (fact(kind, value) for value in ("", *values))
+
+
+def _errors(replay: Replay) -> Iterator[str]:
+    if replay.turn.state == Turn.Status.FAILED:
+        yield (replay.reply.get("error") or {}).get("code", "interrupted")
+    results = (p for message in replay.messages for p in message.parts if isinstance(p, ToolResult))
+    if any(result.is_error and not replay.is_declined(result) for result in results):
+        yield TOOL_FAILED
+
+
+def _hashed(term: str) -> str:
+    # So that nobody's text becomes query syntax, or lingers in an index's pages after an erasure.
+    return blake2b(term.encode(errors="replace"), digest_size=5).hexdigest()

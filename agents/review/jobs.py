@@ -1,0 +1,19 @@
+from datetime import timedelta
+
+from agents.review import index
+from turing.core.jobs import Run, job
+from turing.core.models import Job
+
+
+@job(
+    "review.index",
+    title="Index conversations for review",
+    every=timedelta(minutes=1),
+    only_if=lambda: index.stale().exists(),
+    keep=timedelta(minutes=10),
+)
+def index_turns(run: Run) -> dict[str, int]:
+    """A search does this too. The job sees to it that little is left for one."""
+    # Left to the daily housekeeping, these would bury every other job in the list.
+    Job.objects.filter(kind=run.job.kind).exclude(finished_at=None).delete()
+    return {"turns": index.catch_up()}

@@ -1,0 +1,117 @@
+"""A gateway key that is open to review."""
+
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from agents.models import Conversation, Turn
+from tests.gateway.test_every_dialect import every_client
+from tests.support.chat import dialect
+from tests.support.gateway import Gateway, both_ways, model_on
+from tests.support.live import eventually
+from tests.support.provider import Answer
+from tests.support.thinking import CALL
+from turing.erasure import erase
+from turing.jobs import delete_old_conversations
+
+ASK = {"messages": [{"role": "user", "content": "Quokka"}]}
+
+
+@pytest.fixture
+def keeping(live):
+    return Gateway.open(live, review=True)
+
+
+def kept(count=1):
+    eventually(lambda: Conversation.objects.count() == count)
+    return str(Conversation.objects.first().pk)
+
+
+@both_ways
+@every_client
+@pytest.mark.parametrize("passes", [True, False], ids=["passthrough", "translated"])
+def test_a_tool_round_is_kept(keeping, reviewer, provider, client, passes, stream):
+    wire = client.wire if passes else "bedrock-converse"
+    mock, ask = dialect(wire), client.asking(keeping, model_on(wire, provider), stream=stream)
+    provider.answer(
+        mock.calls(CALL, stream=stream, text="Looking."), mock.says("It is né🙂.", stream=stream)
+    )
+    first = ask(**client.briefing)
+    pk = kept()
+    assert reviewer.finds(q="looking", tool="get_weather", error="false") == [pk]
+    assert Turn.objects.get().notes["system"] == "Be brief."
+    assert ask(first.answered("Rain")).text == "It is né🙂."
+
+    [turn] = reviewer.get(f"/api/review/{kept(2)}").json()["turns"]
+    assert [each["role"] for each in turn["messages"]] == ["user", "assistant", "tool", "assistant"]
+    assert (turn["status"], turn["reply"]["text"]) == ("done", "It is né🙂.")
+    assert "Rain" in str(turn["messages"][2])
+
+
+def test_a_key_keeps_nothing_until_it_opts_in(gateway, api, agent, reviewer):
+    def ask():
+        reply = gateway.post("/chat/completions", ASK | {"model": "anthropic"}).raise_for_status()
+        return reply.headers.get("x-gateway-reviewed")
+
+    def switch(on):
+        api.patch(f"/api/gateway/key/{gateway.key.pk}", json={"review": on}).raise_for_status()
+
+    assert ask() is None
+    switch(True)
+    assert ask() == "true"
+    pk = kept()
+    assert reviewer.finds(keyId=gateway.key.pk) == [pk]
+    switch(False)
+    assert (ask(), reviewer.finds(), Conversation.objects.count()) == (None, [], 1)
+
+
+@both_ways
+def test_an_agents_answer_is_kept(keeping, agent, reviewer, stream):
+    keeping.key.agents.add(agent)
+    keeping.post("/chat/completions", ASK | {"model": f"agent/{agent.slug}", "stream": stream})
+    pk = kept()
+    assert reviewer.finds(q="quokka fortnight") == [pk]
+
+
+def test_a_failure_and_a_loss_are_kept(keeping, agent, reviewer, provider):
+    provider.answer(Answer({"error": {"message": "Gremlins"}}, 400))
+    reply = keeping.post("/chat/completions", ASK | {"model": "anthropic"})
+    assert (reply.status_code, "Gremlins" in reply.text) == (400, True)
+    failed = kept()
+    keeping.post("/chat/completions", ASK | {"model": "anthropic", "logprobs": True, "foo": 1})
+    lossy = kept(2)
+    assert reviewer.finds(error="true") == [failed]
+    assert reviewer.finds(dropped="foo") == [lossy]
+
+
+def test_a_long_history_is_kept_in_part_and_files_by_type(keeping, agent, reviewer):
+    picture = {"type": "image_url", "image_url": {"url": "https://example.com/a.png?sig=secret"}}
+    history = [
+        {"role": role, "content": f"{role} {number}"}
+        for number in range(12)
+        for role in ("user", "assistant")
+    ]
+    last = {"role": "user", "content": [{"type": "text", "text": "<b>Quokka</b>"}, picture]}
+    keeping.post("/chat/completions", {"model": "anthropic", "messages": [*history, last]})
+    (browser := Client()).force_login(reviewer.user)
+    page = browser.get(f"/review/{kept()}/").text
+
+    assert Turn.objects.count() == 11
+    for text in ("user 2", "assistant 11", "&lt;b&gt;Quokka", "2 more turns", "image/"):
+        assert text in page
+    assert "sig=secret" not in str(list(Turn.objects.values()))
+
+
+def test_erasure_and_retention_reach_them(keeping, agent, reviewer, settings):
+    for user in ("eve", "bob"):
+        keeping.post("/chat/completions", ASK | {"model": "anthropic", "user": user})
+    kept(2)
+    assert erase("eve", key_id=str(keeping.key.pk))["conversations"] == 1
+    assert reviewer.finds(q="quokka") == reviewer.finds(endUserId="bob") == [kept()]
+
+    settings.RETENTION_DAYS, then = 1, timezone.now() - timedelta(days=2)
+    Conversation.objects.update(created_at=then)
+    Turn.objects.update(created_at=then, lease_until=then)
+    assert delete_old_conversations(None) == {"conversations": 1}
