@@ -14,6 +14,8 @@ from llm_instances.usage.rates import AUDIO_SECONDS, IMAGES
 from llm_instances.wires.decoder import count, dollars
 from llm_instances.wires.usage_fields import PART, PRICED, TOTAL, Fields, unknown
 
+ABSURD_TOKENS = 10**9
+
 _INPUTS = {"audio_tokens": "inputAudioPerMillion", "image_tokens": "inputImagePerMillion"}
 _DETAILS: Fields = {**dict.fromkeys(_INPUTS, PRICED), "text_tokens": PART, "cached_tokens": PART}
 FIELDS: Fields = {
@@ -52,8 +54,12 @@ class MediaPurchase(InstancePurchase):
     def read(self, reply: Json) -> None:
         """Add what a reply, or one event of it, says was used."""
         used = reply.get("usage") or {}
-        self.usage.input_tokens += max(count(used, "input_tokens", "prompt_tokens"), 0)
-        self.usage.output_tokens += max(count(used, "output_tokens", "completion_tokens"), 0)
+        read = count(used, "input_tokens", "prompt_tokens")
+        written = count(used, "output_tokens", "completion_tokens")
+        if not (0 <= read < ABSURD_TOKENS and 0 <= written < ABSURD_TOKENS):
+            raise ValueError("no call uses that many tokens")
+        self.usage.input_tokens += read
+        self.usage.output_tokens += written
         details = used.get("input_tokens_details") or used.get("input_token_details") or {}
         for name, rate in _INPUTS.items():
             self.counts[rate] = self.counts.get(rate, 0) + count(details, name)

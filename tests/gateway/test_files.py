@@ -3,14 +3,17 @@
 from itertools import count
 
 import anthropic
+import httpx
 import openai
 import pytest
+from asgiref.sync import async_to_sync
 
 from llm_instances.budgets.models import Budget
 from tests.support.chat import dialect
 from tests.support.gateway import Gateway, degraded, make_route
 from tests.support.live import make_instance
 from tests.support.provider import Answer
+from turing.gateway import state
 from turing.gateway.models import StoredFile
 
 NOTE = ("note.txt", b"Hi\x00\xff", "text/plain")
@@ -149,3 +152,17 @@ def test_a_file_that_expired_or_went_at_its_host_leaves_the_list(gateway, host):
     with pytest.raises(openai.NotFoundError):
         files.delete(file_id)
     assert files.list().data == []
+
+
+def test_a_key_can_download_what_its_own_call_made(gateway, host):
+    instance, other = make_instance("anthropic", host.url), Gateway.open(gateway.url)
+    async_to_sync(state.own)(str(gateway.key.pk), ["chart"], str(instance.pk), 0)
+    assert gateway.anthropic().files.download("chart").read() == NOTE[1]
+    with pytest.raises(anthropic.NotFoundError):
+        other.anthropic().files.download("chart")
+
+
+@pytest.mark.parametrize("query", ["limit=0", "page=x", "after=gone", "purpose=%00", "order=up"])
+def test_a_bad_list_is_refused(gateway, query):
+    response = httpx.get(f"{gateway.url}/v1/files?{query}", headers={"x-api-key": gateway.secret})
+    assert response.status_code == 400

@@ -185,6 +185,7 @@ def test_the_gates_bound_an_image_and_say_so(gateway, provider, on):
     ("path", "fields"),
     [
         ("/images/edits", {"images[][file_id]": "theirs"}),
+        ("/images/edits", {"mask": '{"file_id": "theirs"}'}),
         ("/images/edits", {"previous_request_id": "theirs"}),
         ("/audio/speech", {"voice": {"id": "theirs"}}),
     ],
@@ -268,6 +269,20 @@ def test_moderation_needs_no_model_and_is_free(gateway, provider, on):
     assert (provider.bodies, cost()) == ([{"input": "Hi", "model": "omni-moderation-latest"}], 0)
 
 
+def test_azures_client_names_the_model_in_the_path(gateway, provider, on):
+    provider.answer(Answer(HEARD))
+    client = openai.AzureOpenAI(
+        azure_endpoint=gateway.url,
+        azure_deployment=on("whisper-1").slug,
+        api_key=gateway.secret,
+        api_version="2025-04-01-preview",
+    )
+    assert client.audio.transcriptions.create(model="any", file=("a.wav", wav())).text == "Hé"
+    assert [value for name, value in parts(provider.requests[0]) if name == "model"] == [
+        b"whisper-1"
+    ]
+
+
 def test_azure_gets_its_own_path(gateway, provider, on):
     provider.answer(SOUND)
     assert send(gateway, "/audio/speech", on("ours", "azure-openai").slug).content == SOUND.data
@@ -281,6 +296,7 @@ def test_azure_gets_its_own_path(gateway, provider, on):
         (RECORDING, "model: "),
         (RECORDING | {"data": {"model": "openai", "stream": "maybe"}}, "stream: "),
         ({"content": b"--", "headers": {"content-type": "multipart/form-data"}}, "cannot be read"),
+        ({"files": {"file": b"a", "n": b"9"}, "data": {"model": "openai"}}, "n: "),
         ({"files": [("file", b"a")] * 200}, "cannot be read"),
         ({"content": b"sound"}, "not valid JSON"),
     ],

@@ -28,7 +28,7 @@ class Transcription(MediaRequest[Recording]):
     path = "/audio/transcriptions"
     kind = "transcription"
     reads = Recording
-    needs_file = True
+    file_fields = ("file",)
     answer_field = "text"
 
     @property

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from abc import abstractmethod
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
@@ -54,14 +55,19 @@ class MediaRequest(RelayedRequest, Generic[A]):
     path: ClassVar[str]  # under /v1, and under the host's base URL
     kind: ClassVar[str]  # as `Vendor.media` and the call's span name it
     reads: type[A]
-    needs_file: ClassVar[bool] = False
+    file_fields: ClassVar[tuple[str, ...]] = ()  # one called "file" is required
     answer_field: ClassVar[str] = ""  # which a JSON reply must have
     capability: ClassVar[str] = ""  # whose veto closes the endpoint
 
     def __init__(self, exchange: Exchange, key: Key, form: Form) -> None:
         self.form = form
         self.asked = parse(encode(form.fields), msgspec.json.Decoder(self.reads, strict=False))
-        if self.needs_file and not any(file.field == "file" for file in form.files):
+        sent = {file.field for file in form.files}
+        if stray := sorted(
+            name for name in sent if name.removesuffix("[]") not in self.file_fields
+        ):
+            raise invalid({stray[0][:60]: ["This endpoint takes no file of that name."]})
+        if "file" in self.file_fields and "file" not in sent:
             raise invalid({"file": ["Send it as a file in a multipart form."]})
         self.named = form.provider_ids()
         self.held: frozenset[str] = frozenset()
@@ -165,18 +171,17 @@ class MediaRequest(RelayedRequest, Generic[A]):
             if _is_vetoed(connection, key):
                 said = f"{key} is switched off on the instance."
                 why |= dict.fromkeys(registry()[key].triggers.fields, said)
+        fields = self.form.fields
         gone = {
             name: why.get(stem(name), "Spell it in lower case.")
-            for name in self.form.names()
-            if stem(name) in why
-            or not _is_plain_name(name)
-            or (stem(name) == "model" and (name != "model" or name not in self.form.fields))
+            for name in fields
+            if stem(name) in why or not _is_plain_name(name) or stem(name) == "model" != name
         }
-        form = self.form.without([*gone])
+        form = replace(self.form, fields={n: v for n, v in fields.items() if n not in gone})
         lost = {
             losses.dropped(stem(name)): said
             for name, said in gone.items()
-            if self.form.fields.get(name, True) not in (None, False, "false")
+            if fields[name] not in (None, False, "false")
         }
         return form, lost | self.fit(connection, form.fields)
 

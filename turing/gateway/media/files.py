@@ -45,7 +45,7 @@ class FileUpload(MediaRequest[NewFile]):
     path = PATH
     kind = "files"
     reads = NewFile
-    needs_file = True
+    file_fields = ("file",)
     answer_field = "id"
 
     def __init__(self, exchange: Exchange, key: Key, form: Form) -> None:

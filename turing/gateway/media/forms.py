@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -13,6 +15,7 @@ from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
 from capabilities.messages import Json
 from llm_instances.transport import Upload
+from turing.core import nesting
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
 from turing.gateway import provider_ids
@@ -43,25 +46,21 @@ class Form:
             return await asyncio.to_thread(_parse, raw, content_type)
         return cls(read_object(raw))
 
-    def names(self) -> list[str]:
-        return [*self.fields, *(file.field for file in self.files)]
-
     def provider_ids(self) -> dict[str, str]:
         """Each id of something in a provider's account, with the name of its field."""
         if not self.is_multipart:
             return dict(provider_ids.named_in(self.fields))
-        texts = [*self.fields.items(), *((f.field, f.name) for f in self.files if "_id" in f.field)]
-        return dict(provider_ids.named_in({"fields": [_nested(*each) for each in texts]}))
+        return dict(provider_ids.named_in({"fields": [_nested(*each) for each in self.texts()]}))
 
-    def without(self, names: list[str]) -> "Form":
-        fields = {name: value for name, value in self.fields.items() if name not in names}
-        return Form(fields, [f for f in self.files if f.field not in names], self.is_multipart)
+    def texts(self) -> Iterator[tuple[str, str]]:
+        for name, value in self.fields.items():
+            for each in value if isinstance(value, list) else [value]:
+                yield name, each
 
     async def upload(self) -> Upload:
         form = aiohttp.FormData(quote_fields=False, default_to_multipart=True)
-        for name, value in self.fields.items():
-            for each in value if isinstance(value, list) else [value]:
-                form.add_field(name, each)
+        for name, text in self.texts():
+            form.add_field(name, text)
         for file in self.files:
             form.add_field(file.field, file.data, filename=file.name, content_type=file.media_type)
         payload = form()
@@ -77,7 +76,12 @@ def stem(name: str) -> str:
     return re.split(r"[\[.]", name, maxsplit=1)[0]
 
 
-def _nested(name: str, value: Any) -> Any:
+def _nested(name: str, text: str) -> Any:
+    """A form's field as the JSON that a server may take it for."""
+    value: Any = text
+    if name != "prompt" and text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            value = nesting.decode(text.encode())
     for part in reversed(re.findall(r"[^\[\].]+", name)):
         value = value if part.isdigit() else {part: value}
     return value

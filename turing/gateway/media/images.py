@@ -74,4 +74,5 @@ class Generation(MediaRequest[Picture]):
 
 class Edit(Generation):
     path = "/images/edits"
+    file_fields = ("image", "mask", "markup")
     last_event = "image_edit.completed"
