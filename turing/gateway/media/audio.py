@@ -87,13 +87,26 @@ class Speech(MediaRequest[Script]):
         return Quantity(usage, {}, CHARACTERS, len(asked.input), "outputAudioPerMillion")
 
 
+class _Rationed(BytesIO):
+    """Stops a reader that would spend seconds in searching a damaged recording for a header."""
+
+    left = 2**20
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self.left -= max(len(data), 32)
+        if self.left < 0:
+            raise EOFError
+        return data
+
+
 def _seconds(sound: bytes) -> int:
     """Its length or, where its format does not say, the longest that it may be."""
     from tinytag import TinyTag, TinyTagException
 
     try:
-        length = TinyTag.get(file_obj=BytesIO(sound), tags=False).duration
-    except TinyTagException:
+        length = TinyTag.get(file_obj=_Rationed(sound), tags=False).duration
+    except (TinyTagException, EOFError):
         length = None
     longest = 1 + len(sound) // LEAST_BYTES_A_SECOND
     return math.ceil(length) if length and 0 < length < 10 * longest else longest
