@@ -35,6 +35,8 @@ bench: $(VENV)/installed
 pins:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
 		--no-annotate --custom-compile-command "make pins" -o requirements.txt $(ARGS)
+	for name in tests/clients/pins/*.in; do uv pip compile $$name --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make pins" -o $${name%.in}.txt $(ARGS); done
 
 $(VENV)/runnable: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing Turing into $(VENV), at the pinned versions."
