@@ -75,6 +75,8 @@ class Ask:
     translate: bool = False
     # Whether Turing's own tool may run a hosted one that is dropped, where the operator allows it.
     fills_in: bool = False
+    # Whether one more call, with no tools, may put the answer into its schema.
+    may_restate: bool = False
     voice_call: bool = False
     # Whether personal data is masked on the way out.
     redacts: bool = False

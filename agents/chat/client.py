@@ -11,10 +11,10 @@ from capabilities.ask import AUTO, AttachedTools, ToolChoice
 from capabilities.messages import Json, Message, Part, ToolCall, ToolSpec
 from capabilities.plan import Request
 from capabilities.resolver import resolve
+from capabilities.resolver.parameters import SCHEMA
 from capabilities.verdicts import conflict
 
 TOOLS = "client-tools"
-SCHEMA = "structured-outputs"
 
 
 class ClientTools:
@@ -82,7 +82,11 @@ class ClientsAgent(CompiledAgent):
 
     def answer_in(self, schema: Json) -> None:
         """Use this value of Structured Outputs in place of the agent's own."""
-        self.ask = replace(self.ask, options={**self.ask.options, SCHEMA: schema})
+        self.ask = replace(self.ask, options={**self.ask.options, SCHEMA: schema}, may_restate=True)
+        self._bound_agents = {}
+
+    def put_tools_away(self) -> None:
+        self.ask = replace(self.ask, picks=(), attached=(), tool_choice=AUTO)
         self._bound_agents = {}
 
     def request(

@@ -6,6 +6,7 @@ from capabilities.resolver.eligibility import check_eligibility
 from capabilities.resolver.filling import fill_gaps
 from capabilities.resolver.limits import fit_sampling, withhold_excess_tools
 from capabilities.resolver.parameters import (
+    defer_schema,
     resolve_inputs,
     resolve_sampling,
     resolve_tool_calling,
@@ -29,6 +30,7 @@ def resolve(ask: Ask, target: Target) -> Plan:
     sampling = fit_sampling(selection, resolve_sampling(selection))
     tool_choice = resolve_tool_choice(selection)
     resolve_tool_calling(selection)
+    defer_schema(selection)
     resolve_inputs(selection)
     mention_masking(selection)
     return Plan(

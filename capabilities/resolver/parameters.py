@@ -7,6 +7,8 @@ from capabilities.resolver.selection import Selection
 from capabilities.target import When
 from capabilities.verdicts import Obstacle, Reason, Status, conflict
 
+SCHEMA = "structured-outputs"
+
 
 def resolve_sampling(selection: Selection) -> Sampling:
     sampling, abilities = selection.ask.sampling, selection.target.abilities
@@ -80,6 +82,17 @@ def resolve_tool_calling(selection: Selection) -> None:
             on_instance=True,
         )
         selection.record("tool-calling", Status.REPLACED, inline)
+
+
+def defer_schema(selection: Selection) -> None:
+    """Leave to a last call a schema that the model cannot follow while it has tools."""
+    verdict = selection.verdicts.get(SCHEMA)
+    if not (selection.ask.may_restate and verdict) or selection.target.abilities.schema_with_tools:
+        return
+    if (verdict.status, verdict.reason) == (Status.DROPPED, Reason.CONFLICT):
+        message = f"{verdict.message} One more call, with none, puts its answer into the schema."
+        why = Obstacle(Reason.CONFLICT, message, verdict.fix, by_design=True)
+        selection.record(SCHEMA, Status.REPLACED, why)
 
 
 def resolve_inputs(selection: Selection) -> None:

@@ -23,6 +23,8 @@ encode = msgspec.json.Encoder().encode
 class BadRequest(ValueError):
     """The client's body is wrong. The message names the field."""
 
+    code = "invalid_request"
+
 
 @dataclass
 class Feature:

@@ -223,3 +223,20 @@ def test_a_format_that_the_model_cannot_keep_is_named_in_the_clients_words(
     provider.answer(CLAUDE.says("{}", stream=False))
     body = chat_body(agent(), response_format={"type": "json_object"})
     assert degraded(gateway.post("/chat/completions", body)) == ["response_format_dropped"]
+
+
+@both_ways
+def test_a_model_that_cannot_mix_a_schema_with_tools_answers_in_one_more_call(
+    gateway, provider, agent, stream
+):
+    ollama = dialect("ollama")
+    provider.answer(
+        ollama.calls(LOOKUP, stream=stream),
+        ollama.says("It is Lima.", stream=stream),
+        ollama.says('{"city": "Lima"}', stream=stream),
+    )
+    client = ByChat(gateway, agent("ollama", strict=True), stream)
+    client.typed(CITY)
+    assert json.loads(client.say("Hi").text) == {"city": "Lima"}
+    sent = [("tools" in body, body.get("format")) for body in provider.bodies]
+    assert sent == [(True, None), (True, None), (False, CITY)]

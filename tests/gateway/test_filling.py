@@ -204,3 +204,12 @@ def test_a_search_that_must_stay_off_the_live_web_is_not_filled_in(gateway, prov
     response = gateway.post("/responses", body | {"model": filled(provider, "openai-responses")})
     assert degraded(response) == ["server_tool_web_search_dropped"]
     assert "tools" not in provider.bodies[0]
+
+
+def test_nothing_is_kept_for_a_client_that_says_so(gateway, provider, searxng):
+    from turing.gateway.models import CarriedState
+
+    searches(provider)
+    body = {"model": filled(provider), "input": "Hi", "tools": [{"type": "web_search"}]}
+    assert degraded(gateway.post("/responses", body | {"store": False})) == [REPLACED]
+    assert not CarriedState.objects.exists()

@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
+from tests.support import gemini_client
+
 WEATHER = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 
 
@@ -87,7 +89,7 @@ class ByResponses(Asker):
 
     def ask(self):
         create = self.gateway.openai().responses.create
-        whole = create(**self.fields(input=self.history, stream=self.stream, store=False))
+        whole = create(**self.fields(input=self.history, stream=self.stream))
         if self.stream:
             whole = list(whole)[-1].response
         self.history += [item.model_dump(exclude_none=True) for item in whole.output]
@@ -134,4 +136,35 @@ class ByMessages(Asker):
         return Said("".join(block.text for block in texts), calls, cited, whole)
 
 
-ASKERS = [ByChat, ByResponses, ByMessages]
+class ByGemini(Asker):
+    def say(self, text):
+        self.history.append({"role": "user", "parts": [{"text": text}]})
+        return self.ask()
+
+    def search(self):
+        self.options["tools"] = [{"google_search": {}}]
+
+    def typed(self, schema):
+        self.options |= {"response_mime_type": "application/json", "response_json_schema": schema}
+
+    def function(self, name):
+        return {"function_declarations": [{"name": name, "parameters_json_schema": WEATHER}]}
+
+    def answer(self, said, output):
+        results = [{"name": name, "response": {"output": output}} for _, name, _ in said.calls]
+        self.history.append({"role": "user", "parts": [{"function_response": r} for r in results]})
+        return self.ask()
+
+    def ask(self):
+        client = self.gateway.google()
+        said = gemini_client.ask(client, contents=self.history, stream=self.stream, **self.fields())
+        self.history.append({"role": "model", "parts": said.parts})
+        grounding, cited = said.candidate.grounding_metadata, []
+        for support in (grounding and grounding.grounding_supports) or ():
+            cited += [
+                grounding.grounding_chunks[n].web.uri for n in support.grounding_chunk_indices
+            ]
+        return Said(said.text, said.calls, cited, said)
+
+
+ASKERS = [ByChat, ByResponses, ByMessages, ByGemini]

@@ -3,16 +3,18 @@
 import uuid
 from collections.abc import Collection
 
-from agents.chat.client import SCHEMA, TOOLS, ClientsAgent
+from agents.chat.client import TOOLS, ClientsAgent
 from agents.chat.compiled import CompiledAgent
 from agents.chat.contract import ChatReply
 from agents.chat.fallback import FallbackChain
 from agents.chat.guards.placeholders import in_json
 from agents.chat.unsaved import UnsavedTurn
 from capabilities.config import switched_off
-from capabilities.events import Event, TextDelta
+from capabilities.events import Event, Finish, TextDelta
 from capabilities.losses import unplaced
-from capabilities.messages import Citation, File, Json
+from capabilities.messages import Citation, File, Json, Text
+from capabilities.resolver.parameters import SCHEMA
+from capabilities.verdicts import Status
 from llm_instances.wires.dialect import Feature, RequestedFeatures, encode
 from turing.core import config_cache, heavy
 from turing.core.problems import not_found
@@ -25,6 +27,7 @@ from turing.gateway.request import GatewayRequest
 from turing.gateway.translation import read_pdfs
 
 CAP, CHOICE, ANY_OBJECT = "max-output-tokens", "tool-choice", "json-object"
+RESTATE = "[Now give that answer as JSON that fits the schema. Keep its marks, such as [1].]"
 
 
 async def serve(incoming: GatewayRequest) -> None:
@@ -43,7 +46,7 @@ async def serve(incoming: GatewayRequest) -> None:
         own = (await compiled.for_payer(payer)).capped(features.sampling.max_output_tokens)
         agent = ClientsAgent(own, features.tools, features.tool_choice)
         schema = _schema(features, own)
-        kind = TypedReply if schema and agent.has_own_tools else LoopReply
+        kind = TypedReply if schema and (agent.has_own_tools or features.tools) else LoopReply
         carrier = Carrier(payer.key_id, compiled.id)
         answer = kind(incoming, agent.tools, carrier, lost, wanted)
         messages = await answer.history(prompt.messages)
@@ -63,6 +66,10 @@ async def serve(incoming: GatewayRequest) -> None:
         if schema:
             await _apply_schema(incoming, agent, turn, schema)
         reply = await turn.run()
+        if schema and reply.finish_reason == Finish.STOP and _defers_schema(turn):
+            agent.put_tools_away()
+            turn.transcript.answer(Text(RESTATE))
+            reply = await turn.run()
     await incoming.end(await answer.end(turn, reply))
 
 
@@ -84,6 +91,11 @@ class TypedReply(LoopReply):
         reply.text = text
         await self.write([TextDelta(text), *cited] if text else [])
         return await super().end(turn, reply)
+
+
+def _defers_schema(turn: UnsavedTurn) -> bool:
+    verdicts = turn.loop.caller.bound.plan.verdicts
+    return any(v.key == SCHEMA and v.status is Status.REPLACED for v in verdicts)
 
 
 def _honoured(features: RequestedFeatures) -> dict[str, Feature]:

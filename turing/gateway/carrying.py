@@ -71,8 +71,10 @@ class Carrier:
         return restored
 
     async def keep_calls(self, made: list[Message], turn_id: str, tokens: int) -> None:
-        calls = {ours: theirs for theirs, ours in self.handed.items()}
-        work = Work(made, calls, turn_id, tokens)
+        work = Work([], {}, turn_id, tokens)
+        has_results = any(isinstance(part, ToolResult) for m in made for part in m.parts)
+        if has_results or state.is_opaque(made):  # or the client's own copy will do
+            work.messages, work.calls = made, {new: old for old, new in self.handed.items()}
         await state.seal(state.digest(self.scope, self.token), msgspec.json.encode(work))
 
     async def keep_answer(self, made: list[Message], text: str) -> None:

@@ -22,11 +22,13 @@ from capabilities.plan import Request
 from capabilities.verdicts import Verdict
 from llm_instances.connection import Connection
 from llm_instances.failover import Fallback
+from llm_instances.wires.openai_clients import STORE
 from turing.core import config_cache
 from turing.gateway.carrying import Carrier
 from turing.gateway.looping import LoopReply
 from turing.gateway.losses import Losses
 from turing.gateway.request import GatewayRequest
+from turing.gateway.responses import vetoes
 
 T = TypeVar("T")
 
@@ -40,8 +42,10 @@ class FilledReply(LoopReply):
         self, incoming: GatewayRequest, connection: Connection, request: Request, lost: Losses
     ) -> None:
         self.model = _PlannedModel(connection, request)
-        payer = incoming.payer
-        carrier = Carrier(payer.key_id, f"end user {payer.end_user_id}", keeps_answers=True)
+        payer, storing = incoming.payer, connection.gates.get(STORE)
+        is_vetoed = vetoes.on_key(incoming.key) or (storing and not storing.enabled)
+        may_keep = incoming.body.get("store") is not False and not is_vetoed
+        carrier = Carrier(payer.key_id, f"end user {payer.end_user_id}", keeps_answers=may_keep)
         super().__init__(incoming, self.model.tools, carrier, lost, incoming.features.wanted)
         self.functions: dict[str, str] = {}  # of Turing's calls, by id
         self.searches = 0

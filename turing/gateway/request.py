@@ -146,7 +146,7 @@ class _ClientErrors:
         if error is None:
             return
         if isinstance(error, BadRequest):
-            raise Problem(400, "invalid_request", str(error)) from None
+            raise Problem(400, error.code, str(error)) from None
         if isinstance(error, MALFORMED):
             detail = f"The body is malformed ({type(error).__name__}: {str(error)[:200]})."
             raise Problem(400, "invalid_request", detail) from None

@@ -50,9 +50,14 @@ class PendingOwner(backlog.Deferred):
 
 async def save(key_id: str, history: Sequence[Message], made: Sequence[Message]) -> None:
     """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
-    if made[-1].calls and _OPAQUE.search(msgspec.json.encode([m.echo for m in made])):
+    if made[-1].calls and is_opaque(made):
         place = _call_digest(key_id, _first_message_digest(history), made[-1].calls[0])
         await seal(place, msgspec.json.encode(made))
+
+
+def is_opaque(made: Sequence[Message]) -> bool:
+    """Whether a provider needs something back that no client holds."""
+    return bool(_OPAQUE.search(msgspec.json.encode([message.echo for message in made])))
 
 
 async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Message]]:

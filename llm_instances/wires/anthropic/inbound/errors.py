@@ -2,7 +2,7 @@
 
 from capabilities.messages import Json
 from llm_instances.wires.causes import OVERFLOW_CODE
-from llm_instances.wires.dialect import named_frame
+from llm_instances.wires.dialect import BadRequest, named_frame
 
 _TYPES = {
     401: "authentication_error",
@@ -19,11 +19,19 @@ _TYPES = {
 _OVERFLOWS = ("prompt is too long", "input length and `max_tokens` exceed context limit")
 
 
+class NoThreads(BadRequest):
+    """On this code, the SDK's tool runner sends the whole conversation from then on."""
+
+    code = "thread_unsupported_request"
+
+
 def error_body(status: int, code: str, message: str) -> Json:
     if code == OVERFLOW_CODE and not message.startswith(_OVERFLOWS):
         message = f"{_OVERFLOWS[0]}: {message}"
     kind = _TYPES.get(status) or ("invalid_request_error" if status < 500 else "api_error")
-    error = {"type": kind, "message": message} | ({"code": code} if code else {})
+    error: Json = {"type": kind, "message": message} | ({"code": code} if code else {})
+    if code == NoThreads.code:
+        error["details"] = {"error_code": code}
     return {"type": "error", "error": error}
 
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.catalog.reasoning_effort import BUDGETS, EFFORTS
 from capabilities.messages import Json
+from llm_instances.wires.anthropic.inbound.errors import NoThreads
 from llm_instances.wires.anthropic.inbound.shapes import every_block
 from llm_instances.wires.anthropic.inbound.tools import read_tools
 from llm_instances.wires.dialect import (
@@ -177,7 +178,7 @@ def _caching(holders: list[Json], features: RequestedFeatures) -> None:
 def _state(body: Json, features: RequestedFeatures) -> None:
     """Refuse or note the fields that name other models, or state that a vendor holds."""
     if (optional(body, "thread", dict) or {}).get("type") == "continue":
-        raise BadRequest("thread: the gateway continues no threads. Send the whole conversation.")
+        raise NoThreads("thread: the gateway continues no threads. Send the whole conversation.")
     held = optional(body, "container", str | Json)
     if isinstance(held, dict):
         held = optional(held, "id", str, "container.")
