@@ -296,3 +296,24 @@ def test_a_capabilitys_triggers_cover_all_that_it_sends(key):
             )
             assert [path for path in paths(body) if not path.startswith(fields + harmless)] == []
     assert fired
+
+
+@settings(max_examples=200)
+@given(SEEDS)
+def test_turings_tool_fills_in_only_where_allowed_and_within_the_clients_limits(chance):
+    ask, target = scene(chance)
+    hosted, own = chance.choice(
+        [
+            ("anthropic-web-search", "turing-web-search"),
+            ("anthropic-web-fetch", "turing-web-crawler"),
+        ]
+    )
+    gate = Gate(chance.random() < 0.8, chance.choice(configs(registry()[own], True)))
+    limits = {"maxUses": 2, "blockedDomains": ["example.org"]}
+    ask = replace(ask, picks=(hosted,), configs={hosted: limits}, fills_in=True, voice_call=False)
+    plan = resolve(ask, replace(target, gates={**target.gates, own: gate}))
+    [verdict] = [each for each in plan.verdicts if each.key == hosted]
+    assert (own in plan.active) == (verdict.replaced_by == own)
+    if config := plan.active.get(own):
+        assert gate.enabled and gate.config["fillsIn"]
+        assert config["maxUses"] <= 2 and "example.org" in config["blockedDomains"]

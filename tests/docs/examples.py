@@ -16,6 +16,7 @@ MANUAL = (
     "rest",
     "gateway",
     "responses",
+    "clients",
     "jobs",
     "deployment",
     "extending",

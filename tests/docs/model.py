@@ -11,6 +11,7 @@ CAPITALS = {"Peru": "Lima", "Kenya": "Nairobi", "Australia": "Sydney"}
 NEWS = "The harbour has reopened."
 ARGUMENTS = {
     "search_knowledge_ferry": {"query": "first ferry"},
+    "search_web": {"query": "news"},
     "refund": {"order": "17"},
     "count_words": {"text": "to be or not"},
 }
@@ -19,6 +20,8 @@ ARGUMENTS = {
 def answer(seen):
     if order := re.fullmatch(r"/shop.example/orders/(\d+)/refund", seen.path):
         return Answer(f"Order {order[1]} is refunded.", content_type="text/plain")
+    if seen.path == "/searx.example/search":
+        return Answer({"results": [anthropic.PAGE | {"content": NEWS}]})
     dialect, body = DIALECTS[seen.path.rpartition("/")[2]], seen.json
     stream = body.get("stream", False)
     said = json.dumps(body.get("messages") or body["input"])
@@ -26,6 +29,8 @@ def answer(seen):
 
     if fact := re.search(r"The first ferry leaves at \w+\.", said):
         return quote(fact[0], body, stream)
+    if "search_web" in tools and NEWS in said:
+        return dialect.says(f"{NEWS} [1]", stream=stream)
     if any(tools) and (results := dialect.tool_results(body)):
         return dialect.says(re.search(r"^[A-Z].*\.$", results[-1], re.M)[0], stream=stream)
     if country := re.search(r"capital of (\w+)", said):

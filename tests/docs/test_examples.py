@@ -78,13 +78,18 @@ def test_gateway(follow, provider):
     follow("gateway")
     reached = [(seen.path.split("/")[1], "tools" in seen.json) for seen in provider.requests]
     claude, gpt = "api.anthropic.com", "api.openai.com"
-    assert reached == [(claude, False), (gpt, False), (claude, False), (gpt, True), (gpt, True)]
+    assert reached == [(claude, False), (gpt, False), (claude, False), (gpt, True)]
 
 
 def test_responses(follow, provider):
     follow("responses")
     assert ["Peru" in json.dumps(body) for body in provider.bodies[:3]] == [True] * 3
     assert "summary" in json.dumps(provider.bodies[3])
+
+
+def test_clients(follow, provider):
+    follow("clients")
+    assert [seen.path for seen in provider.requests].count("/searx.example/search") == 1
 
 
 def test_jobs(follow, provider):

@@ -4,6 +4,7 @@ import pytest
 
 from agents.knowledge import ranking
 from tests.knowledge.samples import paragraphs, pdf
+from tests.support.askers import ASKERS
 from tests.support.chat import dialect, talk_on
 from tests.support.provider import Answer
 
@@ -90,3 +91,13 @@ def test_other_models_get_numbered_passages(base, provider):
     assert "[1] times.pdf, page 2" in sent
     assert sent.count("The ferry leaves at nine") == 1
     assert reply["toolCalls"][0]["sources"][0]["title"] == "times.pdf, page 2"
+
+
+def test_a_gateway_client_gets_the_agents_passages_as_citations(base, provider, gateway):
+    agent = talk_with(base, "anthropic", provider).agent
+    gateway.key.agents.add(agent)
+    search = CLAUDE.calls(("c", "search_knowledge_harbour", {"query": "ferry"}), stream=False)
+    provider.answer(*[search, CLAUDE.says("At nine [1].", stream=False)] * len(ASKERS))
+    for asker in ASKERS:
+        [cited] = asker(gateway, f"agent/{agent.slug}").say("When?").cited
+        assert base.id in cited

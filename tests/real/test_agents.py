@@ -1,7 +1,10 @@
 """An agent, over HTTP, with a real model behind it."""
 
+import json
+
 import pytest
 
+from tests.support.askers import ByChat
 from tests.support.chat import Talk
 from tests.support.live import make_agent, make_instance
 
@@ -32,3 +35,14 @@ def test_ollama_refuses_tools_and_the_turn_goes_on(api, ollama_server):
 def test_llama_cpp(api, llama_server, wire, stream):
     instance = make_instance("openai-compatible", llama_server.url, wire=wire)
     assert "Paris" in converse(api, instance, stream)["text"]
+
+
+def test_ollama_gives_a_client_typed_output_though_the_agent_has_tools(gateway, ollama_server):
+    instance = make_instance("ollama", ollama_server.url, model_name=ollama_server.model)
+    agent = make_agent(instance, picks=["turing-date-time"], temperature=0, max_output_tokens=200)
+    gateway.key.agents.add(agent)
+    client = ByChat(gateway, f"agent/{agent.slug}")
+    client.typed(
+        {"type": "object", "properties": {"city": {"enum": ["Paris"]}}, "required": ["city"]}
+    )
+    assert json.loads(client.say("What is the capital of France?").text) == {"city": "Paris"}
