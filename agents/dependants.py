@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent, Binding
+from agents.revisions import uses, values
 from agents.tools.registry import executor_statuses
 from capabilities.plan import Plan
 from capabilities.registry import registry
@@ -43,14 +45,20 @@ def plans(compiled: CompiledAgent, target: Target) -> list[Plan]:
 
 @sole_users.append
 def agents_only_on(instance: LlmInstance) -> QuerySet[Agent]:
-    bound = Agent.objects.filter(instances=instance).only("title")
-    return bound.exclude(instances__in=other_enabled(instance))
+    others = other_enabled(instance)
+    bound = Agent.objects.filter(instances=instance).exclude(instances__in=others)
+    ids = [str(row.pk) for row in others.only("pk")]
+    live = uses.published().filter(names__has_key=str(instance.pk))
+    alone = [each.agent_id for each in live if set(each.value["instances"]).isdisjoint(ids)]
+    return Agent.objects.filter(Q(pk__in=bound.values("pk")) | Q(pk__in=alone)).only("title")
 
 
 @finder
 def agents_losses(closings: Mapping[str, GateClosure]) -> Iterator[Loss]:
     bound = Binding.objects.filter(instance__in=closings).values("agent")
-    for compiled in compile_agents(CompiledAgent.agents().filter(pk__in=bound)):
+    automatic = CompiledAgent.agents().filter(pk__in=bound, publishing=Agent.Publishing.AUTOMATIC)
+    live = uses.published().filter(names__has_any_keys=[*closings]).select_related("agent")
+    for compiled in chain(compile_agents(automatic), (CompiledAgent(values.thaw(r)) for r in live)):
         for connection in compiled.connections:
             if connection.id in closings and (loss := _loss(compiled, closings[connection.id])):
                 yield loss

@@ -6,14 +6,14 @@ from functools import partial
 import msgspec
 
 from agents import bulk
-from agents.chat import approvers
+from agents.chat import approvers, pins
 from agents.chat.compiled import CompiledAgent
 from agents.chat.contract import ChatRequest
 from agents.chat.opening import Busy
 from agents.chat.store import encode
 from agents.chat.turns import Chat
 from agents.models import Agent, ApprovalRequest, SearchEntry, Turn
-from turing.core import db
+from turing.core import db, teams
 from turing.core.jobs import JobFailed, Later, Run, job
 from turing.core.problems import Problem
 from turing.core.visibility import usable
@@ -33,11 +33,13 @@ def resume(run: Run) -> None:
     user, agent = conversation.user, Agent.objects.filter(conversations=conversation)
     if not (user and user.has_perm("agents.chat_with_agent") and usable(agent, user).exists()):
         raise JobFailed("The caller may no longer chat with the agent, so no call was run.")
+    teams.team_ids(user)  # kept on the user, so that the event loop needs no query
     request = msgspec.json.decode(asked.resumption_json, type=ChatRequest)
 
     async def go_on(turn: Turn, _: object) -> None:
         try:
             compiled = await CompiledAgent.load(pk=str(conversation.agent_id))
+            compiled = await pins.for_chat(compiled, request, user)
             await compiled.refresh()
             chat = Chat(compiled, user.pk, request)
             await chat.take_up(turn)

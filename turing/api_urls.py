@@ -10,6 +10,7 @@ from agents.api.conversations import ConversationViewSet
 from agents.api.custom_tools import CustomToolViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
+from agents.api.revisions import RevisionViewSet
 from agents.api.voice import VoiceViewSet
 from agents.bulk.batches.api import BatchViewSet
 from agents.bulk.datasets.api import DatasetViewSet
@@ -47,6 +48,7 @@ router.register("llm", LlmInstanceViewSet)
 router.register("llm", ProbeViewSet, "probe")
 router.register("agent", AgentViewSet)
 router.register("agent", VoiceViewSet, "voice")
+router.register("agent/(?P<agentId>[^/]+)/revision", RevisionViewSet, "agent-revision")
 router.register("approval", ApprovalViewSet, "approval")
 router.register("custom-tool", CustomToolViewSet)
 router.register("mcp-server", McpServerViewSet)

@@ -36,7 +36,10 @@ def watch_all() -> None:
     }
     watch(McpLogin, "mcp-login")
     watch(
-        Agent, "agent", links=attached | {"audience": Agent.audience.through}, ignored=["review_id"]
+        Agent,
+        "agent",
+        links=attached | {"audience": Agent.audience.through},
+        ignored=["review_id", "deciding_team"],
     )
     watch(CustomTool, "custom-tool", links={"teams": CustomTool.teams.through})
     watch(McpServer, "mcp-server", links={"teams": McpServer.teams.through}, ignored=["tool_names"])

@@ -27,7 +27,7 @@ class SidebarItem(NamedTuple):
 def _approves(user: Any) -> bool:
     from agents.models import Agent  # this module is imported before the models are
 
-    return Agent.objects.filter(approval_team__members=user).exists()
+    return Agent.objects.filter(deciding_team__members=user).exists()
 
 
 def _changelist(title: str, icon: str, app: str, model: str, own: str = "") -> SidebarItem:

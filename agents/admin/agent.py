@@ -14,12 +14,15 @@ from agents.admin.board import Board
 from agents.admin.choosing import OptionsView, PickerView
 from agents.admin.duplicate import duplicate_agent
 from agents.admin.guard_fields import LIMITS
+from agents.admin.history import HistoryView, RevisionView
 from agents.admin.playground import PlaygroundView, render_markdown
 from agents.admin.swaps import instance_swap, model_swap
 from agents.admin.tabs import tab_url, tabs
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
+from agents.models.agent import PUBLISHING_RULES
 from agents.relations import relations
+from agents.revisions import running
 from agents.saving import save_agent
 from agents.tools.registry import executor_statuses
 from capabilities.descriptor import Kind
@@ -56,6 +59,7 @@ class AgentAdmin(ModelAdmin):
         ("Guards", {"fields": ("approval_tools", "redact", "redact_terms")}),
         ("Limits", {"fields": LIMITS, "description": "A turn that reaches one ends, and says so."}),
         ("Review", {"fields": ("review",), "description": "People who chat with it are told."}),
+        ("Publishing", {"fields": ("publishing", *PUBLISHING_RULES)}),
         ("About", {"fields": ("slug", "description")}),
     )
 
@@ -89,7 +93,7 @@ class AgentAdmin(ModelAdmin):
         guard = self.admin_site.admin_view
         pages = [
             path(f"<uuid:agent_id>/{v.tab}/", guard(v.as_view()), name=f"agents_agent_{v.tab}")
-            for v in (PickerView, OptionsView, PlaygroundView)
+            for v in (PickerView, OptionsView, PlaygroundView, HistoryView)
         ]
         parts = [
             path(route, guard(view), name=f"agents_agent_{name}")
@@ -98,6 +102,7 @@ class AgentAdmin(ModelAdmin):
                 ("model-swap/", model_swap, "model_swap"),
                 ("<uuid:agent_id>/instance-swap/", instance_swap, "instance_swap"),
                 ("<uuid:agent_id>/duplicate/", duplicate_agent, "duplicate"),
+                ("<uuid:agent_id>/revision/<int:number>/", RevisionView.as_view(), "revision"),
             )
         ]
         return [*pages, *parts, *super().get_urls()]
@@ -116,9 +121,17 @@ class AgentAdmin(ModelAdmin):
     ) -> HttpResponse:
         if agent := context["original"]:
             context["agent_tabs"] = tabs(agent, "change")
+        context["show_history"] = False  # there is a tab for it
         context["no_instances"] = not LlmInstance.objects.exists()
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
+
+    def save_warnings(self, request: HttpRequest, form: Any) -> list[str]:
+        agent = form.instance
+        if "publishing" not in form.changed_data or agent.is_manual or agent._state.adding:
+            return []
+        draft = running.find(running.DRAFT, use=False, pk=agent.pk)
+        return [] if draft.is_live else [f"Clients will get the draft, revision {draft.number}."]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         # Not the whole row: a pick may have been saved since it was read.

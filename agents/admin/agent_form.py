@@ -67,6 +67,8 @@ class AgentForm(GuardsForm):
                 self.initial[relation.form_name] = relation.form_initial(self.instance)
             if order := self.fields.get("fallback_order"):
                 order.widget.preview_url = tab_url("instance_swap", self.instance.pk)
+        if publishing := self.fields.get("publishing"):
+            publishing.required = False  # left out, it stays as it is
         for name, rows in (("description", 2), ("system_prompt", 8)):
             if name in self.fields:
                 self.fields[name].widget.attrs["rows"] = rows

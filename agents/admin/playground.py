@@ -14,10 +14,11 @@ from agents.admin.outcomes import ShownVerdict
 from agents.admin.replay import Replay
 from agents.admin.tabs import AgentView
 from agents.api.conversations import FeedbackSerializer, TurnWindowSerializer, turns_in
-from agents.chat import voice
+from agents.chat import pins, voice
 from agents.chat.compiled import CompiledAgent
 from agents.files import MAX_FILE_BYTES
 from agents.models import Conversation, Turn
+from agents.revisions.running import DRAFT, agent_at
 from capabilities.messages import Citation, File, Json
 from capabilities.names import plain_names
 from capabilities.registry import OTHER_LABELS, registry
@@ -48,13 +49,16 @@ class PlaygroundView(AgentView):
             return self.fragment("agents/history.html", conversations=own[:RECENT])
         if "replay" in request.GET:
             return self._replay(request)
-        compiled = CompiledAgent(self.agent)
+        compiled = self._compiled()
         return self.page(
             "agents/playground.html",
             connections=compiled.connections,
+            has_draft=self.has_draft,
+            tries_draft=self.tries_draft,
             can_chat=request.user.has_perm("agents.chat_with_agent"),
             setup={
                 "agentId": compiled.id,
+                "draft": self.tries_draft,
                 "labels": OTHER_LABELS | {key: each.label for key, each in registry().items()},
                 "plainNames": plain_names(),
                 "advice": None if self.inspects else _ADVICE,
@@ -78,8 +82,20 @@ class PlaygroundView(AgentView):
         instance_id, message = (request.POST.get(name, "") for name in ("instance", "message"))
         return self.fragment(
             "agents/preview.html",
-            **_preview(CompiledAgent(self.agent), request, instance_id, message),
+            **_preview(self._compiled(), request, instance_id, message),
         )
+
+    @property
+    def has_draft(self) -> bool:
+        return self.agent.is_manual and pins.is_author(user_of(self.request), self.agent)
+
+    @property
+    def tries_draft(self) -> bool:
+        return self.has_draft and "live" not in self.request.GET
+
+    def _compiled(self) -> CompiledAgent:
+        which = DRAFT if self.tries_draft else None
+        return CompiledAgent(agent_at(which, use=False, pk=self.agent.pk))
 
     def _replay(self, request: HttpRequest) -> HttpResponse:
         visible = Conversation.objects.visible_to(user_of(request))

@@ -24,6 +24,7 @@ TABS = {
     "capabilities": "Tools & Capabilities",
     "options": "Request Options",
     "playground": "Playground",
+    "revisions": "History",
 }
 
 

@@ -9,10 +9,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.revisions import WhichRevision
 from agents.api.versions import VersionedViewSet
+from agents.chat import pins
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent, CustomTool
 from agents.relations import relations
+from agents.revisions.running import agent_at, numbers
 from agents.saving import save_agent
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
@@ -72,6 +75,12 @@ class AgentSerializer(ModelSerializer[Agent]):
     )
     custom_tool_ids = IdsField(CustomTool, source="custom_tools", required=False)
     audience_team_ids = audience_field()
+    revision = serializers.IntegerField(
+        source="last_number", read_only=True, allow_null=True, help_text="The one shown: the draft."
+    )
+    published_revision = serializers.IntegerField(
+        source="live_number", read_only=True, allow_null=True, help_text="The one that clients get."
+    )
 
     class Meta:
         model = Agent
@@ -104,6 +113,11 @@ class AgentSerializer(ModelSerializer[Agent]):
             "redact",
             "redact_terms",
             "review",
+            "publishing",
+            "require_passing_eval",
+            "require_second_person",
+            "revision",
+            "published_revision",
             "audience_team_ids",
             "open_to_all",
             "created_at",
@@ -125,6 +139,7 @@ class AgentSerializer(ModelSerializer[Agent]):
     def save_row(self, row: Agent, data: dict[str, Any]) -> None:
         related = {relation.name: relation.from_serializer(row, data) for relation in relations()}
         save_agent(row, instances=data.get("bound_instances"), related=related)
+        vars(row).update(Agent.objects.values(**numbers()).get(pk=row.pk))
         if "audience" in data:
             row.audience.set(data["audience"])
 
@@ -146,7 +161,7 @@ class AgentFilter(FilterSet):
         fields = ["slug", "title", "strict"]
 
 
-class PlanQuery(Serializer):
+class PlanQuery(WhichRevision):
     llm_instance_id = serializers.UUIDField(
         required=False, help_text="By default, the first instance that is enabled."
     )
@@ -168,7 +183,7 @@ class PlanSerializer(Serializer):
 class AgentViewSet(VersionedViewSet[Agent]):
     """An agent is a prompt, its tools and options, and the instances that may answer for it."""
 
-    queryset = Agent.objects.prefetch_related(
+    queryset = Agent.objects.annotate(**numbers()).prefetch_related(
         "bindings__instance",
         "custom_tools",
         "knowledge_bases",
@@ -201,9 +216,11 @@ class AgentViewSet(VersionedViewSet[Agent]):
 
     @Query(PlanQuery)
     @extend_schema(responses=PlanSerializer)
-    @action(detail=True, queryset=CompiledAgent.agents(), filterset_class=None)
+    @action(detail=True, queryset=Agent.objects.all(), filterset_class=None)
     def plan(self, request: Request, pk: str) -> Response:
         """What would fire, what would not and why, and the exact request. It calls no model."""
-        compiled = CompiledAgent(self.get_object()).for_user(self.user.pk)
+        which = pins.asked_for(self.query.get("draft"), self.query.get("revision"))
+        agent = agent_at(which, use=False, pk=self.get_object().pk)
+        compiled = CompiledAgent(agent).for_user(self.user.pk)
         instance_id = str(self.query.get("llm_instance_id", ""))
         return Response(compiled.preview(instance_id, user_id=self.user.pk))

@@ -21,7 +21,7 @@ class ApprovalSerializer(Serializer):
     reason = serializers.CharField(source="call.caution")
     agent_id = serializers.UUIDField(source="turn.conversation.agent_id")
     agent_title = serializers.CharField(source="turn.conversation.agent.title")
-    team_id = serializers.UUIDField(source="turn.conversation.agent.approval_team_id")
+    team_id = serializers.UUIDField(source="turn.conversation.agent.deciding_team_id")
     username = serializers.CharField(source="turn.conversation.user.username", allow_null=True)
     end_user_id = serializers.CharField(source="turn.conversation.end_user_id")
     approved = serializers.BooleanField(allow_null=True, help_text="Null while it waits.")

@@ -48,7 +48,10 @@ class TurnSerializer(ModelSerializer[Turn]):
 
     class Meta:
         model = Turn
-        fields = ["id", "number", "status", "messages", "reply", "feedback", "created_at"]
+        fields = [
+            *("id", "number", "revision", "status", "messages", "reply", "feedback"),
+            "created_at",
+        ]
 
     def get_status(self, turn: Turn) -> str:
         """running, done, waiting, failed or cancelled."""

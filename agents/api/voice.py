@@ -10,7 +10,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.chat import voice
+from agents.api.revisions import WhichRevision
+from agents.chat import pins, voice
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
 from llm_instances.api.capabilities import VerdictsField
@@ -21,7 +22,7 @@ from turing.core.rest.views import ViewSet
 from turing.core.visibility import usable
 
 
-class VoiceStartSerializer(Serializer):
+class VoiceStartSerializer(WhichRevision):
     llm_instance_id = serializers.UUIDField(
         required=False, allow_null=True, help_text="By default, the first that can take the call."
     )
@@ -64,6 +65,9 @@ class VoiceViewSet(ViewSet[Agent]):
         """Mint the short-lived secret for a voice call. Turing does not meter the call's audio."""
         compiled = CompiledAgent.read(pk=self.get_object().pk)
         body = self.read(VoiceStartSerializer)
+        if which := pins.asked_for(body.get("draft"), body.get("revision")):
+            author = pins.is_author(self.user, compiled.agent, request.auth)
+            compiled = async_to_sync(pins.chosen)(compiled, which, author=author)
         payer = Payer(
             source="voice",
             team_id=compiled.team_id,

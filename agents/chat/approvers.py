@@ -57,7 +57,7 @@ def ask(agent: Agent, turn: Turn, messages: list[Message], request: ChatRequest)
         send_alert(
             "approval.requested",
             f"Approval needed: {agent}",
-            f"The agent “{agent}” waits for the team “{agent.approval_team}” to approve {names}.",
+            f"The agent “{agent}” waits for the team “{agent.deciding_team}” to approve {names}.",
             reverse("approvals"),
             key=f"approval:{new[0].pk}",
         )
@@ -65,7 +65,7 @@ def ask(agent: Agent, turn: Turn, messages: list[Message], request: ChatRequest)
 
 def waiting() -> QuerySet[ApprovalRequest]:
     """What waits, with all that a list shows of it and none of the conversation's text."""
-    about = "turn__conversation__agent__approval_team", "turn__conversation__user"
+    about = "turn__conversation__agent__deciding_team", "turn__conversation__user"
     text = "turn__messages_json", "turn__reply_json", "turn__trace_json"
     return ApprovalRequest.objects.waiting().select_related(*about).defer(*text)
 
@@ -75,7 +75,7 @@ def why_not(asked: ApprovalRequest, user: User) -> str:
     conversation = asked.turn.conversation
     if conversation.user_id == user.pk:
         return "This call is your own, so someone else in the team has to decide."
-    if not (conversation.agent and conversation.agent.approval_team_id in teams.team_ids(user)):
+    if not (conversation.agent and conversation.agent.deciding_team_id in teams.team_ids(user)):
         return "Only a member of the agent's approving team can decide."
     return ""
 
@@ -97,7 +97,7 @@ def decide(asked: ApprovalRequest, user: User, approved: bool) -> None:
         kind="approval",
         object_id=str(asked.pk),
         name=storable(f"{asked}, by the agent “{agent}”"),
-        team_id=str(agent.approval_team_id),
+        team_id=str(agent.deciding_team_id),
         before={"decision": None},
         after={"decision": "approved" if approved else "declined"},
         **actors.current(),

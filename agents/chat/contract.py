@@ -13,6 +13,7 @@ from llm_instances.failover import Fallback
 
 MAX_ATTACHMENTS = 20
 MAX_VARIABLES = 100
+MAX_REVISION = 2**31 - 1
 
 Name = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Value = Annotated[str, Meta(max_length=100_000)] | int | float | bool
@@ -38,7 +39,8 @@ class Decision(Body):
 
 
 class ChatRequest(Body):
-    """Send a `message`; or, to go on with a conversation's last turn, `approvals` or `retry`."""
+    """Send a `message`; or, to go on with a conversation's last turn, `approvals` or `retry`.
+    `revision` pins one of the agent's. Its authors can also send `draft`."""
 
     message: str = ""
     conversation_id: str | None = None
@@ -50,6 +52,9 @@ class ChatRequest(Body):
     stream: bool = False
     approvals: list[Decision] = []
     retry: bool = False
+    # Unset by default, so that the digests of stored requests stay as they were.
+    draft: bool | UnsetType = UNSET
+    revision: Annotated[int, Meta(ge=1, le=MAX_REVISION)] | UnsetType | None = UNSET
 
     @property
     def supplied(self) -> dict[str, str]:
@@ -102,7 +107,7 @@ class ApprovalNeeded(CamelStruct, tag="approval"):
 
     @classmethod
     def of(cls, call: ToolCall, agent: Agent | None) -> "ApprovalNeeded":
-        team = agent.approval_team if agent else None
+        team = agent.deciding_team if agent else None
         return cls(call.id, call.name, call.arguments, call.caution, team.title if team else None)
 
 

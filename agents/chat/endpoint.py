@@ -3,7 +3,7 @@
 import msgspec
 from django.http import QueryDict
 
-from agents.chat import sse
+from agents.chat import pins, sse
 from agents.chat.compiled import CompiledAgent
 from agents.chat.contract import ChatReply, ChatRequest, Degraded
 from agents.chat.reply import ChatEvent
@@ -31,6 +31,8 @@ async def serve(exchange: Exchange, agent_id: str) -> None:
         raise not_found("agent")
     request = parse(await exchange.body(), _decoder)
     request.tags = tags.of_request(exchange.headers, request.tags)
+    if request.draft or request.revision or request.resumes:
+        compiled = await pins.for_chat(compiled, request, user, await token_of(exchange))
     await compiled.refresh()
     chat = Chat(compiled, user.pk, request, exchange.headers.get("idempotency-key", ""))
     token = await token_of(exchange) if request.attachments else None

@@ -97,8 +97,8 @@ class TurnOpener:
         self.decisions = {each.call_id: each.approved for each in self.request.approvals}
         self.decisions |= approvers.decisions(turn, messages) if awaiting else {}
         turn.status, turn.cancel_requested = Turn.Status.RUNNING, False
-        turn.lease_until = leases.deadline()
-        turn.save(update_fields=["status", "cancel_requested", "lease_until"])
+        turn.lease_until, turn.revision = leases.deadline(), self.revision
+        turn.save(update_fields=["status", "cancel_requested", "lease_until", "revision"])
         if self.begun_under:
             SearchEntry.outdate(turn)
         return turn

@@ -52,7 +52,7 @@ class Chat:
             user_id,
             request,
             idempotency_key,
-            agent.approval_team,
+            agent.deciding_team,
             agent.review_id,
             compiled.revision,
         )

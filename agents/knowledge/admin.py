@@ -18,6 +18,7 @@ from django.views.decorators.http import require_POST
 from agents.knowledge import search, uploads
 from agents.knowledge.models import Document, KnowledgeBase, counted_bases
 from agents.models import Agent
+from agents.revisions.uses import agents_using
 from turing.core.admin import cells
 from turing.core.admin.workbench import WorkbenchAdmin, user_of
 from turing.core.models import Job
@@ -54,8 +55,10 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django's own would load every document.
-        users = Agent.objects.filter(knowledge_bases__in=objs).distinct()
-        protected = [cells.link(agent.get_absolute_url(), agent) for agent in users]
+        users = set(Agent.objects.filter(knowledge_bases__in=objs)).union(*map(agents_using, objs))
+        protected = [
+            cells.link(agent.get_absolute_url(), agent) for agent in sorted(users, key=str)
+        ]
         documents = sum(base.document_count for base in objs)
         lacking = documents and not request.user.has_perm("knowledge.delete_document")
         counts = {"knowledge bases": len(objs)} | ({"documents": documents} if documents else {})

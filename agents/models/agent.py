@@ -15,11 +15,13 @@ from capabilities.config import InvalidConfig
 from capabilities.picks import check_configs, check_options, check_picks
 from llm_instances.models import LlmInstance
 from turing.core import audit, config_cache
+from turing.core.audit.actors import acting_user
 from turing.core.models.base import AtomicModel, Titled
 from turing.core.models.team import Team
 from turing.core.ownership import Through
 
 MAX_NAMES = 1000
+LIFT_RULES = "agents.lift_publishing_rules"
 PUBLISHING_RULES = ("require_passing_eval", "require_second_person")
 
 
@@ -127,6 +129,10 @@ class Agent(Titled, Reviewable):
         verbose_name="approved by",
         help_text="The team that decides on those calls. Nobody in it decides on their own.",
     )
+    # The live revision's `approval_team`, which decides for every revision and for the draft.
+    deciding_team = models.ForeignKey(
+        Team, models.PROTECT, null=True, editable=False, related_name="+"
+    )
     redact = models.BooleanField(
         "redact personal data",
         default=False,
@@ -194,8 +200,18 @@ class Agent(Titled, Reviewable):
                 errors[name] = str(error)
         if self.redact_terms and not self.redact:
             errors["redact_terms"] = "Nothing masks them. Switch on redaction, or remove them."
-        if errors:
+        if errors := errors | self._publishing_errors():
             raise ValidationError(errors)
+
+    def _publishing_errors(self) -> dict[str, str]:
+        if self.publishing_rules and not self.is_manual:
+            return {"publishing": "Only manual publishing can require an eval or a second person."}
+        stored = Agent.objects.filter(pk=self.pk).values(*PUBLISHING_RULES).first() or {}
+        lifted = [rule for rule, held in stored.items() if held and not getattr(self, rule)]
+        if lifted and not ((user := acting_user()) and user.has_perm(LIFT_RULES)):
+            cause = "Only an operator can lift this rule, in the admin or over REST."
+            return dict.fromkeys(lifted, cause)
+        return {}
 
     @property
     def is_manual(self) -> bool:

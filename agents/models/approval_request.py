@@ -14,7 +14,7 @@ class ApprovalRequestQuerySet(models.QuerySet["ApprovalRequest"]):
         later = Turn.objects.filter(
             conversation=OuterRef("turn__conversation"), number__gt=OuterRef("turn__number")
         )
-        asked = self.filter(turn__conversation__agent__approval_team__isnull=False)
+        asked = self.filter(turn__conversation__agent__deciding_team__isnull=False)
         return asked.filter(~Exists(later), approved=None)
 
 
@@ -33,7 +33,7 @@ class ApprovalRequest(Entity):
 
     objects = ApprovalRequestQuerySet.as_manager()
     # Its arguments are part of a conversation, so being an operator does not show them.
-    ownership = OfUser("turn__conversation__agent__approval_team__members")
+    ownership = OfUser("turn__conversation__agent__deciding_team__members")
 
     class Meta:
         verbose_name = "approval"

@@ -7,6 +7,12 @@ from capabilities.messages import Json
 from turing.core.ownership import Through
 
 
+class RevisionQuerySet(models.QuerySet["AgentRevision"]):
+    def naming_services(self) -> "RevisionQuerySet":
+        """Those whose tools' settings may name one."""
+        return self.filter(value__capability_config_json__icontains="service")
+
+
 class AgentRevision(models.Model):
     """All that an agent ran with at one time. Once it is used, its value never changes."""
 
@@ -33,6 +39,7 @@ class AgentRevision(models.Model):
     approvers = models.JSONField(default=dict)  # their names, by id
     withdrawn = models.BooleanField(default=False, help_text="Clients cannot pin it.")
 
+    objects = RevisionQuerySet.as_manager()
     ownership = Through("agent")
 
     class Meta:
@@ -55,6 +62,15 @@ class AgentRevision(models.Model):
     def settings(self) -> Json:
         """The value, with tools and services under the names that they have now."""
         return {**self.value, **self.renamed}
+
+    def follow(self, renamed: Json) -> None:
+        """Store these parts of its value as they read after a rename."""
+        self.renamed |= renamed
+        self.save(update_fields=["renamed"])
+
+    def clear(self, rules: list[str]) -> None:
+        """Note that someone has published it under these rules. It is not saved."""
+        self.used, self.cleared = True, sorted({*(self.cleared or ()), *rules})
 
     def mark_used(self) -> None:
         """Keep later edits out of it. Call it with the agent's row locked."""

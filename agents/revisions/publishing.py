@@ -47,9 +47,16 @@ def obstacles(revision: AgentRevision, user: User | None) -> list[str]:
     if "require_second_person" in rules:
         found += [
             f"It needs a second person to publish or approve the changes by {name}."
-            for name in _unreviewed(revision, user)
+            for name in sorted(_unreviewed(revision, user).values())
         ]
     return found
+
+
+def awaits(revision: AgentRevision, user: User) -> bool:
+    """Whether this person's approval would count."""
+    if not revision.agent.require_second_person or str(user.pk) in revision.approvers:
+        return False
+    return any(pk != str(user.pk) for pk in _unreviewed(revision, None)) or _goes_back(revision)
 
 
 @transaction.atomic
@@ -64,8 +71,7 @@ def publish(revision: AgentRevision, user: User | None) -> AgentRevision:
     if found := obstacles(revision, user):
         raise Problem(409, "not_publishable", " ".join(found), obstacles=found)
     before = agent.revisions.get(is_live=True).number
-    revision.used = True
-    revision.cleared = sorted({*(revision.cleared or ()), *agent.publishing_rules})
+    revision.clear(agent.publishing_rules)
     recording.go_live(revision, actors.current()["actor"][:200])
     _audit(revision, {"publishedRevision": before}, {"publishedRevision": revision.number})
     config_cache.changed()
@@ -104,7 +110,7 @@ def restore(revision: AgentRevision) -> AgentRevision:
     revision = _locked(revision)
     if found := [*_unusable(revision)]:
         raise Problem(409, "not_restorable", " ".join(found), obstacles=found)
-    agent, old = recording.locked(revision.agent_id), running.runnable(revision)
+    agent, old = recording.locked(revision.agent_id), values.thaw(revision)
     fields = [*values.FROZEN, "approval_team"]
     for name in fields:
         setattr(agent, name, getattr(old, name))
@@ -118,49 +124,53 @@ def restore(revision: AgentRevision) -> AgentRevision:
     return recording.draft_of(agent.pk)
 
 
-def shown_to(revisions: Iterable[AgentRevision], user: User) -> None:
+def shown_to(draft: AgentRevision, user: User) -> None:
     """Keep edits out of a draft that a second person is reading, who may go on to publish it."""
-    for revision in revisions:
-        if not (revision.used or revision.published_at or revision.author_id == str(user.pk)):
-            with transaction.atomic():
-                recording.locked(revision.agent_id)
-                if not AgentRevision.objects.filter(pk=revision.pk).update(used=True):
-                    raise Problem(409, "stale", "The draft has just changed. Read it again.")
+    if not (draft.used or draft.published_at or draft.author_id == str(user.pk)):
+        running.find(running.DRAFT, pk=draft.agent_id)
+
+
+def stale() -> Problem:
+    return Problem(409, "stale", "The draft has just changed. Read it again.")
 
 
 def _locked(revision: AgentRevision) -> AgentRevision:
     agent = recording.draft_of(revision.agent_id).agent
     if not (fresh := agent.revisions.filter(pk=revision.pk).first()):
-        raise Problem(409, "stale", "The draft has just changed. Read it again.")
+        raise stale()
     return fresh
 
 
 def _unusable(revision: AgentRevision) -> Iterator[str]:
     """What a form would refuse, since things and limits may have changed after it was saved."""
+    agent = values.thaw(revision)
+    yield from (gone.obstacle.message for gone in agent.gone if gone.obstacle)
+    if (team_id := revision.value["approval_team"]) and not agent.approval_team:
+        yield f"Its approving team “{revision.names[team_id]}” was deleted."
+    for relation in relations():
+        limited = (row for row in relation.rows(agent) if not row.serves(agent.team_id))
+        yield from (f"“{row}” is now limited to other teams." for row in limited)
     try:
-        agent = running.runnable(revision)
-        yield from (gone.obstacle.message for gone in agent.gone if gone.obstacle)
-        for relation in relations():
-            limited = (row for row in relation.rows(agent) if not row.serves(agent.team_id))
-            yield from (f"“{row}” is now limited to other teams." for row in limited)
         check_instances(agent.team_id, instances=agent.bound_instances())
         agent.clean()
-    except Problem as problem:
-        yield problem.detail
     except ValidationError as error:
         yield from error.messages
 
 
-def _unreviewed(revision: AgentRevision, user: User | None) -> list[str]:
-    """Whose changes in it nobody else would have agreed to."""
+def _unreviewed(revision: AgentRevision, user: User | None) -> dict[str, str]:
+    """By id, those whose changes in it nobody else would have agreed to."""
     revisions = revision.agent.revisions.filter(number__lte=revision.number)
     released = revisions.filter(published_at__isnull=False, number__lt=revision.number).first()
     changes = revisions.filter(number__gt=released.number if released else 0)
     authors = dict(changes.values_list("author_id", "author"))
-    if user and not revision.agent.revisions.filter(is_live=True, number__lt=revision.number):
-        authors[str(user.pk)] = str(user)  # to go back is a change too
+    if _goes_back(revision):  # which is a change too
+        authors |= {str(user.pk): str(user)} if user else {"": ""}
     agreed = {*revision.approvers, *([str(user.pk)] if user else [])}
-    return sorted(name or "someone unknown" for pk, name in authors.items() if not agreed - {pk})
+    return {pk: name or "someone unknown" for pk, name in authors.items() if not agreed - {pk}}
+
+
+def _goes_back(revision: AgentRevision) -> bool:
+    return revision.agent.revisions.filter(is_live=True, number__gt=revision.number).exists()
 
 
 def _audit(revision: AgentRevision, before: Json, after: Json) -> None:

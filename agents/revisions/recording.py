@@ -19,11 +19,14 @@ def locked(agent_id: object) -> Agent:
 
 
 def before_save(agent: Agent) -> None:
-    """When publishing turns manual, what is live stays so, without this save's edits."""
-    if agent.is_manual and not agent._state.adding and not (stored := locked(agent.pk)).is_manual:
-        live = _record(stored)
-        live.used, live.cleared = True, agent.publishing_rules
-        live.save(update_fields=["used", "cleared"])
+    """When publishing gets stricter, what is live stays so, and can always be rolled back to."""
+    if not agent.is_manual or agent._state.adding:
+        return
+    stored = locked(agent.pk)
+    if not stored.is_manual or stored.publishing_rules != agent.publishing_rules:
+        live = _record(stored).agent.revisions.get(is_live=True)
+        live.clear(agent.publishing_rules)
+        live.save()
 
 
 def after_save(agent: Agent, restored_from: int | None = None) -> None:
@@ -42,6 +45,7 @@ def go_live(revision: AgentRevision, by: str = "") -> None:
     revision.is_live, revision.withdrawn = True, False
     revision.published_at, revision.published_by = timezone.now(), by
     revision.save()
+    _follow_approvers(revision)
 
 
 def _record(
@@ -63,12 +67,22 @@ def _record(
             restored_from=restored_from,
             used=bool(restored_from),
         )
-    if agent.is_manual and not agent.revisions.filter(is_live=True).exists():
-        last.used, last.cleared = True, agent.publishing_rules  # a new agent answers at once
+    live = agent.revisions.filter(is_live=True).first() if agent.is_manual else last
+    if not live:
+        last.clear(agent.publishing_rules)  # a new agent answers at once
         go_live(last, author)
     elif not (agent.is_manual or last.is_live):
         go_live(last)
+    else:
+        _follow_approvers(live)  # which the save of a stale row may have undone
     return last
+
+
+def _follow_approvers(live: AgentRevision) -> None:
+    agent, team_id = live.agent, live.value["approval_team"]
+    if str(agent.deciding_team_id) != str(team_id):
+        Agent.objects.filter(pk=agent.pk).update(deciding_team=team_id)
+        agent.refresh_from_db(fields=["deciding_team"])
 
 
 def _author_of(revision: AgentRevision) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import OuterRef, Subquery
 
 from agents.models import Agent, AgentRevision
 from agents.revisions import recording, values
@@ -24,7 +25,7 @@ def find(which: Which = None, *, use: bool = True, **lookup: object) -> AgentRev
             return found
         with transaction.atomic():
             if not (found := _stored(recording.draft_of(agent.pk).agent, which)):
-                raise Problem(404, "not_found", f"The agent has no revision {which}.")
+                raise no_such(which)
             if use:
                 found.mark_used()
             return found
@@ -34,15 +35,17 @@ def find(which: Which = None, *, use: bool = True, **lookup: object) -> AgentRev
 
 def agent_at(which: Which = None, *, use: bool = True, **lookup: object) -> Agent:
     """The agent as that revision has it, for `CompiledAgent`. Raises a `Problem`."""
-    return runnable(find(which, use=use, **lookup))
+    return values.thaw(find(which, use=use, **lookup))
 
 
-def runnable(revision: AgentRevision) -> Agent:
-    agent = values.thaw(revision)
-    if revision.value["approval_team"] and not agent.approval_team:
-        detail = f"The team that approves the calls of revision {revision.number} was deleted."
-        raise Problem(409, "revision_unusable", f"{detail} Use a later revision.")
-    return agent
+def numbers() -> dict[str, Subquery]:
+    """Annotations for agents: the numbers of the draft and of the live revision."""
+    own = AgentRevision.objects.filter(agent=OuterRef("pk")).values("number")
+    return {"last_number": Subquery(own[:1]), "live_number": Subquery(own.filter(is_live=True)[:1])}
+
+
+def no_such(which: Which) -> Problem:
+    return Problem(404, "not_found", f"The agent has no revision {which} that you can use.")
 
 
 def _stored(agent: Agent, which: Which) -> AgentRevision | None:

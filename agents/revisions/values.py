@@ -82,9 +82,8 @@ def thaw(revision: AgentRevision) -> Agent:
         gone += _gone(revision, relation.model, ids, rows)
     agent.gone = tuple(gone)
     paths = [path for supplier in suppliers() for path in supplier.prefetch]
-    prefetch_related_objects(
-        [agent], "bindings__instance__gates", "bindings__instance__provider_account", *paths
-    )
+    own = ("deciding_team", "bindings__instance__gates", "bindings__instance__provider_account")
+    prefetch_related_objects([agent], *own, *paths)
     return agent
 
 

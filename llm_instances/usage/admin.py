@@ -68,7 +68,7 @@ class UsageAdmin(ReadOnlyAdmin):
                     ("source", "key"),
                     ("user", "end_user"),
                     ("route", "tags"),
-                    "conversation",
+                    ("conversation", "revision"),
                 )
             },
         ),

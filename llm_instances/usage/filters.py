@@ -26,7 +26,16 @@ class UsageFilter(FilterSet):
 
     class Meta:
         model = UsageRecord
-        fields = ["end_user_id", "source", "vendor", "route", "model", "status", "estimated"]
+        fields = [
+            "end_user_id",
+            "source",
+            "vendor",
+            "route",
+            "model",
+            "status",
+            "estimated",
+            "revision",
+        ]
 
     def with_tag(self, calls: QuerySet[UsageRecord], name: str, tag: str) -> QuerySet[UsageRecord]:
         return calls.filter(tags.having(tag))

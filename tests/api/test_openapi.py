@@ -29,6 +29,7 @@ def test_replies_match_the_schema(operator, instance, agent):
         "file": make_file(operator.user).pk,
         "usage": make_call().pk,
     }
+    revision = {"agentId": agent.pk, "number": 1}
     for path, operations in schema["paths"].items():
         name = path.split("/")[2]
         if (
@@ -36,7 +37,7 @@ def test_replies_match_the_schema(operator, instance, agent):
             and name in (*ids, "capability")
             and not path.endswith(("/models", "/content", "/export", "/trace"))
         ):
-            reply = operator.get(path.format(id=ids.get(name), key="citations"))
+            reply = operator.get(path.format(id=ids.get(name), key="citations", **revision))
             shape = operations["get"]["responses"]["200"]["content"]["application/json"]["schema"]
             validate(reply.json(), shape | {"components": schema["components"]})
 

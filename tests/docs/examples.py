@@ -13,6 +13,7 @@ DOCS = ROOT / "docs"
 MANUAL = (
     "operators",
     "authors",
+    "changing-agents",
     "rest",
     "gateway",
     "responses",

@@ -94,6 +94,7 @@ def make_instance(vendor="anthropic", url="", gates=(), **fields):
 
 def make_agent(*instances, picks=(), tools=(), **fields):
     from agents.models import Agent
+    from agents.revisions.recording import draft_of
 
     picks = None if picks is None else list(picks)
     agent = Agent(native_capabilities=picks, **{"title": "Helper"} | fields)
@@ -101,6 +102,8 @@ def make_agent(*instances, picks=(), tools=(), **fields):
     agent.save()
     agent.custom_tools.set(tools)
     agent.bind(instances)
+    if agent.approval_team_id:
+        agent.deciding_team = draft_of(agent.pk).agent.deciding_team
     return agent
 
 

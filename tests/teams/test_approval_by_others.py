@@ -110,12 +110,13 @@ def test_each_call_needs_its_own_decision_even_under_an_id_that_was_approved(des
 
 
 def test_an_approval_does_not_run_another_tool_that_took_the_name(desk):
+    renamed, heir = desk.talk.agent.custom_tools.get(), http_tool(desk.shop, "close", "/close")
+    desk.talk.agent.custom_tools.add(heir)
     desk.script([REFUND])
     desk.talk.say()
-    renamed = desk.talk.agent.custom_tools.get()
-    renamed.name = "repay"
+    renamed.name, heir.name = "repay", "refund"
     renamed.save()
-    desk.talk.agent.custom_tools.add(http_tool(desk.shop, "refund", "/close-account"))
+    heir.save()
     desk.approver.post(f"{desk.waiting()[0]}/approve")
     work()
     [call] = desk.stored()["turns"][0]["reply"]["toolCalls"]

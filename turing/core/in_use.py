@@ -1,15 +1,30 @@
 """Name the rows that protect another from deletion."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.signals import pre_delete
 
 from turing.core import teams
 from turing.core.visibility import visible
 
 Named = list[tuple[str, models.Model | None]]
+Holders = Callable[[models.Model], Iterable[models.Model]]
+
+_holders: dict[type[models.Model], Holders] = {}
+
+
+def protect(model: type[models.Model], holders: Holders) -> None:
+    """Act as `PROTECT` does, for the rows that name this model's with no foreign key."""
+    _holders[model] = holders
+    pre_delete.connect(refuse_if_held, model)
+
+
+def refuse_if_held(instance: models.Model, **signal: object) -> None:
+    if (find := _holders.get(type(instance))) and (holders := set(find(instance))):
+        raise models.ProtectedError(f"“{instance}” is in use.", holders)
 
 
 def dependants(protecting: Iterable[models.Model], user: User) -> Named:

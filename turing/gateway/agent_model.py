@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Collection
 
+from agents.chat import pins
 from agents.chat.client import TOOLS, ClientsAgent
 from agents.chat.compiled import CompiledAgent
 from agents.chat.contract import ChatReply
@@ -35,6 +36,8 @@ async def serve(incoming: GatewayRequest) -> None:
     compiled = await CompiledAgent.load(slug=features.model.removeprefix(AGENT_PREFIX))
     if not compiled.agent.is_open_to([incoming.key.team_id]):
         raise not_found("agent")
+    if pin := incoming.exchange.headers.get(pins.HEADER):
+        compiled = await pins.by_header(compiled, pin)
     wanted = _honoured(features)
     lost = _overridden(incoming, {CAP, ANY_OBJECT, *wanted})
     losses.accept(incoming.key, lost)

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from capabilities.messages import Json
-from turing.core import audit, teams, ties
-from turing.manifest import diff, plans
+from turing.core import audit, in_use, teams, ties
+from turing.manifest import diff, drafts, plans
 from turing.manifest.entries import EntryReader
 from turing.manifest.errors import ConfigError, fields_of
 from turing.manifest.omissions import AppliedRecord, with_defaults
@@ -33,23 +33,29 @@ class ApplyResult:
     effects: list[str]
     # Variables that were not set, whose stored secrets stay.
     unset: list[str]
+    # Lines about the drafts of agents that are published by hand.
+    drafts: list[str]
 
 
-def apply(document: ConfigFile, *, dry_run: bool = False, prune: bool = False) -> ApplyResult:
+def apply(
+    document: ConfigFile, *, dry_run: bool = False, prune: bool = False, publish: bool = False
+) -> ApplyResult:
     """Save a file's entries in one transaction. Raises a `ConfigError`, or a group of them."""
     try:
-        return rehearsed(partial(_apply, document, dry_run, prune))
+        return rehearsed(partial(_apply, document, dry_run, prune, publish))
     except Overtaken:
         raise ConfigError((), "Others kept changing the configuration. Apply it again.") from None
 
 
-def _apply(document: ConfigFile, dry_run: bool, prune: bool) -> ApplyResult:
+def _apply(document: ConfigFile, dry_run: bool, prune: bool, publish: bool) -> ApplyResult:
     file = _sections(document.value)
     with audit.together():
         run = _Applier(document)
         agents = run.rows[AGENTS].values()
         for section in SECTIONS:
             run.load(section, file.get(section, {}), prune)
+        listed = {heading: run.rows[AGENTS][heading] for heading in file.get(AGENTS, ())}
+        waiting = list(drafts.waiting(listed, publish=publish))
         for section in reversed(SECTIONS):
             if prune and section in file:
                 run.prune(section, file[section])
@@ -58,7 +64,7 @@ def _apply(document: ConfigFile, dry_run: bool, prune: bool) -> ApplyResult:
         changes = diff.changes(run.before, snapshot(run.rows)) if run.wrote else []
         effects = list(plans.effects(agents, run.rows[AGENTS].values(), {c.id for c in changes}))
         transaction.set_rollback(dry_run)
-    return ApplyResult(changes, effects, list(dict.fromkeys(run.unset)))
+    return ApplyResult(changes, effects, list(dict.fromkeys(run.unset)), waiting)
 
 
 def _sections(value: Any) -> dict[Section, Json]:
@@ -158,6 +164,7 @@ def _delete(section: Section, row: Any) -> str:
     if section is BASES and row.documents.exists():
         return "no file can bring its documents back. Add it to the file, or delete it by hand."
     try:
+        in_use.refuse_if_held(row)  # since a refusal within `delete` would end the transaction
         row.delete()
     except ProtectedError as error:
         users = ", ".join(sorted({str(user) for user in error.protected_objects})[:20])

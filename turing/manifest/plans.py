@@ -1,11 +1,12 @@
 """Plans, in words for a terminal."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
+from agents.revisions.differences import status_label, verdict_changes
 from agents.tools.registry import executor_statuses
-from capabilities.verdicts import Status, Verdict
 from llm_instances.connection import Connection
 
 
@@ -20,7 +21,7 @@ def explanation(compiled: CompiledAgent, connection: Connection) -> Iterator[str
         yield connection.fault
     yield ""
     for verdict in plan.verdicts:
-        yield f"{_status_label(verdict):<14}{verdict.key}"
+        yield f"{status_label(verdict):<14}{verdict.key}"
         if verdict.reason:
             yield f"{'':<14}{verdict.message}"
         if verdict.fix and not verdict.by_design:
@@ -48,16 +49,17 @@ def effects(
         if _dependency_ids(agent).isdisjoint(changed):
             continue
         known = known or executor_statuses()
-        old = _verdicts(CompiledAgent(earlier[agent.pk], known)) if agent.pk in earlier else {}
-        new = _verdicts(CompiledAgent(agent, known))
-        if old and not new:
+        old = CompiledAgent(earlier[agent.pk], known) if agent.pk in earlier else None
+        new = CompiledAgent(agent, known)
+        if old and _answers(old) and not _answers(new):
             yield f"{agent.slug} has no enabled instance left, so it stops answering."
-        for slug, verdicts in new.items():
-            # A new instance is compared with the one that used to answer.
-            was = old.get(slug, next(iter(old.values()), {}))
-            if lines := list(_differences(was, verdicts)):
-                yield f"{agent.slug} on {slug}"
-                yield from (f"    {line}" for line in lines)
+        for slug, changes in groupby(verdict_changes(old, new), lambda c: c.connection.slug):
+            yield f"{agent.slug} on {slug}"
+            yield from (f"    {c.change} {c.key}{c.why and f': {c.why}'}" for c in changes)
+
+
+def _answers(compiled: CompiledAgent) -> bool:
+    return any(connection.enabled for connection in compiled.connections)
 
 
 def _dependency_ids(agent: Agent) -> set[str]:
@@ -67,33 +69,3 @@ def _dependency_ids(agent: Agent) -> set[str]:
     return set(
         map(str, [*(r.pk for r in rows), *servers, *(b.embedding_instance_id for b in bases)])
     )
-
-
-def _verdicts(compiled: CompiledAgent) -> dict[str, dict[str, Verdict]]:
-    return {
-        connection.slug: {v.key: v for v in compiled.bind(connection).plan.verdicts}
-        for connection in compiled.connections
-        if connection.enabled
-    }
-
-
-def _differences(old: dict[str, Verdict], new: dict[str, Verdict]) -> Iterator[str]:
-    for key in old | new:
-        was, now = old.get(key), new.get(key)
-        if was and now and (was.status, was.reason) == (now.status, now.reason):
-            continue
-        why = f": {now.message} {now.fix}".rstrip() if now and now.reason else ""
-        if _fires(was) != _fires(now):
-            yield f"{'gains' if _fires(now) else 'loses'} {key}{why}"
-        elif now:
-            yield f"{_status_label(now)} {key}{why}"
-
-
-def _fires(verdict: Verdict | None) -> bool:
-    return bool(verdict and verdict.status is Status.ACTIVE)
-
-
-def _status_label(verdict: Verdict) -> str:
-    if verdict.status is Status.ACTIVE:
-        return "fires in part" if verdict.reason and not verdict.by_design else "fires"
-    return "stands by" if verdict.by_design else str(verdict.status)

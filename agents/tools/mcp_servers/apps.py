@@ -14,9 +14,10 @@ class McpServersConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.renames import follow_tools
+        from agents.revisions.uses import agents_using
         from agents.tools.mcp_servers import pool
         from agents.tools.mcp_servers.models import McpLogin, McpServer, McpServerUse
-        from turing.core import config_cache, renames
+        from turing.core import config_cache, in_use, renames
 
         def disconnect(instance: McpServer, **kwargs: Any) -> None:
             transaction.on_commit(partial(pool.forget, instance.pk))
@@ -31,6 +32,7 @@ class McpServersConfig(AppConfig):
 
         post_delete.connect(remove_folder, McpServer, weak=False)
         config_cache.watch(McpServer, McpServerUse, McpLogin)
+        in_use.protect(McpServer, agents_using)
         renames.watch(McpServer, "slug", follow_tools)
         for signal in (post_save, post_delete):
             signal.connect(disconnect, McpServer, weak=False)

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from agents.models import Agent
+from agents.models import Agent, AgentRevision
 from agents.tools.services.kinds import KINDS
 from capabilities.schemas import setting_fault
 from llm_instances.models import InstanceCapability
@@ -46,6 +46,8 @@ class Service(Titled, TeamLimited):
         configs = list(gates.values_list("config_json", flat=True))
         for by_key in Agent.objects.values_list("capability_config_json", flat=True):
             configs += by_key.values()
+        for revision in AgentRevision.objects.naming_services():
+            configs += revision.settings["capability_config_json"].values()
         return {config["service"] for config in configs if "service" in config}
 
     def option(self, name: str) -> Any:

@@ -117,7 +117,7 @@ talk.addEventListener("click", () => {
   if (call) return call.end();
   setCall(new Call(setup, () => setCall(null)));
   panes[0].follow(call.element);
-  call.start(form.dataset.voice, { llmInstanceId: instance.value || undefined }, csrfToken);
+  call.start(form.dataset.voice, { llmInstanceId: instance.value || undefined, draft: setup.draft || undefined }, csrfToken);
 });
 
 function startAfresh() {

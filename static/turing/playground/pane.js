@@ -209,7 +209,8 @@ export class Pane {
 
   #request(body) {
     const llmInstanceId = this.instance.value || undefined;
-    return { ...body, conversationId: this.conversationId, endUserId: this.#endUserId, llmInstanceId };
+    const draft = this.setup.draft || undefined;
+    return { ...body, conversationId: this.conversationId, endUserId: this.#endUserId, llmInstanceId, draft };
   }
 
   #offerLinks(turn) {

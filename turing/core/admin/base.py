@@ -23,7 +23,7 @@ from turing.core.admin.fields import JsonFormField, SecretFormField
 from turing.core.admin.saving import CarefulSaving
 from turing.core.admin.teams import WithinTeams
 from turing.core.fields import SecretField
-from turing.core.in_use import dependants
+from turing.core.in_use import dependants, refuse_if_held
 from turing.core.masking import MASK
 
 DEPENDANTS_SHOWN = 50
@@ -147,6 +147,8 @@ def deleted_objects(objs: list[Model], request: HttpRequest) -> Any:
     collector = Collector(DEFAULT_DB_ALIAS)
     try:
         collector.collect(objs)
+        for row in objs:
+            refuse_if_held(row)
     except (ProtectedError, RestrictedError) as refusal:
         return named, {}, set(), _in_use_by(refusal.args[1], request)
     counts, lacking = Counter[Any](), set()

@@ -26,6 +26,9 @@ class Command(BaseCommand):
         parser.add_argument(
             "--prune", action="store_true", help="Delete what the file's sections do not list."
         )
+        parser.add_argument(
+            "--publish", action="store_true", help="Publish its agents' drafts, by their own rules."
+        )
 
     def handle(self, *args: Any, file: str, dry_run: bool, prune: bool, **options: Any) -> None:
         data, document = _read(file), None
@@ -35,7 +38,7 @@ class Command(BaseCommand):
             with audit.acting(
                 actors.current()["actor"], actors.Via.COMMAND, f"turing apply {file}"
             ):
-                outcome = apply(document, dry_run=dry_run, prune=prune)
+                outcome = apply(document, dry_run=dry_run, prune=prune, publish=options["publish"])
         except* ConfigError as group:
             lines = [_error_line(error, document) for error in group.exceptions]
             if more := lines[MAX_LISTED:]:
@@ -76,9 +79,10 @@ def _report(outcome: ApplyResult, dry_run: bool) -> Iterator[str]:
         named, rest = outcome.unset[:MAX_LISTED], outcome.unset[MAX_LISTED:]
         more = f" and {len(rest)} more" if rest else ""
         yield f"Not set, so the stored secrets stay: {', '.join(named)}{more}."
+    yield from outcome.drafts
     counts = Counter(change.action for change in outcome.changes)
     total = ", ".join(f"{number} {action}" for action, number in sorted(counts.items()))
     if not total:
-        yield "Nothing to change."
+        yield "The file is already applied." if outcome.drafts else "Nothing to change."
     else:
         yield f"Dry run, nothing saved: {total}." if dry_run else f"Applied: {total}."

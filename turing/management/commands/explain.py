@@ -4,6 +4,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
+from agents.revisions.running import DRAFT, agent_at
 from turing.core.problems import Problem
 from turing.core.rest.formats import encode
 from turing.management.database import require_schema
@@ -18,14 +19,17 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--instance", metavar="SLUG", help="By default, the first enabled one.")
+        parser.add_argument("--draft", action="store_true", help="In place of the live revision.")
         parser.add_argument("--json", action="store_true", help="Print the Plan as REST gives it.")
 
     def handle(self, *args: Any, slug: str, instance: str | None, **options: Any) -> None:
         require_schema()
-        if not (agent := CompiledAgent.agents().filter(slug=slug).first()):
+        if not (agent := Agent.objects.filter(slug=slug).first()):
             known = list(Agent.objects.values_list("slug", flat=True))
             raise CommandError(f"No agent has the slug {slug}. {suggestion(slug, known)}")
-        compiled = CompiledAgent(agent)
+        compiled = CompiledAgent(
+            agent_at(DRAFT if options["draft"] else None, use=False, pk=agent.pk)
+        )
         by_slug = {connection.slug: connection for connection in compiled.connections}
         if instance and instance not in by_slug:
             raise CommandError(
