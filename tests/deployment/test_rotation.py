@@ -4,6 +4,7 @@ from django.core.management import CommandError, call_command
 
 from llm_instances.models import LlmInstance
 from tests.support.calls import KEY
+from tests.support.dialects import anthropic
 from tests.support.live import make_instance
 from turing.core.encryption import keyring, unreadable_secrets
 from turing.gateway.models import CarriedState
@@ -39,3 +40,16 @@ def test_with_only_a_generated_key_it_says_how(db, rekey):
     rekey()
     with pytest.raises(CommandError, match="turing newkey"):
         call_command("rotatekeys")
+
+
+def test_stored_responses_are_rotated_too(gateway, provider, rekey):
+    rekey(OLD)
+    provider.default = anthropic.says("Hi", stream=False)
+    responses, model = gateway.openai().responses, make_instance(url=provider.url).slug
+    summary = responses.compact(model=model, input="Hello").output
+    made = responses.create(model=model, input=summary)
+    rekey(NEW, OLD)
+    call_command("rotatekeys")
+    rekey(NEW)
+    assert responses.retrieve(made.id).output_text == "Hi"
+    assert responses.create(model=model, input="On", previous_response_id=made.id).output

@@ -23,10 +23,14 @@ def insert(model: type[models.Model], /, **values: Any) -> None:
     insert_many(model, [values])
 
 
-def insert_many(model: type[models.Model], rows: Sequence[Mapping[str, Any]]) -> None:
-    """Insert rows that all have the same names, in the same order."""
+def insert_many(
+    model: type[models.Model], rows: Sequence[Mapping[str, Any]], on_conflict: str = ""
+) -> None:
+    """Insert rows that all have the same names, in the same order. `on_conflict` is SQL."""
     if rows:
         sql, converters, defaults = _insertion(model, tuple(rows[0]))
+        if on_conflict:
+            sql = f"{sql} ON CONFLICT {on_conflict}"
         _execute(sql, converters, [[*row.values(), *map(call, defaults)] for row in rows])
 
 

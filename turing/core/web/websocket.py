@@ -22,7 +22,7 @@ class WebSocket(Exchange):
         self._send = send
         self._waiting: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._waiting_bytes = 0
-        self._closed = asyncio.Event()
+        self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     @asynccontextmanager
     async def accepted(self) -> AsyncIterator[None]:
@@ -42,7 +42,7 @@ class WebSocket(Exchange):
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 message = await self._waiting.get()
-        if self._closed.is_set():
+        if self.closed.done():
             raise ClientLeft
         self._waiting_bytes -= len(message or b"")
         return message
@@ -53,10 +53,6 @@ class WebSocket(Exchange):
     async def close(self, code: int, reason: str = "") -> None:
         await self._transmit({"type": "websocket.close", "code": code, "reason": reason})
         self._end()
-
-    async def wait_closed(self) -> Mapping[str, Any]:
-        await self._closed.wait()
-        return {"type": "websocket.disconnect"}
 
     async def _read(self) -> None:
         while (message := await self.receive())["type"] == "websocket.receive":
@@ -69,11 +65,12 @@ class WebSocket(Exchange):
         return self._end()
 
     def _end(self) -> None:
-        self._closed.set()
-        self._waiting.put_nowait(None)
+        if not self.closed.done():
+            self.closed.set_result(None)
+            self._waiting.put_nowait(None)
 
     async def _transmit(self, message: Mapping[str, Any]) -> None:
-        if not self._closed.is_set():
+        if not self.closed.done():
             with suppress(OSError):  # the client has left, which the reader is about to hear
                 await self._send(message)
 

@@ -1,5 +1,6 @@
 """The WebSocket transport. Each turn is served as a streamed POST would be, one after another."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
@@ -63,9 +64,12 @@ class Session:
             problem = as_problem(error)
             status = problem.status
             await turn.emit(encode(_error_event(problem)))
+        finally:
+            turn.finish()
         if not turn.succeeded:
-            previous = turn.fields.get(PREVIOUS)
-            self.latest = {lane: kept for lane, kept in self.latest.items() if kept[0] != previous}
+            self.latest = {
+                n: kept for n, kept in self.latest.items() if kept[0] != turn.previous_id
+            }
         return status
 
     def remember(self, lane: str, response_id: str, known: History) -> None:
@@ -80,47 +84,62 @@ class SocketTurn(Exchange):
     """One `response.create`, as a streamed request. Each event written to it is one message."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.socket.scope, session.socket.wait_closed, self._forward)
+        super().__init__(session.socket.scope, self._wait, self._forward)
         self.session = session
-        self.fields: Json = {}
+        self.over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.raw = b""
+        self.previous_id: str | None = None
         self.lane = ""
         self.generates = True
         self.succeeded = False
-        self.untold: dict[str, str] = {}  # headers, which go with the next event
+        self.untold: Json = {}  # fields that go with the next event
 
     def read(self, message: bytes) -> None:
         event = read_object(message)
         with reading:
             self.lane = optional(event, "stream_id", str) or ""
+            self.previous_id = optional(event, PREVIOUS, str)
             self.generates = optional(event, "generate", bool) is not False
         if event.get("type") != "response.create":
             raise Problem(400, "invalid_request", "type: expected response.create.")
-        self.fields = without(event, "type", "stream_id") | {"stream": True}
+        self.raw = encode(without(event, "type", "stream_id") | {"stream": True})
 
     async def body(self) -> bytes:
-        return encode(self.fields)
+        raw, self.raw = self.raw, b""  # a turn is in a cycle, which only the collector frees
+        return raw
 
     async def ping(self) -> None:
         """The server pings a WebSocket itself."""
 
     async def open_stream(self, headers: Mapping[str, str] | None = None) -> None:
-        self.started, self.untold = True, dict(headers or {})
+        self.started, self.untold = True, {"headers": headers} if headers else {}
 
     async def emit(self, event: bytes) -> None:
-        extra: Json = {"stream_id": self.lane} if self.lane else {}
-        if self.untold:
-            extra["headers"], self.untold = self.untold, {}
+        extra, self.untold = self.untold, {}
+        if self.lane:
+            extra["stream_id"] = self.lane
         if extra:
             event = encode(nesting.decode(event) | extra)
         await self.session.socket.send_text(event)
+
+    def finish(self) -> None:
+        """End the wait for its client to leave, which would last as long as the connection."""
+        self.over.set_result(None)
+
+    async def _wait(self) -> Mapping[str, Any]:
+        either = (self.over, self.session.socket.closed)
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return {"type": "http.disconnect"}
 
     async def _forward(self, message: Mapping[str, Any]) -> None:
         for frame in message["body"].split(b"\n\n"):
             head, _, event = frame.partition(b"\ndata: ")
             if head.startswith(_LATE_LOSSES):
-                self.untold[losses.HEADER] = head.removeprefix(_LATE_LOSSES).decode()
-            # `response.failed` follows an error. A second ending would be read as the next turn's.
-            elif event and head != b"event: error":
+                self.untold["headers"] = {losses.HEADER: head.removeprefix(_LATE_LOSSES).decode()}
+            elif head == b"event: error":
+                # `response.failed` takes its place: a second ending would seem the next turn's.
+                self.untold["sequence_number"] = nesting.decode(event)["sequence_number"]
+            elif event:
                 await self.emit(event)
 
 

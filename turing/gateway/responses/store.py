@@ -1,5 +1,6 @@
 """Write and read saved responses. Each row holds one turn, so a chain costs only its content."""
 
+import asyncio
 import uuid
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from django.utils import timezone
 
 from capabilities.messages import Json
 from llm_instances.wires.fields import without
-from turing.core import backlog
+from turing.core import backlog, statements
 from turing.core.encryption import keyring
 from turing.core.problems import Problem
 from turing.gateway.models import SavedName, SavedResponse
@@ -24,6 +25,7 @@ from turing.gateway.state import digest
 # A continued response is kept afresh, but a busy chain is not rewritten on every turn.
 RENEW_AFTER = timedelta(hours=1)
 BATCH = 500
+LARGE_BYTES = 2**20  # encrypting more would hold up the other requests
 
 _CHAIN = """
     WITH RECURSIVE chain (id, parent_id, depth) AS (
@@ -82,13 +84,16 @@ async def save(
     """Commit a response with whatever else is waiting, and return its row's id."""
     digests = {digest(key_id, "response", response["id"])}
     digests |= {digest(key_id, "item", item["id"]) for item in turn.output if item.get("id")}
+    data = msgspec.json.encode(turn)
     fields = {
         "id": uuid.uuid4().hex,
         "parent_id": parent_id,
         "key_id": key_id,
         "end_user_id": end_user_id,
-        "sealed_turn": _seal(turn),
-        "sealed_response": _seal(without(response, "output")),
+        "sealed_turn": await asyncio.to_thread(_seal, data)
+        if len(data) > LARGE_BYTES
+        else _seal(data),
+        "sealed_response": _seal(msgspec.json.encode(without(response, "output"))),
     }
     pending = PendingResponse(fields, [*digests], renews)
     await backlog.write(_insert, pending, lambda: pending)
@@ -126,15 +131,13 @@ def delete_expired() -> int:
 
 
 def _insert(group: Sequence[PendingResponse]) -> None:
-    rows = [SavedResponse(**pending.fields) for pending in group]
-    SavedResponse.objects.bulk_create(rows, ignore_conflicts=True)
+    statements.insert_many(SavedResponse, [pending.fields for pending in group], "DO NOTHING")
     # Some hosts give the same id twice. It then names the newer.
     names = {each: pending.fields["id"] for pending in group for each in pending.digests}
-    SavedName.objects.bulk_create(
-        [SavedName(*name) for name in names.items()],
-        update_conflicts=True,
-        unique_fields=["digest"],
-        update_fields=["response"],
+    statements.insert_many(
+        SavedName,
+        [{"digest": each, "response_id": names[each]} for each in sorted(names)],
+        "(digest) DO UPDATE SET response_id = excluded.response_id",
     )
     renewed = sorted({each for pending in group for each in pending.renews})
     for start in range(0, len(renewed), BATCH):
@@ -150,8 +153,8 @@ def _expiry() -> datetime:
     return timezone.now() - timedelta(days=settings.RESPONSE_DAYS)
 
 
-def _seal(value: object) -> str:
-    return keyring().encrypt(msgspec.json.encode(value)).decode()
+def _seal(data: bytes) -> str:
+    return keyring().encrypt(data).decode()
 
 
 def _open(sealed: str) -> bytes:
