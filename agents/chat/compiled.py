@@ -48,6 +48,9 @@ class BoundAgent:
     guarded: Collection[str] = ()  # the names whose calls wait for approval
 
 
+BoundAgents = dict[tuple[Connection, frozenset[str]], BoundAgent]
+
+
 class CompiledAgent:
     def __init__(
         self,
@@ -116,17 +119,6 @@ class CompiledAgent:
         """The agent as a user's chat would find it now, for a view that is not async."""
         payer = Payer(source="chat", team_id=self.team_id, user_id=str(user_id))
         return async_to_sync(self.for_payer)(payer) if self.refreshed().is_personal else self
-
-    def capped(self, most: int | None) -> "CompiledAgent":
-        """Return the agent with its output tokens limited to `most`, if that is lower."""
-        own = self.agent.max_output_tokens
-        if most is None or (own is not None and own <= most):
-            return self
-        lower = copy(self)
-        lower.agent = copy(self.agent)
-        lower.agent.max_output_tokens = most
-        lower._set_attachments(self._supplied)
-        return lower
 
     def connection(self, instance_id: str) -> Connection:
         for connection in self.connections:
@@ -220,7 +212,8 @@ class CompiledAgent:
         self.is_personal = any(found.personal for found in supplied)
         self.attachments = list(with_unique_names(supplied, self.agent.native_capabilities or ()))
         self.ask = approval.withhold(self._ask(), self.agent.approval_tools)
-        self._bound_agents: dict[tuple[Connection, frozenset[str]], BoundAgent] = {}
+        self._bound_agents: BoundAgents = {}
+        self.for_clients: dict[bytes, BoundAgents] = {}  # see `ClientsAgent`
 
     def _ask(self) -> Ask:
         agent = self.agent

@@ -171,8 +171,11 @@ async def to_instance(incoming, connection):
 
 
 async def to_agent(incoming, connection):
-    prompt, cap = incoming.prompt, incoming.features.sampling.max_output_tokens
-    given = msgspec.to_builtins([prompt.system, prompt.messages, cap])
+    prompt, features = incoming.prompt, incoming.features
+    cap, tools = features.sampling.max_output_tokens, features.tools
+    taken = {key: feature.value for key, feature in agent_model.honoured(features).items()}
+    choice = features.tool_choice if tools else None
+    given = msgspec.to_builtins([prompt.system, prompt.messages, cap, tools, choice, taken])
     return Outcome.of(given, agent_model.overridden(incoming))
 
 

@@ -1,7 +1,6 @@
 """`agent/SLUG` as a model: the agent's whole loop, behind any client."""
 
 import uuid
-from collections.abc import Collection
 
 from agents.chat import pins
 from agents.chat.client import TOOLS, ClientsAgent
@@ -38,20 +37,20 @@ async def serve(incoming: GatewayRequest) -> None:
         raise not_found("agent")
     if pin := incoming.exchange.headers.get(pins.HEADER):
         compiled = await pins.by_header(compiled, pin)
-    wanted = _honoured(features)
-    lost = _overridden(incoming, {CAP, ANY_OBJECT, *wanted})
+    lost = overridden(incoming)
     losses.accept(incoming.key, lost)
     await provider_ids.check_messages(incoming.key, prompt.messages)
     await read_pdfs(prompt.messages)
     payer.agent_id = compiled.id
     with config_cache.under_way():
         await compiled.refresh()
-        own = (await compiled.for_payer(payer)).capped(features.sampling.max_output_tokens)
-        agent = ClientsAgent(own, features.tools, features.tool_choice)
+        own = await compiled.for_payer(payer)
+        cap = features.sampling.max_output_tokens
+        agent = ClientsAgent(own, features.tools, features.tool_choice, cap)
         schema = _schema(features, own)
         kind = TypedReply if schema and (agent.has_own_tools or features.tools) else LoopReply
         carrier = Carrier(payer.key_id, compiled.id)
-        answer = kind(incoming, agent.tools, carrier, lost, wanted)
+        answer = kind(incoming, agent.tools, carrier, lost, honoured(features))
         messages = await answer.history(prompt.messages)
         # The turn goes on, in the same sandbox and on the same screen.
         payer.turn_id = carrier.latest.turn_id if carrier.latest else str(uuid.uuid4())
@@ -101,7 +100,7 @@ def _defers_schema(turn: UnsavedTurn) -> bool:
     return any(v.key == SCHEMA and v.status is Status.REPLACED for v in verdicts)
 
 
-def _honoured(features: RequestedFeatures) -> dict[str, Feature]:
+def honoured(features: RequestedFeatures) -> dict[str, Feature]:
     """What the agent takes from the request beside its output cap, by the key of its verdict."""
     asked = features.wanted
     found = {SCHEMA: asked.get(SCHEMA) or asked.get(ANY_OBJECT)}
@@ -110,11 +109,12 @@ def _honoured(features: RequestedFeatures) -> dict[str, Feature]:
     return {key: feature for key, feature in found.items() if feature}
 
 
-def _overridden(incoming: GatewayRequest, honoured: Collection[str]) -> Losses:
+def overridden(incoming: GatewayRequest) -> Losses:
     """All else that the request holds beyond its conversation."""
     features, prompt = incoming.features, incoming.prompt
+    taken = {CAP, ANY_OBJECT, *honoured(features)}
     ignored = [
-        *(wanted.name for key, wanted in features.wanted.items() if key not in honoured),
+        *(wanted.name for key, wanted in features.wanted.items() if key not in taken),
         *(wanted.name for wanted in features.refused),
         *(["metadata"] if prompt.labels else []),
         *(["anthropic_beta"] if features.betas else []),

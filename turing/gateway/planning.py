@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from agents.tools.registry import executors, for_team
 from capabilities.ask import Ask, AttachedTools, ExecutorStatuses
+from capabilities.catalog.turing_tools import FILLS_IN
 from capabilities.descriptor import Kind
 from capabilities.messages import Json
 from capabilities.plan import Plan
@@ -181,7 +182,7 @@ def _planned(
 def _loses_settings(asked: Feature, config: Json) -> bool:
     """Whether another vendor's tool, with this config, lacks a setting of the one asked for."""
     settings = asked.value.items() if isinstance(asked.value, dict) else ()
-    kept = {*config, "citations"}  # every counterpart cites its pages
+    kept = {*config, "citations"} if FILLS_IN in config else config  # Turing's tools always cite
     return any(value and value != "medium" and name not in kept for name, value in settings)
 
 

@@ -50,7 +50,9 @@ def _config(key: str, tool: Json, where: str) -> Json:
     place = optional(tool, "user_location", dict, where) or {}
     given |= without(place, *_SETTINGS)
     citations = optional(tool, "citations", dict, where) or {}
-    given["citations"] = optional(citations, "enabled", bool, f"{where}citations.")
+    given["citations"] = citations.get("enabled")
+    if given["citations"]:  # other tools cite unasked, so switching it off is a loss there
+        consume(citations, "enabled")
     known = capability.config_schema["properties"] if key != MCP else ()
     config = {name: value for name, value in given.items() if name in known and value is not None}
     consume(tool, *(_SETTINGS[name] for name in config if name in _SETTINGS))
