@@ -16,7 +16,7 @@ TOKENS_PER_GEMINI_PAGE = 600
 # Speech at 32 kbit/s and 32 tokens a second, in base64.
 CHARACTERS_PER_AUDIO_TOKEN = 170
 
-_HOLDERS = ("messages", "input", "content", "output", "source")
+_HOLDERS = ("messages", "input", "content", "output", "source", "contents", "parts")
 
 
 @dataclass
@@ -50,17 +50,24 @@ def _in_messages(request: Request) -> Attachments:
 
 def _in_body(body: Json) -> Attachments:
     """Read a body that passes through, in any of the gateway's dialects."""
-    found = Attachments()
+    found = Attachments(has_unseen="cachedContent" in body)
     for block in _blocks(body):
         match block:
             case (
                 {"type": "document", "source": {"type": "base64", "data": str(data)}}
                 | {"file_data": str(data)}
                 | {"file": {"file_data": str(data)}}
+                | {"inlineData": {"mimeType": "application/pdf", "data": str(data)}}
             ):
                 found.pdfs.append(data)
             case {"input_audio": {"data": str(data)}}:
                 found.audio_tokens += len(data) // CHARACTERS_PER_AUDIO_TOKEN + 1
+            case {"inlineData": {"mimeType": str(kind), "data": str(data)}} if "audio/" in kind:
+                found.audio_tokens += len(data) // CHARACTERS_PER_AUDIO_TOKEN + 1
+            case {"inlineData": dict(file)} | {"fileData": dict(file)}:
+                found.has_unseen |= not str(file.get("mimeType")).startswith("image/")
+            case {"functionResponse": {"parts": list(parts)}}:
+                found.has_unseen |= _in_body({"parts": parts}) != Attachments()
             case {"type": "document", "source": {"type": "url" | "file"}} | {
                 "type": "input_file" | "file" | "item_reference" | "video_url" | "audio_url"
             }:
@@ -83,7 +90,8 @@ def _pages(pdf: bytes | str) -> int:
     from pypdf import PdfReader  # slow to import
 
     try:
-        data = b64decode(pdf.rpartition(",")[2]) if isinstance(pdf, str) else pdf
-        return len(PdfReader(BytesIO(data)).pages)
+        if isinstance(pdf, str):  # Google's SDK writes the alphabet that is safe in URLs
+            pdf = b64decode(pdf.rpartition(",")[2].replace("-", "+").replace("_", "/"))
+        return len(PdfReader(BytesIO(pdf)).pages)
     except Exception:  # a damaged file makes pypdf raise errors of every kind
         return 0

@@ -176,10 +176,6 @@ class Dialect(ABC):
     # Whether a search that no instance of this same protocol offers is refused, and not dropped.
     needs_its_search: ClassVar[bool] = False
 
-    def for_body(self, body: Json) -> "Dialect":
-        """The dialect of a body that was sent to this one's path."""
-        return self
-
     def canonical(self, body: Json) -> Json:
         """The body in the one spelling that gates and readers know, if the protocol has several."""
         return body

@@ -239,6 +239,17 @@ def test_a_pdf_is_reserved_by_its_pages(gateway, provider, dollar, wire, path):
     assert (status(34), status(30)) == (429, 200)
 
 
+def test_a_pdf_for_gemini_is_reserved_by_its_pages(gateway, provider, dollar):
+    model = make_instance("gemini", provider.url, **INPUT).slug
+    provider.default = dialect("gemini").says("Hi", stream=False)
+
+    def status(pages):
+        file = {"mime_type": "application/pdf", "data": pdf(pages).replace("+", "-")}
+        return gateway.gemini(model, {"contents": {"parts": {"inline_data": file}}}).status_code
+
+    assert (status(170), status(150)) == (429, 200)
+
+
 @pytest.mark.parametrize("via", ["passthrough", "translation", "agent"])
 def test_a_call_whose_client_leaves_is_heard_out(gateway, provider, dollar, via):
     answer, release = CLAUDE.says("Hi", stream=False, usage=(10, 3000)), threading.Event()

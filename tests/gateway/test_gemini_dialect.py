@@ -105,6 +105,34 @@ def test_typed_output(gateway, provider, wire, schema):
     assert wire == "gemini" or "STRING" not in str(provider.bodies[0])
 
 
+@both_ways
+@pytest.mark.parametrize("door", ["openai-responses", "anthropic", "agent"])
+def test_a_list_is_asked_for_inside_an_object(gateway, provider, door, stream):
+    wire = "openai-chat" if door == "agent" else door
+    provider.answer(dialect(wire).says('{"answer": [{"name": "Lima"}]}', stream=stream))
+    model = model_on(wire, provider)
+    if door == "agent":
+        gateway.key.agents.add(agent := make_agent(LlmInstance.objects.get()))
+        model = f"agent/{agent.slug}"
+    config = {"response_mime_type": "application/json", "response_schema": list[City]}
+    said = ask(gateway.google(), model, stream=stream, **config)
+    assert (said.chunks[0].parsed, said.degraded) == ([City(name="Lima")], [])
+    assert '"required": ["answer"]' in json.dumps(provider.bodies[0])
+
+
+@pytest.mark.parametrize(
+    ("wire", "written"), [("anthropic", '{"answer": "red"}'), ("gemini", "red")]
+)
+def test_an_enum_is_answered_bare(gateway, provider, wire, written):
+    provider.answer(dialect(wire).says(written, stream=False))
+    config = {
+        "response_mime_type": "text/x.enum",
+        "response_schema": {"type": "STRING", "enum": ["red"]},
+    }
+    said = ask(gateway.google(), model_on(wire, provider), **config)
+    assert (said.text, said.degraded, "red" in str(provider.bodies[0])) == ("red", [], True)
+
+
 def test_allowed_names_narrow_the_functions_and_any_forces_one(gateway, provider):
     provider.default = dialect("openai-chat").says("Hi", stream=False)
     tools, model = (

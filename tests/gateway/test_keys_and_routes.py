@@ -161,9 +161,9 @@ def test_the_admin_mints_a_key_with_set_up_that_runs(client, make_user, live, pr
     assert secret not in client.get(f"/admin/gateway/key/{key.pk}/change/").text
 
     texts = client_snippets(live, secret, model)
-    program = f"{texts['OpenAI SDK']}\n{texts['Anthropic SDK']}"
+    program = "\n".join(texts[f"{vendor} SDK"] for vendor in ("OpenAI", "Anthropic", "Google"))
     ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert ran.stdout == "Hi\nHi\n", ran.stderr
+    assert ran.stdout == "Hi\n" * 3, ran.stderr
     assert tomllib.loads(texts["Codex"])["model_providers"]["turing"]["base_url"] == f"{live}/v1"
 
 

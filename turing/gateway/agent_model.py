@@ -129,7 +129,7 @@ def _schema(features: RequestedFeatures, own: CompiledAgent) -> Json | None:
     """The request's value of Structured Outputs. Any object may as well be the agent's own."""
     schema: Json | None = None
     if asked := features.wanted.get(SCHEMA):
-        schema = asked.value
+        schema = (asked.on_other_vendor or {}).get(SCHEMA, asked.value)
     elif asked := features.wanted.get(ANY_OBJECT):
         agents = own.ask.options.get(SCHEMA)
         is_set = isinstance(agents, dict) and agents.get("schema") and not switched_off(agents)

@@ -12,6 +12,7 @@ from llm_instances.usage import estimates
 from llm_instances.usage.ledger import cost_header
 from llm_instances.wires.dialect import BadRequest, Dialect, Prompt
 from llm_instances.wires.errors import MALFORMED
+from llm_instances.wires.openai_responses.inbound.as_chat import dialect_of
 from turing.core import nesting
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange, parse
@@ -46,7 +47,7 @@ class GatewayRequest:
         self.exchange = exchange
         self.key = key
         body = parsed or read_object(raw)
-        self.dialect = dialect = dialect.for_body(body)
+        self.dialect = dialect = dialect_of(body, dialect)
         with reading:
             self.body = dialect.canonical(body)
             self.body.update(in_path)

@@ -15,6 +15,7 @@ def client_snippets(site_url: str, secret: str, model: str) -> dict[str, str]:
         "ANTHROPIC_MODEL": model,
         "ANTHROPIC_DEFAULT_HAIKU_MODEL": model,
     }
+    gemini_cli = {"GOOGLE_GEMINI_BASE_URL": root, "GEMINI_API_KEY": secret, "GEMINI_MODEL": model}
     return {
         "OpenAI SDK": (
             "from openai import OpenAI\n\n"
@@ -28,8 +29,14 @@ def client_snippets(site_url: str, secret: str, model: str) -> dict[str, str]:
             f"reply = client.messages.create(model={name}, max_tokens=1024, messages=messages)\n"
             "print(reply.content[-1].text)"
         ),
-        "Claude Code": "".join(f"export {k}={shlex.quote(v)}\n" for k, v in claude_code.items())
-        + "claude",
+        "Google SDK": (
+            "from google import genai\n\n"
+            f'options = {{"base_url": {json.dumps(root)}}}\n'
+            f"client = genai.Client(api_key={key}, http_options=options)\n"
+            f'print(client.models.generate_content(model={name}, contents="Hello").text)'
+        ),
+        "Claude Code": f"{_exports(claude_code)}claude",
+        "Gemini CLI": f"{_exports(gemini_cli)}gemini",
         "Codex": (
             f"# ~/.codex/config.toml; then run: TURING_API_KEY={secret} codex\n"
             f'model = {name}\nmodel_provider = "turing"\n\n'
@@ -42,3 +49,7 @@ def client_snippets(site_url: str, secret: str, model: str) -> dict[str, str]:
             f"  -d {shlex.quote(body)}"
         ),
     }
+
+
+def _exports(variables: dict[str, str]) -> str:
+    return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())

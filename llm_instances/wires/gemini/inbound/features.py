@@ -12,12 +12,14 @@ from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.messages import Json
 from llm_instances.wires.dialect import BadRequest, Feature, RequestedFeatures
 from llm_instances.wires.fields import objects, optional, required, verbatim
+from llm_instances.wires.gemini.inbound.boxing import ENUM_TEXT, boxed, needs_box
 from llm_instances.wires.gemini.inbound.spelling import json_schema
 from llm_instances.wires.gemini.inbound.tools import read_tools
 from llm_instances.wires.prompts import PDF
 from llm_instances.wires.tracking import consume
 
 EFFORT, SCHEMA, IMAGES = "reasoning-effort", "structured-outputs", "gemini-image-generation"
+CHOICE_TEXT = "enum-text"
 CONFIG = "generationConfig."
 # By the key of its verdict.
 SAMPLING = {
@@ -128,18 +130,24 @@ def _format(config: Json, features: RequestedFeatures) -> None:
         features.refused.append(Feature("responseFormat", paths=(f"{CONFIG}responseFormat",)))
     name = next((name for name in _SCHEMAS if config.get(name)), "")
     kind = config.get("responseMimeType") or ("application/json" if name else "")
-    if kind != "application/json":
+    if kind != "application/json" and not (kind == ENUM_TEXT and name):
         return
     consume(config, "responseMimeType")
     paths = (f"{CONFIG}responseMimeType", *([CONFIG + name] if name else []))
-    if name:
-        schema = json_schema(verbatim(config, name, CONFIG))
-        features.wanted[SCHEMA] = Feature(name, {"schema": schema}, paths)
-    else:
+    if not name:
         any_object = {SCHEMA: {"schema": {"type": "object"}, "strict": False}}
         features.wanted["json-object"] = Feature(
             "responseMimeType", paths=paths, on_other_vendor=any_object
         )
+        return
+    schema = json_schema(verbatim(config, name, CONFIG))
+    asked = Feature(name, {"schema": schema}, paths)
+    if needs_box(schema):
+        asked.on_other_vendor = {SCHEMA: {"schema": boxed(schema)}}
+    elif kind == ENUM_TEXT:
+        raise BadRequest(f"{CONFIG}{name}: {ENUM_TEXT} needs the schema of one value.")
+    # A bare choice is no JSON, so it is no capability until it is translated.
+    features.wanted[CHOICE_TEXT if kind == ENUM_TEXT else SCHEMA] = asked
 
 
 def _images(config: Json, features: RequestedFeatures) -> None:

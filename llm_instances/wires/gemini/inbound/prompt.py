@@ -1,6 +1,6 @@
 """A generateContent conversation in neutral form."""
 
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -54,9 +54,9 @@ class _GeminiReader(PromptBuilder):
 
     def __init__(self, body: Json) -> None:
         super().__init__(body)
-        # The latest turn's calls that have no result yet, by name, and by the client's id.
-        self.waiting: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
-        self.by_id: dict[str, ToolCall] = {}
+        # The latest turn's calls that have no result yet, by name and identity.
+        self.waiting: dict[str, OrderedDict[int, ToolCall]] = defaultdict(OrderedDict)
+        self.by_id: dict[str, ToolCall] = {}  # by the client's id
 
     def read_parameters(self) -> None:
         body = self.body
@@ -73,8 +73,6 @@ class _GeminiReader(PromptBuilder):
             self.adjusted.append("functionCallingConfig")  # it is taken as AUTO
         if optional(body, "cachedContent", str):
             self.lose("cachedContent")
-        if body.get("generationConfig", {}).get("responseMimeType") == "text/x.enum":
-            self.lose("responseMimeType")
 
     def read_instruction(self) -> None:
         instruction = optional(self.body, "systemInstruction", dict) or {}
@@ -109,7 +107,7 @@ class _GeminiReader(PromptBuilder):
 
     def call(self, part: Json, where: str) -> None:
         self.assistant(call := read_call(part, where))
-        self.waiting[call.name].append(call)
+        self.waiting[call.name][id(call)] = call
         if given := part["functionCall"].get("id"):
             self.by_id[given] = call
 
@@ -124,8 +122,7 @@ class _GeminiReader(PromptBuilder):
         name, call_id = required(given, "name", str, where), optional(given, "id", str, where)
         if not (waiting := self.waiting[name]):
             raise BadRequest(f"{where}name: the turn before has no unanswered call of {name!r}.")
-        named = self.by_id.get(call_id)
-        waiting.remove(call := named if named and named in waiting else waiting[0])
+        call = waiting.pop(id(self.by_id.get(call_id)), None) or waiting.popitem(last=False)[1]
         self.messages[-2].parts.append(result := ToolResult(call.id, name))
         outcome = verbatim(given, "response", where) or {}
         result.is_error = bool(outcome.get("error"))

@@ -5,8 +5,10 @@ import secrets
 from capabilities.events import Event, Finish, ReasoningDelta, Reply, TextDelta, Usage
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
 from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
+from llm_instances.wires.gemini.inbound.boxing import unboxed
 from llm_instances.wires.gemini.inbound.calls import call_part
 from llm_instances.wires.gemini.inbound.errors import error_frame
+from llm_instances.wires.gemini.inbound.features import CHOICE_TEXT, SCHEMA
 from llm_instances.wires.gemini.inbound.grounding import GroundingWriter
 from llm_instances.wires.gemini.request import file_part
 
@@ -30,11 +32,15 @@ class GeminiWriter(Writer):
         # All go in the last chunk: SDKs answer each chunk's calls as if they were a turn's.
         self.calls: list[ToolCall] = []
         self.grounding = GroundingWriter()
+        self.as_enum = CHOICE_TEXT in features.wanted
+        asked = features.wanted.get(CHOICE_TEXT if self.as_enum else SCHEMA)
+        self.is_boxed = bool(asked and asked.on_other_vendor)
 
     def note(self, event: Event) -> None:
         match event:
             case TextDelta():
-                self.unsent.append({"text": event.delta})
+                if not self.is_boxed:
+                    self.unsent.append({"text": event.delta})
                 self.texts.append(event.delta)
             case ReasoningDelta() if self.shows_thoughts:
                 self.unsent.append({"text": event.delta, "thought": True})
@@ -53,6 +59,9 @@ class GeminiWriter(Writer):
 
     def end(self, reply: Reply) -> bytes:
         text = "".join(self.texts)
+        if self.is_boxed and text:
+            text = unboxed(text, as_enum=self.as_enum)
+            self.unsent.append({"text": text})
         earlier = self.flush() if self.stream else b""
         parts = [] if self.stream else self.merged(text)
         text_index = int(bool(parts) and "thought" in parts[0])

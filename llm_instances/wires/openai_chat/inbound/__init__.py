@@ -6,7 +6,6 @@ from llm_instances.wires.openai_chat.inbound.features import read_features
 from llm_instances.wires.openai_chat.inbound.fit import fit_body
 from llm_instances.wires.openai_chat.inbound.prompt import bare_calls, read_prompt
 from llm_instances.wires.openai_chat.inbound.relay import ChatRelay
-from llm_instances.wires.openai_chat.inbound.responses_body import RESPONSES_BODY
 from llm_instances.wires.openai_chat.inbound.writer import ChatWriter
 from llm_instances.wires.openai_clients import error_body
 
@@ -21,9 +20,6 @@ class ChatDialect(Dialect):
     bare_calls = staticmethod(bare_calls)
     fit = staticmethod(fit_body)
     error = staticmethod(error_body)
-
-    def for_body(self, body: Json) -> Dialect:
-        return RESPONSES_BODY if "input" in body and not body.get("messages") else self
 
     def writer(self, body: Json, features: RequestedFeatures) -> Writer:
         return ChatWriter(body, features)

@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from capabilities.events import ArgumentsDelta, Event
 from capabilities.messages import Json, ToolCall
-from llm_instances.wires.dialect import Prompt, RequestedFeatures, Writer
+from llm_instances.wires.dialect import Dialect, Prompt, RequestedFeatures, Writer
 from llm_instances.wires.fields import objects, optional, without
+from llm_instances.wires.openai_chat.inbound import DIALECT as CHAT
 from llm_instances.wires.openai_chat.inbound.writer import ChatWriter
 from llm_instances.wires.openai_responses.inbound import ResponsesDialect
 
@@ -56,4 +57,10 @@ def _freeform(body: Json) -> set[str]:
     return {tool.get("name", "") for tool in tools if tool.get("type") == "custom"}
 
 
-RESPONSES_BODY = ResponsesBodyDialect()
+_AS_CHAT = ResponsesBodyDialect()
+
+
+def dialect_of(body: Json, by_path: Dialect) -> Dialect:
+    """The dialect of a body that was sent to the path of another, or of its own."""
+    is_misplaced = by_path is CHAT and "input" in body and not body.get("messages")
+    return _AS_CHAT if is_misplaced else by_path
