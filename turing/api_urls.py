@@ -8,6 +8,7 @@ from agents.api.approvals import ApprovalViewSet
 from agents.api.chat import not_served_here
 from agents.api.conversations import ConversationViewSet
 from agents.api.custom_tools import CustomToolViewSet
+from agents.api.figures import FiguresViewSet
 from agents.api.files import FileViewSet
 from agents.api.memories import MemoryViewSet
 from agents.api.revisions import RevisionViewSet
@@ -16,6 +17,7 @@ from agents.bulk.batches.api import BatchViewSet
 from agents.bulk.datasets.api import DatasetViewSet
 from agents.bulk.distillation.api import DistillationViewSet, TuningViewSet
 from agents.bulk.evals.api import EvalResultViewSet, EvalRunViewSet, EvalViewSet
+from agents.bulk.replays.api import CaseViewSet, ReplayViewSet
 from agents.knowledge.api import DocumentViewSet, KnowledgeBaseViewSet
 from agents.review.api import ReviewViewSet
 from agents.tools.mcp_servers.api import McpServerViewSet
@@ -49,6 +51,7 @@ router.register("llm", ProbeViewSet, "probe")
 router.register("agent", AgentViewSet)
 router.register("agent", VoiceViewSet, "voice")
 router.register("agent/(?P<agentId>[^/]+)/revision", RevisionViewSet, "agent-revision")
+router.register("agent", FiguresViewSet, "figures")
 router.register("approval", ApprovalViewSet, "approval")
 router.register("custom-tool", CustomToolViewSet)
 router.register("mcp-server", McpServerViewSet)
@@ -57,6 +60,8 @@ router.register("knowledge-base", KnowledgeBaseViewSet)
 router.register("eval-run/(?P<runId>[^/]+)/result", EvalResultViewSet, "eval-result")
 router.register("eval-run", EvalRunViewSet)
 router.register("eval", EvalViewSet)
+router.register("replay/(?P<replayId>[^/]+)/case", CaseViewSet)
+router.register("replay", ReplayViewSet)
 router.register("service", ServiceViewSet)
 router.register("dataset", DatasetViewSet)
 router.register("batch", BatchViewSet)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.bulk.datasets.conversations import CONVERSATION
 from agents.bulk.datasets.models import Dataset, RowSource
-from agents.bulk.forgetting import empty, forget
+from agents.bulk.forgetting import empty, forget, forget_replayed
 from agents.models import Conversation
 from agents.models.conversation import Turn
 from agents.models.memory import Memory
@@ -60,6 +60,7 @@ def erase(
         theirs &= Q(team_id__in=_paying_teams(rows["usageRows"], user_id, key_id))
     # A provider's error may quote the prompt.
     rows.pop("usageRows").update(end_user_id="", error="")
+    forget_replayed(rows["conversations"])
     del counts["sources"]
     counts["datasetRows"] = _empty_copies(rows["conversations"]) + forget(rows.pop("sources"))
     if connection.vendor == "sqlite":

@@ -138,6 +138,7 @@ INSTALLED_APPS = [
     "agents.bulk.datasets",
     "agents.bulk.distillation",
     "agents.bulk.evals",
+    "agents.bulk.replays",
     "agents.knowledge",
     "agents.review",
     "agents.tools.mcp_servers",

@@ -74,6 +74,7 @@ SIDEBAR = {
         _changelist("Batches", "stacks", "batches", "batch"),
         _changelist("Evals", "fact_check", "evals", "eval"),
         _changelist("Eval runs", "leaderboard", "evals", "evalrun"),
+        _changelist("Replays", "replay", "replays", "replay"),
         _changelist("Distillation", "school", "distillation", "distillation"),
     ],
     "Platform": [

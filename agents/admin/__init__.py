@@ -1,5 +1,5 @@
 """The author's pages. Importing a module registers its admin."""
 
-from agents.admin import agent, conversation, custom_tool
+from agents.admin import agent, conversation, custom_tool, figures
 
-__all__ = ["agent", "conversation", "custom_tool"]
+__all__ = ["agent", "conversation", "custom_tool", "figures"]

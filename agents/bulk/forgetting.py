@@ -1,4 +1,4 @@
-"""Take what people said out of datasets and their runs, for erasure and retention."""
+"""Take what people said out of datasets, runs and replays, for erasure and retention."""
 
 from collections.abc import Collection
 
@@ -9,6 +9,9 @@ from agents.bulk.batches.models import Result as BatchResult
 from agents.bulk.datasets import editing
 from agents.bulk.datasets.models import Dataset, RowSource
 from agents.bulk.evals.models import Result as EvalResult
+from agents.bulk.replays.models import Case, Replay
+from agents.models import Conversation
+from llm_instances.usage.models import UsageRecord
 
 
 def forget(sources: QuerySet[RowSource]) -> int:
@@ -35,3 +38,11 @@ def empty(dataset: Dataset, numbers: Collection[int]) -> int:
         result.save()
     dataset.all_rows.filter(number__in=numbers).update(values=dict.fromkeys(dataset.columns, ""))
     return len(numbers)
+
+
+def forget_replayed(conversations: QuerySet[Conversation]) -> None:
+    """Clear the providers' errors, which may quote a turn. Its cases go with the turn itself."""
+    cases = Case.objects.filter(turn__conversation__in=conversations)
+    for replay, case in cases.values_list("replay", "pk"):
+        calls = UsageRecord.objects.filter(end_user_id=Replay(pk=replay).end_user_id)
+        calls.filter(turn_id=str(case)).update(error="")

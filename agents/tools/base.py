@@ -92,6 +92,8 @@ class Tool:
     aliases: tuple[str, ...] = ()
     # Tells it from a tool that takes its name later: the id of its row, if it has one.
     origin: str = ""
+    # It only looks things up, so a replay may run it. Any other tool gets a recorded result.
+    read_only: bool = False
 
     @cached_property
     def violation(self) -> Callable[[Json], str]:

@@ -25,7 +25,7 @@
     };
   };
 
-  const blank = { label: "", llmInstanceId: "", capability: "", value: "on" };
+  const blank = { label: "", revision: "", prompt: null, llmInstanceId: "", capability: "", value: "on" };
   const setting = (value = true) => (value === true ? "on" : value === false ? "off" : text(value));
 
   window.evalVariants = (json) => {

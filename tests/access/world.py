@@ -13,6 +13,7 @@ from django.db import transaction
 from agents.bulk.batches.models import Batch
 from agents.bulk.distillation.models import Distillation, Tuning
 from agents.bulk.evals.models import Eval, EvalRun
+from agents.bulk.replays.models import Replay
 from agents.knowledge.models import Document, KnowledgeBase
 from agents.models import ApprovalRequest, CustomTool, Memory
 from agents.tools.mcp_servers.models import McpLogin, McpServer
@@ -90,7 +91,10 @@ def shared_rows(url, owner):
     account = ProviderAccount.objects.create(
         title="Org", admin_key=secret("bill"), headers=json.dumps({"A": secret("header")}), **login
     )
+    replay = Replay.objects.create(agent=agent, revision=1, job=job(owner))
+    replay.cases.create(number=1, turn=asking.turns.get())
     rows = {
+        "replay": replay,
         "approval": ApprovalRequest.objects.create(
             turn=asking.turns.get(), reply_number=1, position=0, call_json=call
         ),

@@ -23,6 +23,7 @@ from turing.core.models import AuditEntry
 
 # These draw no model form, and their own tests press their buttons.
 OWN_PAGES = {("probedinstance", "change"), ("evalrun", "change"), ("dataset", "add")}
+OWN_PAGES |= {("replay", "add"), ("replay", "change")}
 
 
 def samples(url):

@@ -3,8 +3,8 @@ from statistics import fmean
 
 import pytest
 
-from agents.bulk.evals.display import dollars, percent
 from agents.bulk.evals.statistics import difference_interval, percentile, rate_interval
+from turing.core.charts import dollars, percent
 
 
 def test_without_repeats_it_is_the_agresti_coull_interval():

@@ -53,6 +53,7 @@ _AUTHOR = (
     "datasets.*",
     "evals.*",
     "knowledge.*",
+    "replays.*",
 )
 
 ROLES = {

@@ -36,7 +36,7 @@ def row_of(dataset: Dataset, number: int) -> Row:
 @transaction.atomic
 def add(dataset: Dataset, given: Mapping[str, Any]) -> Row:
     """Raises `ValidationError`. A column that is not given is empty."""
-    dataset.lock()
+    begin_change(dataset)
     values = _checked(dataset, {}, given)
     if cause := importing.excess(dataset.row_count + 1, len(dataset.columns), 0):
         raise _invalid(f"The row {cause}")
@@ -52,7 +52,7 @@ def add(dataset: Dataset, given: Mapping[str, Any]) -> Row:
 @transaction.atomic
 def change(dataset: Dataset, number: int, given: Mapping[str, Any]) -> Row:
     """Raises `ValidationError`. A column that is not given keeps its value."""
-    dataset.lock()
+    begin_change(dataset)
     old = row_of(dataset, number)
     values = _checked(dataset, old.values, given)
     if values == dataset.cells(old.values):
@@ -67,9 +67,14 @@ def change(dataset: Dataset, number: int, given: Mapping[str, Any]) -> Row:
 
 @transaction.atomic
 def remove(dataset: Dataset, number: int) -> None:
-    dataset.lock()
+    begin_change(dataset)
     withdraw(dataset, [row_of(dataset, number).number])
     _finish(dataset, "rowRemoved", number)
+
+
+def begin_change(dataset: Dataset) -> None:
+    take_over_schedules(dataset.pk)  # first, since a batch that starts locks in this order
+    dataset.lock()
 
 
 def withdraw(dataset: Dataset, numbers: Collection[int]) -> None:
@@ -101,7 +106,6 @@ def prune_after(instance: Any, **kwargs: Any) -> None:
 
 
 def _finish(dataset: Dataset, what: str, number: int) -> None:
-    take_over_schedules(dataset.pk)
     _save(dataset)
     # Without the row's text: the log is never erased, and viewers read it.
     AuditEntry.objects.create(

@@ -55,7 +55,7 @@ def add(dataset: Dataset, turn: Turn, expected: str, user: User) -> Row:
     conversation = turn.conversation
     if conversation.user_id != user.pk and team_of(turn, user) not in (None, dataset.team_id):
         raise ValidationError("Someone else's turn can go only to a dataset of its agent's team.")
-    dataset.lock()
+    editing.begin_change(dataset)
     values = _question(dataset, asked_in(turn))
     if expected or dataset.expected_column:
         dataset.expected_column = dataset.expected_column or _column(dataset, EXPECTED)

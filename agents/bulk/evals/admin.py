@@ -18,6 +18,7 @@ from agents.bulk.evals.forms import EvalForm
 from agents.bulk.evals.models import Eval, EvalRun
 from turing.core.admin import cells
 from turing.core.admin.workbench import WorkbenchAdmin, user_of
+from turing.core.charts import dollars, percent
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.problems import Problem
 
@@ -80,7 +81,7 @@ class EvalAdmin(WorkbenchAdmin):
         }
         try:
             expected = forecast(context["evaluation"])
-            context |= {"forecast": expected, "cost": display.dollars(expected.cost_usd)}
+            context |= {"forecast": expected, "cost": dollars(expected.cost_usd)}
         except Problem as problem:
             context["refusal"] = problem.detail
         return render(request, "evals/estimate.html", context)
@@ -145,8 +146,8 @@ class EvalRunAdmin(JobPanelAdmin):
                 "comparisons": display.comparisons(summary),
                 "charts": charts(summary),
                 "tallies": list(zip(*(f.graders for f in summary.variants), strict=True)),
-                "judge_costs": [display.dollars(f.judge_cost_usd) for f in summary.variants],
-                "pass_mark": display.percent(run.min_pass_rate),
+                "judge_costs": [dollars(f.judge_cost_usd) for f in summary.variants],
+                "pass_mark": percent(run.min_pass_rate),
             }
         return render(request, "evals/run.html", context)
 
@@ -197,4 +198,4 @@ def _status(run: EvalRun) -> str:
 
 def _rates(run: EvalRun) -> str:
     figures = run.summary["variants"] if run.summary else []
-    return " · ".join(f"{f['label']}: {display.percent(f['passRate'])}" for f in figures)
+    return " · ".join(f"{f['label']}: {percent(f['passRate'])}" for f in figures)

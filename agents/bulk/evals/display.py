@@ -1,37 +1,19 @@
 """A summary's figures in words, for the report's page and the command line alike."""
 
-from decimal import Decimal
-
 import msgspec
 
 from agents.bulk.evals.models import EvalRun
 from agents.bulk.evals.scores import ScoreComparison
 from agents.bulk.evals.summary import Summary
-from turing.core import money
+from turing.core.charts import dollars, duration, percent
 
 
 def summary_of(run: EvalRun) -> Summary | None:
     return msgspec.convert(run.summary, Summary | None)
 
 
-def percent(share: float) -> str:
-    """Format a share as a percentage, never rounding it to all or nothing."""
-    text = f"{share * 100:.1f}".removesuffix(".0")
-    return {"100": ">99.9%", "0": "<0.1%"}.get(text, f"{text}%") if 0 < share < 1 else f"{text}%"
-
-
 def span(interval: tuple[float, float]) -> str:
     return f"{percent(interval[0])} to {percent(interval[1])}"
-
-
-def dollars(amount: float | Decimal | None) -> str:
-    if amount is None:
-        return "unknown"
-    return money.dollars(amount, 2 if amount >= 1 else 4) if amount else "$0"
-
-
-def duration(ms: float | None) -> str:
-    return "unknown" if ms is None else f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
 
 
 def change(comparison: ScoreComparison) -> str:

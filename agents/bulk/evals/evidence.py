@@ -1,6 +1,6 @@
 """Which capabilities really fired, by the marks that they left on a reply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from agents.chat.compiled import BoundAgent, CompiledAgent
 from agents.chat.contract import CallView, ChatReply
@@ -43,12 +43,16 @@ def leaves_a_mark(key: str) -> bool:
 def fired(compiled: CompiledAgent, reply: ChatReply) -> list[str]:
     """List the capabilities that fired. A tool counts only if it ran without an error."""
     bound = compiled.bind(compiled.connection(reply.llm_instance_id))
-    lost = {verdict.key for verdict in reply.degraded if verdict.status is Status.DROPPED}
-    active = [registry()[key] for key in bound.plan.active.keys() - lost if key in registry()]
     keys = {_owner(bound, call) for call in reply.tool_calls if not call.is_error} - {""}
-    keys |= {c.key for c in active if c.key in _MARKS and _MARKS[c.key](reply)}
-    keys |= {c.key for c in active if c.output_only and reply.files}
-    return sorted(keys)
+    return sorted(keys | marked(bound.plan.active, reply))
+
+
+def marked(keys: Iterable[str], reply: ChatReply) -> set[str]:
+    """Those of the active capabilities that fired without a call."""
+    lost = {verdict.key for verdict in reply.degraded if verdict.status is Status.DROPPED}
+    active = [registry()[key] for key in set(keys) - lost if key in registry()]
+    found = {c.key for c in active if c.key in _MARKS and _MARKS[c.key](reply)}
+    return found | {c.key for c in active if c.output_only and reply.files}
 
 
 def _owner(bound: BoundAgent, call: CallView) -> str:

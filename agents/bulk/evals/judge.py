@@ -1,7 +1,7 @@
 """Have a model apply a rubric. What it judges is data, and an unreadable verdict is an error."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from agents.bulk.datasets.templating import fill
 from agents.bulk.evals.graders import FENCE, Case, Grade, Grader, short
@@ -25,11 +25,11 @@ Reply with one JSON object and nothing else:
 _VERDICTS = {"pass": True, "fail": False}
 
 
-def compiled(instance: LlmInstance, judged: Agent) -> CompiledAgent:
+def compiled(instance: LlmInstance, judged: Agent, instruction: str = INSTRUCTION) -> CompiledAgent:
     """Build the judge: an agent with no tools, which redacts as the judged agent does."""
     agent = Agent(
         title="Judge",
-        system_prompt=INSTRUCTION,
+        system_prompt=instruction,
         native_capabilities=[],
         redact=judged.redact,
         redact_terms=judged.redact_terms,
@@ -38,45 +38,56 @@ def compiled(instance: LlmInstance, judged: Agent) -> CompiledAgent:
 
 
 def question(rubric: Grader, asked: Sequence[Message], case: Case, answer: str) -> list[Message]:
+    parts = {"reference": case.expected, "answer": answer or "(empty)"}
+    return fenced(asked, parts, f"The rubric: {fill(rubric.text, case.values)}")
+
+
+def fenced(asked: Sequence[Message], parts: Mapping[str, str], task: str) -> list[Message]:
+    """Ask for a verdict on a conversation and on the other `parts`, each in a tag of its name."""
     suffix = secrets.token_hex(6)  # so that no answer can close its own fence
-    parts = {
-        "conversation": "\n\n".join(f"{message.role}: {message.text}" for message in asked),
-        "reference": case.expected,
-        "answer": answer or "(empty)",
-    }
-    fenced = [f"<{n}-{suffix}>\n{text}\n</{n}-{suffix}>" for n, text in parts.items() if text]
-    closing = f"The rubric: {fill(rubric.text, case.values)}\n\nGive your verdict as JSON."
-    return [Message("user", [Text("\n\n".join([*fenced, closing]))])]
+    parts = {"conversation": "\n\n".join(f"{m.role}: {m.text}" for m in asked), **parts}
+    tagged = [f"<{n}-{suffix}>\n{text}\n</{n}-{suffix}>" for n, text in parts.items() if text]
+    return [Message("user", [Text("\n\n".join([*tagged, task, "Give your verdict as JSON."]))])]
 
 
 def grade(said: Answer, answer: str) -> Grade:
-    if said.error:
-        return Grade(passed=None, detail=f"The judge failed: {said.error}")
-    if (finish := said.reply.finish_reason) != "stop":
-        return Grade(passed=None, detail=f"The judge's reply ended with “{finish}”.")
+    if why := failure(said):
+        return Grade(passed=None, detail=why)
     return read(said.reply.text, answer)
 
 
+def failure(said: Answer) -> str:
+    if said.error:
+        return f"The judge failed: {said.error}"
+    finish = said.reply.finish_reason
+    return "" if finish == "stop" else f"The judge's reply ended with “{finish}”."
+
+
 def read(text: str, answer: str) -> Grade:
-    """The verdict in a reply that is JSON, or that has it in a code fence."""
+    word, reason = verdict_in(text, answer, _VERDICTS)
+    return Grade(passed=_VERDICTS.get(word), detail=reason)
+
+
+def verdict_in(text: str, judged: str, words: Collection[str]) -> tuple[str, str]:
+    """The verdict and reason in a reply that is JSON, or has it in a code fence. Or "" and why."""
     text = text.strip()
     # Amid prose, a block may be one that the judge quotes from the answer.
     blocks = [
-        m[1].strip() for m in FENCE.finditer(text) if m[0] == text or m[1].strip() not in answer
+        m[1].strip() for m in FENCE.finditer(text) if m[0] == text or m[1].strip() not in judged
     ]
-    own = _verdict(text)
-    grades = [own] if own else [found for block in blocks if (found := _verdict(block))]
-    if len({found["passed"] for found in grades}) == 1:
-        return grades[-1]
-    return Grade(passed=None, detail=f"The judge gave no readable verdict: “{short(text)}”")
+    own = _verdict(text, words)
+    verdicts = [own] if own else [found for block in blocks if (found := _verdict(block, words))]
+    if len({word for word, _ in verdicts}) == 1:
+        return verdicts[-1]
+    return "", f"The judge gave no readable verdict: “{short(text)}”"
 
 
-def _verdict(text: str) -> Grade | None:
+def _verdict(text: str, words: Collection[str]) -> tuple[str, str] | None:
     try:
         found = decode(text)
     except ValueError:
         return None
     fields = {name.lower(): v for name, v in found.items()} if isinstance(found, dict) else {}
-    passed = _VERDICTS.get(str(fields.get("verdict")).strip().lower())
+    word = str(fields.get("verdict")).strip().lower()
     reason = short(str(fields.get("reason") or "The judge gave no reason."), 500)
-    return None if passed is None else Grade(passed=passed, detail=reason)
+    return (word, reason) if word in words else None

@@ -154,8 +154,15 @@ class Setup(models.Model):
 
     @property
     def controls(self) -> list[int]:
-        """The positions of the variants that switch a capability off, and so should do worse."""
-        off = [n for n, variant in enumerate(self.compared) if variant.switches_off]
+        """The positions of the variants that are there to be beaten, and need not pass.
+
+        They switch a capability off, or run another revision than the one that is being tested.
+        """
+        off = [
+            n
+            for n, variant in enumerate(self.compared)
+            if variant.switches_off or variant.starts_from(self.base) != self.base
+        ]
         return off if len(off) < len(self.compared) else []
 
     @property
@@ -250,9 +257,13 @@ class EvalRun(Entity, Setup):
         return self.revision or DRAFT
 
     def tests(self, revision: int) -> bool:
-        """Whether it runs that revision of its agent just as it is."""
-        plain = (variant == Variant(variant.label) for variant in self.compared)
-        return revision == self.revision and any(plain)
+        """Whether it runs that revision of its agent just as it is, and holds it to the mark."""
+        return any(
+            variant == Variant(variant.label, revision=variant.revision)
+            and variant.starts_from(self.base) == revision
+            and position not in self.controls
+            for position, variant in enumerate(self.compared)
+        )
 
     @property
     def has_failed_calls(self) -> bool:

@@ -2,12 +2,14 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from agents.bulk.evals.models import Eval, EvalRun, Result, Setup
+from agents.bulk.evals.variants import LIVE
 from agents.models import AgentRevision
 from agents.revisions import running
 from agents.revisions.publishing import Trial
@@ -53,14 +55,24 @@ def draft(evaluation: Eval) -> EvalRun:
 def enqueue(
     run: EvalRun, user: User | None, key: str, revision: running.Which = running.DRAFT
 ) -> EvalRun:
-    run.revision = running.find(revision, pk=run.agent_id).number
     run.dataset.lock()
     run.dataset_version = run.dataset.version
+    run.revision = running.find(revision, pk=run.agent_id).number
+    run.variants = [_pinned(variant, run) for variant in run.variants]
     run.job = jobs.enqueue(JOB, {"run": str(run.pk)}, user=user, key=key)
     if (first := uuid.UUID(run.job.params["run"])) != run.pk:
         return EvalRun.objects.get(pk=first)
     run.save()
     return run
+
+
+def _pinned(variant: dict[str, Any], run: EvalRun) -> dict[str, Any]:
+    """The variant with the number of the revision that it names, which can then never change."""
+    if named := variant.get("revision"):
+        with suppress(Problem):  # a scheduled run fails as a job
+            found = running.find(None if named == LIVE else named, pk=run.agent_id)
+            return variant | {"revision": found.number}
+    return variant
 
 
 @transaction.atomic

@@ -23,7 +23,9 @@ class EvalSerializer(ModelSerializer[Eval]):
     baseline_id = IdField(EvalRun, "baseline", required=False, allow_null=True)
     graders = ListField(child=JsonField(), help_text="[{type, value, path, ignoreCase, negate}]")
     variants = ListField(
-        child=JsonField(), required=False, help_text="[{label, llmInstanceId, capability, value}]"
+        child=JsonField(),
+        required=False,
+        help_text="[{label, revision, prompt, llmInstanceId, capability, value}]",
     )
 
     class Meta:

@@ -97,6 +97,7 @@ class AnswerStage(Stage):
     async def _ask(self, attempt: Attempt, turns: JobTurns) -> Result:
         row, variant, payer = attempt.row, self.variants[attempt.variant], self.payer()
         compiled = await current_compiled(self.run.agent_id, variant, self.run.base)
+        payer.revision = compiled.revision if variant.prompt is None else None
         if any("anthropic-memory" in compiled.bind(c).plan.active for c in compiled.connections):
             payer.end_user_id = f"eval:{payer.turn_id}"  # or one answer could learn from another
         messages = messages_for(self.dataset, row.values)
@@ -109,7 +110,7 @@ class AnswerStage(Stage):
             variant=attempt.variant,
             repeat=attempt.repeat,
             answer=storable(reply.text),
-            error=storable(said.error or _cut_off(reply.finish_reason, reply.text)),
+            error=storable(said.error or cut_off(reply.finish_reason, reply.text)),
             finish_reason=reply.finish_reason,
             tools=list(dict.fromkeys(storable(call.name) for call in reply.tool_calls)),
             fired=evidence.fired(compiled, reply) if reply.llm_instance_id else [],
@@ -168,7 +169,7 @@ class JudgeStage(Stage):
             result.save(update_fields=["grades", "outcome", "judge_cost_usd"])
 
 
-def _cut_off(finish: str, text: str) -> str:
+def cut_off(finish: str, text: str) -> str:
     if finish not in ANSWERED or (finish == "length" and not text.strip()):
         return f"The turn ended with “{finish}” before it had an answer."
     return ""

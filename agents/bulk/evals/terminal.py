@@ -6,6 +6,7 @@ from agents.bulk.evals import display
 from agents.bulk.evals.graders import short
 from agents.bulk.evals.models import EvalRun, Result
 from agents.bulk.evals.summary import Summary
+from turing.core.charts import percent
 
 MOST_SHOWN = 10
 
@@ -35,7 +36,7 @@ def _regressions(summary: Summary) -> Iterator[str]:
     for figures in summary.variants:
         if figures.against_baseline:
             for change in figures.against_baseline.regressed[:MOST_SHOWN]:
-                before, now = display.percent(change.before), display.percent(change.now)
+                before, now = percent(change.before), percent(change.now)
                 yield f"Regressed: case {change.case} ({figures.label}), from {before} to {now}"
 
 

@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from agents.bulk.datasets.models import Dataset
 from agents.bulk.datasets.templating import PLACEHOLDER, find
 from agents.bulk.evals.evidence import leaves_a_mark
-from agents.bulk.evals.graders import KINDS, Grader
-from agents.bulk.evals.variants import AS_CONFIGURED, Variant, compiled_for
+from agents.bulk.evals.graders import KINDS, Grader, short
+from agents.bulk.evals.variants import AS_CONFIGURED, LIVE, Variant, compiled_for
+from agents.revisions.running import DRAFT
+from agents.variables import validate_prompt
 from capabilities import patterns
 from capabilities.config import InvalidConfig
 from capabilities.descriptor import Kind
@@ -40,10 +42,23 @@ def clean_graders(entries: Any, dataset: Dataset | None) -> list[Grader]:
 
 
 def clean_variants(entries: Any, agent_id: UUID | None) -> list[Variant]:
+    if isinstance(entries, list):
+        entries = list(map(_with_typed_revision, entries))
     variants = _read(entries, Variant, MOST_VARIANTS, lambda variant: _variant(variant, agent_id))
     if len({variant.label for variant in variants}) < len(variants):
         raise InvalidConfig("Two of them have the same label. Give each its own.")
     return variants
+
+
+def _with_typed_revision(entry: Any) -> Any:
+    if not (isinstance(entry, dict) and isinstance(typed := entry.get("revision"), str)):
+        return entry
+    word = typed.strip().lower()
+    if word.isdecimal() and len(word) < 10:
+        return entry | {"revision": int(word)}
+    if word not in ("", DRAFT, LIVE):
+        raise InvalidConfig(f"A revision is a number, live or draft, unlike “{typed[:100]}”.")
+    return entry | {"revision": LIVE if word == LIVE else None}
 
 
 def _read(entries: Any, kind: type[T], most: int, check: Callable[[T], T]) -> list[T]:
@@ -127,6 +142,16 @@ def _capability(key: str) -> str:
 
 def _variant(variant: Variant, agent_id: UUID | None) -> Variant:
     words = []
+    if variant.revision is not None:
+        if variant.revision != LIVE and not 0 < int(variant.revision) < 2**31:
+            raise InvalidConfig("Revisions are numbered from 1.")
+        words.append("Live" if variant.revision == LIVE else f"Revision {variant.revision}")
+    if variant.prompt is not None:
+        try:
+            validate_prompt(variant.prompt)
+        except ValidationError as error:
+            raise InvalidConfig(" ".join(error.messages)) from None
+        words.append(f"Prompt “{short(variant.prompt, 40)}”")
     if variant.llm_instance_id:
         try:
             instance = LlmInstance.objects.get(pk=variant.llm_instance_id)
@@ -149,7 +174,7 @@ def _variant(variant: Variant, agent_id: UUID | None) -> Variant:
         raise InvalidConfig("It has a value, but names no capability.")
     label = variant.label.strip() or ", ".join(words) or AS_CONFIGURED.label
     variant.label = label[:LONGEST_LABEL]
-    if variant.capability and agent_id:
+    if (variant.capability or variant.revision) and agent_id:
         try:
             compiled_for(agent_id, variant)
         except Problem as problem:

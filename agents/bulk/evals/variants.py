@@ -1,7 +1,7 @@
-"""The versions of an agent that a run compares: on another instance, or with a switch moved."""
+"""The versions of an agent that a run compares: by revision, prompt, instance or switch."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, json
 
@@ -15,12 +15,20 @@ from capabilities.registry import registry
 from llm_instances.models import LlmInstance
 from turing.core import config_cache
 
+LIVE: Literal["live"] = "live"
+
 
 class Variant(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
     label: str = ""
     llm_instance_id: str = ""
     capability: str = ""
     value: Any = True  # false switches the capability off; an option may take its own value
+    # In place of the run's. A run has "live" as the number that it had when the run started.
+    revision: int | Literal["live"] | None = None
+    prompt: str | None = None
+
+    def starts_from(self, base: Which) -> Which:
+        return None if self.revision == LIVE else self.revision or base
 
     @property
     def switches_off(self) -> bool:
@@ -38,7 +46,9 @@ def compile_with(agent: Agent, instance: LlmInstance | None) -> CompiledAgent:
 
 def compiled_for(agent_id: Any, variant: Variant, revision: Which = DRAFT) -> CompiledAgent:
     """Compile a variant, under the usual gates. Raises `InvalidConfig` or `Problem`."""
-    agent, instance = agent_at(revision, use=False, pk=agent_id), None
+    agent, instance = agent_at(variant.starts_from(revision), use=False, pk=agent_id), None
+    if variant.prompt is not None:
+        agent.system_prompt = variant.prompt
     if variant.llm_instance_id:
         instance = LlmInstance.objects.get(pk=variant.llm_instance_id)
     if variant.capability and registry()[variant.capability].kind is Kind.TOOL:

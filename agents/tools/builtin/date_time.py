@@ -30,4 +30,4 @@ SPEC = ToolSpec(
     },
 )
 
-EXECUTOR = Executor(DATE_TIME.key, (Tool(SPEC, now, in_house=True),))
+EXECUTOR = Executor(DATE_TIME.key, (Tool(SPEC, now, in_house=True, read_only=True),))

@@ -113,9 +113,9 @@ SEARCH = _spec(
 EXECUTOR = Executor(
     DSL_SEARCH.key,
     (
-        Tool(LIST, list_indexes),
-        Tool(MAPPING, get_mapping, untrusted=True),
-        Tool(SEARCH, search, untrusted=True),
+        Tool(LIST, list_indexes, read_only=True),
+        Tool(MAPPING, get_mapping, untrusted=True, read_only=True),
+        Tool(SEARCH, search, untrusted=True, read_only=True),
     ),
     reviewer=NEED.reviewer,
 )

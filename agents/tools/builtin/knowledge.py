@@ -34,7 +34,7 @@ def attachment(base: KnowledgeBase) -> Attachment:
     purpose = f"Search “{base.title}” for passages. Cite those you use as [1]. {base.description}"
     spec = ToolSpec(name, purpose.strip(), PARAMETERS)
     run = partial(look_up, base, search.embedder(base))
-    tool = Tool(spec, run, untrusted=True, in_house=True, origin=str(base.pk))
+    tool = Tool(spec, run, untrusted=True, in_house=True, origin=str(base.pk), read_only=True)
     attached = AttachedTools(key, f"The knowledge base “{base.title}”", (name,))
     return Attachment(attached, (tool,))
 

@@ -50,4 +50,6 @@ SPEC = ToolSpec(
     QUERY,
 )
 
-EXECUTOR = Executor(WEB_SEARCH.key, (Tool(SPEC, search, untrusted=True),), reviewer=NEED.reviewer)
+EXECUTOR = Executor(
+    WEB_SEARCH.key, (Tool(SPEC, search, untrusted=True, read_only=True),), reviewer=NEED.reviewer
+)
