@@ -15,9 +15,12 @@ from llm_instances.vendors.base import Endpoint, Http, Vendor
 from llm_instances.wires import wires
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.fields import without
 from turing.core.masking import MASK, scrub
 
 BETAS = "anthropic-beta"
+# In a route's name or an instance's model, it stands for any text.
+WILDCARD = "*"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,6 +43,7 @@ class Connection:
     max_retries: int = 2
     page: str = ""
     any_wire: bool = False  # whether the operator has left the protocol open
+    passes_name: bool = False  # whether its model's name is a client's, and not the operator's
 
     @cached_property
     def base_url(self) -> str:
@@ -117,10 +121,28 @@ class Connection:
     def explained(self, error: ProviderError) -> ProviderError:
         """The same error, with its likely fix and without any secret that it echoed."""
         hint = self.vendor.explain(self.endpoint, error)
+        if WILDCARD in self.endpoint.model and error.status in (400, 404):
+            hint = "The instance's model is a pattern, so only a route can name one for it."
         stop = "." if hint and error.message[-1:].isalnum() else ""
         error.message = scrub(f"{error.message}{stop} {hint}".strip(), self.secrets)
         error.code, error.args = scrub(error.code, self.secrets), (error.message,)
         return error
+
+    def for_model(self, model: str) -> "Connection":
+        """The same login, gates and limits for another model.
+
+        What describes the instance's own model stays behind, unless that is a pattern too.
+        """
+        own, vendor = self.endpoint, self.vendor
+        if model == own.model:
+            return self
+        is_usual = own.wire.id == vendor.default_wire(own.model)
+        wire = wires()[vendor.default_wire(model)] if is_usual else own.wire
+        other = replace(self, endpoint=replace(own, model=model, wire=wire), learned={})
+        if WILDCARD in own.model:
+            return other
+        endpoint = replace(other.endpoint, options=without(own.options, *vendor.model_options))
+        return replace(other, endpoint=endpoint, model_rules={}, prices={})
 
     def with_learned_limits(self, error: ProviderError) -> "Connection | None":
         """A copy that knows what a refusal revealed, if it revealed anything new."""

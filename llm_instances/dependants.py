@@ -15,7 +15,7 @@ from capabilities.descriptor import Capability, Kind
 from capabilities.plan import Plan
 from capabilities.registry import label_of
 from capabilities.target import Gate, Target
-from llm_instances.connection import Connection
+from llm_instances.connection import WILDCARD, Connection
 from llm_instances.models import LlmInstance
 from turing.core import teams
 
@@ -89,7 +89,7 @@ def other_enabled(instance: LlmInstance) -> QuerySet[LlmInstance]:
 def unreserved() -> QuerySet[LlmInstance]:
     """The instances that a client may name directly."""
     autodiscover_modules("dependants")
-    instances = LlmInstance.objects.all()
+    instances = LlmInstance.objects.exclude(model_name__contains=WILDCARD)
     for reserved in reservations:
         instances = instances.exclude(pk__in=reserved())
     return instances

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from capabilities.verdicts import Reason
 from llm_instances.connection import Connection
-from llm_instances.team_limits import Limits
+from llm_instances.team_limits import NO_LIMITS, Limits
+from llm_instances.wires.causes import OVERFLOW_CODE
 from llm_instances.wires.errors import Cause, ProviderError
 from turing.core.problems import Problem
 
@@ -58,13 +59,20 @@ class Failover:
 
     An instance that failed is not tried again by the same `Failover`. `remember` is given a
     connection that has learned a limit from a refusal, before it is asked again.
+    `larger` gives the instances to go on with once the prompt has overflowed, if there are any.
     """
+
+    # Puts those that `larger` gives in order. It may refuse them with a `Problem`.
+    rank: Callable[["Failover"], Awaitable[object]] | None = None
+    _limits = NO_LIMITS
 
     def __init__(
         self,
         connections: Sequence[Connection],
         remember: Callable[[Connection], None] | None = None,
+        larger: Callable[[], Awaitable["Failover"]] | None = None,
     ) -> None:
+        self.larger = larger
         self.connections = list(connections)  # those still to try; the first is the current one
         self.passed_over: list[Fallback] = []
         self.errors: list[ProviderError | Problem] = []  # of those that were passed over
@@ -94,6 +102,7 @@ class Failover:
         """
         if not (limits and self.connections):
             return
+        self._limits = limits
         if not any(limits.allow(connection.id) for connection in self.connections):
             limits.require(self.connections[0].id, self.connections[0].title)
         for connection in [*self.connections]:
@@ -135,7 +144,8 @@ class Failover:
             try:
                 answer = await attempt(connection)
             except (ProviderError, Problem, Unsuitable) as error:
-                if not self._recover(connection, error, has_output()):
+                goes_on = self._recover(connection, error, has_output())
+                if not (goes_on or await self._enlarge(connection, error, has_output())):
                     if isinstance(error, Unsuitable) and self.errors:
                         raise self.errors[-1] from None
                     raise
@@ -158,7 +168,8 @@ class Failover:
             self._remember(wiser)
             return True
         cause = cause_of(error)
-        if cause in UNHEALTHY:
+        # One client's typing mistake must not put an instance to rest for all.
+        if cause in UNHEALTHY and not (connection.passes_name and cause == Cause.MODEL_MISSING):
             count, _ = _failures.get(connection.id, (0, 0.0))
             _failures[connection.id] = count + 1, time.monotonic()
         if has_output or cause not in MOVES_ON or len(self.connections) == 1:
@@ -168,6 +179,23 @@ class Failover:
         else:
             self.exclude(connection, cause, str(error), error.code or "provider_error")
             self.errors.append(error)
+        return True
+
+    async def _enlarge(self, connection: Connection, error: Exception, has_output: bool) -> bool:
+        """After an overflow, queue the larger models instead. Return False if there are none."""
+        if has_output or not self.larger or cause_of(error) != Cause.CONTEXT_OVERFLOW:
+            return False
+        try:
+            other = await self.larger()
+            other.keep_to(self._limits)
+            if self.rank:
+                await self.rank(other)
+        except Problem:  # the overflow tells the client more than why nothing could take it
+            return False
+        self.exclude(connection, Cause.CONTEXT_OVERFLOW, str(error), OVERFLOW_CODE)
+        self.connections, self._given = other.connections, [*self._given, *other._given]
+        self.larger, self._remember = other.larger, other._remember
+        self._reasons |= other._reasons
         return True
 
 

@@ -99,6 +99,7 @@ AZURE_OPENAI = AzureOpenAi(
         | DESTINATION,
         scope=text("Scope", "The token's, in a national cloud.", pattern=r"^[!-~]+$") | DESTINATION,
     ),
+    model_options=("baseModel",),
     lacks=frozenset({"moderation"}),
     media=ALL_MEDIA - {"moderation"},
     price_provider="azure",

@@ -66,6 +66,10 @@ class Vendor:
     default_model: str = ""
     # For `providerOptionsJson`, with the keywords of `capabilities.config`. It holds no secrets.
     options_schema: Json = field(default_factory=schema)
+    # Those that describe the instance's model, and hold for no other.
+    model_options: tuple[str, ...] = ()
+    # Found in a model's name, it runs a tool whatever the gates say. No pattern passes such a name.
+    tool_in_name: str = ""
     # The family's keys that this host lacks or, if `offers` is set, the only ones that it has.
     lacks: frozenset[str] = frozenset()
     offers: frozenset[str] | None = None

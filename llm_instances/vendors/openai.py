@@ -51,5 +51,6 @@ OPENAI = OpenAi(
         project=text("Project id", "If the key has several.", pattern=r"^[\w-]*$"),
     ),
     media=ALL_MEDIA,
+    tool_in_name=r"-search-|deep-research",
     price_provider="openai",
 )

@@ -32,6 +32,7 @@ OPENROUTER = OpenRouter(
     base_path="/api/v1",
     key_variables=("OPENROUTER_API_KEY",),
     default_model="anthropic/claude-sonnet-5.6",
+    tool_in_name=r":online|@preset/|-search-|deep-research|^perplexity/",
     price_provider="openrouter",
     offers=frozenset(
         {"reasoning-effort", "structured-outputs", "logprobs", "prompt-caching", "service-tier"}

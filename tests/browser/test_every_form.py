@@ -68,7 +68,7 @@ def samples(url):
         "distillation": {"held_out_share": "0.3", "redact": True},
         "eval": {"min_pass_rate": "0.5"},
         "knowledgebase": {"embedding_instance": "Embedder"},
-        "key": {"all_models": False},
+        "key": {"all_models": False, "value": None},
     }
 
 

@@ -11,6 +11,8 @@ from turing.core.times import zoned
 from turing.core.web.exchange import Exchange
 from turing.gateway import owners
 from turing.gateway.models import Key
+from turing.gateway.models.key import SHORTEST
+from turing.gateway.models.route import Names
 
 
 async def authenticate(exchange: Exchange) -> Key:
@@ -25,7 +27,8 @@ async def authenticate(exchange: Exchange) -> Key:
         raise _refused(
             "Send a gateway key, as a bearer token or in x-api-key, x-goog-api-key or api-key."
         )
-    hashed = digest(secret.strip())
+    # A key that was registered by its hash may be one that anybody could guess.
+    hashed = digest(secret) if len(secret := secret.strip()) >= SHORTEST else ""
     key = await config_cache.cached(("key", hashed), partial(_key, hashed))
     if key.expires_at and key.expired:
         raise _refused(f"This gateway key expired on {zoned(key.expires_at)}.")
@@ -50,6 +53,8 @@ def _key(hashed: str) -> Key:
     # An agent that has been closed to the key since is as good as not granted.
     agents = Prefetch("agents", owners.agents_for(key))
     prefetch_related_objects([key], "routes", "instances", agents)
+    if any(route.is_pattern for route in key.routes.all()):
+        key.names = Names.read()
     config_cache.catch_up()  # or a key that another process just made would run without its budget
     return key
 

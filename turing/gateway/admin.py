@@ -7,7 +7,8 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import F, Prefetch, QuerySet
-from django.http import HttpRequest
+from django.forms import BaseInlineFormSet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.utils.html import format_html
@@ -18,6 +19,7 @@ from agents.admin.guard_fields import LinesField
 from agents.models import Agent
 from llm_instances.budgets.models import Account
 from llm_instances.budgets.report import BudgetUse
+from llm_instances.connection import WILDCARD
 from llm_instances.models import LlmInstance
 from llm_instances.usage.links import last_days, ledger
 from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
@@ -25,6 +27,7 @@ from llm_instances.usage.tallies.reading import by_subject
 from turing.core.admin.base import ModelAdmin
 from turing.core.admin.cells import badge, link
 from turing.core.admin.credentials import CredentialAdmin
+from turing.core.admin.fields import SecretFormField
 from turing.core.admin.widgets import SearchSelectMultiple
 from turing.core.models import Team
 from turing.core.money import dollars
@@ -33,7 +36,7 @@ from turing.core.visibility import visible
 from turing.gateway import owners
 from turing.gateway.grants import grants_for
 from turing.gateway.models import Key, Route, RouteTarget
-from turing.gateway.models.key import AGENT_PREFIX, BUDGET_PERIODS, SERVICE_HELP
+from turing.gateway.models.key import AGENT_PREFIX, BUDGET_PERIODS, SERVICE_HELP, VALUE_HELP
 from turing.gateway.routing import model_names
 from turing.gateway.snippets import client_snippets
 
@@ -41,7 +44,7 @@ from turing.gateway.snippets import client_snippets
 def hidden_from(user: User, key: Key | None) -> set[str]:
     """The fields that are not this user's to set on this key."""
     if not owners.manages(user, key):
-        return {"service", "provider_ids", "stores_responses"}
+        return {"service", "provider_ids", "stores_responses", "value"}
     return {"service"} if key and not key._state.adding and key.is_service else set()
 
 
@@ -54,6 +57,7 @@ class KeyForm(forms.ModelForm[Key]):
         widget=widgets.UnfoldBooleanSwitchWidget,
         help_text=SERVICE_HELP,
     )
+    value = SecretFormField(label="Existing value", required=False, help_text=VALUE_HELP)
     models_allowed = forms.MultipleChoiceField(
         label="Models",
         required=False,
@@ -91,11 +95,11 @@ class KeyForm(forms.ModelForm[Key]):
             self.fields.pop(name, None)
         if isinstance(field := self.fields.get("models_allowed"), forms.ChoiceField):
             # One that is disabled stays, or saving would take it from the key.
-            names = sorted({*model_names(), *self.instance.models_allowed})
+            names = sorted({*model_names(patterns=True), *self.instance.models_allowed})
             field.choices = [(name, name) for name in names]
             # The rest stay valid choices, so that a refusal names the team's limit.
             if (allowed := _allowed_instances(self._possible_teams())) is not None:
-                offered = {*model_names(allowed), *self.instance.models_allowed}
+                offered = {*model_names(allowed, patterns=True), *self.instance.models_allowed}
                 field.widget.choices = [(name, name) for name in names if name in offered]
 
     def _possible_teams(self) -> QuerySet[Team]:
@@ -107,6 +111,11 @@ class KeyForm(forms.ModelForm[Key]):
         super().clean()
         data = self.cleaned_data
         owners.assign(self.instance, self.user, data.get("service") or None)
+        try:
+            if data.get("value"):
+                owners.register(self.instance, self.user, data["value"])
+        except forms.ValidationError as error:
+            self.add_error("value", error)
         if "models_allowed" not in data:
             return
         # On a new key, a box that is left alone says nothing.
@@ -162,6 +171,7 @@ class KeyAdmin(CredentialAdmin):
         ("Responses", {"fields": ("stores_responses",), "classes": ("collapse",)}),
         ("Review", {"fields": ("review",)}),
         ("Chargeback", {"fields": ("tags",), "classes": ("collapse",)}),
+        ("From another gateway", {"fields": ("value",), "classes": ("collapse",)}),
         ("At the provider", {"fields": ("provider_ids",), "classes": ("collapse",)}),
     )
     fieldsets = (
@@ -192,7 +202,7 @@ class KeyAdmin(CredentialAdmin):
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         hidden = hidden_from(cast(User, request.user), obj)
         if obj and not self.has_change_permission(request, obj):
-            hidden = {"service"}
+            hidden = {"service", "value"}
         return [
             (title, options | {"fields": shown})
             for title, options in super().get_fieldsets(request, obj)
@@ -218,9 +228,17 @@ class KeyAdmin(CredentialAdmin):
             key.site_url, key.used = request.build_absolute_uri("/"), used.get(str(key.pk))
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
+        super().save_model(request, obj, form, change or bool(obj.digest))
         form.grants.save(obj)
         obj.set_limits(*(form.cleaned_data[name] for name in Key.LIMITS))
+
+    def response_add(
+        self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
+    ) -> HttpResponse:
+        if hasattr(obj, "secret"):
+            return super().response_add(request, obj, post_url_continue)
+        self.message_user(request, f"Added “{obj}”. Its existing value works here now.", "success")
+        return HttpResponseRedirect(self.page_url("change", obj.pk))
 
     def minted_context(self, request: HttpRequest, obj: Key, secret: str) -> dict[str, Any]:
         return {"setups": _setups(obj, request.build_absolute_uri("/"), secret)}
@@ -286,15 +304,24 @@ def _allowed_instances(teams: QuerySet[Team]) -> set[str] | None:
 def _setups(key: Key, site_url: str, secret: str) -> dict[str, str]:
     """Snippets for what the key may use: a route if it has one, since that fails over."""
     allowed = _allowed_instances(Team.objects.filter(pk=str(key.team_id)))
-    usable = [name for name in model_names(allowed) if key.may_use(name)]
+    usable = [name for name in model_names(allowed, patterns=True) if key.may_use(name)]
     routed = set(Route.objects.values_list("model", flat=True))
     routes = [name for name in usable if name in routed and not key.skips_route(name)]
-    names = [*routes, *_agents(key), *usable]
+    names = sorted([*routes, *_agents(key), *usable], key=lambda name: WILDCARD in name)
     return client_snippets(site_url, secret, names[0]) if names else {}
+
+
+class TargetFormSet(BaseInlineFormSet):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        super().clean()
+        if not any(self.errors):
+            kept = [f for f in self.forms if f.cleaned_data and not f.cleaned_data.get("DELETE")]
+            self.instance.check_targets(form.instance for form in kept)
 
 
 class TargetInline(TabularInline):
     model = RouteTarget
+    formset = TargetFormSet
     autocomplete_fields = ("instance",)
     extra = 0
     min_num = 1
@@ -312,8 +339,9 @@ class RouteAdmin(ModelAdmin):
     inlines = (TargetInline,)
     list_display = ("model", "instances")
     search_fields = ("model",)
+    autocomplete_fields = ("overflow_route",)
     readonly_fields = ("set_up",)
-    add_fieldsets: Any = ((None, {"fields": ("model",)}),)
+    add_fieldsets: Any = ((None, {"fields": ("model", "overflow_route")}),)
     fieldsets = (
         *add_fieldsets,
         ("Connect a client", {"fields": ("set_up",), "classes": ("collapse",)}),

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from agents.models import Agent
 from llm_instances.models import LlmInstance
 from turing.core import auth
-from turing.core.rest.fields import IdsField, ListField
+from turing.core.rest.fields import IdField, IdsField, ListField
 from turing.core.rest.filters import BooleanFilter, FilterSet, IdFilter, UserIdFilter
 from turing.core.rest.serializers import ModelSerializer, Serializer
 from turing.core.rest.views import ModelViewSet
@@ -22,7 +22,7 @@ from turing.core.visibility import usable
 from turing.gateway import owners
 from turing.gateway.grants import grants_for
 from turing.gateway.models import Key, Route, RouteTarget
-from turing.gateway.models.key import BUDGET_PERIODS, GRANTS, SERVICE_HELP
+from turing.gateway.models.key import BUDGET_PERIODS, GRANTS, SERVICE_HELP, VALUE_HELP
 
 
 class KeySerializer(ModelSerializer[Key]):
@@ -30,6 +30,9 @@ class KeySerializer(ModelSerializer[Key]):
         read_only=True, allow_null=True, help_text="Who made it. Null for a service key."
     )
     service = serializers.BooleanField(source="is_service", required=False, help_text=SERVICE_HELP)
+    key = serializers.CharField(
+        source="value", write_only=True, required=False, allow_blank=True, help_text=VALUE_HELP
+    )
     models = ListField(
         child=serializers.CharField(max_length=200),
         source="models_allowed",
@@ -61,6 +64,7 @@ class KeySerializer(ModelSerializer[Key]):
         fields = [
             "id",
             "title",
+            "key",
             "prefix",
             "owner_id",
             "service",
@@ -87,6 +91,12 @@ class KeySerializer(ModelSerializer[Key]):
             owners.assign(key, user, attrs.get("is_service"))
         except ValidationError as error:
             raise serializers.ValidationError({"service": error.messages}) from None
+        if value := attrs.pop("value", ""):
+            try:
+                owners.register(key, user, value)
+            except ValidationError as error:
+                raise serializers.ValidationError({"key": error.messages}) from None
+            attrs |= {"prefix": key.prefix, "digest": key.digest}
         try:
             key.check_budget(
                 *(attrs.get(n, getattr(key, n)) for n in ("budget_usd", "budget_period"))
@@ -119,10 +129,9 @@ class KeySerializer(ModelSerializer[Key]):
 
 
 class NewKeySerializer(KeySerializer):
-    key = serializers.CharField(read_only=True, help_text="Shown this once.")
-
-    class Meta(KeySerializer.Meta):
-        fields = [*KeySerializer.Meta.fields, "key"]
+    key = serializers.CharField(
+        read_only=True, allow_null=True, help_text="Shown this once. Null if you gave it."
+    )
 
 
 class KeyFilter(FilterSet):
@@ -153,7 +162,7 @@ class KeyViewSet(ModelViewSet[Key]):
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         serializer = self.get_serializer(data=request.data)
         serializer.is_valid(raise_exception=True)
-        secret, stored = Key.new_secret()
+        secret, stored = (None, {}) if "digest" in serializer.validated_data else Key.new_secret()
         serializer.save(**stored)
         return Response(
             {**serializer.data, "key": secret}, 201, headers={"cache-control": "no-store"}
@@ -164,6 +173,13 @@ class TargetSerializer(Serializer):
     llm_instance_id = serializers.UUIDField(source="instance_id")
     priority = serializers.IntegerField(min_value=0, max_value=1000, default=0)
     weight = serializers.IntegerField(min_value=1, max_value=10_000, default=1)
+    model = serializers.CharField(
+        max_length=300,
+        allow_blank=True,
+        default="",
+        validators=RouteTarget._meta.get_field("model").validators,
+        help_text=RouteTarget._meta.get_field("model").help_text,
+    )
 
 
 class RouteSerializer(ModelSerializer[Route]):
@@ -175,10 +191,19 @@ class RouteSerializer(ModelSerializer[Route]):
         help_text="In the order to try them. For priorities and weights, send targets instead.",
     )
     targets = TargetSerializer(many=True, required=False, allow_empty=False)
+    overflow_route_id = IdField(Route, "overflow_route", required=False, allow_null=True)
 
     class Meta:
         model = Route
-        fields = ["id", "model", "llm_instance_ids", "targets", "created_at", "updated_at"]
+        fields = [
+            "id",
+            "model",
+            "llm_instance_ids",
+            "targets",
+            "overflow_route_id",
+            "created_at",
+            "updated_at",
+        ]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         listed = attrs.pop("instances", None)
@@ -186,15 +211,24 @@ class RouteSerializer(ModelSerializer[Route]):
         if listed and (
             listed != getattr(self.instance, "instances", None) and not self._edits(attrs)
         ):
+            saved = self.instance.targets.all() if self.instance else ()
+            sent_as = {target.instance_id: target.model for target in saved}
             attrs["targets"] = [
-                {"instance_id": row.pk, "priority": place} for place, row in enumerate(listed)
+                {"instance_id": row.pk, "priority": place, "model": sent_as.get(row.pk, "")}
+                for place, row in enumerate(listed)
             ]
         if not (attrs.get("targets") or self.instance):
             raise serializers.ValidationError({"llmInstanceIds": "This field is required."})
         ids = [target.get("instance_id") for target in attrs.get("targets", ())]
         if LlmInstance.objects.filter(pk__in=ids).count() != len(ids):
             raise serializers.ValidationError({"targets": "Name existing instances, each once."})
-        return super().validate(attrs)
+        attrs = super().validate(attrs)
+        given = [RouteTarget(**target) for target in attrs.get("targets", ())]
+        try:
+            self._row.check_targets(given or self._row.targets.all())
+        except ValidationError as error:
+            raise serializers.ValidationError({"targets": error.messages}) from None
+        return attrs
 
     def save_related(self, row: Route, data: dict[str, Any]) -> None:
         if "targets" in data:
@@ -202,7 +236,7 @@ class RouteSerializer(ModelSerializer[Route]):
 
     def _edits(self, attrs: dict[str, Any]) -> bool:
         route = self.instance
-        saved = route.targets.values("instance_id", "priority", "weight") if route else ()
+        saved = route.targets.values("instance_id", "priority", "weight", "model") if route else ()
         return "targets" in attrs and attrs["targets"] != list(saved)
 
 
@@ -215,7 +249,7 @@ class RouteFilter(FilterSet):
 
 
 class RouteViewSet(ModelViewSet[Route]):
-    """One public model name over several instances."""
+    """One public model name, or a pattern of names, over several instances."""
 
     queryset = Route.objects.prefetch_related("targets__instance")
     serializer_class = RouteSerializer

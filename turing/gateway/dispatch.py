@@ -4,6 +4,7 @@ import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from llm_instances.calls import ModelCall
 from llm_instances.connection import Connection
@@ -38,8 +39,7 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
         home = stored.llm_instance_id if stored else ""
         if stored and held.field == "previous_response_id":
             incoming.stored_tokens = stored.tokens
-    direct = incoming.key.skips_route(features.model)
-    failover = await routing.failover_for(features.model, only=home, direct=direct)
+    failover = await routing.failover_for(features.model, incoming.key, home)
     if held and not failover.connections:
         detail = (
             f"{held.field} names nothing that an instance of {features.model} holds for this "
@@ -52,12 +52,18 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
         named = dict(provider_ids.named_in(incoming.body))
         incoming.held_files = await held_files.keep_to_holders(incoming.key, named, failover)
     failover.keep_to(await incoming.payer.limits())
+    if failover.larger:
+        failover.rank = partial(_rank, incoming)
+    return failover, await _rank(incoming, failover)
+
+
+async def _rank(incoming: GatewayRequest, failover: Failover) -> dict[Connection, InstancePlan]:
     with reading:
         plans = {c: await _plan(incoming, c) for c in failover.connections}
     _require_search(incoming, [*plans.values()])
     if len(plans) > 1:
         _prefer_capable(incoming, failover, plans)
-    return failover, plans
+    return plans
 
 
 def _plan(

@@ -20,6 +20,8 @@ async def serve(exchange: Exchange, name: str | None) -> None:
     key = await access.authenticate(exchange)
     names = [*filter(key.may_use, await config_cache.cached("models", routing.model_names))]
     names += sorted(AGENT_PREFIX + agent.slug for agent in key.agents.all())
+    if name and name not in names and await _matches_pattern(key, name):
+        names = [name]
     if (limits := await TeamLimits.load()).by_team:
         names = [each for each in names if await _is_within(limits, key, each)]
     if name is None and is_google(exchange):
@@ -35,6 +37,11 @@ async def serve(exchange: Exchange, name: str | None) -> None:
         raise Problem(404, "model_not_found", f"This key has no model called {name[:200]!r}.")
 
 
+async def _matches_pattern(key: Key, name: str) -> bool:
+    directory = await config_cache.cached("directory", routing.Directory)
+    return directory.names.route_for(name) not in ("", name) and key.may_use(name)
+
+
 async def _is_within(limits: TeamLimits, key: Key, name: str) -> bool:
     """Whether the teams' limits leave the model an instance to answer on."""
     try:
@@ -42,7 +49,7 @@ async def _is_within(limits: TeamLimits, key: Key, name: str) -> bool:
             agent = await CompiledAgent.load(slug=name.removeprefix(AGENT_PREFIX))
             FallbackChain(agent).keep_to(limits.on(key.team_id, agent.id))
         elif own := limits.on(key.team_id):
-            (await routing.failover_for(name, direct=key.skips_route(name))).keep_to(own)
+            (await routing.failover_for(name, key)).keep_to(own)
     except Problem as refusal:
         return refusal.code != OFF_LIMITS
     return True

@@ -82,6 +82,18 @@ def assign(key: Key, user: User, service: bool | None) -> None:
         key.owner = None if service else user
 
 
+def register(key: Key, user: User, value: str) -> None:
+    """Give a key a value of the user's choice. Call `assign` first."""
+    # Anyone else could pick a weak value, or try whether one is taken.
+    if not (manages(user, key) and user.has_perm("gateway.add_key")):
+        raise ValidationError(ONLY_OPERATORS)
+    if key.owner not in (None, user):
+        raise ValidationError(
+            "Whoever knew the value could act as the key's owner. Make a new key."
+        )
+    key.register(value)
+
+
 def check(key: Key, user: User, data: Mapping[str, Any]) -> None:
     """Refuse, by field, a key that would gain someone anything. `data` holds limits and agents."""
     stored = Key() if key._state.adding else Key.objects.get(pk=key.pk)

@@ -12,7 +12,8 @@ from llm_instances.usage.ledger import Payer
 from llm_instances.usage.meter import Purchase
 from llm_instances.wires.rate_limits import Allowances, openai_headers
 from turing.core import config_cache
-from turing.gateway.models import Key, Route
+from turing.gateway.models import Key
+from turing.gateway.routing import Directory
 
 WARNING_HEADER = "x-gateway-budget-warning"
 FALLBACKS_HEADER = "x-gateway-fallbacks"
@@ -68,8 +69,7 @@ class KeyPayer(Payer):
 
     async def admit(self, purchase: Purchase) -> Hold | None:
         purchase.strict |= self.strict
-        if self.model in await config_cache.cached("route names", _route_names):
-            self.route = self.model
+        self.route = (await config_cache.cached("directory", Directory)).names.route_for(self.model)
         try:
             hold = await super().admit(purchase)
         finally:  # a refusal tells them too
@@ -98,7 +98,3 @@ class KeyPayer(Payer):
         # It quotes a title, and a header is one line of ASCII.
         quoted = self.warning.replace("“", '"').replace("”", '"')
         return headers | {WARNING_HEADER: "".join(c if " " <= c <= "~" else "?" for c in quoted)}
-
-
-def _route_names() -> frozenset[str]:
-    return frozenset(Route.objects.values_list("model", flat=True))

@@ -30,7 +30,7 @@ class RelayedRequest(ABC):
     async def instances(self) -> Failover:
         """The instances to try, in order."""
         access.require_model(self.key, self.model)
-        return await routing.failover_for(self.model, direct=self.key.skips_route(self.model))
+        return await routing.failover_for(self.model, self.key)
 
     def check(self, connection: Connection) -> None:  # noqa: B027
         """Raise a `Problem` if this instance cannot serve the request."""

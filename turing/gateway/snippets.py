@@ -5,6 +5,7 @@ import shlex
 
 
 def client_snippets(site_url: str, secret: str, model: str) -> dict[str, str]:
+    model = model.replace("*", "MODEL")
     root = site_url.rstrip("/")
     base, key, name = json.dumps(f"{root}/v1"), json.dumps(secret), json.dumps(model)
     hello = '[{"role": "user", "content": "Hello"}]'

@@ -1,8 +1,10 @@
 """Apply a file: all of it, or nothing."""
 
+from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -19,7 +21,7 @@ from turing.manifest.reading import ConfigFile
 from turing.manifest.rehearsal import Overtaken, rehearsed
 from turing.manifest.saving import is_stored, save
 from turing.manifest.secrets import unset_variables
-from turing.manifest.sections import AGENTS, BASES, SECTIONS, TEAMS, VERSION, Section
+from turing.manifest.sections import AGENTS, BASES, ROUTES, SECTIONS, TEAMS, VERSION, Section
 from turing.manifest.snapshot import snapshot, stored_rows
 
 # Each may search all the headings for a likely one.
@@ -94,9 +96,13 @@ class _Applier:
     def load(self, section: Section, entries: Json, prune: bool) -> None:
         saved = {}
         errors: list[Exception] = []
-        for heading, value in entries.items():
+        named = _overflows(entries) if section is ROUTES else {}
+        awaited = set(named.values())
+        for heading in _named_first(entries, named):
             try:
-                saved[heading] = self._save(section, heading, value, prune)
+                saved[heading] = self._save(section, heading, entries[heading], prune)
+                if heading in awaited:
+                    self.rows[section] = self.rows[section] | {heading: saved[heading]}
             except* ConfigError as group:
                 errors += group.exceptions
             if len(errors) >= MAX_ERRORS:
@@ -114,6 +120,11 @@ class _Applier:
         unlisted = {name: row for name, row in self.rows[section].items() if name not in entries}
         if section is TEAMS:
             unlisted = {name: team for name, team in unlisted.items() if not team.is_default}
+        if section is ROUTES:
+            named = {
+                n: str(row.overflow_route) for n, row in unlisted.items() if row.overflow_route
+            }
+            unlisted = {name: unlisted[name] for name in reversed(_named_first(unlisted, named))}
         errors = [
             ConfigError((section.name, heading), f"--prune cannot delete it: {cause}")
             for heading, row in unlisted.items()
@@ -157,6 +168,26 @@ class _Applier:
                 errors.append(ConfigError((section.name, heading), error.messages[0]))
         if errors:
             raise ExceptionGroup("invalid", errors[:MAX_ERRORS])
+
+
+def _overflows(routes: Json) -> dict[str, str]:
+    entries = {heading: entry for heading, entry in routes.items() if isinstance(entry, dict)}
+    return {
+        h: str(entry["overflowRoute"]) for h, entry in entries.items() if "overflowRoute" in entry
+    }
+
+
+def _named_first(headings: Collection[str], named: dict[str, str]) -> list[str]:
+    """The headings, each after the one that it names."""
+    if not named:
+        return list(headings)
+    graph = {heading: [named[heading]] if heading in named else [] for heading in headings}
+    try:
+        return [name for name in TopologicalSorter(graph).static_order() if name in graph]
+    except CycleError as error:
+        circle = error.args[1][::-1]
+        path = ROUTES.name, circle[0], "overflowRoute"
+        raise ConfigError(path, f"That would make a circle: {' → '.join(circle)}.") from None
 
 
 def _delete(section: Section, row: Any) -> str:

@@ -8,10 +8,11 @@ from capabilities.config import properties_with
 from capabilities.messages import Json
 from capabilities.registry import registry
 from turing.core.rest.fields import SecretsField
+from turing.gateway.models.key import digest_of
 from turing.manifest.errors import ConfigError, Path, fields_of, items_of, suggestion
 from turing.manifest.reading import ConfigFile
 from turing.manifest.secrets import SecretValue, expand, setting
-from turing.manifest.sections import ACCOUNTS, INSTANCES, REFERENCES, Section
+from turing.manifest.sections import ACCOUNTS, INSTANCES, KEYS, REFERENCES, Section
 
 
 class EntryReader:
@@ -29,6 +30,8 @@ class EntryReader:
         }
         if section is INSTANCES and stored.get("providerAccount") and read.get("apiKey"):
             read.setdefault("providerAccount", None)  # the file gives it a key of its own
+        if section is KEYS and _is_registered(read.get("key"), stored.get("key")):
+            del read["key"]
         return read
 
     def _field(self, section: Section, name: str, value: Any, stored: Any, path: Path) -> Any:
@@ -82,10 +85,12 @@ class EntryReader:
         return expand(self.document.spelling(path), stored, path)
 
     def _target(self, value: Any, path: Path) -> Json:
-        target = fields_of(value, path, ("llmInstance", "priority", "weight"))
+        target = fields_of(value, path, ("llmInstance", "priority", "weight", "model"))
         if not (heading := self._text(target.get("llmInstance"), (*path, "llmInstance"))):
             raise ConfigError(path, "Name its instance, as in `llmInstance: claude`.")
-        return {"priority": 0, "weight": 1} | target | {"llmInstance": heading}
+        model = self._text(target.pop("model", None), (*path, "model"))
+        read = {"priority": 0, "weight": 1} | target | {"llmInstance": heading}
+        return read | ({"model": model} if model else {})
 
     def _gate(self, key: str, value: Any, stored: Json, path: Path) -> Json:
         """Read one gate. `key: true` is short for `key: {enabled: true}`."""
@@ -110,3 +115,8 @@ class EntryReader:
             if name in config:
                 config[name] = self._secret(config[name], before.get(name), (*path, name))
         return {"enabled": enabled, "configJson": config}
+
+
+def _is_registered(given: Any, stored: SecretValue | None) -> bool:
+    """Whether a key has this value already. Only its hash is stored."""
+    return isinstance(given, SecretValue) and SecretValue(digest_of(given.value)) == stored

@@ -15,8 +15,11 @@ from turing.manifest.snapshot import Entry, entry_fields
 
 # Nothing works without these, though a route may be given either.
 _NO_DEFAULT = ("targets", "llmInstances", "gates", "vendor")
-# Deleting a line must not open a thing to other teams, or make a draft live.
-_KEPT = ("team", "teams", "publishing", "requirePassingEval", "requireSecondPerson")
+# Deleting a line must not open a thing to other teams or models, or make a draft live.
+_KEPT = (
+    *("team", "teams", "models", "allModels"),
+    *("publishing", "requirePassingEval", "requireSecondPerson"),
+)
 
 
 class AppliedRecord:

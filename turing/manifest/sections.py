@@ -23,7 +23,10 @@ from turing.alerts.api import AlertChannelSerializer
 from turing.alerts.models import Channel
 from turing.core.rest.serializers import Fields, ModelSerializer
 from turing.gateway.api import RouteSerializer, RouteViewSet
+from turing.gateway.models import Key
+from turing.gateway.models.key import GRANTS
 from turing.manifest import budgets
+from turing.manifest.keys import FileKeySerializer
 from turing.teams.api import TeamSerializer, TeamViewSet
 
 VERSION = 1
@@ -83,19 +86,39 @@ AGENTS = Section(
     AgentSerializer,
     CompiledAgent.agents().prefetch_related("mcp_servers", "audience"),
 )
+KEYS = Section(
+    "keys",
+    "key",
+    FileKeySerializer,
+    Key.objects.exclude(slug=None).prefetch_related(*GRANTS, "rate_limit", "budget"),
+)
 CHANNELS = Section("alertChannels", "alert channel", AlertChannelSerializer, Channel.objects.all())
 BUDGETS = BudgetSection(
     "budgets", "budget", budgets.FileBudgetSerializer, Budget.objects.all(), "key"
 )
 
 # Each comes after those that it refers to.
-SECTIONS = (ACCOUNTS, INSTANCES, TEAMS, ROUTES, TOOLS, SERVERS, BASES, AGENTS, CHANNELS, BUDGETS)
+SECTIONS = (
+    ACCOUNTS,
+    INSTANCES,
+    TEAMS,
+    ROUTES,
+    TOOLS,
+    SERVERS,
+    BASES,
+    AGENTS,
+    KEYS,
+    CHANNELS,
+    BUDGETS,
+)
 
 # Where REST has ids, a file has headings from these sections.
 REFERENCES = {
     "providerAccount": ACCOUNTS,
     "llmInstances": INSTANCES,
     "embeddingInstance": INSTANCES,
+    "overflowRoute": ROUTES,
+    "agents": AGENTS,
     "customTools": TOOLS,
     "mcpServers": SERVERS,
     "knowledgeBases": BASES,

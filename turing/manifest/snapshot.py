@@ -50,6 +50,8 @@ def stored_rows() -> Rows:
 def snapshot(rows: Rows) -> Snapshot:
     entries: Snapshot = {}
     for section in SECTIONS:
+        # A route may name a later one.
+        entries |= {str(row.pk): Entry(section, name, {}) for name, row in rows[section].items()}
         for heading, row in rows[section].items():
             entries[str(row.pk)] = Entry(
                 section, heading, entry_fields(section, heading, row, entries)
@@ -112,7 +114,8 @@ def entry_fields(section: Section, heading: str, row: Any, known: Snapshot) -> J
 
 def _by_heading(name: str, value: Any, known: Snapshot) -> Any:
     if name == "targets":
-        return [{"llmInstance": known[t.pop("llmInstanceId")].heading, **t} for t in value]
+        named = [{"llmInstance": known[t.pop("llmInstanceId")].heading, **t} for t in value]
+        return [{name: v for name, v in target.items() if v != ""} for target in named]
     if name == "mcpToolsJson":
         return dict(sorted((known[server].heading, tools) for server, tools in value.items()))
     if name not in REFERENCES or value is None:

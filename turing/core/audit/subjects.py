@@ -55,7 +55,7 @@ class LinkTable:
         def shown(row: Model) -> str:
             target = getattr(row, self.target)
             values = ((name, getattr(row, name)) for name in extras)
-            settings = (f"{name} {value}" for name, value in values if value is not None)
+            settings = (f"{name} {value}" for name, value in values if value not in (None, ""))
             return ", ".join([f"{target} [{target.pk}]", *settings])
 
         return [shown(row) for row in rows.order_by(*meta.ordering or [f"{self.target}_id"])]

@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -13,12 +14,24 @@ from agents.models.reviewable import Reviewable
 from llm_instances.budgets.models import Budget, Scope
 from llm_instances.budgets.periods import Period
 from llm_instances.usage import tags
-from turing.core.models.token import Credential
+from turing.core.models.token import Credential, Token, digest
+from turing.gateway.models.route import Names
 
 AGENT_PREFIX = "agent/"
 GRANTS = ("routes", "instances", "agents")
 SERVICE_HELP = "For an application. It is nobody's own, so it outlives whoever made it."
+SHORTEST = 16
+VALUE_HELP = (
+    f"A secret that apps already hold, of at least {SHORTEST} characters, or sha256: and its hash. "
+    "Left empty, a new key gets one."
+)
+_HASH = re.compile(r"sha256:([0-9a-f]{64})", re.IGNORECASE)
 BUDGET_PERIODS = [choice for choice in Period.choices if choice[0] != Period.MINUTE]
+
+
+def digest_of(value: str) -> str:
+    """What is stored of a value that an operator registers."""
+    return hashed[1].lower() if (hashed := _HASH.fullmatch(value)) else digest(value)
 
 
 class KeyQuerySet(models.QuerySet["Key"]):
@@ -34,6 +47,8 @@ class Key(Credential, Reviewable):
     LIMITS = ("requests_per_minute", "budget_usd", "budget_period")
 
     title = models.CharField(max_length=200)
+    # Only a key that a configuration file lists has one: its heading there.
+    slug = models.SlugField(max_length=100, unique=True, null=True, editable=False)  # noqa: DJ001
     # None for a service key, which is its team's and outlives whoever made it.
     owner = models.ForeignKey(
         User, models.CASCADE, null=True, editable=False, related_name="gateway_keys"
@@ -81,6 +96,8 @@ class Key(Credential, Reviewable):
 
     objects = KeyQuerySet.as_manager()
     calls = ("agents",)
+    # Given to one that calls with a pattern: the names that exist are not the pattern's.
+    names: Names | None = None
 
     class Meta:
         verbose_name = "gateway key"
@@ -133,6 +150,23 @@ class Key(Credential, Reviewable):
     def budget_period(self) -> str:
         return self.budget.period if self.budget else Period.MONTH
 
+    def register(self, value: str) -> None:
+        """Take a secret that was made elsewhere, or its hash. Raises `ValidationError`."""
+        is_hash, hashed = value.lower().startswith("sha256:"), digest_of(value)
+        if is_hash and not _HASH.fullmatch(value):
+            raise ValidationError("After sha256: come 64 hexadecimal digits.")
+        if not re.fullmatch(r"[!-~]{1,512}", value):
+            raise ValidationError("A key has up to 512 ASCII characters, and no spaces.")
+        if len(value) < SHORTEST or len(set(value)) < SHORTEST / 2:
+            raise ValidationError(
+                f"It could be guessed: a key has at least {SHORTEST} characters, "
+                f"{SHORTEST // 2} of them different. Make a new key instead."
+            )
+        others = Key.objects.exclude(pk=self.pk), Token.objects.all()
+        if any(rows.filter(digest=hashed).exists() for rows in others):
+            raise ValidationError("Another key or a REST token has this value.")
+        self.prefix, self.digest = "sha256:" if is_hash else value[:5], hashed
+
     def check_budget(self, usd: Decimal | None, period: str) -> None:
         """Refuse a new period without an amount, since nothing would store it."""
         if usd is None and period not in (self.budget_period, Period.MONTH):
@@ -147,7 +181,9 @@ class Key(Credential, Reviewable):
 
     def may_use(self, model: str) -> bool:
         """Whether the key allows this model name. Prefetch `GRANTS`."""
-        return model in self._granted or (self.all_models and not model.startswith(AGENT_PREFIX))
+        if model in self._granted or (self.all_models and not model.startswith(AGENT_PREFIX)):
+            return True
+        return self.names is not None and self.names.route_for(model) in self._granted
 
     def skips_route(self, model: str) -> bool:
         """Whether this name is its instance's, even if a route has taken that name since."""

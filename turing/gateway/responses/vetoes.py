@@ -52,6 +52,6 @@ async def _behind(key: Key, model: str) -> list[str]:
         if model.startswith(AGENT_PREFIX):
             agent = await CompiledAgent.load(slug=model.removeprefix(AGENT_PREFIX))
             return [connection.id for connection in agent.connections]
-        failover = await routing.failover_for(model, direct=key.skips_route(model))
+        failover = await routing.failover_for(model, key)
         return [connection.id for connection in failover.connections]
     return []
