@@ -118,6 +118,7 @@ def transcript(request: HttpRequest, conversation: Conversation, inspects: bool)
     return {
         "page": page,
         "turns": [ShownTurn(turn, titles, renderer, inspects) for turn in page],
+        "is_exchange": bool(conversation.key_id),
         "turn_actions": turn_actions.offered_to(user_of(request)),
         # Nobody else can send a conversation's approvals.
         "decider": _person(conversation) or "A deleted user",

@@ -11,7 +11,7 @@ from tests.gateway.test_every_dialect import every_client
 from tests.support.chat import dialect
 from tests.support.gateway import Gateway, both_ways, model_on
 from tests.support.live import eventually
-from tests.support.provider import Answer
+from tests.support.provider import Answer, sse
 from tests.support.thinking import CALL
 from turing.erasure import erase
 from turing.jobs import delete_old_conversations
@@ -115,3 +115,27 @@ def test_erasure_and_retention_reach_them(keeping, agent, reviewer, settings):
     Conversation.objects.update(created_at=then)
     Turn.objects.update(created_at=then, lease_until=then)
     assert delete_old_conversations(None) == {"conversations": 1}
+
+
+def test_going_on_from_a_stored_response_is_kept_for_its_end_user(keeping, agent, reviewer):
+    client = keeping.openai()
+    first = client.responses.create(model="anthropic", input="Quokka", user="eve")
+    with client.responses.connect() as socket:
+        socket.response.create(model="anthropic", input="Wombat", previous_response_id=first.id)
+        assert any(event.type == "response.completed" for event in socket)
+    pk = kept(2)
+    assert reviewer.finds(q="wombat fortnight") == [pk]
+    keeping.post("/responses/compact", {"model": "anthropic", "previous_response_id": first.id})
+    kept(3)
+    assert erase("eve")["conversations"] == 3
+
+
+def test_an_answer_that_its_client_leaves_is_kept_as_far_as_it_came(keeping, agent, provider):
+    begun = dialect("anthropic").events({"type": "text", "text": "Half"})[:-3]
+    provider.answer(sse(*begun, 30))
+    with keeping.connection("/chat/completions", ASK | {"model": "anthropic", "stream": True}) as c:
+        assert any(
+            b'"content":"' in line and b'"content":""' not in line for line in c.getresponse()
+        )
+    kept()
+    assert (Turn.objects.get().status, Turn.objects.get().reply["text"][0]) == ("cancelled", "H")

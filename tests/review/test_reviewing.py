@@ -4,6 +4,7 @@ import base64
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
@@ -199,3 +200,14 @@ def test_nothing_is_left_to_find(agent, chatter, reviewer, settings, how):
     if connection.vendor == "sqlite":
         asked = "SELECT rowid FROM review_index WHERE review_index MATCH %s"
         assert connection.cursor().execute(asked, [index._hashed("quokka")]).fetchall() == []
+
+
+def test_a_configuration_file_switches_it(agent, tmp_path, capsys):
+    call_command("export")
+    exported, begun_under = capsys.readouterr().out, agent.review_id
+    (file := tmp_path / "turing.yaml").write_text(exported.replace("title: Helper", "title: Aide"))
+    call_command("apply", file)
+    assert Agent.objects.values_list("title", "review_id").get() == ("Aide", begun_under)
+    file.write_text(exported.replace("review: true", "review: false"))
+    call_command("apply", file)
+    assert Agent.objects.values_list("review", "review_id").get() == (False, None)

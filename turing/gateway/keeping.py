@@ -34,6 +34,7 @@ from turing.core import backlog, statements
 from turing.core.problems import Problem
 from turing.gateway import losses
 from turing.gateway.request import GatewayRequest
+from turing.gateway.responses.request import ResponsesRequest
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ def _pack(
         {
             "key_id": incoming.payer.key_id,
             "review_id": str(incoming.key.review_id),
-            "end_user_id": incoming.payer.end_user_id,
+            "end_user_id": _end_user(incoming),
             "title": title_of(last[0]),
         },
         began_at,
@@ -118,6 +119,12 @@ def _pack(
             for state, messages, saved in (*turns, (status, [*last, *made], encode(outcome)))
         ],
     )
+
+
+def _end_user(incoming: GatewayRequest) -> str:
+    """A request that goes on from a stored response holds that one's text, and so is theirs too."""
+    earlier = incoming.history.end_user_id if isinstance(incoming, ResponsesRequest) else ""
+    return incoming.payer.end_user_id or earlier
 
 
 def _prompt(incoming: GatewayRequest) -> tuple[str, list[Message]]:

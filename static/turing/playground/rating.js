@@ -12,7 +12,7 @@ export class Rating {
   );
   #comment = h("input", { className: "a-input", ariaLabel: "Comment", placeholder: "Why? (optional)", maxLength: MAX_COMMENT });
   #form = h("span", { className: "t-row" }, this.#comment, button("Save the comment", () => this.#save(this.#rating)));
-  #status = h("span", { className: "t-muted", role: "status" });
+  #status = h("span", { className: "t-muted", ariaLive: "polite" });
   #rating;
   #saving = Promise.resolve();
 
