@@ -36,6 +36,12 @@ def matching(terms: Iterable[str]) -> QuerySet[SearchEntry]:
     return SearchEntry.objects.filter(RawSQL(_MATCHES[connection.vendor], [query], BooleanField()))
 
 
+def conversations_with(terms: Iterable[str]) -> QuerySet[Any, Any]:
+    """The ids of the conversations in which one turn has all of these terms."""
+    # Without DISTINCT, PostgreSQL would gamble on finding a page of them among the newest.
+    return matching(terms).values("conversation").distinct()
+
+
 def stale() -> QuerySet[SearchEntry]:
     return SearchEntry.objects.filter(stale=True)
 

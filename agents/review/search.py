@@ -67,9 +67,9 @@ class Search(FilterSet):
         if terms or lacking:
             index.catch_up()
         if terms:
-            found = found.filter(pk__in=index.matching(terms).values("conversation"))
+            found = found.filter(pk__in=index.conversations_with(terms))
         for kind in lacking:
-            found = found.exclude(pk__in=index.matching([index.fact(kind)]).values("conversation"))
+            found = found.exclude(pk__in=index.conversations_with([index.fact(kind)]))
         return found
 
     def show(self, user: User, page: Sequence[ReviewedConversation]) -> None:
