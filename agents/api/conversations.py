@@ -129,7 +129,10 @@ class CancellationSerializer(Serializer):
 class ConversationFilter(FilterSet):
     agent_id = IdFilter()
     rating = ChoiceFilter(
-        choices=Feedback.Rating.choices, method="rated", help_text="That of any of its turns."
+        "turns__feedback__rating",
+        choices=Feedback.Rating.choices,
+        method="rated",
+        help_text="That of any of its turns.",
     )
 
     class Meta:

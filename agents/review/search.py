@@ -46,7 +46,9 @@ class Search(FilterSet):
     key_id = IdFilter()
     since = TimeFilter("created_at", "gte", help_text="Begun at or after this time.")
     until = TimeFilter("created_at", "lt", help_text="Begun before this time.")
-    rating = _of_a_turn(ChoiceFilter, choices=Feedback.Rating.choices)
+    rating = _of_a_turn(
+        ChoiceFilter, field_name="turns__feedback__rating", choices=Feedback.Rating.choices
+    )
     revision = _of_a_turn(filters.NumberFilter, min_value=1, max_digits=10, decimal_places=0)
     tool = _named("A tool's name, or a provider tool's function, such as web_search.")
     error = _named("An error's code, or tool_failed.")

@@ -3,12 +3,13 @@
 from playwright.sync_api import expect
 
 from agents.models import Feedback
+from tests.browser.sweep import sweep
 from tests.browser.test_author import say
 from tests.support.dialects import anthropic
 from tests.support.live import log_in, make_agent, make_instance
 
 
-def test_a_bad_rating_reaches_a_reviewer(page, make_user, provider):
+def test_a_bad_rating_reaches_a_reviewer(page, live, make_user, provider):
     provider.default = anthropic.says("Refunds take a year.", stream=True)
     agent = make_agent(make_instance(url=provider.url))
     log_in(page, make_user("author"))
@@ -51,3 +52,4 @@ def test_a_bad_rating_reaches_a_reviewer(page, make_user, provider):
     expect(page.locator(".a-found a")).to_have_count(1)
     page.get_by_role("link", name="How long is a refund?").click()
     expect(page.get_by_text("It is <b>a week</b>")).to_be_visible()
+    sweep(page, live, ["/review", "/review?q=???", page.url.removeprefix(live).partition("?")[0]])
