@@ -143,7 +143,7 @@ def test_each_filter_finds_its_conversation(agent, api, chatter, reviewer, provi
 
     turn = failed.say("", retry=True)["turnId"]
     assert reviewer.finds(error=code) == []
-    [found] = reviewer.get("/api/review?revision=2&q=fortnight+b").json()["results"]
+    [found] = reviewer.get("/api/review?revision=3&q=fortnight+b").json()["results"]
     assert found["matchingTurnIds"] == [turn]
 
 
