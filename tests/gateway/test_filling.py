@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from llm_instances.usage.models import UsageRecord
-from tests.support.askers import ASKERS, ByMessages
+from tests.support.askers import ASKERS, ByGemini, ByMessages
 from tests.support.chat import WIRES, dialect, instance_on
 from tests.support.gateway import Gateway, both_ways, degraded, make_route
 from tests.support.live import make_instance
@@ -213,3 +213,22 @@ def test_nothing_is_kept_for_a_client_that_says_so(gateway, provider, searxng):
     body = {"model": filled(provider), "input": "Hi", "tools": [{"type": "web_search"}]}
     assert degraded(gateway.post("/responses", body | {"store": False})) == [REPLACED]
     assert not CarriedState.objects.exists()
+
+
+def test_geminis_url_context_is_filled_in(gateway, provider, servers, settings):
+    site = servers().answer(Answer("Ferries run hourly.", content_type="text/plain"))
+    settings.ALLOWED_PRIVATE_HOSTS = [f"127.0.0.1:{site.port}"]
+    fetches = BEDROCK.calls(("f1", "fetch_webpage", {"url": f"{site.url}/times"}), stream=False)
+    provider.answer(fetches, BEDROCK.says("Hourly [1].", stream=False))
+    model = filled(provider, gates={FETCH: FILLS})
+    said = ByGemini(gateway, model, options={"tools": [{"url_context": {}}]}).say("When?")
+    assert (said.cited, said.whole.degraded) == ([f"{site.url}/times"], ["urlContext_replaced"])
+
+
+def test_a_stored_response_goes_on_with_its_sources(gateway, provider, searxng):
+    searches(provider)
+    provider.answer(BEDROCK.says("In May [2].", stream=False))
+    body = {"model": filled(provider), "input": "Hi", "tools": [{"type": "web_search"}]}
+    first = gateway.post("/responses", body).json()
+    second = gateway.post("/responses", body | {"previous_response_id": first["id"]}).json()
+    assert second["output"][0]["content"][0]["annotations"][0]["url"] == DOCS
