@@ -50,6 +50,17 @@ def test_azures_client_reaches_each_endpoint(gateway, provider, model):
     assert newer.responses.create(model=model, input="Hello").output_text == "Hi"
 
 
+def test_azures_path_takes_a_websocket(gateway, provider, model):
+    from websockets.sync.client import connect
+
+    provider.default = CLAUDE.says("Hi", stream=True)
+    url = f"{gateway.url.replace('http', 'ws')}/openai/v1/responses"
+    with connect(url, additional_headers={"api-key": gateway.secret}, proxy=None) as socket:
+        socket.send(json.dumps({"type": "response.create", "model": model, "input": "Hello"}))
+        kinds = (json.loads(message)["type"] for message in socket)
+        assert next(k for k in kinds if k in ("error", "response.completed")) != "error"
+
+
 def test_a_deployment_is_the_model_whatever_the_body_says(live, gateway, model):
     from openai import PermissionDeniedError
 

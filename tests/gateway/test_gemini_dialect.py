@@ -15,12 +15,50 @@ from tests.support.gateway import Gateway, both_ways, degraded, make_route, mode
 from tests.support.gemini_client import HELLO, WEATHER, ask
 from tests.support.images import PIXEL_BASE64
 from tests.support.live import make_agent
+from tests.support.mangling import statuses_when_mangled
 from tests.support.provider import Answer, sse
 from tests.support.thinking import thinks_and_calls
 from turing.core.web import presence
 
 CLAUDE = dialect("anthropic")
 ASKED = {"contents": [HELLO]}
+CALLED = {"id": "1", "name": "get_weather"}
+IMAGE = {"inlineData": {"mimeType": "image/png", "data": PIXEL_BASE64}}
+SHAPE = {
+    "type": "ARRAY",
+    "min_items": "1",
+    "items": {"any_of": [{"type": "INTEGER", "enum": ["1"]}]},
+}
+RICH = {
+    "systemInstruction": {"parts": [{"text": "Be brief."}]},
+    "contents": [
+        {"role": "user", "parts": [{"text": "Hello"}, IMAGE]},
+        {
+            "role": "model",
+            "parts": [
+                {"text": "Hmm", "thought": True},
+                {"functionCall": CALLED | {"args": {}}, "thoughtSignature": "dHVyaW5nOnYxMQ=="},
+            ],
+        },
+        {
+            "parts": [
+                {"functionResponse": CALLED | {"response": {"output": "Rain"}, "parts": [IMAGE]}}
+            ]
+        },
+    ],
+    "tools": [WEATHER, {"googleSearch": {"excludeDomains": ["a.example"]}}],
+    "toolConfig": {
+        "functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["get_weather"]}
+    },
+    "generationConfig": {
+        "maxOutputTokens": 4000,
+        "stopSequences": ["."],
+        "responseModalities": ["TEXT"],
+        "responseMimeType": "application/json",
+        "responseSchema": SHAPE,
+        "thinkingConfig": {"thinkingBudget": 2000, "includeThoughts": True},
+    },
+}
 
 
 class City(BaseModel):
@@ -150,6 +188,7 @@ def test_allowed_names_narrow_the_functions_and_any_forces_one(gateway, provider
 def test_googles_kind_of_schema_becomes_a_json_schema():
     size = {"type": "INTEGER", "format": "enum", "enum": ["1", "2"], "nullable": True}
     tags = {"type": "ARRAY", "min_items": "1", "items": {"any_of": [{"type": "STRING"}]}}
+    tags["enum"] = None
     given = {"type": "OBJECT", "properties": {"any_of": size, "tags": tags}}
     converted = json_schema(given | {"property_ordering": ["tags", "any_of"]})
     assert list(converted["properties"].items()) == [
@@ -307,6 +346,7 @@ def test_an_error_in_mid_stream_is_raised(gateway, provider):
         ({"contents": [{"role": "robot", "parts": []}]}, "contents.0.role"),
         ({"contents": [{"parts": [{"inlineData": 1}]}]}, "contents.0.parts.0.inlineData"),
         ({"tools": [{"functionDeclarations": [{}]}]}, "functionDeclarations.0.name"),
+        ({"generationConfig": {"responseSchema": {"any_of": 1}}}, "Config.responseSchema"),
         ({"generationConfig": {"temperature": "hot"}}, "generationConfig.temperature"),
         ({"generationConfig": {"topP": 1, "top_p": 0}}, "topP: this field is given twice"),
         ({"generationConfig": {"thinkingConfig": {"thinkingLevel": "?"}}}, "thinkingLevel"),
@@ -316,6 +356,13 @@ def test_a_bad_body_is_refused_by_the_fields_name(gateway, provider, wire, field
     error = gateway.gemini(model_on(wire, provider), ASKED | fields).json()["error"]
     assert (error["status"], named in error["message"]) == ("INVALID_ARGUMENT", True)
     assert provider.requests == []
+
+
+@pytest.mark.parametrize("wire", ["anthropic", "openai-responses", "gemini"])
+def test_a_mangled_body_is_never_a_server_error(gateway, provider, wire):
+    provider.default = dialect(wire).says('{"answer": [1]}', stream=False)
+    path = f"/models/{model_on(wire, provider)}:generateContent"
+    assert statuses_when_mangled(gateway, path, RICH, "", wire) >= {200, 400}
 
 
 def test_the_path_names_the_model_and_the_key_must_have_it(live, provider):

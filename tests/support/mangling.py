@@ -5,6 +5,7 @@ from copy import deepcopy
 
 import httpx
 
+BLAMES = ("invalid_request_error", "INVALID_ARGUMENT")
 JUNK = (None, True, -1, 1.5, 10**30, "", "x", "\n\0", [], [None], [[]], {}, {"type": 7}, {"a": {}})
 
 
@@ -28,5 +29,6 @@ def statuses_when_mangled(gateway, path, whole, model, seed):
             statuses.add(response.status_code)
             # A mangled schema may be one that the mock's answer does not fit.
             if response.status_code != 200 and "invalid_output" not in response.text:
-                assert response.json()["error"]["type"] == "invalid_request_error", (name, holder)
+                error = response.json()["error"]
+                assert error.get("type", error.get("status")) in BLAMES, (name, holder)
     return statuses

@@ -11,9 +11,9 @@ from capabilities.ask import Sampling, ToolChoice
 from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.messages import Json
 from llm_instances.wires.dialect import BadRequest, Feature, RequestedFeatures
-from llm_instances.wires.fields import objects, optional, required, verbatim
+from llm_instances.wires.fields import objects, optional, required
 from llm_instances.wires.gemini.inbound.boxing import ENUM_TEXT, boxed, needs_box
-from llm_instances.wires.gemini.inbound.spelling import json_schema
+from llm_instances.wires.gemini.inbound.spelling import read_schema
 from llm_instances.wires.gemini.inbound.tools import read_tools
 from llm_instances.wires.prompts import PDF
 from llm_instances.wires.tracking import consume
@@ -140,7 +140,7 @@ def _format(config: Json, features: RequestedFeatures) -> None:
             "responseMimeType", paths=paths, on_other_vendor=any_object
         )
         return
-    schema = json_schema(verbatim(config, name, CONFIG))
+    schema = read_schema(config, name, CONFIG)
     asked = Feature(name, {"schema": schema}, paths)
     if needs_box(schema):
         asked.on_other_vendor = {SCHEMA: {"schema": boxed(schema)}}

@@ -6,7 +6,8 @@ from typing import Any
 from capabilities.messages import Json
 from capabilities.strict_schemas import rewrite
 from llm_instances.wires.dialect import BadRequest
-from llm_instances.wires.fields import objects, optional, without
+from llm_instances.wires.errors import MALFORMED
+from llm_instances.wires.fields import objects, optional, verbatim, without
 
 # The names in these are the client's own.
 _VERBATIM = frozenset(
@@ -65,6 +66,15 @@ def _camel(name: str) -> str:
     return first + "".join(word[:1].upper() + word[1:] for word in rest) if first else name
 
 
+def read_schema(holder: Json, name: str, where: str) -> Json:
+    """A field that holds a schema of either kind, as a JSON Schema. Empty if there is none."""
+    schema = verbatim(holder, name, where) or {}
+    try:
+        return json_schema(schema)
+    except MALFORMED as error:
+        raise BadRequest(f"{where}{name}: this is no valid schema ({str(error)[:200]}).") from None
+
+
 def json_schema(schema: Json) -> Json:
     """Google's kind of OpenAPI schema as a JSON Schema. One that is that already stays as it is."""
     converted: Json = rewrite(schema, _node)
@@ -72,6 +82,7 @@ def json_schema(schema: Json) -> Json:
 
 
 def _node(given: Json) -> Json:
+    given = {k: v for k, v in given.items() if v is not None or k in ("const", "default")}
     node = {_KEYWORDS.get(name, name): value for name, value in given.items()}
     # `rewrite` does not look under these two names.
     if "any_of" in given:

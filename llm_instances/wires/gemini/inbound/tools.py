@@ -4,7 +4,7 @@ from capabilities.messages import Json, ToolSpec
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import Feature, RequestedFeatures, hosted_key
 from llm_instances.wires.fields import objects, optional, required, verbatim, without
-from llm_instances.wires.gemini.inbound.spelling import json_schema
+from llm_instances.wires.gemini.inbound.spelling import read_schema
 
 FUNCTIONS = "functionDeclarations"
 SEARCH, FILES, COMPUTER = "gemini-google-search", "gemini-file-search", "gemini-computer-use"
@@ -26,8 +26,7 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
 
 def _spec(function: Json, where: str) -> ToolSpec:
     schema = verbatim(function, "parametersJsonSchema", where)
-    if not schema and (schema := verbatim(function, "parameters", where)):
-        schema = json_schema(schema)
+    schema = schema or read_schema(function, "parameters", where)
     return ToolSpec(
         required(function, "name", str, where),
         optional(function, "description", str, where) or "",
