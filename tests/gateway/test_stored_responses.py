@@ -18,7 +18,7 @@ from tests.support.open_responses import conforming
 from tests.support.provider import Answer
 from tests.support.responses_client import HELLO, WEATHER, ask, user
 from turing.erasure import erase
-from turing.gateway.models import SavedName, SavedResponse, StoredResponse
+from turing.gateway.models import CarriedState, SavedName, SavedResponse, StoredResponse
 from turing.gateway.responses import history, store
 
 GPT = "openai-responses"
@@ -170,6 +170,14 @@ def test_a_conversation_survives_failover_and_reasoning_goes_to_its_maker_alone(
     assert degraded(reply) == ["earlier_tool_calls_adjusted"]
     assert reply.json()["previous_response_id"] == earlier
     assert not StoredResponse.objects.exists()
+
+
+def test_nothing_at_all_is_kept_for_a_client_that_holds_its_own_reasoning(gateway, provider):
+    thought = gpt.reasoning("Hmm", encrypted_content="c2lnbmVk")
+    provider.answer(gpt.answer([thought, gpt.function_call("c", "get_weather", "{}")], stream=True))
+    codex = {"store": False, "include": ["reasoning.encrypted_content"], "tools": [WEATHER]}
+    assert ask(gateway.openai(), model_on(GPT, provider), stream=True, **codex).calls
+    assert not any(kept.objects.exists() for kept in (CarriedState, SavedResponse, StoredResponse))
 
 
 def test_claudes_thinking_goes_back_with_a_calls_result(gateway, say, provider):

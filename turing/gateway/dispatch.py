@@ -167,7 +167,8 @@ class _Attempt:
             if asked and losses.dropped(asked.name) not in lost:
                 reply.notices += ignored_format(key, reply)
         self._accept_reply()
-        await state.save(key_id, history, [call.relay.as_seen(reply.message)])
+        if not incoming.holds_its_reasoning:
+            await state.save(key_id, history, [call.relay.as_seen(reply.message)])
         if held_id := incoming.dialect.held(outgoing.body or {}, reply):
             call.made_ids.add(held_id)
         if call.made_ids:

@@ -154,9 +154,9 @@ async def _unknown(exchange: Exchange) -> None:
         404,
         "unknown_url",
         "The gateway serves POST /v1/messages, /v1/messages/count_tokens, /v1/chat/completions, "
-        "/v1/responses and /v1/embeddings, and GET /v1/models. It also serves images, "
-        "audio, moderations and files at OpenAI's paths. Under /v1beta/models it serves "
-        "Gemini's generateContent, streamGenerateContent, countTokens, embedContent and "
+        "/v1/responses and /v1/embeddings, and GET /v1/models. It also serves stored responses, "
+        "compaction, images, audio, moderations and files at OpenAI's paths. Under /v1beta/models "
+        "it serves Gemini's generateContent, streamGenerateContent, countTokens, embedContent and "
         "batchEmbedContents.",
     )
 

@@ -76,6 +76,11 @@ class GatewayRequest:
         with reading:
             return self.dialect.prompt(self.body)
 
+    @property
+    def holds_its_reasoning(self) -> bool:
+        """Whether the client will send back the reasoning of a reply that passes through."""
+        return False
+
     def body_for(self, instance_id: str) -> tuple[Json, Losses]:
         """The body to pass through to this instance, and what that has changed."""
         return self.body, {}

@@ -9,6 +9,7 @@ from llm_instances.wires.dialect import BadRequest, Prompt, ProviderState, encod
 from llm_instances.wires.fields import optional, required, without
 from llm_instances.wires.openai_clients import STORE
 from llm_instances.wires.openai_responses.inbound import DIALECT
+from llm_instances.wires.openai_responses.inbound.fit import ENCRYPTED_REASONING
 from llm_instances.wires.openai_responses.inbound.history import for_other_provider
 from llm_instances.wires.openai_responses.inbound.items import (
     HOLD_OUTPUT,
@@ -87,6 +88,10 @@ class ResponsesRequest(GatewayRequest):
     @property
     def is_stored(self) -> bool:
         return self.body.get("store") is not False and not self.veto
+
+    @property
+    def holds_its_reasoning(self) -> bool:
+        return not self.is_stored and ENCRYPTED_REASONING in (self.body.get("include") or ())
 
     @cached_property
     def prompt(self) -> Prompt:

@@ -38,7 +38,7 @@ async def retrieve(exchange: Exchange, response_id: str) -> None:
 async def list_input(exchange: Exchange, response_id: str) -> None:
     """A page of all that the model was given, the items of earlier turns included."""
     key, saved = await _find(exchange, response_id)
-    entries = []
+    entries: list[history.Entry] = []
     if known := await db.run(partial(history.load, str(key.pk), response_id)):
         entries = known.entries[: len(known.entries) - len(history.made_in(saved.turn))]
     listed: dict[str, Json] = {}
