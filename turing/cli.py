@@ -15,6 +15,8 @@ turing token USER   Print a new REST token.
 turing export       Print instances, gates, routes, tools and agents as YAML.
 turing apply FILE [--dry-run] [--prune]
                     Load such a file: all of it, or nothing.
+turing import litellm FILE
+                    Print LiteLLM's config.yaml as such a file, and what it could not carry.
 turing explain SLUG [--instance SLUG] [--json]
                     Print an agent's Plan: what fires, what does not, and why.
 turing eval SLUG [--json]

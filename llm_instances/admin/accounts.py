@@ -16,7 +16,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget
 
 from llm_instances import checks
 from llm_instances.admin.form import VendorForm
-from llm_instances.models import ProviderAccount
+from llm_instances.models import LlmInstance, ProviderAccount
 from llm_instances.vendors.base import Vendor
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.usage_reports import REPORTS
@@ -126,7 +126,7 @@ class ProviderAccountAdmin(ModelAdmin):
 
     def _add_models(self, request: HttpRequest, account: ProviderAccount) -> None:
         try:
-            added = account.add_models(request.POST.getlist("models"))
+            added = LlmInstance.add_to(account, request.POST.getlist("models"))
         except ValidationError as error:
             messages.error(request, " ".join(["Nothing was added.", *error.messages]))
             return

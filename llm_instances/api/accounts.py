@@ -72,7 +72,9 @@ class ProviderAccountViewSet(ModelViewSet[ProviderAccount]):
     def add_models(self, request: Request, pk: str) -> Response:
         """Add an instance of each of these models that has none on this account."""
         try:
-            added = self.get_object().add_models(self.read(ModelChoiceSerializer)["models"])
+            added = LlmInstance.add_to(
+                self.get_object(), self.read(ModelChoiceSerializer)["models"]
+            )
         except ValidationError as error:
             raise invalid({"models": error.messages}) from None
         return Response(LlmInstanceSerializer(added, many=True).data, status=201)

@@ -1,7 +1,5 @@
 import json
 import re
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 from django.urls import reverse
@@ -11,7 +9,6 @@ from llm_instances.models.vendor_login import VendorLogin
 from llm_instances.vendors.base import Endpoint
 from llm_instances.wires import wires
 from llm_instances.wires.usage_reports import REPORTS
-from turing.core import audit
 from turing.core.fields import (
     SecretField,
     UnreadableSecret,
@@ -21,11 +18,12 @@ from turing.core.fields import (
 )
 from turing.core.ownership import Shared
 
-if TYPE_CHECKING:
-    from llm_instances.models.instance import LlmInstance
-
 # These say where a request goes, or how it is framed.
 _RESERVED = re.compile(r"host|connection|content-.*|(transfer|accept)-encoding")
+
+
+def validate_extra_headers(headers: dict[str, str]) -> None:
+    validate_headers(headers, _RESERVED)
 
 
 class ProviderAccount(VendorLogin):
@@ -49,7 +47,7 @@ class ProviderAccount(VendorLogin):
         self._check_vendor(saved)
         self._check_json()
         try:
-            validate_headers(self.header_values, _RESERVED)
+            validate_extra_headers(self.header_values)
         except ValidationError as error:
             raise ValidationError({"headers": error}) from None
         if self.admin_key and self.vendor not in REPORTS:
@@ -83,20 +81,3 @@ class ProviderAccount(VendorLogin):
         return Connection(
             vendor=self.host, endpoint=self.endpoint(), title=self.title, fault=self.fault
         )
-
-    @audit.together()
-    def add_models(self, names: Iterable[str]) -> list["LlmInstance"]:
-        """Add an instance of each model that has none here. Raises `ValidationError`."""
-        ProviderAccount.objects.select_for_update().get(pk=self.pk)  # a second click waits
-        had = set(self.instances.values_list("model_name", flat=True))
-        added = [
-            self.instances.model(
-                title=name[:200], vendor=self.vendor, model_name=name, provider_account=self
-            )
-            for name in dict.fromkeys(names)
-            if name not in had
-        ]
-        for instance in added:
-            instance.full_clean()
-            instance.save()
-        return added

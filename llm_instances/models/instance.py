@@ -1,5 +1,6 @@
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from django.core.exceptions import ValidationError
@@ -100,6 +101,22 @@ class LlmInstance(VendorLogin):
             return replace(shared, model=model, wire=wire, options=shared.options | options)
         key = readable(self.api_key)
         return Endpoint(model=model, wire=wire, url=self.url, api_key=key, options=options)
+
+    @classmethod
+    @audit.together()
+    def add_to(cls, account: ProviderAccount, names: Iterable[str]) -> list[Self]:
+        """Add one for each of these models that the account lacks. Raises `ValidationError`."""
+        ProviderAccount.objects.select_for_update().get(pk=account.pk)  # a second click waits
+        had = set(account.instances.values_list("model_name", flat=True))
+        added = [
+            cls(title=name[:200], vendor=account.vendor, model_name=name, provider_account=account)
+            for name in dict.fromkeys(names)
+            if name not in had
+        ]
+        for instance in added:
+            instance.full_clean()
+            instance.save()
+        return added
 
     @audit.together()
     def shared_account(self) -> ProviderAccount:

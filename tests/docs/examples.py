@@ -18,6 +18,7 @@ MANUAL = (
     "gateway",
     "responses",
     "clients",
+    "from-litellm",
     "jobs",
     "deployment",
     "extending",

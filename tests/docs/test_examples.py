@@ -92,6 +92,11 @@ def test_clients(follow, provider):
     assert [seen.path for seen in provider.requests].count("/searx.example/search") == 1
 
 
+def test_from_litellm(follow, provider):
+    follow("from-litellm")
+    assert [body["model"] for body in provider.bodies] == ["claude-haiku-4-5"]
+
+
 def test_jobs(follow, provider):
     follow("jobs")
     efforts = [body.get("output_config", {}).get("effort", "") for body in provider.bodies]

@@ -7,9 +7,12 @@ Norway, `010` is not eight, and a date is text.
 import json
 import math
 import re
+import sys
+from pathlib import Path as FilePath
 from typing import Any
 
 import yaml
+from django.core.management import CommandError
 
 from turing.core.nesting import MAX_DEPTH, TOO_DEEP
 from turing.manifest.errors import ConfigError, Path
@@ -30,6 +33,17 @@ def unquoted(text: str) -> Any:
     if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
         return json.loads(text)
     return _WORDS.get(text.lower(), text)
+
+
+def read_file(file: str) -> bytes:
+    """As much of a file as shows whether it is too large. `-` is standard input."""
+    try:
+        if file == "-":
+            return sys.stdin.buffer.read(MAX_BYTES + 1)
+        with FilePath(file).open("rb") as opened:
+            return opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 class ConfigFile:

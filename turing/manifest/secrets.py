@@ -70,8 +70,13 @@ def concealed(value: Any, words: tuple[str, ...], taken: set[str]) -> Any:
     if not isinstance(value, SecretValue):
         return value
     text = " ".join(word for word in words if word not in ("gates", "configJson", "env"))
-    stem = re.sub(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])", "_", text).upper()
+    return f"${{{variable_name(text, taken)}}}"
+
+
+def variable_name(words: str, taken: set[str]) -> str:
+    """A name that is not yet `taken`, to which it is added."""
+    stem = re.sub(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])", "_", words).upper()
     names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
     name = next(name for name in names if name not in taken)
     taken.add(name)
-    return f"${{{name}}}"
+    return name

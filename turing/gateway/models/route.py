@@ -24,6 +24,10 @@ def filling(pattern: str, name: str) -> str | None:
     return name[len(start) : len(name) - len(end)] if matches else None
 
 
+def longest_first(patterns: Iterable[str]) -> list[str]:
+    return sorted(patterns, key=lambda name: (-len(name), -name.index(WILDCARD), name))
+
+
 def is_passable(name: str) -> bool:
     return bool(_PASSABLE.fullmatch(name))
 
@@ -137,7 +141,7 @@ class Names:
         return cls(
             frozenset(names - patterns),
             frozenset(LlmInstance.objects.values_list("slug", flat=True)),
-            sorted(patterns, key=lambda name: (-len(name), -name.index(WILDCARD), name)),
+            longest_first(patterns),
         )
 
     def route_for(self, name: str) -> str:

@@ -1,7 +1,5 @@
-import sys
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
@@ -11,7 +9,7 @@ from turing.core.audit import actors
 from turing.management.database import require_schema
 from turing.manifest.applying import MAX_ERRORS, ApplyResult, apply
 from turing.manifest.errors import ConfigError
-from turing.manifest.reading import MAX_BYTES, ConfigFile
+from turing.manifest.reading import ConfigFile, read_file
 
 MAX_LISTED = 20
 
@@ -31,7 +29,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, file: str, dry_run: bool, prune: bool, **options: Any) -> None:
-        data, document = _read(file), None
+        data, document = read_file(file), None
         require_schema()
         try:
             document = ConfigFile(data)
@@ -50,16 +48,6 @@ class Command(BaseCommand):
             self.stdout.write("\n".join(_report(outcome, dry_run)))
             return
         raise CommandError(refusal)
-
-
-def _read(file: str) -> bytes:
-    try:
-        if file == "-":
-            return sys.stdin.buffer.read(MAX_BYTES + 1)
-        with Path(file).open("rb") as opened:
-            return opened.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def _error_line(error: Any, document: ConfigFile | None) -> str:

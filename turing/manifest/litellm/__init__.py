@@ -1,0 +1,1 @@
+"""From LiteLLM's config.yaml to Turing's configuration file."""
