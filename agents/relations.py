@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -63,6 +64,7 @@ def register(relation: Relation) -> None:
     _relations[relation.name] = relation
 
 
+@cache
 def relations() -> Iterable[Relation]:
     autodiscover_modules("agent_relation")
     return _relations.values()

@@ -15,7 +15,7 @@ from agents.chat import pins
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent, CustomTool
 from agents.relations import relations
-from agents.revisions.running import agent_at, numbers
+from agents.revisions import publishing, running
 from agents.saving import save_agent
 from llm_instances.api.capabilities import VerdictsField
 from llm_instances.models import LlmInstance
@@ -139,7 +139,7 @@ class AgentSerializer(ModelSerializer[Agent]):
     def save_row(self, row: Agent, data: dict[str, Any]) -> None:
         related = {relation.name: relation.from_serializer(row, data) for relation in relations()}
         save_agent(row, instances=data.get("bound_instances"), related=related)
-        vars(row).update(Agent.objects.values(**numbers()).get(pk=row.pk))
+        vars(row).update(Agent.objects.values(**running.numbers()).get(pk=row.pk))
         if "audience" in data:
             row.audience.set(data["audience"])
 
@@ -183,7 +183,7 @@ class PlanSerializer(Serializer):
 class AgentViewSet(VersionedViewSet[Agent]):
     """An agent is a prompt, its tools and options, and the instances that may answer for it."""
 
-    queryset = Agent.objects.annotate(**numbers()).prefetch_related(
+    queryset = Agent.objects.annotate(**running.numbers()).prefetch_related(
         "bindings__instance",
         "custom_tools",
         "knowledge_bases",
@@ -198,6 +198,12 @@ class AgentViewSet(VersionedViewSet[Agent]):
 
     def within_reach(self, rows: Any) -> Any:
         return usable(rows, self.user) if self.action == "available" else super().within_reach(rows)
+
+    def get_object(self) -> Agent:
+        agent = super().get_object()
+        if self.action == "retrieve" and agent.require_second_person:
+            publishing.shown_to(running.find(running.DRAFT, use=False, pk=agent.pk), self.user)
+        return agent
 
     def in_chats(self, token: Token) -> Q:
         return Q(pk__in=token.agent_ids)
@@ -220,7 +226,7 @@ class AgentViewSet(VersionedViewSet[Agent]):
     def plan(self, request: Request, pk: str) -> Response:
         """What would fire, what would not and why, and the exact request. It calls no model."""
         which = pins.asked_for(self.query.get("draft"), self.query.get("revision"))
-        agent = agent_at(which, use=False, pk=self.get_object().pk)
+        agent = running.agent_at(which, use=False, pk=self.get_object().pk)
         compiled = CompiledAgent(agent).for_user(self.user.pk)
         instance_id = str(self.query.get("llm_instance_id", ""))
         return Response(compiled.preview(instance_id, user_id=self.user.pk))

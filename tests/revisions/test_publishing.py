@@ -182,7 +182,8 @@ def test_it_can_need_a_passing_eval_of_that_very_revision(drafted, provider):
     assert drafted.do("publish", 1).status_code == 200  # it was live when the rule came
 
 
-def test_it_can_need_a_second_person_for_everyones_changes(drafted, bo):
+@pytest.mark.parametrize("read", ["", "/revision/4"])
+def test_it_can_need_a_second_person_for_everyones_changes(drafted, bo, read):
     drafted.edit(requireSecondPerson=True)
     drafted.do("approve", 2)
     assert "changes by ann" in drafted.do("publish", 2).json()["detail"]
@@ -192,7 +193,7 @@ def test_it_can_need_a_second_person_for_everyones_changes(drafted, bo):
     assert drafted.do("publish", 3).status_code == 200
 
     drafted.edit(systemPrompt="Fine")
-    bo.get(f"{drafted.url}/revision/4")
+    bo.get(drafted.url + read)
     drafted.edit(systemPrompt="Slipped in")
     assert drafted.do("publish", 4, bo).json()["settings"]["systemPrompt"] == "Fine"
     assert drafted.do("restore", 2).json()["live"] is False
