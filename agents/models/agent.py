@@ -205,7 +205,8 @@ class Agent(Titled, Reviewable):
 
     def _publishing_errors(self) -> dict[str, str]:
         if self.publishing_rules and not self.is_manual:
-            return {"publishing": "Only manual publishing can require an eval or a second person."}
+            cause = "This rule needs manual publishing."
+            return dict.fromkeys(self.publishing_rules, cause)
         stored = Agent.objects.filter(pk=self.pk).values(*PUBLISHING_RULES).first() or {}
         lifted = [rule for rule, held in stored.items() if held and not getattr(self, rule)]
         if lifted and not ((user := acting_user()) and user.has_perm(LIFT_RULES)):
