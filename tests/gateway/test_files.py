@@ -120,6 +120,12 @@ def test_a_request_goes_to_the_account_that_holds_its_file(gateway, host):
     assert ask(gateway, first.slug, file_id).json()["error"]["code"] == "file_held_elsewhere"
 
 
+def test_a_file_serves_every_model_of_a_pattern(gateway, host):
+    make_route(make_instance("openai", host.url), model="gpt-*")
+    assert ask(gateway, "gpt-5.5", upload(gateway, "gpt-5.4")).status_code == 200
+    assert host.requests[-1].json["model"] == "gpt-5.5"
+
+
 def test_a_file_keeps_a_chat_request_on_the_protocol_that_carries_it(gateway, host):
     model = make_instance("openai", host.url).slug
     tool = {"type": "function", "function": {"name": "f"}}

@@ -163,6 +163,15 @@ def test_a_veto_closes_the_endpoint(gateway, provider, on, path, key):
     assert (response.status_code, key in response.text, provider.requests) == (403, True, [])
 
 
+def test_a_pattern_draws_only_where_the_gate_is_open(gateway, provider, on):
+    provider.default = Answer(PICTURE)
+    make_route(instance := on("gpt-6-luna"), model="gpt-*")
+    assert send(gateway, "/images/generations", "gpt-image-2").status_code == 403
+    InstanceCapability.put(instance, "openai-image-generation", True, None)
+    assert send(gateway, "/images/generations", "gpt-image-2").status_code == 200
+    assert (provider.bodies[0]["model"], cost()) == ("gpt-image-2", 0.03085)
+
+
 def test_the_gates_bound_an_image_and_say_so(gateway, provider, on):
     provider.default = Answer(PICTURE)
     instance = on("a", gates={"openai-image-generation": {"quality": "low"}})

@@ -136,7 +136,11 @@ class MediaRequest(RelayedRequest, Generic[A]):
                 f"/v1{self.path} for this client. Name a model on a host that has."
             )
             raise Problem(400, UNSUPPORTED, detail)
-        if _is_vetoed(connection, self.capability):
+        # Under a pattern no operator has chosen the model, so a tool is off until it is opened.
+        unchosen = self.capability and connection.passes_name
+        if _is_vetoed(connection, self.capability) or (
+            unchosen and not registry()[self.capability].allowed(connection.target)
+        ):
             detail = (
                 f"{registry()[self.capability].full_name} is switched off on "
                 f"“{connection.title}”. An operator can switch it on."
