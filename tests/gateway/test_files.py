@@ -14,7 +14,7 @@ from tests.support.gateway import Gateway, degraded, make_route
 from tests.support.live import make_instance
 from tests.support.provider import Answer
 from turing.gateway import state
-from turing.gateway.models import StoredFile
+from turing.gateway.models import Route, StoredFile
 
 NOTE = ("note.txt", b"Hi\x00\xff", "text/plain")
 WIRES = {"completions": "openai-chat", "responses": "openai-responses", "messages": "anthropic"}
@@ -124,6 +124,15 @@ def test_a_file_serves_every_model_of_a_pattern(gateway, host):
     make_route(make_instance("openai", host.url), model="gpt-*")
     assert ask(gateway, "gpt-5.5", upload(gateway, "gpt-5.4")).status_code == 200
     assert host.requests[-1].json["model"] == "gpt-5.5"
+
+
+def test_an_overflow_takes_no_file_to_another_account(gateway, host):
+    small = make_route(make_instance("openai", host.url), model="small")
+    make_route(make_instance("openai", host.url, api_key="another-account"), model="large")
+    Route.objects.filter(model=small).update(overflow_route=Route.objects.get(model="large"))
+    file_id = upload(gateway, small)
+    host.answer(Answer({"error": {"code": "context_length_exceeded", "message": "Long."}}, 400))
+    assert (ask(gateway, small, file_id).status_code, len(host.requests)) == (400, 2)
 
 
 def test_a_file_keeps_a_chat_request_on_the_protocol_that_carries_it(gateway, host):

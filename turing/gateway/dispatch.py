@@ -48,9 +48,6 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
         raise Problem(400, f"{held.field.removesuffix('_id')}_not_found", detail)
     if preferred := incoming.preferred_instance_id:
         failover.connections.sort(key=lambda connection: connection.id != preferred)
-    if incoming.may_name_files:
-        named = dict(provider_ids.named_in(incoming.body))
-        incoming.held_files = await held_files.keep_to_holders(incoming.key, named, failover)
     failover.keep_to(await incoming.payer.limits())
     if failover.larger:
         failover.rank = partial(_rank, incoming)
@@ -58,6 +55,9 @@ async def ranked(incoming: GatewayRequest) -> tuple[Failover, dict[Connection, I
 
 
 async def _rank(incoming: GatewayRequest, failover: Failover) -> dict[Connection, InstancePlan]:
+    if incoming.may_name_files:
+        named = dict(provider_ids.named_in(incoming.body))
+        incoming.held_files = await held_files.keep_to_holders(incoming.key, named, failover)
     with reading:
         plans = {c: await _plan(incoming, c) for c in failover.connections}
     _require_search(incoming, [*plans.values()])

@@ -112,6 +112,7 @@ class MediaRequest(RelayedRequest, Generic[A]):
 
     async def instances(self) -> Failover:
         failover = await (super().instances() if self.model else self._any_instance())
+        failover.larger = None  # an overflow route is for chat, and its gates were not checked
         if self.named:
             self.held = await held_files.keep_to_holders(self.key, self.named, failover)
         return failover
