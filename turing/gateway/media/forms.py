@@ -105,7 +105,7 @@ def _parse(raw: bytes, content_type: str) -> Form:
     ]
     fields = {name: values if len(values) > 1 else values[0] for name, values in texts.lists()}
     if "model" in texts:  # the last counts, as one that a path names comes after the client's
-        fields["model"] = texts["model"]
+        fields["model"] = texts.getlist("model")[-1]
     return Form(fields, files, is_multipart=True)
 
 
