@@ -48,8 +48,8 @@ def read_parameters(body: Json) -> RequestedFeatures:
     for read in (read_tools, _choice, _service):
         read(body, features)
     if config := optional(body, "generationConfig", dict):
-        for read in (_sampling, _thinking, _format, _images):
-            read(config, features)
+        for read_config in (_sampling, _thinking, _format, _images):
+            read_config(config, features)
     return features
 
 

@@ -74,8 +74,8 @@ def _fit_contents(
 def _signature(part: Json, plan: Plan, saved: Mapping[str, Message]) -> str:
     """For a turn's first call: Gemini's own, which the client let go, or else a stand-in."""
     if saved and (made := saved.get(read_call(part).id)) and made.echo:
-        calls = (item for item in made.echo.items if "functionCall" in item)
-        if signature := next(calls, {}).get("thoughtSignature"):
+        first: Json = next((item for item in made.echo.items if "functionCall" in item), {})
+        if signature := first.get("thoughtSignature"):
             return str(signature)
     is_needed = plan.target.abilities.reasoning == "effort" or "thoughtSignature" in part
     return PLACEHOLDER_SIGNATURE if is_needed else ""

@@ -1,6 +1,5 @@
 """Google reads a body in many spellings. Gates and readers see it in one."""
 
-import re
 from typing import Any
 
 from capabilities.messages import Json
@@ -21,7 +20,7 @@ _LISTS = frozenset(
 )
 _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 _KEYWORDS = {
-    **{re.sub("[A-Z]", lambda upper: f"_{upper[0].lower()}", name): name for name in _COUNTS},
+    **{f"{name[:3]}_{name[3:].lower()}": name for name in _COUNTS},
     "any_of": "anyOf",
     "additional_properties": "additionalProperties",
     "property_ordering": "propertyOrdering",

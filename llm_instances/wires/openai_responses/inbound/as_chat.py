@@ -30,7 +30,7 @@ class ResponsesBodyDialect(ResponsesDialect):
             ]
         return body
 
-    def prompt(self, body: Json) -> Prompt:  # type: ignore[override]
+    def prompt(self, body: Json) -> Prompt:
         options = without(body.get("stream_options") or {}, "include_usage")
         return super().prompt(body | {"stream_options": options})
 
