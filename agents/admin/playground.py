@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from agents.admin import advice, turn_actions
 from agents.admin.answers import AnswerRenderer
 from agents.admin.outcomes import ShownVerdict
-from agents.admin.replay import Replay
+from agents.admin.retelling import Retelling
 from agents.admin.tabs import AgentView
 from agents.api.conversations import FeedbackSerializer, TurnWindowSerializer, turns_in
 from agents.chat import pins, voice
@@ -47,8 +47,8 @@ class PlaygroundView(AgentView):
         if "history" in request.GET:
             own = self.agent.conversations.filter(user=request.user.pk)
             return self.fragment("agents/history.html", conversations=own[:RECENT])
-        if "replay" in request.GET:
-            return self._replay(request)
+        if "retelling" in request.GET:
+            return self._retell(request)
         compiled = self._compiled()
         return self.page(
             "agents/playground.html",
@@ -97,12 +97,12 @@ class PlaygroundView(AgentView):
         which = DRAFT if self.tries_draft else None
         return CompiledAgent(agent_at(which, use=False, pk=self.agent.pk))
 
-    def _replay(self, request: HttpRequest) -> HttpResponse:
+    def _retell(self, request: HttpRequest) -> HttpResponse:
         visible = Conversation.objects.visible_to(user_of(request))
         bounds = {name: request.GET[name] for name in ("last", "before") if name in request.GET}
         window = TurnWindowSerializer(data=bounds)
         try:
-            conversation = visible.get(pk=request.GET["replay"], agent=self.agent)
+            conversation = visible.get(pk=request.GET["retelling"], agent=self.agent)
         except (Conversation.DoesNotExist, ValidationError):
             detail = "You have no such conversation with this agent. It may have been deleted."
             return JsonResponse({"detail": detail}, status=404)
@@ -117,17 +117,17 @@ class PlaygroundView(AgentView):
 
 
 def _told(turn: Turn) -> Json:
-    replay = Replay(turn)
-    files = [part for part in replay.said.parts if isinstance(part, File)]
+    retelling = Retelling(turn)
+    files = [part for part in retelling.said.parts if isinstance(part, File)]
     return {
         "id": turn.pk,
         "number": turn.number,
         "status": turn.state,
         "chosenInstanceId": turn.notes.get("chosenInstanceId", ""),
-        "message": replay.said.text,
+        "message": retelling.said.text,
         "files": [{"id": f.id, "name": f.name, "mediaType": f.media_type} for f in files],
         "feedback": FeedbackSerializer(turn.feedback).data if hasattr(turn, "feedback") else None,
-        "events": list(replay.events()),
+        "events": list(retelling.events()),
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agents.admin import advice
 from agents.admin.answers import AnswerRenderer
-from agents.admin.replay import Replay
+from agents.admin.retelling import Retelling
 from agents.admin.timeline import Timeline
 from agents.models import Turn
 from capabilities.messages import Approval, Citation, Json, Source, Text, ToolCall, ToolResult
@@ -21,8 +21,8 @@ class ShownTurn:
     inspects: bool
 
     def __post_init__(self) -> None:
-        self.replay = Replay(self.turn)
-        self.reply = self.replay.reply
+        self.retelling = Retelling(self.turn)
+        self.reply = self.retelling.reply
         self.list_id = f"source-{self.turn.number}"
         self.status, self.tone = status_of(self.turn)
         self.timeline = Timeline(self.turn, self.instance_titles, self.inspects)
@@ -30,8 +30,8 @@ class ShownTurn:
     @property
     def parts(self) -> Iterator[Json]:
         """The parts to show. A message's echo is the provider's opaque state, and is left out."""
-        replay = self.replay
-        for message in (replay.said, *replay.messages):
+        retelling = self.retelling
+        for message in (retelling.said, *retelling.messages):
             for part in message.parts:
                 shown: Json = {
                     "kind": part.__struct_config__.tag,
@@ -39,15 +39,15 @@ class ShownTurn:
                     "part": part,
                 }
                 if isinstance(part, Text) and message.role == "assistant":
-                    cited = replay.citations_of(part)
+                    cited = retelling.citations_of(part)
                     shown["html"] = self.renderer.render(part.text, cited, self.list_id)
                 elif isinstance(part, ToolCall):
                     shown["arguments"] = json.dumps(part.arguments, indent=2, ensure_ascii=False)
-                    shown["undecided"] = part.caution and part.id not in replay.decisions
+                    shown["undecided"] = part.caution and part.id not in retelling.decisions
                 elif isinstance(part, ToolResult):
                     shown["found"] = [self._source(found, [found.text]) for found in part.sources]
-                    shown["declined"] = replay.is_declined(part)
-                elif isinstance(part, Approval) and (call := replay.calls.get(part.call_id)):
+                    shown["declined"] = retelling.is_declined(part)
+                elif isinstance(part, Approval) and (call := retelling.calls.get(part.call_id)):
                     shown["call"] = call
                     shown["arguments"] = json.dumps(call.arguments, ensure_ascii=False)
                 yield shown
@@ -55,7 +55,7 @@ class ShownTurn:
     @property
     def cited(self) -> list[Json]:
         by_number: dict[int, list[Citation]] = {}
-        for cited in self.replay.citations:
+        for cited in self.retelling.citations:
             by_number.setdefault(cited.number or 0, []).append(cited)
         return [
             self._source(same[0], [cited.quote for cited in same])

@@ -1,4 +1,4 @@
-"""The platform jobs, which run an agent in bulk: datasets, batches, evals and distillation."""
+"""The jobs that run an agent in bulk: datasets, batches, evals, replays and distillation."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from agents.bulk.batches.models import Result as BatchResult
 from agents.bulk.datasets import editing
 from agents.bulk.datasets.models import Dataset, RowSource
+from agents.bulk.distillation.models import Example
 from agents.bulk.evals.models import Result as EvalResult
 from agents.bulk.replays.models import Case, Replay
 from agents.models import Conversation
@@ -36,6 +37,7 @@ def empty(dataset: Dataset, numbers: Collection[int]) -> int:
         result.answer, result.error = "", result.error and "Erased."
         result.grades = [grade | {"detail": ""} for grade in result.grades]
         result.save()
+    Example.objects.filter(distillation__eval_run__dataset=dataset, case__in=numbers).delete()
     dataset.all_rows.filter(number__in=numbers).update(values=dict.fromkeys(dataset.columns, ""))
     return len(numbers)
 

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from agents.admin.replay import Replay
+from agents.admin.retelling import Retelling
 from agents.knowledge.words import Vocabulary
 from agents.models import SearchEntry, Turn
 from capabilities.messages import File, ToolResult
@@ -61,41 +61,43 @@ def _index(ids: list[int]) -> None:
     entries = dict(locked.values_list("turn", "pk"))
     vocabulary = Vocabulary()
     for turn in Turn.objects.filter(pk__in=entries).select_related("feedback"):
-        replay = Replay(turn)
-        found = dict.fromkeys([*_facts(replay), *vocabulary.terms("\n".join(_texts(replay)))])
+        retelling = Retelling(turn)
+        found = dict.fromkeys([*_facts(retelling), *vocabulary.terms("\n".join(_texts(retelling)))])
         terms = " ".join(map(_hashed, islice(found, MAX_TERMS)))
         statements.update(SearchEntry, entries[turn.pk], terms=terms, stale=turn.is_running)
 
 
-def _texts(replay: Replay) -> Iterator[str]:
-    yield replay.said.text
-    yield from (part.name for part in replay.said.parts if isinstance(part, File))
-    yield from (part.text for part in replay.texts)
-    yield replay.reply.get("text", "")  # with what was said before a failure
-    yield (replay.reply.get("error") or {}).get("detail", "")
-    if feedback := getattr(replay.turn, "feedback", None):
+def _texts(retelling: Retelling) -> Iterator[str]:
+    yield retelling.said.text
+    yield from (part.name for part in retelling.said.parts if isinstance(part, File))
+    yield from (part.text for part in retelling.texts)
+    yield retelling.reply.get("text", "")  # with what was said before a failure
+    yield (retelling.reply.get("error") or {}).get("detail", "")
+    if feedback := getattr(retelling.turn, "feedback", None):
         yield feedback.comment
 
 
-def _facts(replay: Replay) -> Iterator[str]:
-    turn, calls = replay.turn, replay.calls.values()
+def _facts(retelling: Retelling) -> Iterator[str]:
+    turn, calls = retelling.turn, retelling.calls.values()
     facts: dict[str, list[Any]] = {
         "rating": [turn.feedback.rating] if hasattr(turn, "feedback") else [],
         "revision": [turn.revision] if turn.revision else [],
         "tool": [name for call in calls for name in (call.name, call.function) if name],
-        "error": list(_errors(replay)),
-        "dropped": [each["key"] for each in replay.verdicts if each["status"] == Status.DROPPED],
+        "error": list(_errors(retelling)),
+        "dropped": [each["key"] for each in retelling.verdicts if each["status"] == Status.DROPPED],
     }
     for kind, values in facts.items():
         if values:
             yield from (fact(kind, value) for value in ("", *values))
 
 
-def _errors(replay: Replay) -> Iterator[str]:
-    if replay.turn.state == Turn.Status.FAILED:
-        yield (replay.reply.get("error") or {}).get("code", "interrupted")
-    results = (p for message in replay.messages for p in message.parts if isinstance(p, ToolResult))
-    if any(result.is_error and not replay.is_declined(result) for result in results):
+def _errors(retelling: Retelling) -> Iterator[str]:
+    if retelling.turn.state == Turn.Status.FAILED:
+        yield (retelling.reply.get("error") or {}).get("code", "interrupted")
+    results = (
+        p for message in retelling.messages for p in message.parts if isinstance(p, ToolResult)
+    )
+    if any(result.is_error and not retelling.is_declined(result) for result in results):
         yield TOOL_FAILED
 
 

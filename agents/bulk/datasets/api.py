@@ -20,7 +20,7 @@ from agents.bulk.datasets.serializers import ExportSerializer, LowerCaseChoiceFi
 from agents.models import Agent
 from agents.review.access import open_turn
 from turing.core import auth
-from turing.core.problems import invalid
+from turing.core.problems import invalid, not_found
 from turing.core.rest.fields import IdField, JsonField, ListField
 from turing.core.rest.formats import JsonParser
 from turing.core.rest.query import Query
@@ -183,23 +183,23 @@ class DatasetViewSet(ModelViewSet[Dataset]):
         return Response(_shown(dataset, row), 201)
 
     @extend_schema(responses=DatasetRowSerializer)
-    @action(detail=True, url_path="rows/(?P<number>[0-9]{1,9})")
+    @action(detail=True, url_path="rows/(?P<number>[^/]+)")
     def row(self, request: Request, pk: str, number: str) -> Response:
         dataset = self.get_object()
-        return Response(_shown(dataset, editing.row_of(dataset, int(number))))
+        return Response(_shown(dataset, editing.row_of(dataset, _number(number))))
 
     @extend_schema(request=RowValuesSerializer, responses=DatasetRowSerializer)
     @row.mapping.patch
     def change_row(self, request: Request, pk: str, number: str) -> Response:
         """Change the columns that are sent. Runs that have started keep the row as it was."""
         dataset, values = self.get_object(), self.read(RowValuesSerializer)["values"]
-        return Response(_shown(dataset, editing.change(dataset, int(number), values)))
+        return Response(_shown(dataset, editing.change(dataset, _number(number), values)))
 
     @extend_schema(responses={204: None})
     @row.mapping.delete
     def remove_row(self, request: Request, pk: str, number: str) -> Response:
         """The other rows keep their numbers, and runs that have started keep this one."""
-        editing.remove(self.get_object(), int(number))
+        editing.remove(self.get_object(), _number(number))
         return Response(status=204)
 
     @extend_schema(request=DatasetMappingSerializer, responses=DatasetPreviewSerializer)
@@ -229,6 +229,12 @@ class DatasetViewSet(ModelViewSet[Dataset]):
     def export(self, request: Request, pk: str) -> StreamingHttpResponse:
         kind = self.query["format"]
         return downloads.download(self.get_object(), kind)
+
+
+def _number(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10):
+        raise not_found("row")
+    return int(text)
 
 
 def _shown(dataset: Dataset, row: Row) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from capabilities.messages import (
 _ENDING = ("llmInstanceId", "model", "usage", "finishReason", "fallbacks", "details")
 
 
-class Replay:
+class Retelling:
     """A reply holds only the last run of a turn that was resumed, so this reads the messages."""
 
     def __init__(self, turn: Turn) -> None:
