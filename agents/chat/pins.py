@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -64,7 +65,9 @@ async def for_chat(
     """A turn that waited for approval keeps its revision, unless the agent was tightened since."""
     author = is_author(user, live.agent, token)
     asked = await chosen(live, asked_for(request.draft, request.revision or None), author=author)
-    number = request.resumes and await db.run(partial(_waiting_on, live.id, user, request))
+    if not request.resumes:
+        return asked
+    number = await db.run(partial(_waiting_on, live.agent, user, request.conversation_id))
     if not number or number == asked.revision:
         return asked
     revision = await _stored(live, number)
@@ -81,10 +84,10 @@ async def _stored(live: CompiledAgent, which: Which) -> AgentRevision:
     return await config_cache.cached(("revision", live.id, which), read)
 
 
-def _waiting_on(agent_id: str, user: User, request: ChatRequest) -> int | None:
-    turns = Turn.objects.filter(conversation__agent=agent_id, conversation__user=user)
+def _waiting_on(agent: Agent, user: User, conversation_id: Any) -> int | None:
+    turns = Turn.objects.filter(conversation__agent=agent.pk, conversation__user=user)
     try:
-        last = turns.filter(conversation=request.conversation_id).only("status", "revision").last()
+        last = turns.filter(conversation=conversation_id).only("status", "revision").last()
     except ValidationError:
         return None
     return last.revision if last and last.status == Turn.Status.WAITING else None

@@ -64,8 +64,9 @@ def thaw(revision: AgentRevision) -> Agent:
     """The agent as the revision has it, ready to compile. It cannot be saved."""
     agent, value = copy(revision.agent), deepcopy(revision.settings)
     agent.revision = revision.number
-    for name in FROZEN:
-        setattr(agent, name, value.get(name, Agent._meta.get_field(name).get_default()))
+    for field in Agent._meta.fields:
+        if field.name in FROZEN:  # one that is newer than the revision has its default
+            setattr(agent, field.name, value.get(field.name, field.get_default()))
 
     team_id = value["approval_team"]
     agent.approval_team = Team.objects.filter(pk=team_id).first() if team_id else None

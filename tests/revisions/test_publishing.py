@@ -8,6 +8,7 @@ from agents.bulk.batches import actions
 from agents.bulk.batches.models import Batch
 from agents.bulk.evals import runs
 from agents.bulk.evals.models import Eval
+from agents.dependants import agents_only_on
 from agents.knowledge.models import KnowledgeBase
 from agents.models import Agent
 from agents.tools.mcp_servers.models import McpServer
@@ -229,6 +230,7 @@ def test_what_the_published_revision_uses_cannot_be_deleted(managed, provider, a
         "mcp-server": server,
         "llm": agent.instance,
     }
+    assert [row.title for row in agents_only_on(agent.instance)] == ["Helper"]
     client.force_login(User.objects.get(username="operator"))
     for name, row in used.items():
         assert api.delete(f"/api/{name}/{row.pk}").json()["dependants"] == ["the agent “Helper”"]
