@@ -3,15 +3,16 @@
 import httpx
 import pytest
 from django.contrib.auth.models import User
+from django.utils.module_loading import autodiscover_modules
 
 from agents.bulk.batches import actions
 from agents.bulk.batches.models import Batch
 from agents.bulk.evals import runs
 from agents.bulk.evals.models import Eval
-from agents.dependants import agents_only_on
 from agents.knowledge.models import KnowledgeBase
 from agents.models import Agent
 from agents.tools.mcp_servers.models import McpServer
+from llm_instances.dependants import sole_users
 from llm_instances.usage.models import UsageRecord
 from tests.revisions.conftest import CLAUDE
 from tests.support.chat import http_tool, instance_on
@@ -230,7 +231,8 @@ def test_what_the_published_revision_uses_cannot_be_deleted(managed, provider, a
         "mcp-server": server,
         "llm": agent.instance,
     }
-    assert [row.title for row in agents_only_on(agent.instance)] == ["Helper"]
+    autodiscover_modules("dependants")
+    assert [str(row) for find in sole_users for row in find(agent.instance)] == ["Helper"]
     client.force_login(User.objects.get(username="operator"))
     for name, row in used.items():
         assert api.delete(f"/api/{name}/{row.pk}").json()["dependants"] == ["the agent “Helper”"]
