@@ -14,7 +14,8 @@ from turing.core.charts import Chart, Mark, bars, dollars, percent
 
 @panels.on_history.append
 def charts_by_revision(request: HttpRequest, agent: Agent) -> str:
-    found = by_revision(agent, user_of(request))
+    if not (found := by_revision(agent, user_of(request))):
+        return render_to_string("agents/figures.html")
     cost: list[Mark] = [
         (_label(f), None if f.cost_usd is None else float(f.cost_usd) / f.turns, None)
         for f in found
@@ -22,7 +23,7 @@ def charts_by_revision(request: HttpRequest, agent: Agent) -> str:
     rated = [(f, f.rated_up, f.rated_up + f.rated_down) for f in found]
     failed = [(f, f.failed_calls, f.calls) for f in found]
     dropped = [(f, f.calls_with_drops, f.calls) for f in found]
-    charts = found and [
+    charts = [
         _shares("Ratings", "Rated up, of the replies that were rated", rated),
         Chart("Cost", "Mean for a turn", bars(cost, dollars)),
         _shares("Errors", "Calls that failed", failed),

@@ -24,7 +24,8 @@ PURPOSE = "add to a dataset"  # in the audit log
 def team_of(turn: Turn, user: User) -> UUID | None:
     """The team of the agent, or of the key, that the turn was with."""
     conversation = turn.conversation
-    source = conversation.agent or sources(user).get(conversation.review_id)
+    review_id = conversation.review_id
+    source = conversation.agent or (sources(user).get(review_id) if review_id else None)
     return source.team_id if source else None
 
 

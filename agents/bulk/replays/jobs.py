@@ -1,7 +1,6 @@
 """Perform a replay: answer each case, then judge. An answer is saved before it is judged."""
 
 from collections.abc import Awaitable, Callable
-from decimal import Decimal
 from functools import partial
 
 import msgspec
@@ -13,7 +12,8 @@ from agents.bulk.evals.stages import cut_off
 from agents.bulk.replays import preference, runs, sides
 from agents.bulk.replays.models import Case, Replay
 from agents.bulk.replays.sealed import HARMLESS, Record, SealedAgent, VariablesThen
-from agents.bulk.turns import Answer, JobTurns
+from agents.bulk.replays.summary import total_cost
+from agents.bulk.turns import JobTurns
 from agents.chat import history
 from agents.chat.compiled import CompiledAgent
 from agents.chat.contract import ChatReply
@@ -139,7 +139,8 @@ class Replayer:
             question = preference.question(past, messages, self.replay.criteria, *shown)
             replies.append(await turns.answer(self.judge, question, self._payer(case)))
         case.preference, reason = preference.settle(replies, "\n".join(texts.values()))
-        case.reason, case.judge_cost_usd = storable(reason), _spent(replies)
+        costs = [said.reply.usage.cost_usd for said in replies if said.reply.usage.input_tokens]
+        case.reason, case.judge_cost_usd = storable(reason), total_cost(costs)
         return case
 
 
@@ -171,9 +172,3 @@ def _active(agent: SealedAgent, reply: ChatReply, asked: list[Message]) -> list[
     if not reply.llm_instance_id:
         return []
     return list(agent.bind(agent.connection(reply.llm_instance_id), inputs_of(asked)).plan.active)
-
-
-def _spent(replies: list[Answer]) -> Decimal | None:
-    costs = [said.reply.usage.cost_usd for said in replies if said.reply.usage.input_tokens]
-    known = [cost for cost in costs if cost is not None]
-    return sum(known, Decimal(0)) if len(known) == len(costs) else None

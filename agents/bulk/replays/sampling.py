@@ -9,6 +9,7 @@ from agents.bulk.datasets.estimate import USUAL_OUTPUT_TOKENS
 from agents.bulk.replays import preference, sides
 from agents.bulk.replays.models import Replay
 from agents.bulk.replays.sealed import HARMLESS, Record, SealedAgent
+from agents.bulk.replays.summary import total_cost
 from agents.chat.compiled import CompiledAgent
 from agents.models import AgentRevision, Turn
 from agents.review.access import readable_turns
@@ -64,7 +65,7 @@ def forecast(replay: Replay, user: User) -> Forecast:
     for turn in turns:
         then, messages = sides.reply_of(turn).usage, turn.messages
         rounds = sum(message.role == "assistant" for message in messages) or 1
-        added = len(compiled.agent.system_prompt) - len(str(prompts.get(turn.revision, "")))
+        added = len(compiled.agent.system_prompt) - len(str(prompts.get(turn.revision or 0, "")))
         least = prompt_tokens(sealed.request(bound, messages[:1], ""))
         prompt = max(then.input_tokens // rounds + added // CHARACTERS_PER_TOKEN, least)
         answer = then.output_tokens or USUAL_OUTPUT_TOKENS
@@ -87,7 +88,7 @@ def forecast(replay: Replay, user: User) -> Forecast:
         revision=replay.revision,
         turns=len(turns),
         judgements=len(calls) - len(turns),
-        cost_usd=None if unpriced else round(sum((p or 0 for _, p in prices), Decimal(0)), 6),
+        cost_usd=total_cost([price for _, price in prices]),
         notes=notes,
         warnings=[f"{verdict.message} {verdict.fix}".strip() for verdict in bound.plan.degraded],
     )

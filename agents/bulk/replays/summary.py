@@ -44,7 +44,7 @@ def summarise(replay: Replay) -> Summary:
         cases=len(cases),
         outcomes={name: outcomes[name] for name in Case.Outcome.values},
         preferences={name: preferences[name] for name in Case.Preference.values},
-        spent_usd=_sum([cost for c in cases for cost in (c.new_cost_usd, c.judge_cost_usd)]),
+        spent_usd=total_cost([cost for c in cases for cost in (c.new_cost_usd, c.judge_cost_usd)]),
         old_mean_cost_usd=_mean([c.old_cost_usd for c in paired]),
         new_mean_cost_usd=_mean([c.new_cost_usd for c in paired]),
         old_median_latency_ms=percentile(sorted(c.old_latency_ms or 0 for c in timed), 0.5),
@@ -70,10 +70,12 @@ def charts(summary: Summary) -> list[Chart]:
     return drawn
 
 
-def _sum(costs: Sequence[Decimal | None]) -> Decimal | None:
-    return None if None in costs else sum((cost or 0 for cost in costs), Decimal(0))
+def total_cost(costs: Sequence[Decimal | None]) -> Decimal | None:
+    """Unknown if any part is."""
+    known = [cost for cost in costs if cost is not None]
+    return sum(known, Decimal(0)) if len(known) == len(costs) else None
 
 
 def _mean(costs: Sequence[Decimal | None]) -> Decimal | None:
-    total = _sum(costs)
+    total = total_cost(costs)
     return total / len(costs) if costs and total is not None else None
