@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from django_filters.utils import translate_validation
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -19,9 +18,11 @@ from agents.api.conversations import (
     trace_of,
 )
 from agents.api.files import download
+from agents.review import index
 from agents.review.access import open_file, record_reading
 from agents.review.models import ReviewedConversation
 from agents.review.search import Search
+from turing.core.problems import invalid
 from turing.core.rest.query import Query
 from turing.core.rest.views import ReadOnlyViewSet
 
@@ -48,9 +49,11 @@ class ReviewViewSet(ReadOnlyViewSet[ReviewedConversation]):
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """Newest first. One turn has to meet all the filters that are about turns."""
         search = Search(request.query_params, self.get_queryset())
-        if not search.is_valid():
-            raise translate_validation(search.errors)
-        page = self.paginate_queryset(search.qs)
+        if search.errors:
+            raise invalid({name: [*causes] for name, causes in search.errors.items()})
+        found = search.qs
+        with index.preferred():
+            page = self.paginate_queryset(found) or []
         search.show(self.user, page)
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 

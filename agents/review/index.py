@@ -1,6 +1,7 @@
 """The full-text index of turns under review. Words and facts, such as a tool's use, are terms."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
@@ -40,6 +41,17 @@ def conversations_with(terms: Iterable[str]) -> QuerySet[Any, Any]:
     """The ids of the conversations in which one turn has all of these terms."""
     # Without DISTINCT, PostgreSQL would gamble on finding a page of them among the newest.
     return matching(terms).values("conversation").distinct()
+
+
+@contextmanager
+def preferred() -> Iterator[None]:
+    """Have PostgreSQL use the index even for a common word. It underrates reading all the terms."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        yield
 
 
 def stale() -> QuerySet[SearchEntry]:

@@ -13,8 +13,8 @@ from django.shortcuts import get_object_or_404, render
 from agents.admin.conversation import transcript
 from agents.models import Agent, Feedback
 from agents.models.reviewable import Reviewable
+from agents.review import index
 from agents.review.access import record_reading
-from agents.review.index import TOOL_FAILED
 from agents.review.models import REVIEW, ReviewedConversation, sources
 from agents.review.search import Search
 from capabilities.registry import OTHER_LABELS, registry
@@ -81,14 +81,16 @@ def search(request: HttpRequest) -> HttpResponse:
         "form": form,
         "suggestions": {
             "tool": {},
-            "error": {TOOL_FAILED: "A tool failed", "provider_error": "The provider failed"},
+            "error": {index.TOOL_FAILED: "A tool failed", "provider_error": "The provider failed"},
             "dropped": labels,
         },
     }
     rows = ReviewedConversation.objects.filter(review_id__in=reviewed).select_related("user")
     if found := form.search(rows):
-        page = Paginator(found.qs, PER_PAGE).get_page(request.GET.get("page"))
-        found.show(user, shown := list(page))
+        pages = Paginator(found.qs, PER_PAGE)
+        with index.preferred():
+            shown = list(page := pages.get_page(request.GET.get("page")))
+        found.show(user, shown)
         context |= {"page": page, "rows": [(row, _name(reviewed[row.review_id])) for row in shown]}
     return render(request, "review/search.html", admin.site.each_context(request) | context)
 

@@ -58,6 +58,9 @@ class Search(FilterSet):
         model = ReviewedConversation
         fields = ["end_user_id"]
 
+    def __init__(self, data: Any = None, queryset: Any = None, **options: Any) -> None:
+        super().__init__(data, queryset, **options)  # type: ignore[no-untyped-call]
+
     @cached_property
     def asked(self) -> dict[str, Any]:
         return {name: value for name, value in self.form.cleaned_data.items() if value}
