@@ -39,8 +39,9 @@ def matching(terms: Iterable[str]) -> QuerySet[SearchEntry]:
 
 def conversations_with(terms: Iterable[str]) -> QuerySet[Any, Any]:
     """The ids of the conversations in which one turn has all of these terms."""
+    ids = matching(terms).values("conversation")
     # Without DISTINCT, PostgreSQL would gamble on finding a page of them among the newest.
-    return matching(terms).values("conversation").distinct()
+    return ids.distinct() if connection.vendor == "postgresql" else ids
 
 
 @contextmanager
