@@ -1,5 +1,7 @@
 import pytest
 import yaml
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
 from llm_instances.models import LlmInstance
@@ -89,6 +91,20 @@ def test_an_instance_cannot_move_its_account_to_another_region(api, provider):
     body = {"title": "T", "modelName": "m", "providerAccountId": account}
     refused = api.post("/api/llm", json=body | {"providerOptionsJson": {"region": "us-1"}})
     assert "gives region" in refused.text
+
+
+@pytest.mark.parametrize(
+    "path", ["/api/llm", PATH, "/api/capability/matrix", "/admin/llm_instances/llminstance/"]
+)
+def test_a_list_costs_no_query_an_account(client, make_user, provider, path):
+    client.force_login(make_user("operator"))
+    counts = []
+    for _ in range(3):
+        make_instance(url=provider.url).shared_account()
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(path).status_code == 200
+        counts.append(len(queries))
+    assert counts[1] == counts[2]
 
 
 FILE = """

@@ -7,13 +7,13 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import F, Prefetch, QuerySet
-from django.forms import BaseInlineFormSet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 from unfold import widgets
 from unfold.admin import TabularInline
+from unfold.forms import PaginationInlineFormSet
 
 from agents.admin.guard_fields import LinesField
 from agents.models import Agent
@@ -311,7 +311,7 @@ def _setups(key: Key, site_url: str, secret: str) -> dict[str, str]:
     return client_snippets(site_url, secret, names[0]) if names else {}
 
 
-class TargetFormSet(BaseInlineFormSet):  # type: ignore[type-arg]
+class TargetFormSet(PaginationInlineFormSet):
     def clean(self) -> None:
         super().clean()
         if not any(self.errors):

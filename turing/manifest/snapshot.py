@@ -92,7 +92,7 @@ def entry_fields(section: Section, heading: str, row: Any, known: Snapshot) -> J
     for name, field in section.fields.items():
         value = field.get_attribute(row)
         if isinstance(field, SecretsField):
-            secrets = json.loads(readable(value) or "{}")
+            secrets = json.loads(readable(value or "") or "{}")
             fields[name] = {key: _secret(text) for key, text in secrets.items()}
         elif field.write_only:
             fields[name] = _secret(value)
