@@ -16,6 +16,7 @@ from llm_instances.models import ProviderAccount
 from tests.access.world import own_rows, shared_rows
 from tests.browser.filling import FORM, controls, errors, fill_all, save, values
 from tests.support.datasets import make_dataset
+from tests.support.gateway import make_route
 from tests.support.live import make_agent, make_instance
 from tests.support.provider import Answer
 from turing.core.admin.posted import editable_fields
@@ -54,7 +55,8 @@ def samples(url):
             "oauth_issuer": url,
         },
         "service": {"kind": "searxng"},
-        "provideraccount": {"vendor": "anthropic", "headers": "X-Team: red"},
+        "provideraccount": {"vendor": "anthropic", "headers": None},
+        "route": {"overflow_route": "larger"},
         "vendoraccount": {"provider_account": "Second"},
         "channel": {
             "kind": "email",
@@ -104,6 +106,7 @@ def rows(page, live, client, make_user, provider):
     CustomTool.objects.create(name="spare", url=provider.url)
     login = {"vendor": "anthropic", "url": provider.url, "admin_key": "sk-ant-admin-second"}
     ProviderAccount.objects.create(title="Second", **login)
+    make_route(spare, model="larger")
     make_dataset(["Other"])
     return shared | own_rows(user, shared)
 

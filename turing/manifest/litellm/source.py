@@ -41,7 +41,9 @@ class Setting:
         self.items = [self._child(at, each) for at, each in listed]
 
     def __bool__(self) -> bool:
-        return self.value not in (None, "", [], {})
+        if isinstance(self.value, dict | list):
+            return any(self._children())
+        return self.value not in (None, "")
 
     def __getitem__(self, name: str) -> "Setting":
         return self.fields[name] if name in self.fields else self._child(name, None)
