@@ -55,7 +55,7 @@ def samples(url):
             "oauth_issuer": url,
         },
         "service": {"kind": "searxng"},
-        "provideraccount": {"vendor": "anthropic", "headers": None},
+        "provideraccount": {"vendor": "anthropic", "headers": "X-Team: typed-header"},
         "route": {"overflow_route": "larger"},
         "vendoraccount": {"provider_account": "Second"},
         "channel": {
@@ -145,6 +145,9 @@ def assert_holds(page, pages, row, entered, kinds):
         if kind == "password" and hasattr(row, name):
             assert [getattr(row, name)] == entered[name]
             assert entered[name][0] not in page.content()
+        elif name == "headers":  # secrets, in a text area
+            assert row.header_values == {"X-Team": "typed-header"}
+            assert "typed-header" not in page.content()
         elif kind == "t-rows":  # stored without its defaults
             assert f"typed-{name}" in str(shown[name])
         elif kind != "password" and name in editable:
