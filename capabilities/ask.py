@@ -42,6 +42,7 @@ class AttachedTools:
     label: str
     tool_names: tuple[str, ...]
     obstacle: Obstacle | None = None
+    searchable: bool = False  # whether a tool search may keep them out of the prompt
 
 
 @dataclass(frozen=True)

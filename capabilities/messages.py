@@ -99,6 +99,7 @@ class ToolResult(Record, tag="tool_result"):
     empty: bool | None = None
     note: str = ""
     error_code: str = ""  # for a failure that a client's dialect has a word for
+    found_tools: list[str] = []  # by a tool search
 
 
 class Approval(Record, tag="approval"):
@@ -150,9 +151,10 @@ class Message(Record):
         ]
 
 
-class ToolSpec(Struct, frozen=True):
+class ToolSpec(Struct, frozen=True, omit_defaults=True):
     """A function that the model may call."""
 
     name: str
     description: str
     parameters: Json
+    deferred: bool = False  # left for the provider's tool search to find, if that fires

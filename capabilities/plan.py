@@ -10,10 +10,13 @@ from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.descriptor import Fragment, merge
 from capabilities.losses import LossLog
 from capabilities.messages import Json, Message, ToolSpec
+from capabilities.registry import registry
 from capabilities.target import Target
 from capabilities.verdicts import Status, Verdict
 
 T = TypeVar("T")
+
+TOOL_SEARCH = "tool_search"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +34,8 @@ class Plan:
     sampling: Sampling
     # The names of tools past the number that the model takes.
     withheld_tools: frozenset[str] = frozenset()
+    # The names of attached tools that the model sees only once a tool search has found them.
+    deferred_tools: frozenset[str] = frozenset()
 
     @cached_property
     def fragment(self) -> Fragment:
@@ -50,6 +55,12 @@ class Plan:
             tools = part.body.get("tools", ())
             names += part.names[:1] or [tool.get("type") or next(iter(tool)) for tool in tools]
         return names
+
+    @cached_property
+    def provider_searches_tools(self) -> bool:
+        """Whether the vendor's own tool search fires, so that a wire may defer a tool."""
+        firing = filter(None, map(registry().get, self.active))
+        return any(tool.is_native_tool and tool.function == TOOL_SEARCH for tool in firing)
 
     def fires(self, key: str) -> bool:
         return key in self._firing

@@ -91,7 +91,8 @@ class ClientsAgent(CompiledAgent):
     ) -> Request:
         request = super().request(bound, messages, user, system)
         if TOOLS in bound.plan.active:
-            request.tools = [*request.tools, *self.tools.specs]
+            theirs = self.tools.specs
+            request.tools = [*bound.toolbox.specs_for(messages, len(theirs)), *theirs]
         return request
 
     def later_choice(self, bound: BoundAgent, messages: Sequence[Message]) -> ToolChoice:

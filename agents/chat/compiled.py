@@ -148,11 +148,12 @@ class CompiledAgent:
         self, bound: BoundAgent, messages: Sequence[Message], user: str, system: str = ""
     ) -> Request:
         wary = untrusted.INSTRUCTION if bound.toolbox.has_untrusted else ""
+        instructions = self.agent.system_prompt, system, wary, bound.toolbox.search_hint
         return Request(
             plan=bound.plan,
             messages=[untrusted.as_shown(message, bound.plan) for message in messages],
-            system="\n\n".join(filter(None, (self.agent.system_prompt, system, wary))),
-            tools=bound.toolbox.specs,
+            system="\n\n".join(filter(None, instructions)),
+            tools=bound.toolbox.specs_for(messages),
             tool_choice=bound.plan.tool_choice,
             user=user,
             cache_key=f"turing-{digest(self.id)}",

@@ -10,9 +10,10 @@ from typing import Protocol
 
 import msgspec
 
+from agents.chat.deferred import DeferredTools
 from agents.tools.base import Attachment, Context, Numberer, Tool, ToolError
 from agents.tools.registry import executors
-from capabilities.messages import File, ToolCall, ToolResult, ToolSpec
+from capabilities.messages import File, Message, ToolCall, ToolResult, ToolSpec
 from capabilities.plan import Plan
 from capabilities.registry import registry
 from llm_instances.usage.ledger import Payer
@@ -20,6 +21,8 @@ from turing.core import heavy
 from turing.core.outbound import OutboundError
 
 logger = logging.getLogger(__name__)
+
+HINTED_GROUPS = 30
 
 
 class Masker(Protocol):
@@ -49,7 +52,8 @@ class ToolEntry:
 class Toolbox:
     def __init__(self, plan: Plan, attachments: Sequence[Attachment]) -> None:
         self.plan = plan
-        self.specs: list[ToolSpec] = []
+        self.specs: list[ToolSpec] = []  # without those that have to be searched for
+        self.searchable: list[ToolSpec] = []
         # A declared function is found by its name; a native tool that we run, by its function.
         self._entries: dict[tuple[str, str], ToolEntry] = {}
         offered = {key: executor.tools for key, executor in executors().items()}
@@ -62,9 +66,18 @@ class Toolbox:
                     self._entries[capability.function, ""] = entry
                 else:
                     self._entries["", tool.spec.name] = entry
-                    self.specs.append(tool.spec)
+                    is_deferred = tool.spec.name in plan.deferred_tools
+                    (self.searchable if is_deferred else self.specs).append(tool.spec)
         self.entries = list(self._entries.values())
         self.has_untrusted = any(entry.tool.untrusted for entry in self.entries)
+        self._deferred = DeferredTools(plan, self.searchable)
+        self.search_hint = _search_hint(plan, attachments) if self.searchable else ""
+
+    def specs_for(self, messages: Sequence[Message], others: int = 0) -> list[ToolSpec]:
+        """The tools to send with these messages, leaving room for a number of `others`."""
+        if not self.searchable:
+            return self.specs
+        return self.specs + self._deferred.to_send(messages, len(self.specs) + others)
 
     def find(self, call: ToolCall) -> ToolEntry | None:
         return self._entries.get((call.function, "" if call.function else call.name))
@@ -73,7 +86,8 @@ class Toolbox:
         """Why the call cannot run, or "" if it can."""
         if not (entry := self.find(call)):
             names = ", ".join(spec.name for spec in self.specs) or "none"
-            return f"There is no tool called {call.name}. The tools are: {names}."
+            more = ", and those that a search finds" if self.searchable else ""
+            return f"There is no tool called {call.name}. The tools are: {names}{more}."
         if call.held_for and call.held_for != entry.origin:
             return f"Not run: another tool took the name {call.name} while this call waited."
         if call.unparsed:
@@ -102,10 +116,20 @@ class Toolbox:
             mask = redactor.for_outsiders if redactor else str
             uses[call.name] += 1
             config = self.plan.active[entry.key]
-            context = Context(config, payer, self.plan, call, files, mask, number, uses[call.name])
+            context = Context(
+                config,
+                payer,
+                self.plan,
+                call,
+                files,
+                mask,
+                number,
+                uses[call.name],
+                self.searchable,
+            )
             output = await entry.tool.run(call.arguments, context)
             result = ToolResult(call.id, call.name, output.text, output.files, output.sources)
-            result.empty = output.empty
+            result.empty, result.found_tools = output.empty, output.found_tools
         except (ToolError, OutboundError) as error:
             result = failed(call, str(error))
             result.error_code = error.code if isinstance(error, ToolError) else ""
@@ -114,6 +138,14 @@ class Toolbox:
             return failed(call, "The tool failed unexpectedly.")
         result.untrusted = bool(entry and entry.tool.untrusted)
         return result
+
+
+def _search_hint(plan: Plan, attachments: Sequence[Attachment]) -> str:
+    """Tell the model what there is to find, or it would not know to search."""
+    groups = [each.attached for each in attachments]
+    labels = [g.label for g in groups if not plan.deferred_tools.isdisjoint(g.tool_names)]
+    listed = "; ".join(labels[:HINTED_GROUPS]) + ("; and others" if labels[HINTED_GROUPS:] else "")
+    return f"You have more tools than you are shown. Search for them. They come from: {listed}."
 
 
 def failed(call: ToolCall, why: str) -> ToolResult:

@@ -62,6 +62,7 @@ class Context:
     mask: Callable[[str], str] = str
     number: Numberer = _unnumbered
     use: int = 1  # which of the turn's runs of this tool it is
+    searchable: Sequence[ToolSpec] = ()  # the tools that wait for a tool search
 
     def require_use_left(self, noun: str) -> None:
         if (most := self.config.get("maxUses")) and self.use > most:
@@ -75,6 +76,7 @@ class Output:
     sources: list[Source] = field(default_factory=list)
     # A search that found nothing. None for a tool that is no search.
     empty: bool | None = None
+    found_tools: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,10 @@ WEB_LIMITS = {
 
 VECTOR_STORE_IDS = names("Store ids", "The provider's stores to search.") | {"x-narrow": "subset"}
 
+ALWAYS_LOADED = names("Always loaded", "Tools that need no search, by name.") | {
+    "x-narrow": "union"
+}
+
 START_URL = text("Start page", "What a new screen shows.", pattern=r"^https?://\S+$")
 
 REMOTE_MCP = {

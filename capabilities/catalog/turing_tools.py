@@ -1,6 +1,6 @@
 """Turing's own tool groups. `agents.tools` runs them."""
 
-from capabilities.catalog.properties import WEB_LIMITS, names, text
+from capabilities.catalog.properties import ALWAYS_LOADED, WEB_LIMITS, names, number, text
 from capabilities.descriptor import Capability, Kind, Provider, schema
 from capabilities.messages import Json
 
@@ -107,6 +107,21 @@ SPEAK = Capability(
     config_schema=schema(service=_SERVICE, voice=text("Voice", "The service's, if left empty.")),
 )
 
+
+TOOL_SEARCH = Capability(
+    key="turing-tool-search",
+    label="Turing Tool Search",
+    description="The model is sent only the MCP and HTTP tools that it searches for.",
+    kind=Kind.TOOL,
+    provider=Provider.TURING,
+    category="Integrations",
+    function="tool_search",
+    config_schema=schema(
+        alwaysLoaded=ALWAYS_LOADED,
+        maxResults=number("Most results", "Of one search; 5 if empty.", maximum=20)
+        | {"x-narrow": "min"},
+    ),
+)
 
 DATE_TIME = Capability(
     key="turing-date-time",

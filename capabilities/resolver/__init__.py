@@ -2,6 +2,7 @@
 
 from capabilities.ask import Ask
 from capabilities.plan import Plan
+from capabilities.resolver.deferring import defer_tools
 from capabilities.resolver.eligibility import check_eligibility
 from capabilities.resolver.filling import fill_gaps
 from capabilities.resolver.limits import fit_sampling, withhold_excess_tools
@@ -26,7 +27,8 @@ def resolve(ask: Ask, target: Target) -> Plan:
     selection.settle()
     fill_gaps(selection)
     selection.mention_fallbacks()
-    withheld_tools = withhold_excess_tools(selection)
+    deferred_tools = defer_tools(selection)
+    withheld_tools = withhold_excess_tools(selection, deferred_tools)
     sampling = fit_sampling(selection, resolve_sampling(selection))
     tool_choice = resolve_tool_choice(selection)
     resolve_tool_calling(selection)
@@ -42,4 +44,5 @@ def resolve(ask: Ask, target: Target) -> Plan:
         tool_choice=tool_choice,
         sampling=sampling,
         withheld_tools=withheld_tools,
+        deferred_tools=deferred_tools,
     )

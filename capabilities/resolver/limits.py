@@ -27,23 +27,26 @@ def fit_sampling(selection: Selection, sampling: Sampling) -> Sampling:
     return replace(sampling, temperature=temperature, top_p=top_p, max_output_tokens=cap, stop=stop)
 
 
-def withhold_excess_tools(selection: Selection) -> frozenset[str]:
+def withhold_excess_tools(selection: Selection, deferred: frozenset[str]) -> frozenset[str]:
     """The names of the last attached tools, past the number that the model takes."""
     most = selection.target.abilities.max_tools
     if most is None or selection.is_untouched:
         return frozenset()
-    excess = len(selection.own_tool_names) - most
+    excess = len(selection.own_tool_names) - len(deferred) - most
     withheld: list[str] = []
+    kept = deferred | {selection.ask.tool_choice.name}
     for attached in reversed(selection.attached):
         if (left := excess - len(withheld)) <= 0:
             break
-        spare = [name for name in attached.tool_names if name != selection.ask.tool_choice.name]
+        spare = [name for name in attached.tool_names if name not in kept]
         if not (names := spare[-left:]):
             continue
         withheld += names
         listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
         message = f"{selection.target.model} takes {most} tools, so these are withheld: {listed}."
         fix = "Offer fewer tools, or use a model that takes more."
+        if attached.searchable and not deferred:
+            fix = f"Pick Turing Tool Search (turing-tool-search). Otherwise: {fix.lower()}"
         if len(names) == len(attached.tool_names):
             selection.drop(attached.key, Obstacle(Reason.MODEL_UNSUPPORTED, message, fix))
         else:

@@ -30,7 +30,8 @@ _seen: OrderedDict[tuple[str, str], tuple[int, deque[float]]] = OrderedDict()
 async def watch(call: ModelCall, proceed: Proceed) -> None:
     request, now = call.request, time.monotonic()
     key = request.cache_key, call.connection.id
-    prefix = hash((request.system, msgspec.json.encode(request.tools)))
+    fixed = [tool for tool in request.tools if tool.name not in request.plan.deferred_tools]
+    prefix = hash((request.system, msgspec.json.encode(fixed)))
     last, changes = _seen.pop(key, (prefix, deque(maxlen=CHANGES)))
     _seen[key] = prefix, changes
     if len(_seen) > MOST_WATCHED:

@@ -39,7 +39,7 @@ def prompt_tokens(request: Request) -> int:
 
 
 def count(system: str, tools: Sequence[ToolSpec], messages: Sequence[Message]) -> int:
-    preamble = Text(system + msgspec.json.encode(tools).decode())
+    preamble = Text(system + msgspec.json.encode([t for t in tools if not t.deferred]).decode())
     return _tokens([preamble, *(part for message in messages for part in message.parts)])
 
 

@@ -31,7 +31,7 @@ class ExampleWriter:
         self.compiled = CompiledAgent(agent).refreshed()
         teacher = self.compiled.bind(distillation.teacher.connection())
         self.bound = replace(teacher, plan=resolve(Ask(), fine_tuning.TRAINING_TARGET))
-        self.tools = {spec.name for spec in teacher.toolbox.specs}
+        self.tools = {spec.name for spec in teacher.toolbox.specs + teacher.toolbox.searchable}
         self.masking = copy(agent)
         self.masking.redact_terms = [*agent.redact_terms, *distillation.redact_terms]
 

@@ -31,7 +31,7 @@ def attachment(row: CustomTool) -> Attachment:
     spec = ToolSpec(row.name, row.description, row.parameters_json)
     tool = Tool(spec, partial(call, row), in_house=True, origin=str(row.pk))
     key, name = row.known_as
-    attached = AttachedTools(key, f"The HTTP tool {name}", (name,), obstacle)
+    attached = AttachedTools(key, f"The HTTP tool {name}", (name,), obstacle, searchable=True)
     return Attachment(attached, (tool,))
 
 

@@ -61,7 +61,7 @@ class ServerAttachment:
         names = tuple(tool.spec.name for tool in tools)
         may_need_to_know = listing.failure and names_in(self.server.headers_json)
         self.attachment = ServerTools(
-            AttachedTools(self.key, self.label, names, self._obstacle(names)),
+            AttachedTools(self.key, self.label, names, self._obstacle(names), searchable=True),
             tools,
             self.latest,
             self.personal if self.server.oauth == OAuth.PERSON or may_need_to_know else None,
