@@ -24,6 +24,16 @@ class Source(Record):
     number: int = 0  # that the model was told to cite it by, if any
 
 
+class Tab(Record):
+    """One of a browser's tabs, as a call left it."""
+
+    id: str
+    url: str = ""
+    title: str = ""
+    is_active: bool = False
+    is_new: bool = False  # the call opened it
+
+
 class Citation(Record, tag="citation", omit_defaults=False):
     """A source for `text[start:end]` of the reply, counted in code points."""
 
@@ -100,6 +110,7 @@ class ToolResult(Record, tag="tool_result"):
     note: str = ""
     error_code: str = ""  # for a failure that a client's dialect has a word for
     found_tools: list[str] = []  # by a tool search
+    tabs: list[Tab] = []
 
 
 class Approval(Record, tag="approval"):

@@ -22,7 +22,7 @@ _BLANK = b64decode(
 
 def leave_out_old_screenshots(request: Request) -> None:
     """Blank a request's old screenshots. The stored conversation keeps them all."""
-    if not any(key.endswith("-computer-use") for key in request.plan.active):
+    if not any(key.endswith(("-computer-use", "-browser")) for key in request.plan.active):
         return
     shots = [part for message in request.messages for part in message.parts if _is_shot(part)]
     count = max(len(shots) - FEWEST_KEPT, 0) // AT_ONCE * AT_ONCE

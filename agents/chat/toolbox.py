@@ -129,7 +129,8 @@ class Toolbox:
             )
             output = await entry.tool.run(call.arguments, context)
             result = ToolResult(call.id, call.name, output.text, output.files, output.sources)
-            result.empty, result.found_tools = output.empty, output.found_tools
+            result.empty, result.tabs = output.empty, output.tabs
+            result.found_tools = output.found_tools
         except (ToolError, OutboundError) as error:
             result = failed(call, str(error))
             result.error_code = error.code if isinstance(error, ToolError) else ""

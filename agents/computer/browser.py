@@ -48,6 +48,8 @@ class Browser(Driver):
         self.notes: list[str] = []
         self.held: set[str] = set()
         self.loading: set[object] = set()
+        self.in_view: Page | None = None
+        self.tab_ids: dict[Page, str] = {}
 
     @classmethod
     def obstacle(cls) -> Obstacle | None:
@@ -67,7 +69,7 @@ class Browser(Driver):
         await self.stack.aclose()
 
     async def do(self, action: screen.Input) -> None:
-        page = await self._page()
+        page = await self.page()
         match action:
             case screen.Move(x, y):
                 await page.mouse.move(x, y)
@@ -92,7 +94,7 @@ class Browser(Driver):
 
     async def look(self, zoom: screen.Zoom | None) -> View:
         await self._settle()
-        page = await self._page()
+        page = await self.page()
         if not page.url.startswith(_SHOWN):
             await self.do(screen.Navigate())
         png = await (self._enlarged(page, zoom) if zoom else page.screenshot())
@@ -100,8 +102,10 @@ class Browser(Driver):
         url = page.url if page.url.startswith("http") else "about:blank"
         return View(png, url, notes=notes)
 
-    async def _page(self) -> "Page":
-        """Return the tab in view, which is the newest."""
+    async def page(self) -> "Page":
+        """Return the tab in view, which is the newest unless another was chosen since."""
+        if self.in_view and not self.in_view.is_closed():
+            return self.in_view
         return self.context.pages[-1] if self.context.pages else await self.context.new_page()
 
     async def _key(self, page: "Page", name: str, down: bool) -> None:
@@ -159,6 +163,7 @@ class Browser(Driver):
         return b64decode(shot["data"])
 
     async def _opened(self, page: "Page") -> None:
+        self.in_view = page
         page.on("download", lambda _: self._note("Downloads are switched off."))
         page.on("filechooser", lambda _: self._note("Uploads are switched off."))
         for oldest in self.context.pages[:-MAX_TABS]:

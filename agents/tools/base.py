@@ -11,7 +11,7 @@ from django.db import InterfaceError, OperationalError
 
 from agents.models import Agent
 from capabilities.ask import AttachedTools, ReviewedTools
-from capabilities.messages import File, Json, Source, ToolCall, ToolSpec
+from capabilities.messages import File, Json, Source, Tab, ToolCall, ToolSpec
 from capabilities.plan import Plan
 from capabilities.schemas import checker
 from capabilities.verdicts import Obstacle, Reason
@@ -77,6 +77,7 @@ class Output:
     # A search that found nothing. None for a tool that is no search.
     empty: bool | None = None
     found_tools: list[str] = field(default_factory=list)
+    tabs: list[Tab] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ def withhold_unmaskable(selection: Selection) -> None:
         return
     for entry in selection.entries:
         tool = entry.capability
-        if tool.voice_only or tool.function in ("computer_use", "speech_to_text"):
+        if tool.voice_only or tool.function in ("computer_use", "browser", "speech_to_text"):
             message = f"{tool.label} is withheld: sound and screenshots cannot be masked."
             selection.drop(entry.key, conflict(message, f"Unpick it, or {SWITCH_OFF}"))
 

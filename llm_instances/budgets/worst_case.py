@@ -18,6 +18,7 @@ ASSUMED_OUTPUT_TOKENS = 16_384
 ASSUMED_CONTEXT_TOKENS = 200_000
 # For a tool with no cap, and for what each search or fetch adds to the prompt.
 ASSUMED_USES = 5
+MOST_PRICED_USES = 100  # whatever cap a client names
 TOKENS_PER_USE = 5_000
 HOUR = 3600
 
@@ -56,6 +57,11 @@ def worst_price(connection: Connection, worst: Usage, plan: Plan, audio_tokens: 
         worst = replace(
             worst, input_tokens=2 * worst.input_tokens, cached_input_tokens=worst.input_tokens
         )
+    if advisor := plan.active.get("anthropic-advisor"):
+        # Each piece of advice reads the whole conversation, uncached.
+        advice = Usage(worst.input_tokens, advisor.get("maxTokens", ASSUMED_OUTPUT_TOKENS))
+        uses = min(_uses(plan, "advisor"), MOST_PRICED_USES)
+        extras.other_models += [(advisor.get("model", ""), advice)] * uses
     tools = plan.fragment.body.get("tools", ())
     asked = quote(connection, model, worst, calls, extras, tools)
     others = []

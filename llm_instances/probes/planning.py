@@ -64,6 +64,7 @@ def prepare(capability: Capability, target: Target) -> Probe | ProbeFinding:
         plan=plan,
         messages=[Message("user", [*recipe.files, prompt])],
         system=recipe.system,
+        tools=recipe.tools,
         cache_key="turing-probe",
     )
     return Probe(capability, recipe, request)
@@ -73,7 +74,7 @@ def _plan(capability: Capability, recipe: Recipe, target: Target) -> Plan:
     key, is_tool = capability.key, capability.kind is Kind.TOOL
     limit = recipe.output_tokens + REASONING_TOKENS * target.abilities.reasons_by_default
     ask = Ask(
-        picks=(key,) if is_tool else (),
+        picks=(key, *recipe.beside) if is_tool else (),
         options={} if is_tool else {key: recipe.value},
         configs={key: recipe.config},
         sampling=Sampling(max_output_tokens=limit if recipe.capped else None),

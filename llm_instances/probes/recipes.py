@@ -6,7 +6,7 @@ from typing import Any
 
 from capabilities.descriptor import Capability, Provider
 from capabilities.events import Reply
-from capabilities.messages import File, Json, ToolCall
+from capabilities.messages import File, Json, ToolCall, ToolSpec
 from llm_instances.probes import samples
 from llm_instances.wires.anthropic.thinking import is_thinking
 
@@ -19,6 +19,8 @@ class Recipe:
     prompt: str = "Say OK."  # "{site}" becomes a site that the row's settings allow
     system: str = ""
     files: tuple[File, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
+    beside: tuple[str, ...] = ()  # tools without which it cannot fire
     value: Any = True  # of a request option
     config: Json = field(default_factory=dict)
     # Options to add if it cannot fire alone.
@@ -168,6 +170,30 @@ RECIPES: dict[str, Recipe | str] = {
     "text_editor": _tool("text_editor", "View /notes.txt with your text editor tool."),
     "memory": _tool("memory", "View your memory directory."),
     "computer_use": _tool("computer_use", "Take a screenshot.", added_tokens=5000),
+    "browser": _tool("browser", "List the browser's tabs.", added_tokens=8000),
+    "wait": _tool("wait", "Use your wait tool to wait for one second."),
+    "tool_search": _tool(
+        "tool_search",
+        "Search your tools for one that gives the tide, and name it.",
+        tools=(ToolSpec("get_tide", "Gives the tide.", {"type": "object"}, deferred=True),),
+    ),
+    "advisor": _tool(
+        "advisor",
+        "Ask your advisor once for a good name for a cat.",
+        config={"maxUses": 1, "maxTokens": 1024},
+        extra="the advisor's tokens",
+    ),
+    "skills": Recipe(
+        prompt="Say OK. Run no code.",
+        beside=("anthropic-code-execution",),
+        added_tokens=5000,
+        evidence=_shown_by(
+            lambda r: r.message.echo and r.message.echo.extra.get("container", {}).get("skills"),
+            "The reply lists the skills that its container loaded.",
+        ),
+        otherwise="The reply lists no skills.",
+        extra="any fee for the sandbox",
+    ),
     # A remote tool may change something, so the call is left waiting for approval.
     "openai-mcp": _tool(
         "remote_mcp",
@@ -222,6 +248,15 @@ RECIPES: dict[str, Recipe | str] = {
     ),
     "anthropic-fast-mode": Recipe(
         evidence=_prioritised, otherwise="The reply does not report the speed “fast”."
+    ),
+    "anthropic-inference-geo": Recipe(
+        value="us",
+        evidence=_shown_by(lambda r: r.extras.region == "us", "The reply says it ran in the US."),
+        otherwise="The probe asked for the region “us”, and the reply does not report it.",
+        extra="the region's surcharge",
+    ),
+    "anthropic-task-budget": Recipe(
+        config={"totalTokens": 20_000}, otherwise="Nothing in a reply shows that Claude kept to it."
     ),
     "service-tier": Recipe(
         value="priority",

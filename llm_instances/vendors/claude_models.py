@@ -6,6 +6,7 @@ from llm_instances.vendors.base import COMMON_IMAGES, PROPERTY_NAME, ModelRule
 # Neither Bedrock nor Vertex offers these.
 CLOUD_LACKS = frozenset(
     {"anthropic-web-fetch", "anthropic-code-execution", "anthropic-mcp", "anthropic-fast-mode"}
+    | {"anthropic-advisor", "anthropic-skills", "anthropic-inference-geo"}
 )
 # They fetch no URL, and take a smaller request.
 CLOUD_LIMITS = {"file_urls": False, "max_images_bytes": 14_000_000}
@@ -88,6 +89,14 @@ RULES: tuple[ModelRule, ...] = (
         },
     ),
     (_models("opus", "4[.-]5"), {"tool_versions": {"anthropic-computer-use": "computer_20251124"}}),
+    # The browser toolset came with the computer toolset, and task budgets with Opus 4.7.
+    (_TO_4_7, {"unsupported": {"anthropic-browser"}}),
+    (_TO_4_6, {"unsupported": {"anthropic-task-budget"}}),
+    (_TO_4_5, {"unsupported": {"anthropic-inference-geo"}}),
+    (
+        rf"{_V3}|{_models('opus|sonnet', '4|4[.-][01]')}",
+        {"unsupported": {"anthropic-tool-search", "anthropic-advisor"}},
+    ),
     (_models("opus", "4|4[.-][01]"), {"max_output_tokens": 32_000}),
     (rf"{_V3}|{_models('opus|sonnet', '4|4[.-]0')}", {"unsupported": {"structured-outputs"}}),
     (

@@ -10,6 +10,7 @@ from typing import Any, Literal
 # Tools that cost only their tokens, or that the client runs. Any other needs a price.
 FREE_TOOLS = frozenset(
     {"bash", "text_editor", "memory", "computer_use", "remote_mcp", "web_fetch"}
+    | {"browser", "wait", "skills"}
     | {"tool_search", "tool_search_tool_regex", "tool_search_tool_bm25"}
     | {"web_search", "advisor"}  # billed by the reply's own count of searches and tokens
 )

@@ -203,7 +203,7 @@ def test_no_hosted_tool_gets_past_a_closed_gate(client, provider, claude):
     ]
     assert {value.removesuffix("_dropped") for value in said.degraded} == {
         *("code_execution", "mcp_servers", "tool_search", "tool_addition", "tool_choice"),
-        *("fallbacks", "anthropic_beta"),
+        *("fallbacks", "anthropic_beta", "skills"),
     }
 
 

@@ -35,7 +35,7 @@ async def act(arguments: Json, context: Context) -> Output:
     async with screens.using(payer.conversation_id or payer.turn_id, size) as screen:
         if screen.is_new:
             await _begin(screen, actions, context)
-        await _perform(screen, actions)
+        await perform(screen, actions)
         view = await screen.driver.look(next((a for a in actions if isinstance(a, Zoom)), None))
     where = (
         [f"X={screen.pointer.x:g}, Y={screen.pointer.y:g}"] if ReportPointer() in actions else []
@@ -55,12 +55,12 @@ def _read(arguments: Json, context: Context, size: Size) -> list[Action]:
         actions = read(amend(context.call, arguments=arguments), context.config, size)
     except ValueError as error:
         raise ToolError(f"Nothing was done. {error}") from None
-    if fault := _fault(actions, size):
-        raise ToolError(f"Nothing was done. {fault}")
+    if why := fault(actions, size):
+        raise ToolError(f"Nothing was done. {why}")
     return actions
 
 
-def _fault(actions: list[Action], size: Size) -> str:
+def fault(actions: list[Action], size: Size) -> str:
     if len(actions) > MAX_ACTIONS:
         return f"One call can make at most {MAX_ACTIONS} inputs."
     if sum(len(a.text) for a in actions if isinstance(a, Type)) > MAX_TYPED:
@@ -90,7 +90,7 @@ async def _begin(screen: screens.Screen, actions: list[Action], context: Context
     screen.is_new = False
 
 
-async def _perform(screen: screens.Screen, actions: list[Action]) -> None:
+async def perform(screen: screens.Screen, actions: list[Action]) -> None:
     for release in screen.releases:
         await screen.driver.do(release)
     screen.releases = []

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from capabilities.catalog.properties import START_URL, number
+from capabilities.catalog.properties import START_URL, names, number
 from capabilities.descriptor import (
     BuildContext,
     Capability,
+    ConflictContext,
     Fragment,
     Kind,
     Provider,
@@ -13,6 +14,7 @@ from capabilities.descriptor import (
     schema,
 )
 from capabilities.messages import Json
+from capabilities.verdicts import Obstacle, Reason, conflict
 
 _NEEDS_SANDBOX = "Install bubblewrap on the server, so that Turing has a sandbox."
 
@@ -92,8 +94,51 @@ CODE_EXECUTION = Capability(
     function="code_execution",
     wires={"anthropic": _code_execution},
     triggers=Triggers(
-        tool_types=("code_execution",), fields=("container",), betas=("code-execution", "skills")
+        tool_types=("code_execution",), fields=("container",), betas=("code-execution",)
     ),
+)
+
+
+def _skill(entry: str) -> Json:
+    skill_id, _, version = entry.partition("@")
+    kind = "custom" if skill_id.startswith("skill_") else "anthropic"
+    return {"type": kind, "skill_id": skill_id} | ({"version": version} if version else {})
+
+
+def _skills(context: BuildContext) -> Fragment:
+    if "skills" not in context.config:
+        raise Obstacle(
+            Reason.CONFIG_MISSING,
+            "Skills has no skill to load.",
+            "Enter some in the Skills settings, such as xlsx or pptx.",
+        )
+    return Fragment({"container": {"skills": [*map(_skill, context.config["skills"])]}})
+
+
+def _skills_give_way(context: ConflictContext) -> None:
+    if CODE_KEY not in context.active:
+        raise conflict(
+            "Skills run in Anthropic's sandbox, and Code Execution is not active.",
+            f"Pick {CODE_EXECUTION.full_name} too.",
+        )
+
+
+SKILLS = Capability(
+    key="anthropic-skills",
+    label="Skills",
+    description="Claude uses packaged know-how, such as for Office files, in Code Execution.",
+    kind=Kind.TOOL,
+    provider=Provider.ANTHROPIC,
+    category="Code",
+    function="skills",
+    config_schema=schema(
+        skills=names("Skills", "xlsx, docx, pptx, pdf, or your own skill_… ids. Pin with @version.")
+        | {"x-narrow": "subset"}
+    ),
+    wires={"anthropic": _skills},
+    gives_way=_skills_give_way,
+    implies=(CODE_KEY,),
+    triggers=Triggers(fields=("container.skills",), betas=("skills",)),
 )
 
 
@@ -133,5 +178,5 @@ COMPUTER_USE = Capability(
     ),
     wires={"anthropic": _computer},
     executor_fix="Install a computer-use driver on the server.",
-    triggers=Triggers(tool_types=("computer_", "browser_toolset"), betas=("computer-use",)),
+    triggers=Triggers(tool_types=("computer_",), betas=("computer-use",)),
 )

@@ -31,6 +31,8 @@ RUN_BY_TURING = {
     "str_replace_based_edit_tool": "text_editor",
     "memory": "memory",
     "computer": "computer_use",
+    "browser": "browser",
+    "wait": "wait",
 }
 
 
@@ -197,6 +199,7 @@ class MessagesDecoder(Decoder):
             name = self.tool_names.get(block["tool_use_id"], kind.removesuffix("_tool_result"))
             result = read_result(block, name)
             self.urls_by_title |= {source.title: source.url for source in result.sources}
+            result.found_tools = [*map(self.own_name, result.found_tools)]
             self.add(result)
         elif kind == "compaction":
             self.reply.details["compacted"] = True
@@ -247,6 +250,8 @@ def provider_function(block: Json) -> str:
     if block["type"] == "mcp_tool_use":
         return "remote_mcp"
     name: str = block["name"]
+    if name.startswith("tool_search"):
+        return "tool_search"
     return "code_execution" if name.endswith("code_execution") else name
 
 
@@ -262,6 +267,11 @@ def read_result(block: Json, name: str) -> ToolResult:
     elif "error_code" in content:
         result.text = _joined(": ", content["error_code"], content.get("error_message"))
         result.is_error = True
+    elif "tool_references" in content:
+        result.found_tools = [found["tool_name"] for found in content["tool_references"]]
+        result.text = ", ".join(result.found_tools)
+    elif str(content.get("type")).startswith("advisor_"):
+        result.text = content.get("text", "The advice is encrypted, and only Claude can read it.")
     elif "url" in content:
         result.sources = [_source(content, content.get("content") or {})]
     else:

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 from pybase64 import b64encode_as_string
 
-from capabilities.messages import Echo, File, Json, Part, Text, ToolCall, ToolResult
+from capabilities.messages import Echo, File, Json, Part, Tab, Text, ToolCall, ToolResult
 from capabilities.plan import Request
+from llm_instances.wires.anthropic.hosted_blocks import is_orphan, with_references_to
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.anthropic.turns import AlternatingTurns, goes_as_pdf, passages, result_text
 from llm_instances.wires.base import Call
@@ -15,7 +16,14 @@ from llm_instances.wires.fields import only, text_block, without
 _CHOICES = {"none": "none", "required": "any", "named": "tool"}
 _COUNTED = ("model", "messages", "system", "thinking", "output_config", "context_management")
 # The counting endpoint refuses the tools that Anthropic runs.
-_UNCOUNTABLE = ("web_search", "web_fetch", "code_execution", "mcp_toolset")
+_UNCOUNTABLE = (
+    "web_search",
+    "web_fetch",
+    "code_execution",
+    "mcp_toolset",
+    "tool_search",
+    "advisor",
+)
 # Blocks that are refused without the beta of the capability that made them.
 _NEEDS = {
     "compaction": "compaction",
@@ -33,6 +41,7 @@ def build(request: Request) -> Call:
             "description": tool.description,
             "input_schema": {"type": "object", **tool.parameters},
         }
+        | ({"defer_loading": True} if tool.deferred and plan.provider_searches_tools else {})
         for tool in request.tools
     ]
     body = {
@@ -55,6 +64,7 @@ def counting(call: Call) -> Call:
     body = call.body or {}
     counted = only(body, *_COUNTED)
     tools = [t for t in body.get("tools", ()) if not t.get("type", "").startswith(_UNCOUNTABLE)]
+    tools = [tool for tool in tools if not tool.get("defer_loading")]
     if tools:
         counted |= {"tools": tools} | only(body, "tool_choice")
     return Call("/messages/count_tokens", counted, betas=call.betas)
@@ -73,7 +83,7 @@ def _tool_choice(request: Request) -> Json | None:
     return {"type": _CHOICES[choice.mode]} | ({"name": choice.name} if choice.name else {})
 
 
-def _container(request: Request) -> str | None:
+def _container(request: Request) -> str | Json | None:
     """The sandbox that holds this conversation's files, for as long as it lives."""
     if "anthropic-code-execution" not in request.plan.active:
         return None
@@ -83,7 +93,8 @@ def _container(request: Request) -> str | None:
             # A turn in progress may have a call pending in it, and has kept it alive.
             in_use = request.messages[-1].role != "user"
             if in_use or not expiry or datetime.fromisoformat(expiry) > datetime.now(UTC):
-                return str(container["id"])
+                has_skills = "anthropic-skills" in request.plan.active
+                return only(container, "id") if has_skills else str(container["id"])
             break
     return None
 
@@ -113,6 +124,7 @@ class MessagesTurns(AlternatingTurns):
         self.has_documents = bool(self.citable) or "anthropic-web-fetch" in self.plan.active
         echoed = [block for m in request.messages if m.echo for block in m.echo.items]
         self.answered = {block["tool_use_id"] for block in echoed if "tool_use_id" in block}
+        self.tool_names = {tool.name for tool in request.tools}
         self.toolsets = {b["id"]: b["toolset_name"] for b in echoed if b.get("toolset_name")}
 
     def replay(self, echo: Echo, *, is_over: bool) -> list[Json]:
@@ -121,6 +133,10 @@ class MessagesTurns(AlternatingTurns):
             kind = block["type"]
             if kind in _NEEDS and _NEEDS[kind] not in self.plan.active:
                 continue
+            if is_orphan(block, self.plan):
+                continue
+            if kind == "tool_search_tool_result":
+                block = with_references_to(block, self.tool_names)
             # A paused turn that was never resumed leaves a call that nothing will answer.
             if is_over and kind.endswith("_tool_use") and block["id"] not in self.answered:
                 continue
@@ -179,6 +195,10 @@ class MessagesTurns(AlternatingTurns):
             content = ([text_block(text)] if text else []) + [
                 self.file(file) for file in result.files
             ]
+        if result.tabs and self.toolsets.get(result.call_id):
+            # The result of a call about tabs may hold nothing else.
+            about_tabs = result.name.endswith(("_tab", "_tabs"))
+            content = [*([] if about_tabs else content), _browser_state(result.tabs)]
         block: Json = {"type": "tool_result", "tool_use_id": result.call_id}
         if content:
             block["content"] = content
@@ -187,6 +207,15 @@ class MessagesTurns(AlternatingTurns):
         if toolset := self.toolsets.get(result.call_id):
             block["toolset_name"] = toolset
         return block
+
+
+def _browser_state(tabs: list[Tab]) -> Json:
+    listed = [
+        {"tab_id": tab.id, "title": tab.title, "url": tab.url, "active": tab.is_active}
+        for tab in tabs
+    ]
+    opened = [{"type": "tab_opened", "tab_id": tab.id} for tab in tabs if tab.is_new]
+    return given(type="browser_state", tabs=listed, state_changes=opened or None)
 
 
 def _source(file: File) -> Json:

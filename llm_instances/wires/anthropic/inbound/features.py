@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from capabilities.ask import AUTO, Sampling, ToolChoice
+from capabilities.catalog.anthropic.inference import INFERENCE_GEO, TASK_BUDGET
 from capabilities.catalog.reasoning_effort import BUDGETS, EFFORTS
 from capabilities.messages import Json
 from llm_instances.wires.anthropic.inbound.errors import NoThreads
@@ -48,7 +49,7 @@ def read_parameters(body: Json, headers: Mapping[str, str]) -> RequestedFeatures
         version=headers.get("anthropic-version", ""),
         end_user=optional(metadata, "user_id", str, "metadata.") or "",
     )
-    for read in (read_tools, _choice, _sampling, _thinking, _schema, _context, _state):
+    for read in (read_tools, _choice, _sampling, _thinking, _schema, _context, _inference, _state):
         read(body, features)
     if optional(body, "speed", str) not in (None, "standard"):
         features.wanted[FAST] = Feature("speed", paths=("speed",), on_other_vendor={})
@@ -132,6 +133,22 @@ def _context(body: Json, features: RequestedFeatures) -> None:
         )
     if optional(body, "compaction", dict) is not None:
         features.wanted["compaction"] = Feature("compaction", paths=("compaction",))
+
+
+def _inference(body: Json, features: RequestedFeatures) -> None:
+    # "global" asks for nothing, and a region that is newer than Turing passes as it is.
+    if body.get("inference_geo") == "us":
+        features.wanted[INFERENCE_GEO.key] = Feature("inference_geo", "us", ("inference_geo",))
+    config, where = body.get("output_config") or {}, "output_config."
+    if (budget := optional(config, "task_budget", dict, where)) is not None:
+        total = required(budget, "total", _Count, f"{where}task_budget.")
+        features.wanted[TASK_BUDGET.key] = Feature(
+            "task_budget",
+            {"totalTokens": total},
+            ("output_config.task_budget",),
+            on_other_vendor={},
+            extras={"output_config": {"task_budget": without(budget, "total")}},
+        )
 
 
 def _content(body: Json, features: RequestedFeatures) -> None:

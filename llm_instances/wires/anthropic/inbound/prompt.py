@@ -9,6 +9,7 @@ from llm_instances.wires.anthropic.inbound.shapes import (
     is_ours,
     without_billing_line,
 )
+from llm_instances.wires.anthropic.inbound.tools import TOOL_SEARCH
 from llm_instances.wires.dialect import BadRequest, Prompt
 from llm_instances.wires.fields import blocks, objects, optional, required, verbatim
 from llm_instances.wires.prompts import PDF, PromptBuilder, from_base64, image_type, opening
@@ -61,9 +62,7 @@ class _MessagesReader(PromptBuilder):
         for edit in (body.get("context_management") or {}).get("edits") or ():
             self.within(features.wanted[edit_key(edit)].name, take_unread(edit, "edits"))
         # A search for tools is told of as lost, and that is why none is deferred.
-        searches = any(
-            t["type"].startswith("tool_search") for f in features.refused for t in f.tools
-        )
+        searches = TOOL_SEARCH in features.wanted
         self.cache_marker(body, "")
         for tool, where in objects(body, "tools"):
             self.cache_marker(tool, where)

@@ -10,6 +10,7 @@ from llm_instances.wires.fields import objects, optional, required, verbatim, wi
 from llm_instances.wires.tracking import consume
 
 SEARCH, CODE, MCP = "anthropic-web-search", "anthropic-code-execution", "anthropic-mcp"
+TOOL_SEARCH, SKILLS = "anthropic-tool-search", "anthropic-skills"
 
 # A hosted tool's fields, by their names in its capability's config.
 _SETTINGS = {
@@ -18,6 +19,9 @@ _SETTINGS = {
     "blockedDomains": "blocked_domains",
     "maxContentTokens": "max_content_tokens",
     "maxCharacters": "max_characters",
+    "model": "model",
+    "maxTokens": "max_tokens",
+    "maxWaitSeconds": "max_wait_seconds",
 }
 
 
@@ -32,7 +36,7 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
         kind = required(tool, "type", str, where)
         name = optional(tool, "name", str, where) or kind
         if key := hosted_key(kind, "anthropic"):
-            name = "server_tool_web_search" if key == SEARCH else name
+            name = {SEARCH: "server_tool_web_search", TOOL_SEARCH: "tool_search"}.get(key, name)
             wanted = features.wanted.setdefault(key, Feature(name, _config(key, tool, where)))
             wanted.tools.append(tool)
         else:
@@ -42,6 +46,15 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
             features.wanted.setdefault(key, Feature(name, {})).paths = (name,)
     if optional(body, "mcp_servers", list[Json]):
         features.wanted[MCP].name = "mcp_servers"
+    if isinstance(container := body.get("container"), dict) and container.get("skills"):
+        skills = [_skill(*each) for each in objects(container, "skills", "container.")]
+        features.wanted[SKILLS] = Feature("skills", {"skills": skills}, ("container.skills",))
+
+
+def _skill(skill: Json, where: str) -> str:
+    """A skill as the capability's config spells it."""
+    version = optional(skill, "version", str, where) or "latest"
+    return f"{required(skill, 'skill_id', str, where)}@{version}".removesuffix("@latest")
 
 
 def _config(key: str, tool: Json, where: str) -> Json:
@@ -53,6 +66,9 @@ def _config(key: str, tool: Json, where: str) -> Json:
     given["citations"] = citations.get("enabled")
     if given["citations"]:  # other tools cite unasked, so switching it off is a loss there
         consume(citations, "enabled")
+    if key == TOOL_SEARCH:
+        given["method"] = "regex" if "regex" in tool["type"] else "bm25"
+    given["cacheTtl"] = (optional(tool, "caching", dict, where) or {}).get("ttl")
     known = capability.config_schema["properties"] if key != MCP else ()
     config = {name: value for name, value in given.items() if name in known and value is not None}
     consume(tool, *(_SETTINGS[name] for name in config if name in _SETTINGS))
@@ -68,9 +84,7 @@ def _config(key: str, tool: Json, where: str) -> Json:
 def fit_tools(body: Json, features: RequestedFeatures, plan: Plan) -> list[str]:
     """Leave nothing that depends on a tool that is gone, or on a version that the host lacks."""
     tools, lost = body.get("tools") or [], []
-    if any(
-        each.tools and each.tools[0]["type"].startswith("tool_search") for each in features.refused
-    ):
+    if TOOL_SEARCH in features.wanted and TOOL_SEARCH not in plan.active:
         tools = [without(tool, "defer_loading") for tool in tools]
     if CODE in features.wanted and CODE not in plan.active:
         tools = [without(tool, "allowed_callers") if is_function(tool) else tool for tool in tools]
