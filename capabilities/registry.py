@@ -29,6 +29,11 @@ def of_kind(kind: Kind) -> list[Capability]:
     return [capability for capability in registry().values() if capability.kind is kind]
 
 
+def with_needed_tools(tool: Capability) -> tuple[str, ...]:
+    """The picks that make a tool fire: its own key, and those of the tools that it runs in."""
+    return tool.key, *(key for key in tool.implies if registry()[key].kind is Kind.TOOL)
+
+
 def rows_for(target: Target) -> list[Capability]:
     """The capabilities that an operator can gate on this target."""
     return [capability for capability in registry().values() if capability.fits(target)]

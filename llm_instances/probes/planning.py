@@ -8,7 +8,7 @@ from capabilities.descriptor import Capability, Kind
 from capabilities.events import Usage
 from capabilities.messages import Message, Text
 from capabilities.plan import Plan, Request
-from capabilities.registry import rows_for
+from capabilities.registry import rows_for, with_needed_tools
 from capabilities.resolver import resolve
 from capabilities.target import Target
 from llm_instances.connection import Connection
@@ -74,7 +74,7 @@ def _plan(capability: Capability, recipe: Recipe, target: Target) -> Plan:
     key, is_tool = capability.key, capability.kind is Kind.TOOL
     limit = recipe.output_tokens + REASONING_TOKENS * target.abilities.reasons_by_default
     ask = Ask(
-        picks=(key, *recipe.beside) if is_tool else (),
+        picks=with_needed_tools(capability) if is_tool else (),
         options={} if is_tool else {key: recipe.value},
         configs={key: recipe.config},
         sampling=Sampling(max_output_tokens=limit if recipe.capped else None),

@@ -20,7 +20,6 @@ class Recipe:
     system: str = ""
     files: tuple[File, ...] = ()
     tools: tuple[ToolSpec, ...] = ()
-    beside: tuple[str, ...] = ()  # tools without which it cannot fire
     value: Any = True  # of a request option
     config: Json = field(default_factory=dict)
     # Options to add if it cannot fire alone.
@@ -185,7 +184,6 @@ RECIPES: dict[str, Recipe | str] = {
     ),
     "skills": Recipe(
         prompt="Say OK. Run no code.",
-        beside=("anthropic-code-execution",),
         added_tokens=5000,
         evidence=_shown_by(
             lambda r: r.message.echo and r.message.echo.extra.get("container", {}).get("skills"),

@@ -14,7 +14,7 @@ from capabilities import domains
 from capabilities.ask import Ask, AttachedTools, Sampling, ToolChoice
 from capabilities.config import InvalidConfig, check_config, narrow
 from capabilities.descriptor import Kind, Provider
-from capabilities.registry import of_kind, registry
+from capabilities.registry import of_kind, registry, with_needed_tools
 from capabilities.resolver import resolve
 from capabilities.target import Gate
 from capabilities.verdicts import Obstacle
@@ -277,8 +277,10 @@ def test_a_capabilitys_triggers_cover_all_that_it_sends(key):
     fired = False
     for target in filter(capability.fits, targets()):
         for config in chance.sample(configs(capability, True), 6):
-            gated = replace(target, gates={key: Gate(True, config)})
-            ask = Ask(executors={key: ()}, voice_call=capability.voice_only, picks=(key,))
+            picks = with_needed_tools(capability)
+            gates = dict.fromkeys(picks, Gate(True)) | {key: Gate(True, config)}
+            gated = replace(target, gates=gates)
+            ask = Ask(executors={key: ()}, voice_call=capability.voice_only, picks=picks)
             if capability.kind is Kind.REQUEST_OPTION:
                 ask = replace(
                     ask, picks=(), options={key: chance.choice(capability.options or [True])}
@@ -287,7 +289,8 @@ def test_a_capabilitys_triggers_cover_all_that_it_sends(key):
             fired |= key in plan.active
             body = dict(plan.fragment.body)
             tools = body.pop("tools", [])
-            assert all(tool_type(tool).startswith(capability.triggers.tool_types) for tool in tools)
+            types = tuple(kind for triggers in covering for kind in triggers.tool_types)
+            assert all(tool_type(tool).startswith(types) for tool in tools)
             assert all(beta.startswith(capability.triggers.betas) for beta in plan.fragment.betas)
             # These switch nothing on: they label a request, or shape what a tool does or returns.
             harmless = (

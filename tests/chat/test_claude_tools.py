@@ -39,7 +39,7 @@ ADVICE = hosted("advisor", "advisor", {"type": "advisor_result", "text": "Go lef
 def claude(api, provider):
     def make(gates, stream=False, **agent):
         provider.default = anthropic.says("Done", stream=stream)
-        instance = instance_on("anthropic", provider, gates=gates, model_name="claude-sonnet-4-6")
+        instance = instance_on("anthropic", provider, gates=gates)
         return Talk(api, make_agent(instance, picks=gates, **agent), stream)
 
     yield make
@@ -80,7 +80,7 @@ def test_advice_is_a_result_and_is_priced_at_the_advisors_model(claude, provider
     [call] = talk.say()["toolCalls"]
     assert (call["function"], call["result"]) == ("advisor", "Go left.")
     assert provider.requests[0].headers["anthropic-beta"] == "advisor-tool-2026-03-01"
-    assert UsageRecord.objects.get().cost_usd == Decimal("0.0045") + Decimal("0.025")
+    assert UsageRecord.objects.get().cost_usd == Decimal("0.003") + Decimal("0.025")
 
 
 def test_a_wait_is_answered_within_its_limit(claude, provider):

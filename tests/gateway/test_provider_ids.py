@@ -22,7 +22,7 @@ PATHS = {
     "openai-responses": "/responses",
 }
 GATES = {
-    "anthropic": ["anthropic-code-execution"],
+    "anthropic": ["anthropic-code-execution", "anthropic-skills"],
     "openai-responses": [
         "openai-code-interpreter",
         "openai-file-search",

@@ -9,6 +9,7 @@ from capabilities.ask import Ask, AttachedTools, ToolChoice
 from capabilities.descriptor import Capability, Kind
 from capabilities.messages import File, Json, Message, Text, ToolSpec
 from capabilities.plan import Request
+from capabilities.registry import with_needed_tools
 from capabilities.resolver import resolve
 from capabilities.target import Gate
 from llm_instances.connection import Connection
@@ -36,7 +37,10 @@ _SETTINGS: Json = {
     "vectorStoreIds": ["store"],
     "schema": {"type": "object", "properties": {"answer": {"type": "string"}}},
     "content": "The expected text.",
+    "skills": ["xlsx"],
+    "totalTokens": 50_000,
 }
+_OWN_SETTINGS: dict[str, Json] = {"anthropic-advisor": {"model": "claude-opus-4-8"}}
 _TOOL = ToolSpec("lookup", "Looks it up.", {"type": "object", "properties": {}})
 _TOOLS = (AttachedTools("tool:lookup", _TOOL.name, (_TOOL.name,)),)
 
@@ -75,13 +79,15 @@ class SampleRequest:
 def sample_for(capability: Capability) -> SampleRequest:
     key, settings = capability.key, capability.config_schema["properties"]
     config = {name: value for name, value in _SETTINGS.items() if name in settings}
+    config |= _OWN_SETTINGS.get(key, {})
     ask = Ask(executors={key: (key,)}, voice_call=capability.voice_only)
     if capability.kind is Kind.REQUEST_OPTION:
         options = capability.options
         ask = replace(ask, options={key: options[len(options) // 2] if options else True})
     else:
-        ask = replace(ask, picks=(key,))
-    return SampleRequest(key, ask, {key: Gate(True, config)})
+        ask = replace(ask, picks=with_needed_tools(capability))
+    gates = dict.fromkeys(ask.picks or (), Gate(True)) | {key: Gate(True, config)}
+    return SampleRequest(key, ask, gates)
 
 
 def _choosing(choice: ToolChoice) -> SampleRequest:
