@@ -3,7 +3,7 @@ RUN python -m venv /opt/turing
 WORKDIR /source
 COPY . .
 # As constraints, the pins fix the versions without bringing in the test tools.
-RUN /opt/turing/bin/pip install --no-cache-dir --constraint requirements.txt '.[sandbox]'
+RUN /opt/turing/bin/pip install --no-cache-dir --constraint requirements.txt '.[s3,sandbox]'
 
 FROM python:3.11-slim
 RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap \

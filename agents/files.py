@@ -1,8 +1,10 @@
 """Attachments on the way in, and stored files on the way back to a model."""
 
+import asyncio
 import mimetypes
 import uuid
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from django.core.files.base import ContentFile
 
@@ -11,6 +13,7 @@ from agents.documents import UnreadableDocument, extract_text, is_readable, type
 from agents.models import StoredFile
 from capabilities.messages import File, Message, ToolResult
 from capabilities.verdicts import Reason, Status, Verdict
+from turing.core import db, storage
 from turing.core.problems import Problem, invalid
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -27,6 +30,9 @@ _SIGNATURES = {
     b"%PDF-": "application/pdf",
 }
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+# Each stored file of some messages, with its row unless that was deleted.
+Found = list[tuple[File, StoredFile | None]]
 
 
 def read_upload(name: str, media_type: str, data: bytes) -> File:
@@ -115,6 +121,15 @@ def load(messages: Iterable[Message]) -> list[Verdict]:
 
     One that is missing or was deleted becomes a note that says which.
     """
+    return [verdict for file, row in find(messages) if (verdict := _read_in(file, row))]
+
+
+async def aload(messages: Iterable[Message]) -> list[Verdict]:
+    return await read_in(await db.run(partial(find, messages)))
+
+
+def find(messages: Iterable[Message]) -> Found:
+    """The half of `load` that needs the database."""
     wanted = [file for file in files_in(m for m in messages if m.role != "assistant") if file.id]
     rows = StoredFile.objects.in_bulk([file.id for file in wanted]) if wanted else {}
     found = [(file, rows.get(uuid.UUID(file.id))) for file in wanted]
@@ -124,18 +139,26 @@ def load(messages: Iterable[Message]) -> list[Verdict]:
             "Start a new conversation, or delete some of them at /api/file."
         )
         raise Problem(413, "too_large", detail)
-    verdicts = []
-    for file, row in found:
-        if not row:
-            file.media_type, file.text = "text/plain", "[This file has been deleted.]"
-            continue
-        try:
-            with row.content.storage.open(row.content.name) as content:
-                file.media_type, file.data, file.text = row.media_type, content.read(), row.text
-        except OSError:
-            file.media_type, file.text = "text/plain", f"{UNREADABLE}\n{row.text}".strip()
-            verdicts.append(_missing(row))
-    return verdicts
+    return found
+
+
+async def read_in(found: Found) -> list[Verdict]:
+    """The half that needs the storage. The files are read side by side."""
+    verdicts = await asyncio.gather(*(storage.run(partial(_read_in, *each)) for each in found))
+    return [verdict for verdict in verdicts if verdict]
+
+
+def _read_in(file: File, row: StoredFile | None) -> Verdict | None:
+    if not row:
+        file.media_type, file.text = "text/plain", "[This file has been deleted.]"
+        return None
+    try:
+        with row.content.storage.open(row.content.name) as content:
+            file.media_type, file.data, file.text = row.media_type, content.read(), row.text
+    except OSError:
+        file.media_type, file.text = "text/plain", f"{UNREADABLE}\n{row.text}".strip()
+        return _missing(row)
+    return None
 
 
 def _missing(row: StoredFile) -> Verdict:
@@ -144,8 +167,8 @@ def _missing(row: StoredFile) -> Verdict:
         File(row.media_type).input_key,
         Status.REPLACED if row.text else Status.DROPPED,
         Reason.FILE_MISSING,
-        f"“{row.name}” is missing from the data folder, so the model {fate}.",
-        "An operator can restore the data folder, which all servers must share. "
+        f"“{row.name}” is missing from the server's storage, so the model {fate}.",
+        "An operator can restore it, or run `turing movefiles` on the machine that has it. "
         f"Or delete the file at /api/file/{row.pk}, and attach it again.",
     )
 

@@ -12,7 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from turing.core import backlog
+from turing.core import backlog, storage
 from turing.core.encryption import KeyMissing, unreadable_secrets
 from turing.core.web import stopping
 from turing.core.web.router import as_problem, is_disk_full
@@ -34,8 +34,9 @@ class HealthMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        """Whichever page it was, say why it could not save a secret or reach the database."""
-        if is_disk_full(error) or isinstance(error, KeyMissing | OperationalError | InterfaceError):
+        """On any page, say why it could not save a secret or reach the database or bucket."""
+        outage = OperationalError | InterfaceError | storage.Unavailable
+        if is_disk_full(error) or isinstance(error, KeyMissing | outage):
             problem = as_problem(error)
             return HttpResponse(problem.detail, "text/plain; charset=utf-8", problem.status)
         return None
@@ -60,12 +61,21 @@ def readiness() -> JsonResponse:
     # Only jobs need it, and every server would leave the load balancer at once.
     if settings.REDIS_URL:
         checks["redis"] = "ok" if redis_answers() else "Redis is not answering."
+    # The same holds for calls that have no files.
+    if settings.S3_BUCKET:
+        checks["bucket"] = "The bucket cannot be used." if bucket_fault() else "ok"
     body = {"status": "ok" if ready else "unavailable", "checks": checks}
     return JsonResponse(body, status=200 if ready else 503)
 
 
 def redis_answers() -> bool:
     return _run_check(_redis, "Redis is not answering.") == "ok"
+
+
+def bucket_fault() -> str:
+    from turing.core.storage import bucket
+
+    return bucket.fault()
 
 
 def free_bytes() -> int:

@@ -14,6 +14,7 @@ from turing.environment import choice, database, env, positive, switch, time_zon
 from turing.settings_admin import UNFOLD as UNFOLD
 from turing.settings_api import REST_FRAMEWORK as REST_FRAMEWORK
 from turing.settings_api import SPECTACULAR_SETTINGS as SPECTACULAR_SETTINGS
+from turing.settings_storage import storages
 from turing.signon import config as sign_on
 
 django_stubs_ext.monkeypatch()
@@ -197,7 +198,8 @@ STATICFILES_DIRS = [ASSETS_DIR / "static"]
 # Served from where they are installed, so there is no collectstatic step to forget.
 SERVESTATIC_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "files"
-FILE_UPLOAD_PERMISSIONS = 0o600
+S3_BUCKET = env.str("TURING_S3_BUCKET", "").strip().removeprefix("s3://").strip("/")
+STORAGES = storages(DATA_DIR, S3_BUCKET)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 48 * 2**20
 
 TIME_ZONE = time_zone("TURING_TIME_ZONE")
@@ -214,7 +216,17 @@ LOGGING = {
     # Below this level they quote URLs, headers and bodies.
     "loggers": {
         name: {"level": "ERROR"}
-        for name in ("authlib", "botocore", "httpcore", "httpx", "mcp", "trafilatura", "urllib3")
+        for name in (
+            "authlib",
+            "boto3",
+            "botocore",
+            "httpcore",
+            "httpx",
+            "mcp",
+            "s3transfer",
+            "trafilatura",
+            "urllib3",
+        )
     },
     "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
 }

@@ -122,7 +122,7 @@ def download(file: StoredFile, request: Request) -> HttpResponse:
         with file.content.open("rb") as opened:
             content = opened.read()
     except FileNotFoundError:
-        raise Problem(410, "gone", "Its content is missing from the data folder.") from None
+        raise Problem(410, "gone", "Its content is missing from the server's storage.") from None
     # The type is a model's or a client's text, and a header takes less.
     plain = file.media_type.isascii() and file.media_type.isprintable()
     media_type = (plain and file.media_type) or "application/octet-stream"

@@ -10,6 +10,7 @@ from agents.models.conversation import decode_messages
 from capabilities.messages import File, Json, Message, Part, Text
 from capabilities.verdicts import Reason, Status, Verdict
 from llm_instances.wires.causes import Cause, classify
+from turing.core import db
 
 # After any other cause, the same message may well be answered next time.
 REFUSALS = (Cause.BAD_REQUEST, Cause.CONTEXT_OVERFLOW, Cause.POLICY, Cause.UNKNOWN)
@@ -24,6 +25,24 @@ class History:
 
 def before(turn: Turn, message: Message) -> History:
     """Read the turns before this one, whose own message is `message`."""
+    past, refusals = _earlier(turn)
+    missing = files.load(past)
+    return History(_without_repeats(past, message), [*refusals, *missing])
+
+
+async def abefore(turn: Turn, message: Message) -> History:
+    """As `before`, with no thread of the database's waiting for a file."""
+
+    def read() -> tuple[list[Message], list[Verdict], files.Found]:
+        past, refusals = _earlier(turn)
+        return past, refusals, files.find(past)
+
+    past, refusals, found = await db.run(read)
+    missing = await files.read_in(found) if found else []
+    return History(_without_repeats(past, message), [*refusals, *missing])
+
+
+def _earlier(turn: Turn) -> tuple[list[Message], list[Verdict]]:
     earlier = Turn.objects.filter(conversation_id=turn.conversation_id, number__lt=turn.number)
     past: list[Message] = []
     unanswered: dict[int, Message] = {}
@@ -41,8 +60,7 @@ def before(turn: Turn, message: Message) -> History:
         else:
             unanswered[number] = messages[0]
     past += unanswered.values()
-    missing = files.load(past)
-    return History(_without_repeats(past, message), [*map(left_out, sorted(refused)), *missing])
+    return past, list(map(left_out, sorted(refused)))
 
 
 def keep_variables(turn: Turn, supplied: dict[str, str]) -> dict[str, str]:

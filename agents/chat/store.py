@@ -1,6 +1,5 @@
 """A turn as it is saved: its row, its messages and its files."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -16,8 +15,9 @@ from agents.chat.transcript import Transcript
 from agents.models import Conversation, StoredFile, Turn
 from capabilities.messages import File, Json, Message, Part, ToolResult
 from llm_instances.usage.ledger import Payer
-from turing.core import backlog, statements
+from turing.core import backlog, statements, storage
 from turing.core.problems import Problem
+from turing.core.storage.discarding import discard
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -49,7 +49,7 @@ class PendingFile(backlog.Deferred):
         if Conversation.objects.filter(pk=self.conversation_id).exists():
             row.save()
         else:
-            row.content.delete(save=False)
+            discard(row.content.name)
 
 
 class StoredTranscript(Transcript):
@@ -68,7 +68,7 @@ class StoredTranscript(Transcript):
         if file.data and not file.id:
             payer = self.payer
             owner = payer.user_id, payer.end_user_id, payer.conversation_id
-            row = await asyncio.to_thread(files.store_content, file, *owner)
+            row = await storage.run(partial(files.store_content, file, *owner))
             await backlog.write(
                 lambda _: row.save(force_insert=True),
                 None,

@@ -76,7 +76,7 @@ class Chat:
             attached = await read_attachments(self.request, self.opening.user_id, agent_limit)
         self.message = user_message(self.request, attached)
         if any(file.id for file in attached):
-            self.losses = await db.run(partial(files.load, [self.message]))
+            self.losses = await files.aload([self.message])
         self.chain.current(inputs_of([self.message]))  # a strict agent refuses before storing
         self.turn = await _when_free(partial(self.opening.begin, self.message))
         return None
@@ -143,11 +143,11 @@ class Chat:
 
     async def _fill(self, transcript: StoredTranscript) -> None:
         if self.message is None:
-            self.losses = await db.run(partial(files.load, transcript.messages))
+            self.losses = await files.aload(transcript.messages)
         for file in files.files_in(transcript.messages):
             await transcript.keep(file)
         if self.turn.number > 1:
-            past = await db.run(partial(history.before, self.turn, transcript.messages[0]))
+            past = await history.abefore(self.turn, transcript.messages[0])
             transcript.past = past.messages
             self.losses += past.verdicts
         prompt, supplied = self.chain.compiled.variables, self.request.supplied

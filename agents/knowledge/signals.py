@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.db.models.signals import post_delete, post_save, pre_delete, pre_save
 from django.dispatch import receiver
 
@@ -11,6 +10,7 @@ from agents.knowledge.models import Document, KnowledgeBase
 from agents.knowledge.uploads import catch_up
 from llm_instances.models import LlmInstance
 from turing.core.audit.actors import acting_user
+from turing.core.storage.discarding import discard
 
 # What decides, on each of the two models, which vectors a knowledge base needs.
 _DECIDES = {KnowledgeBase: "embedding_instance_id", LlmInstance: "model_name"}
@@ -29,7 +29,7 @@ def remove_passages(instance: Document, origin: Any, **kwargs: Any) -> None:
 
 @receiver(post_delete, sender=Document)
 def remove_content(instance: Document, **kwargs: Any) -> None:
-    transaction.on_commit(lambda: instance.content.delete(save=False))
+    discard(instance.content.name)
 
 
 @receiver(pre_save, sender=KnowledgeBase)

@@ -2,12 +2,13 @@ import uuid
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import models, transaction
+from django.db import models
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from agents.models.conversation import Conversation
 from turing.core.ownership import OfUser
+from turing.core.storage.discarding import discard
 
 
 def location(file: "StoredFile", name: str) -> str:
@@ -52,4 +53,4 @@ class StoredFile(models.Model):
 
 @receiver(post_delete, sender=StoredFile)
 def remove_content(instance: StoredFile, **kwargs: Any) -> None:
-    transaction.on_commit(lambda: instance.content.delete(save=False))
+    discard(instance.content.name)

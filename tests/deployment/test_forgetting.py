@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.core.files.storage import storages
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
@@ -37,7 +38,8 @@ def visit(live, provider):
         conversation = Conversation.objects.get(pk=reply["conversationId"])
         owner = {"user": conversation.user, "end_user_id": end_user}
         Memory.objects.create(agent=agent, path="/memories/a", size=0, **owner)
-        (workspace := folder_of(str(conversation.pk))).mkdir(parents=True)
+        workspace = Path(storages["workspaces"].path(folder_of(str(conversation.pk))))
+        workspace.mkdir(parents=True)
         return workspace, Path(StoredFile.objects.filter(**owner).first().content.path)
 
     return leave

@@ -3,8 +3,10 @@ import io
 import os
 import uuid
 import zipfile
+from pathlib import Path
 
 import pytest
+from django.core.files.storage import storages
 
 from agents.tools.sandbox import selftest
 from agents.tools.sandbox.jobs import clear_workspaces
@@ -81,11 +83,13 @@ def test_the_recorded_memory_call_finds_an_earlier_conversations_note(talk_with,
 def test_a_workspace_lasts_as_long_as_its_conversation(sandbox, talk_with, provider, api):
     provider.answer(calls("bash", command="touch a"), DONE)
     conversation = talk_with("anthropic-bash").say()["conversationId"]
-    saved, idle, busy = map(folder_of, (conversation, "an old turn", "a running turn"))
+    names = map(folder_of, (conversation, "an old turn", "a running turn"))
+    saved, idle, busy = (Path(storages["workspaces"].path(name)) for name in names)
     for folder in (idle, busy):
         folder.mkdir()
-    for folder in (saved, idle):
-        os.utime(folder, (0, 0))
+        (folder / "known").touch()
+    for file in (*saved.iterdir(), *idle.iterdir()):
+        os.utime(file, (0, 0))
     assert clear_workspaces(None) == {"workspaces": 1}
     assert [folder.exists() for folder in (saved, idle, busy)] == [True, False, True]
     assert api.delete(f"/api/conversation/{conversation}").status_code == 204

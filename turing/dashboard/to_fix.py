@@ -106,6 +106,12 @@ def _install(found: Survey) -> Iterator[Finding]:
     if settings.REDIS_URL and not health.redis_answers():
         problem = "It is not answering. Calls go on, but jobs wait. Start it, or correct REDIS_URL."
         yield Finding("install:redis", "Redis", jobs, problem, "See the jobs", jobs)
+    if settings.S3_BUCKET and (fault := health.bucket_fault()):
+        problem = (
+            f"It cannot be used ({fault}). Calls that need a file are refused, and deleted files "
+            "stay in it until it is back. Check it, and the TURING_S3 settings."
+        )
+        yield Finding("install:bucket", "The bucket", jobs, problem, "See the jobs", jobs)
     if health.free_bytes() < LOW_DISK_MB * 2**20:
         problem = (
             f"The data folder has under {LOW_DISK_MB} MB left. Free some space: calls that "

@@ -12,6 +12,7 @@ from agents.tools.base import Context, Output, ToolError
 from agents.tools.sandbox import workspace
 from agents.tools.sandbox.limits import Limits, Stopped
 from agents.tools.sandbox.workspace import Workspace
+from turing.core.storage import Unavailable
 
 # One thread a sandbox, so this is also how many run at once. Further calls wait.
 _threads = ThreadPoolExecutor(settings.SANDBOX_CONCURRENCY, "sandbox")
@@ -33,6 +34,8 @@ async def in_workspace(context: Context, work: Callable[[Workspace], Output]) ->
 
     try:
         return await asyncio.wrap_future(_threads.submit(serve))
+    except Unavailable as error:
+        raise ToolError(f"The workspace could not be read or saved. {error.detail}") from None
     finally:
         cancelled.set()
 

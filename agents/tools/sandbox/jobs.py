@@ -1,23 +1,26 @@
 """Remove the workspaces that no conversation needs."""
 
-import shutil
-import time
+import re
+from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
-from django.db import transaction
+from django.core.files.storage import storages
+from django.utils import timezone
 
 from agents.models import Conversation
-from agents.tools.sandbox.workspace import folder_of, home
+from agents.tools.sandbox.workspace import STORAGE, folder_of
 from turing.core.jobs import Run, job
+from turing.core.storage import walk
+from turing.core.storage.discarding import discard
 
 IDLE = timedelta(hours=1)
 _BATCH = 500
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def remove_workspace(instance: Conversation, **kwargs: Any) -> None:
-    transaction.on_commit(partial(shutil.rmtree, folder_of(str(instance.pk)), ignore_errors=True))
+    discard(folder_of(str(instance.pk)), STORAGE)
 
 
 @job(
@@ -27,12 +30,16 @@ def remove_workspace(instance: Conversation, **kwargs: Any) -> None:
     keep=timedelta(days=1),
 )
 def clear_workspaces(run: Run) -> dict[str, int]:
-    cutoff = time.time() - IDLE.total_seconds()
-    idle = [path.name for path in home().glob("*-*-*-*-*") if path.stat().st_mtime < cutoff]
-    unsaved = set(idle)
-    for start in range(0, len(idle), _BATCH):
-        saved = Conversation.objects.filter(pk__in=idle[start : start + _BATCH])
+    storage, cutoff = storages[STORAGE], timezone.now() - IDLE
+    scopes = list(filter(_ID.fullmatch, storage.listdir("")[0]))
+    unsaved, cleared = set(scopes), 0
+    for start in range(0, len(scopes), _BATCH):
+        saved = Conversation.objects.filter(pk__in=scopes[start : start + _BATCH])
         unsaved -= set(map(str, saved.values_list("pk", flat=True)))
-    for name in unsaved:
-        shutil.rmtree(home() / name, ignore_errors=True)
-    return {"workspaces": len(unsaved)}
+    for folder in map(folder_of, unsaved):
+        with suppress(FileNotFoundError):  # it is being saved, or deleted
+            times = [storage.get_modified_time(name) for name in walk(storage, folder)]
+            if times and max(times) < cutoff:
+                storage.delete(folder)
+                cleared += 1
+    return {"workspaces": cleared}

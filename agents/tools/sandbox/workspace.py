@@ -1,18 +1,20 @@
 """The files of one conversation. Everything here blocks."""
 
-import fcntl
 import hashlib
-import os
+import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from io import BytesIO
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO
+from weakref import WeakValueDictionary
 
 from django.conf import settings
+from django.core.files import base
+from django.core.files.storage import storages
 
 from agents.tools.sandbox import results
 from agents.tools.sandbox.archive import EMPTY, Archive
@@ -20,53 +22,59 @@ from agents.tools.sandbox.limits import Limits, Stopped
 from agents.tools.sandbox.run import SandboxRun
 from capabilities.messages import File
 
+STORAGE = "workspaces"
+FILES, KNOWN = "files.tar", "known"
 
-def home() -> Path:
-    return Path(settings.DATA_DIR, "workspaces")
+# For one process only: a conversation runs one turn at a time, wherever that is.
+_locks: "WeakValueDictionary[str, threading.Semaphore]" = WeakValueDictionary()
+_finding_a_lock = threading.Lock()
 
 
-def folder_of(scope: str) -> Path:
+def folder_of(scope: str) -> str:
     """`scope` is the id of a conversation, or of a turn that has none."""
     try:
-        return home() / str(uuid.UUID(scope))
+        return f"{uuid.UUID(scope)}/"
     except ValueError:
-        return home() / str(uuid.uuid5(uuid.NAMESPACE_OID, scope))
+        return f"{uuid.uuid5(uuid.NAMESPACE_OID, scope)}/"
 
 
 @contextmanager
 def opened(scope: str, limits: Limits, cancelled: threading.Event) -> Iterator["Workspace"]:
-    folder = folder_of(scope)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        known = stack.enter_context((folder / "known").open("a+"))
-        fcntl.flock(known, fcntl.LOCK_EX)
-        os.utime(folder)
-        yield Workspace(folder, known, limits, cancelled, stack)
+    """Fetch a workspace from the storage, and save it there afterwards."""
+    with _finding_a_lock:
+        lock = _locks.setdefault(scope, threading.Semaphore())
+    with lock, ExitStack() as stack:
+        workspace = Workspace(folder_of(scope), limits, cancelled, stack)
+        try:
+            yield workspace
+        finally:
+            # The conversation's next turn may have begun, in another process.
+            if not cancelled.is_set():
+                workspace.save()
 
 
 class Workspace:
     """A change is saved whole or not at all."""
 
     def __init__(
-        self,
-        folder: Path,
-        known: IO[str],
-        limits: Limits,
-        cancelled: threading.Event,
-        stack: ExitStack,
+        self, folder: str, limits: Limits, cancelled: threading.Event, stack: ExitStack
     ) -> None:
         self.limits, self.cancelled = limits, cancelled
-        self._path, self._stack = folder / "files.tar", stack
+        self._folder, self._stack = folder, stack
         # Marks of the conversation's files that have been here, so that none is copied in twice.
-        self._known = known
-        saved = stack.enter_context(self._path.open("rb")) if self._path.exists() else None
-        self.archive = Archive(saved or BytesIO(EMPTY), limits)
-        self._reported = self.archive
+        self._known = set(self._open(KNOWN, b"").read().decode().split())
+        self.archive = self._saved = self._reported = Archive(self._open(FILES, EMPTY), limits)
+
+    def save(self) -> None:
+        storage = storages[STORAGE]
+        if self.archive is not self._saved:
+            storage.save(self._folder + FILES, base.File(self.archive.file))
+        # Even if it has not changed, as its date shows that the workspace is in use.
+        storage.save(self._folder + KNOWN, base.ContentFile("\n".join(self._known).encode()))
 
     def receive(self, files: Sequence[File]) -> list[str]:
         """Copy in the conversation's new files. Returns notes for the model."""
-        self._known.seek(0)
-        known, notes = set(self._known.read().split()), []
+        known, notes = self._known, []
         for file in files:
             if not file.data or file.id in known:
                 continue
@@ -78,8 +86,7 @@ class Workspace:
                     notes.append(f"[{file.name} was not copied in. {full}]")
                     continue
                 notes.append(f"[The conversation's file {file.name} is at {path}]")
-            known.add(mark)
-            print(mark, file.id, file=self._known, flush=True)
+            known.update(filter(None, (mark, file.id)))
         self._reported = self.archive
         return notes
 
@@ -104,21 +111,22 @@ class Workspace:
     def collect(self) -> tuple[list[File], list[str]]:
         """The files that are new or changed, and notes on those that stay behind."""
         files, notes = results.collect(self.archive, self._reported)
-        print(*map(_mark, files), file=self._known, flush=True)
+        self._known.update(map(_mark, files))
         self._reported = self.archive
         return files, notes
 
-    def _replace(self, fill: Callable[[IO[bytes]], None]) -> None:
-        draft = self._path.with_suffix(".new")
+    def _open(self, name: str, otherwise: bytes) -> IO[bytes]:
         try:
-            target = self._stack.enter_context(draft.open("w+b"))
-            fill(target)
-            target.flush()
-            archive = Archive(target, self.limits)
-            draft.replace(self._path)
-            self.archive = archive
-        finally:
-            draft.unlink(missing_ok=True)
+            return self._stack.enter_context(storages[STORAGE].open(self._folder + name))
+        except FileNotFoundError:
+            return BytesIO(otherwise)
+
+    def _replace(self, fill: Callable[[IO[bytes]], None]) -> None:
+        # Not in /tmp, which may be memory.
+        draft = self._stack.enter_context(tempfile.TemporaryFile(dir=settings.DATA_DIR))  # noqa: SIM115
+        fill(draft)
+        draft.flush()
+        self.archive = Archive(draft, self.limits)
 
     def _free_path(self, name: str) -> str:
         plain = PurePosixPath(results.file_name(name.replace("\\", "/")))

@@ -4,6 +4,7 @@ from uuid import UUID
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from turing import erasure
+from turing.core.models import DiscardedFile
 from turing.core.problems import Problem
 from turing.management.database import require_database, user_named
 
@@ -38,8 +39,11 @@ class Command(BaseCommand):
             raise CommandError(problem.detail) from None
         if not any(counts.values()):
             raise CommandError("Nothing is stored under this id. Letter case and spaces count.")
-        return (
+        said = (
             "Erased conversations: {conversations}, files: {files}, memories: {memories}. Usage "
             "rows that lost the id: {usageRows}. Dataset rows emptied: {datasetRows}. Stored "
             "responses erased: {responses}. Budgets that still name it: {budgetsLeft}."
         ).format(**counts)
+        if owed := DiscardedFile.objects.count():
+            said += f" Files that a job will delete once the bucket answers: {owed}."
+        return said

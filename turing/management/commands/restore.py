@@ -49,6 +49,8 @@ class Command(BaseCommand):
                 said += f" What was there is in {aside}."
             for path in list(staging.iterdir()):
                 path.replace(home / path.name)
+        if settings.S3_BUCKET:
+            said += " Run `turing movefiles` to put its files in the bucket."
         return said
 
     def unpack(self, file: Path, staging: Path) -> None:
