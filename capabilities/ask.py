@@ -70,7 +70,7 @@ class Ask:
     tool_choice: ToolChoice = AUTO
     sampling: Sampling = field(default_factory=Sampling)
     # What the conversation holds beyond text: "image", "audio", "pdf", "scan" for a PDF with no
-    # text, and "file" for one that only code can read.
+    # text, "file" for one that only code can read, and "document" for any that code may open.
     inputs: frozenset[str] = frozenset()
     # Whether another vendor's pick may become this vendor's, by function.
     translate: bool = False

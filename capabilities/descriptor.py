@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from capabilities.ask import Ask
 from capabilities.messages import Json
@@ -111,6 +111,8 @@ class Capability:
     output_only: bool = False
     # It runs code where the conversation's attachments are.
     opens_files: bool = False
+    # How attachments get to the provider's machine on which it runs code.
+    takes_files: Literal["", "upload", "inline"] = ""
     # A request option's dropdown; the choice arrives as `config["value"]`.
     options: tuple[str, ...] = ()
     # See `capabilities.config` for the keywords that Turing adds to JSON Schema.

@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 Json = dict[str, Any]
 
+# The text of a file that redaction has emptied.
+WITHHELD = "[This file has no text, and its content is not shown.]"
+
 
 class Record(Struct, omit_defaults=True, rename="camel"):
     pass
@@ -67,6 +70,7 @@ class File(Record, tag="file"):
     url: str = ""  # instead of data, for the provider to fetch
     text: str = ""  # a document's extracted text, for models that cannot read the file
     id: str = ""  # set once Turing has stored it
+    upload_id: str = ""  # in place of all else: a copy that the provider's code can open
 
     @property
     def is_image(self) -> bool:

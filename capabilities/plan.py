@@ -36,6 +36,8 @@ class Plan:
     withheld_tools: frozenset[str] = frozenset()
     # The names of attached tools that the model sees only once a tool search has found them.
     deferred_tools: frozenset[str] = frozenset()
+    # How attachments go to the provider's code container, if they do: see `takes_files`.
+    container_files: str = ""
 
     @cached_property
     def fragment(self) -> Fragment:

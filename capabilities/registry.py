@@ -11,6 +11,7 @@ from capabilities.target import Target
 OTHER_LABELS = {
     "mcp": "MCP server",
     "knowledge": "Knowledge base",
+    "container-files": "Attachments for code",
     "pdf-input": "PDF input",
     "result-size": "The result of",
 }

@@ -93,6 +93,10 @@ def inputs_of(messages: Sequence[Message]) -> frozenset[str]:
             inputs |= {"pdf"} if file.text or file.url else {"pdf", "scan"}
         elif not is_readable(file.media_type):
             inputs.add("file")
+        if not file.media_type.startswith(("image/", "audio/")) and (
+            file.data or file.text or file.id
+        ):
+            inputs.add("document")
     return frozenset(inputs)
 
 

@@ -2,6 +2,7 @@
 
 from capabilities.ask import Ask
 from capabilities.plan import Plan
+from capabilities.resolver.containers import resolve_container_files
 from capabilities.resolver.deferring import defer_tools
 from capabilities.resolver.eligibility import check_eligibility
 from capabilities.resolver.filling import fill_gaps
@@ -33,7 +34,8 @@ def resolve(ask: Ask, target: Target) -> Plan:
     tool_choice = resolve_tool_choice(selection)
     resolve_tool_calling(selection)
     defer_schema(selection)
-    resolve_inputs(selection)
+    container_files = resolve_container_files(selection)
+    resolve_inputs(selection, uploads=container_files == "upload" and not ask.redacts)
     mention_masking(selection)
     return Plan(
         target=target,
@@ -45,4 +47,5 @@ def resolve(ask: Ask, target: Target) -> Plan:
         sampling=sampling,
         withheld_tools=withheld_tools,
         deferred_tools=deferred_tools,
+        container_files=container_files,
     )

@@ -95,7 +95,8 @@ def defer_schema(selection: Selection) -> None:
         selection.record(SCHEMA, Status.REPLACED, why)
 
 
-def resolve_inputs(selection: Selection) -> None:
+def resolve_inputs(selection: Selection, *, uploads: bool) -> None:
+    """`uploads` says that attachments go, as they are, to a provider's code container."""
     target, inputs = selection.target, selection.ask.inputs
     if "image" in inputs:
         if target.abilities.vision:
@@ -114,13 +115,13 @@ def resolve_inputs(selection: Selection) -> None:
             fix = "Pick Transcribe Audio (turing-transcribe-audio), which needs a service."
             selection.drop("audio-input", Obstacle(Reason.CONFIG_MISSING, message, fix))
     if "file" in inputs:
-        if any(entry.capability.opens_files for entry in selection.firing):
+        if uploads or any(entry.capability.opens_files for entry in selection.firing):
             selection.accept("file-input", "File input")
         else:
             message = f"Only code can read a file here, so {target.model} gets only its name."
             fix = (
-                "Pick Turing Code Interpreter (turing-code-interpreter). A provider's own code "
-                "execution replaces it, and is sent no attachments."
+                "Pick Turing Code Interpreter (turing-code-interpreter) in place of any "
+                "provider's own code execution, which cannot be sent this file."
             )
             selection.drop("file-input", Obstacle(Reason.CONFIG_MISSING, message, fix))
     if "pdf" in inputs:

@@ -16,6 +16,7 @@ from capabilities.messages import (
     ToolSpec,
 )
 from capabilities.plan import Request
+from llm_instances.wires.fitting.attachments import fit_attachments
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_IMAGE = 1000
@@ -35,6 +36,8 @@ def fill_in(reply: Reply, request: Request, attached: int = 0, unseen_output: in
 def prompt_tokens(request: Request) -> int:
     if request.unread_bytes:
         return request.unread_bytes // CHARACTERS_PER_TOKEN + (request.stored_tokens or 0)
+    if request.plan.container_files == "upload":
+        request = fit_attachments(request)
     return count(request.system, request.tools, request.messages)
 
 

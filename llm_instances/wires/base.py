@@ -12,6 +12,7 @@ from capabilities.plan import Plan, Request
 from capabilities.screen import Action, Size
 from capabilities.verdicts import Reason
 from llm_instances.wires.decoder import Decoder
+from llm_instances.wires.fitting.attachments import fit_attachments
 from llm_instances.wires.fitting.media import fit_media
 from llm_instances.wires.fitting.tools import fit_tools
 from llm_instances.wires.fitting.turns import fit_turns
@@ -71,6 +72,8 @@ class Wire:
     fetches_urls: bool = True
 
     def encode(self, request: Request) -> Call:
+        if request.plan.container_files:
+            request = fit_attachments(request)
         adapted = adapt(fit_tools(request), self.carries, self.takes_system)
         last = request.messages[-1] if request.messages else None
         call = self.build(fit_turns(fit_media(adapted), last))

@@ -22,6 +22,7 @@ EMAIL = "ana@example.com"
 # They run on this server, and reach no network.
 IN_HOUSE = {
     *("anthropic-bash", "anthropic-memory", "anthropic-text-editor"),
+    *("anthropic-wait", "turing-tool-search"),
     *("turing-code-interpreter", "turing-date-time"),
 }
 TOOLS = [(key, tool) for key, executor in executors().items() for tool in executor.tools]

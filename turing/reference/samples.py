@@ -23,7 +23,7 @@ _OTHER_MODELS = {
     "azure-openai": ("gpt-4.1",),
     "anthropic": ("claude-sonnet-4-6",),
     "bedrock": ("anthropic.claude-sonnet-4-6", "amazon.nova-2-lite-v1:0"),
-    "vertex": ("claude-sonnet-4-6", "gemini-3.1-flash-image"),
+    "vertex": ("claude-sonnet-5-6", "claude-sonnet-4-6", "gemini-3.1-flash-image"),
     "gemini": ("gemini-3.1-flash-image",),
     "deepseek": ("deepseek-chat",),
     "openrouter": ("openai/gpt-4.1",),

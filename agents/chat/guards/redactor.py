@@ -10,6 +10,7 @@ from agents.chat.guards.placeholders import Placeholders, in_json
 from agents.chat.prompt import PromptVariables
 from agents.models import Agent
 from capabilities.messages import (
+    WITHHELD,
     Citation,
     File,
     Message,
@@ -30,7 +31,6 @@ INSTRUCTION = (
 )
 # Variables that name a person, though no pattern would find them.
 PERSONAL = ("user.username", "user.name", "user.email", "end_user.id", "end_user.claimed_id")
-WITHHELD = "[This file has no text, and its content is not shown.]"
 IMAGE_WITHHELD = Verdict(
     "redaction",
     Status.ACTIVE,

@@ -92,6 +92,7 @@ CODE_EXECUTION = Capability(
     provider=Provider.ANTHROPIC,
     category="Code",
     function="code_execution",
+    takes_files="upload",
     wires={"anthropic": _code_execution},
     triggers=Triggers(
         tool_types=("code_execution",), fields=("container",), betas=("code-execution",)

@@ -56,6 +56,7 @@ CODE_EXECUTION = Capability(
     provider=Provider.GEMINI,
     category="Code",
     function="code_execution",
+    takes_files="inline",
     wires={"gemini": lambda _: Fragment({"tools": [{"codeExecution": {}}]})},
     triggers=Triggers(tool_types=("codeExecution", "code_execution")),
 )

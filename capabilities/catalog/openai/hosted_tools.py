@@ -50,6 +50,7 @@ CODE_INTERPRETER = Capability(
     provider=Provider.OPENAI,
     category="Code",
     function="code_execution",
+    takes_files="upload",
     config_schema=schema(
         memoryLimit=text("Memory", "More costs more.", enum=["1g", "4g", "16g", "64g"]),
         fileIds=names("File ids", "Uploaded files to put in the sandbox.") | {"x-narrow": "subset"},

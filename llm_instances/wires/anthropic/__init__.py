@@ -26,7 +26,7 @@ class Messages(Wire):
         return is_known and ends_user_turn
 
     def carries(self, file: File, plan: Plan) -> bool:
-        return super().carries(file, plan) or is_citable(file, plan)
+        return bool(file.upload_id) or super().carries(file, plan) or is_citable(file, plan)
 
 
 ANTHROPIC = Messages(

@@ -170,6 +170,8 @@ class MessagesTurns(AlternatingTurns):
         return None
 
     def file(self, file: File) -> Json:
+        if file.upload_id:
+            return {"type": "container_upload", "file_id": file.upload_id}
         if file.is_image:
             return {"type": "image", "source": _source(file)}
         if goes_as_pdf(file, self.plan):
