@@ -32,7 +32,7 @@ MOST_FILES = 20
 UPLOADS = "uploads"  # in an echo: the id and the expiry of each copy, by its file's fingerprint
 
 _MEDIA = ("image/", "audio/")
-_EXPIRING = {
+_EXPIRING: dict[str, Json] = {
     "anthropic": {"expires_in_seconds": LIFE_SECONDS},
     "openai-responses": {
         "purpose": "assistants",

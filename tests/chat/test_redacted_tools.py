@@ -34,6 +34,8 @@ async def test_each_tool_gets_placeholders_unless_it_is_in_house(key, tool):
         return Output(repr([arguments, context.call, context.files]))
 
     class OneTool(Toolbox):
+        searchable = ()
+
         def __init__(self):
             self.plan = type("Plan", (), {"active": {key: {}}})
 

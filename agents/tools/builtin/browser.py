@@ -126,7 +126,7 @@ async def _actions(pages: Pages, name: str, given: _Input, arguments: Json) -> l
                 else Move(place.x, place.y)
             )
             fields[field] = round(at.x), round(at.y)
-    texts = (given.text or "").split() if name == "key" else [given.modifiers or given.text]
+    texts = (given.text or "").split() if name == "key" else [given.modifiers or given.text or ""]
     calls = [ToolCall("", name.replace("hover", "mouse_move"), fields | {"text": t}) for t in texts]
     try:
         return [action for call in calls for action in read_actions(call, {}, SIZE)]
