@@ -55,6 +55,12 @@ class Group:
     def has_native(self) -> bool:
         return any(choice.on for choice in self.natives)
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it is a function that no bound instance offers, and nobody has picked."""
+        choices = self.natives + self.others
+        return bool(self.function) and not any(choice.offered or choice.on for choice in choices)
+
 
 class Board:
     def __init__(self, compiled: CompiledAgent, kind: Kind) -> None:
@@ -71,6 +77,15 @@ class Board:
 
     @property
     def categories(self) -> list[tuple[str, list[Group]]]:
+        shown = ((name, [g for g in groups if not g.is_foreign]) for name, groups in self._groups)
+        return [(name, groups) for name, groups in shown if groups]
+
+    @property
+    def foreign_groups(self) -> list[Group]:
+        return [group for _, groups in self._groups for group in groups if group.is_foreign]
+
+    @cached_property
+    def _groups(self) -> list[tuple[str, list[Group]]]:
         found: dict[str, dict[str, Group]] = {}
         for choice in self.choices:
             capability = choice.capability
@@ -110,13 +125,14 @@ class Board:
     def _choice(self, capability: Capability) -> Choice:
         value = self.compiled.ask.options.get(capability.key)
         features = self._asking_for(capability)
+        outcomes = [self._outcome(capability.key, features, c) for c in self.plans]
         return Choice(
             capability,
             on=capability.key in self.picks or not switched_off(value),
             value="" if value is None else str(value).strip().lower(),
             offered=not self.plans or any(capability.fits(c.target) for c in self.plans),
             settings=list(edits.config_of(self.compiled.agent, capability)),
-            outcomes=[self._outcome(capability.key, features, c) for c in self.plans],
+            outcomes=[outcome for outcome in outcomes if not outcome.is_foreign] or outcomes,
         )
 
     def _asking_for(self, capability: Capability) -> Ask:

@@ -41,6 +41,13 @@ class ShownVerdict:
         return self.asked and bool(self.verdict.reason) and not self.verdict.by_design
 
     @property
+    def is_foreign(self) -> bool:
+        """Whether it only says that this vendor lacks something which nobody has asked for."""
+        verdict = self.verdict
+        lacked = verdict.status is Status.DROPPED and verdict.reason is Reason.VENDOR_UNSUPPORTED
+        return lacked and not self.asked
+
+    @property
     def is_open(self) -> bool:
         """Whether its reason shows without a click."""
         return self.is_problem or bool(self.displaces)
