@@ -183,3 +183,12 @@ def test_files_and_suggestions_from_scripted_events(author, provider):
     assert "allow-scripts" not in author.get_attribute("#log iframe", "sandbox")
     assert provider.requests == []
     author.errors[:] = [e for e in author.errors if "Content Security Policy" not in e]
+
+
+def test_the_picker_folds_away_what_only_other_vendors_offer(author):
+    agent = make_agent(make_instance("openai"), picks=["anthropic-memory"])
+    author.goto(f"/capabilities?agent={agent.pk}")
+    expect(author.locator("#choice-anthropic-memory")).to_be_visible()
+    expect(author.locator("#choice-anthropic-advisor")).to_be_hidden()
+    author.get_by_text("Only from other vendors").click()
+    expect(author.locator("#choice-anthropic-advisor")).to_be_visible()

@@ -3,18 +3,15 @@
 from collections.abc import Container
 
 from capabilities.messages import Json
-from capabilities.plan import Plan
 
 # By the start of a call's name, or of its result's type.
 _MADE_BY = {"advisor": "anthropic-advisor", "tool_search_tool": "anthropic-tool-search"}
 
 
-def is_orphan(block: Json, plan: Plan) -> bool:
-    """Whether it is a call or a result of one of these tools, and the tool is not being sent."""
-    made_by = str(block.get("name") if block["type"] == "server_tool_use" else block["type"])
-    return any(
-        made_by.startswith(tool) and key not in plan.active for tool, key in _MADE_BY.items()
-    )
+def made_by(block: Json) -> str:
+    """The capability's key, if the block is a call or a result of one of these tools."""
+    name = str(block.get("name") if block["type"] == "server_tool_use" else block["type"])
+    return next((key for tool, key in _MADE_BY.items() if name.startswith(tool)), "")
 
 
 def with_references_to(block: Json, tool_names: Container[str]) -> Json:

@@ -6,7 +6,7 @@ from pybase64 import b64encode_as_string
 
 from capabilities.messages import Echo, File, Json, Part, Tab, Text, ToolCall, ToolResult
 from capabilities.plan import Request
-from llm_instances.wires.anthropic.hosted_blocks import is_orphan, with_references_to
+from llm_instances.wires.anthropic.hosted_blocks import made_by, with_references_to
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.anthropic.turns import AlternatingTurns, goes_as_pdf, passages, result_text
 from llm_instances.wires.base import Call
@@ -131,9 +131,7 @@ class MessagesTurns(AlternatingTurns):
         blocks = []
         for block in self.thinking.replayable(echo):
             kind = block["type"]
-            if kind in _NEEDS and _NEEDS[kind] not in self.plan.active:
-                continue
-            if is_orphan(block, self.plan):
+            if (needed := _NEEDS.get(kind) or made_by(block)) and needed not in self.plan.active:
                 continue
             if kind == "tool_search_tool_result":
                 block = with_references_to(block, self.tool_names)

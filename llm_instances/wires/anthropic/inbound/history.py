@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from capabilities.messages import Json, Message
 from capabilities.plan import Plan
 from capabilities.registry import registry
-from llm_instances.wires.anthropic.hosted_blocks import is_orphan
+from llm_instances.wires.anthropic.hosted_blocks import made_by
 from llm_instances.wires.anthropic.inbound.features import EFFORT, is_pdf
 from llm_instances.wires.anthropic.inbound.shapes import (
     HOLD_BLOCKS,
@@ -42,7 +42,6 @@ class MessagesHistory:
         self, features: RequestedFeatures, plan: Plan, saved: Mapping[str, Message]
     ) -> None:
         self.saved = saved
-        self.plan = plan
         self.lost: list[str] = []
         self.dropped = features.wanted.keys() - plan.active.keys()
         if "image" in features.inputs and not plan.fires("image-input"):
@@ -113,7 +112,7 @@ class MessagesHistory:
             return None if self.checks_signatures else block
         elif is_ours(block) or (kind.startswith("mcp_tool") and MCP in self.dropped):
             return None
-        return None if self.dropped and is_orphan(block, self.plan) else block
+        return None if self.dropped and made_by(block) in self.dropped else block
 
     def text(self, block: Json) -> Json:
         block = block | {"text": without_files(block["text"])}
