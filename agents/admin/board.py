@@ -29,6 +29,11 @@ class Choice:
     outcomes: list[ShownVerdict]
 
     @property
+    def shown_outcomes(self) -> list[ShownVerdict]:
+        """Until it is picked, only those on the instances that offer it, if any do."""
+        return [outcome for outcome in self.outcomes if not outcome.is_foreign] or self.outcomes
+
+    @property
     def provider(self) -> str:
         provider = self.capability.provider
         return _PROVIDERS.get(provider, provider.capitalize())
@@ -125,14 +130,13 @@ class Board:
     def _choice(self, capability: Capability) -> Choice:
         value = self.compiled.ask.options.get(capability.key)
         features = self._asking_for(capability)
-        outcomes = [self._outcome(capability.key, features, c) for c in self.plans]
         return Choice(
             capability,
             on=capability.key in self.picks or not switched_off(value),
             value="" if value is None else str(value).strip().lower(),
             offered=not self.plans or any(capability.fits(c.target) for c in self.plans),
             settings=list(edits.config_of(self.compiled.agent, capability)),
-            outcomes=[outcome for outcome in outcomes if not outcome.is_foreign] or outcomes,
+            outcomes=[self._outcome(capability.key, features, c) for c in self.plans],
         )
 
     def _asking_for(self, capability: Capability) -> Ask:

@@ -174,7 +174,10 @@ def test_nothing_is_written_to_memory(make, api, replay):
 def test_only_lookups_may_run():
     tools = (tool for executor in executors().values() for tool in executor.tools)
     running = {key for key, found in executors().items() if any(t.read_only for t in found.tools)}
-    assert running == {"turing-date-time", "turing-dsl-search", "turing-web-search"}
+    assert running == {
+        *("turing-date-time", "turing-dsl-search", "turing-web-search"),
+        *("turing-tool-search", "anthropic-wait"),
+    }
     assert not any(tool.read_only and tool.serial for tool in tools)
     assert {"anthropic-mcp", "openai-mcp"} <= set(filter(acts_at_provider, registry()))
 

@@ -26,7 +26,10 @@ from llm_instances.usage.ledger import Payer
 from turing.core.problems import Problem
 
 # What a provider may still run. Any other function, such as remote MCP, could act on the world.
-HARMLESS = ("web_search", "web_fetch", "file_search", "code_execution", "image_generation")
+HARMLESS = (
+    *("web_search", "web_fetch", "file_search", "code_execution", "image_generation"),
+    *("tool_search", "advisor", "skills"),
+)
 NOT_RUN = "Not run: this is a replay, and the turn has no result for this call."
 
 
