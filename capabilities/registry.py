@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from capabilities import newer_tools
 from capabilities.descriptor import Capability, Kind
 from capabilities.plugins import discover
 from capabilities.target import Target
@@ -26,6 +27,11 @@ def registry() -> Mapping[str, Capability]:
     return known
 
 
+def find(key: str) -> Capability | None:
+    """A capability of the registry, or the gate of a provider's tool that is newer than it."""
+    return registry().get(key) or newer_tools.declared(key)
+
+
 def of_kind(kind: Kind) -> list[Capability]:
     return [capability for capability in registry().values() if capability.kind is kind]
 
@@ -37,7 +43,8 @@ def with_needed_tools(tool: Capability) -> tuple[str, ...]:
 
 def rows_for(target: Target) -> list[Capability]:
     """The capabilities that an operator can gate on this target."""
-    return [capability for capability in registry().values() if capability.fits(target)]
+    newer = filter(None, map(newer_tools.declared, sorted(target.gates)))
+    return [capability for capability in (*registry().values(), *newer) if capability.fits(target)]
 
 
 def label_of(key: str) -> str:

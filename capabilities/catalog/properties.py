@@ -38,6 +38,8 @@ ALWAYS_LOADED = names("Always loaded", "Tools that need no search, by name.") | 
 
 START_URL = text("Start page", "What a new screen shows.", pattern=r"^https?://\S+$")
 
+NEEDS_SANDBOX = "Install bubblewrap on the server, so that Turing has a sandbox."
+
 REMOTE_MCP = {
     "serverUrl": text("Server URL", "The provider connects to it.", pattern=r"^https?://\S+$")
     | {"x-operator": True, "x-destination": True},

@@ -9,7 +9,7 @@ from capabilities.ask import Ask, ReviewedTools
 from capabilities.config import InvalidConfig, narrow, overridden_names, read_option, switched_off
 from capabilities.descriptor import BuildContext, Capability, Fragment, Kind, Provider
 from capabilities.messages import Json
-from capabilities.registry import of_kind, registry
+from capabilities.registry import find, of_kind, registry
 from capabilities.resolver.selection import Eligible, Selection
 from capabilities.target import Target
 from capabilities.verdicts import Obstacle, Reason, conflict
@@ -51,7 +51,7 @@ def _wanted(ask: Ask, target: Target) -> Iterator[tuple[str, Kind, Any]]:
 
 
 def _lookup(key: str, kind: Kind) -> Capability:
-    capability = registry().get(key)
+    capability = find(key)
     noun = kind.lower().replace("_", " ")
     if capability is None:
         raise Obstacle(
@@ -147,7 +147,9 @@ def _counterpart(asked: Capability, ask: Ask, target: Target) -> Capability:
         for tool in of_kind(Kind.TOOL)
         if tool.is_native_tool and tool.function == asked.function and tool.fits(target)
     )
-    counterpart = next(same_job, None) if asked.is_native_tool else None
+    # Of several, the first whose gate is open.
+    ranked = sorted(same_job, key=lambda tool: not tool.allowed(target))
+    counterpart = ranked[0] if ranked and asked.is_native_tool else None
     if counterpart and ask.translate:
         return counterpart
     raise Obstacle(

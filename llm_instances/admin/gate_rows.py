@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from capabilities.descriptor import Capability, Kind
 from capabilities.messages import Json
-from capabilities.registry import rows_for
+from capabilities.registry import find, rows_for
 from capabilities.resolver import resolve
 from capabilities.target import Target
 from capabilities.verdicts import Reason, Status, Verdict
@@ -14,6 +14,7 @@ from llm_instances.dependants import single_asks, with_gate
 from llm_instances.models import LlmInstance
 from llm_instances.probes.models import ProbeResult
 from llm_instances.probes.results import results_of
+from llm_instances.usage.asked_for import newer_tools_asked_for
 
 _SECTIONS = {
     "Provider tools": "Off until you switch them on. An agent must also pick them.",
@@ -60,7 +61,8 @@ def sections(instance: LlmInstance) -> list[Json]:
     target, probes = connection.target, results_of(connection)
     grouped: dict[str, dict[str, list[GateRow]]] = {title: defaultdict(list) for title in _SECTIONS}
     native, own, options = grouped.values()
-    for capability in sorted(rows_for(target), key=_order):
+    asked = newer_tools_asked_for({connection.id: target.gates}).get(connection.id, ())
+    for capability in sorted([*rows_for(target), *filter(None, map(find, asked))], key=_order):
         tools = native if capability.is_native_tool else own
         section = tools if capability.kind is Kind.TOOL else options
         row = row_for(instance, capability, target)

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from capabilities.descriptor import Capability
-from capabilities.registry import registry, rows_for
+from capabilities.registry import rows_for
 from llm_instances.models import CONNECTION, InstanceCapability, LlmInstance
 from llm_instances.models.gate import capability_for
 from llm_instances.probes.results import VIEW, results_of
@@ -61,7 +61,7 @@ class GateViewSet(ViewSet[LlmInstance]):
         instance = self.get_object()
         body = self.read(GateSerializer)
         InstanceCapability.put(instance, key, body["enabled"], body.get("config_json"))
-        return Response(self._shown(self.get_object(), registry()[key])[0])
+        return Response(self._shown(self.get_object(), capability_for(instance, key))[0])
 
     def destroy(self, request: Request, id: str, key: str) -> Response:
         """Forget the row and its config, which returns the gate to its default."""

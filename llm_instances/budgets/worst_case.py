@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
+from capabilities.catalog.gemini.vertex import SEARCH_RATES
 from capabilities.events import Usage
 from capabilities.plan import Plan, Request, per_plan
 from capabilities.registry import registry
@@ -48,6 +49,9 @@ def worst_usage(request: Request, cap: int | None = None, attached: int = 0) -> 
 def worst_price(connection: Connection, worst: Usage, plan: Plan, audio_tokens: int = 0) -> Cost:
     model, calls = connection.endpoint.model, _most_calls(plan)
     extras = dearest_extras(connection, worst)
+    if worst.web_searches:
+        rates = (rate for key, rate in SEARCH_RATES.items() if key in plan.active)
+        extras.counts |= dict.fromkeys(rates, worst.web_searches)
     if audio_tokens:
         extras.counts["inputAudioPerMillion"] = audio_tokens
     if (cache := plan.active.get("gemini-context-cache")) is not None:
@@ -94,6 +98,7 @@ def _uses(plan: Plan, function: str) -> int:
 def _dearer_tier(plan: Plan) -> str:
     if "anthropic-fast-mode" in plan.active:
         return "fast"
-    tier: str = plan.active.get("service-tier", {}).get("value", "")
+    chosen = plan.active.get("service-tier") or plan.active.get("gemini-service-tier", {})
+    tier: str = chosen.get("value", "")
     # OpenAI bills "fast" under the name "priority".
     return {"flex": "", "fast": "priority"}.get(tier, tier)

@@ -4,11 +4,12 @@ from typing import Any, Self
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from capabilities import newer_tools
 from capabilities.config import InvalidConfig, check_config, properties_with
 from capabilities.descriptor import Capability
 from capabilities.messages import Json
-from capabilities.registry import registry
-from capabilities.target import Gate
+from capabilities.registry import find, registry
+from capabilities.target import Gate, Target
 from llm_instances.models.instance import LlmInstance
 from turing.core import audit
 from turing.core.fields import SecretField, UnreadableSecret
@@ -82,10 +83,19 @@ class InstanceCapability(AtomicModel):
 
 def capability_for(instance: LlmInstance, key: str) -> Capability:
     """The capability with this key. Raises `ValidationError` unless it fits the instance."""
-    capability = registry().get(key)
+    capability = find(key)
     if capability is None:
         raise ValidationError({"key": f"There is no capability called {key!r}."})
     target = instance.connection().target
+    if known := _declaring(key, target):
+        raise ValidationError({"key": f"Turing knows that tool. Its gate is {known.key}."})
     if not capability.fits(target):
         raise ValidationError({"key": f"{key} does not apply to an instance of {target.vendor}."})
     return capability
+
+
+def _declaring(key: str, target: Target) -> Capability | None:
+    """For the key of a newer tool's gate, the capability that is triggered by its type."""
+    tool_type = key.removeprefix(newer_tools.PREFIX)
+    fitting = (each for each in registry().values() if tool_type != key and each.fits(target))
+    return next((each for each in fitting if tool_type.startswith(each.triggers.tool_types)), None)

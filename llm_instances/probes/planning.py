@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from capabilities.ask import Ask, Sampling
+from capabilities.ask import Ask, AttachedTools, Sampling
 from capabilities.descriptor import Capability, Kind
 from capabilities.events import Usage
 from capabilities.messages import Message, Text
@@ -79,6 +79,9 @@ def _plan(capability: Capability, recipe: Recipe, target: Target) -> Plan:
         configs={key: recipe.config},
         sampling=Sampling(max_output_tokens=limit if recipe.capped else None),
         inputs=frozenset("pdf" for file in recipe.files if file.media_type == "application/pdf"),
+        attached=tuple(
+            AttachedTools(t.name, t.name, (t.name,), searchable=True) for t in recipe.tools
+        ),
         executors={key: ()},
     )
     plan = resolve(ask, target)

@@ -138,6 +138,12 @@ _COLOUR = {
     "properties": {"colour": {"type": "string", "enum": ["red", "green", "blue"]}},
     "required": ["colour"],
 }
+_PRIORITY = Recipe(
+    value="priority",
+    evidence=_prioritised,
+    otherwise="The probe asked for the tier “priority”, and the reply does not report it.",
+    extra="the priority tier's surcharge",
+)
 _LONG_ONLY = Recipe(otherwise="It acts only on a far longer conversation than a probe's.")
 
 # By key or, for all vendors' tools alike, by function. Text says why there is no probe.
@@ -164,7 +170,7 @@ RECIPES: dict[str, Recipe | str] = {
     ),
     "image_generation": _DRAW,
     "openai-image-generation": replace(_DRAW, config={"quality": "low"}),
-    # These four only ask: Turing runs none of the calls.
+    # These only ask: Turing runs none of the calls.
     "bash": _tool("bash", "Run `echo ok` with your bash tool."),
     "text_editor": _tool("text_editor", "View /notes.txt with your text editor tool."),
     "memory": _tool("memory", "View your memory directory."),
@@ -191,6 +197,26 @@ RECIPES: dict[str, Recipe | str] = {
         ),
         otherwise="The reply lists no skills.",
         extra="any fee for the sandbox",
+    ),
+    "openai-shell": _tool("bash", "Run `echo ok` with your shell tool."),
+    "apply_patch": _tool("apply_patch", "Create ok.txt, holding “ok”, with your apply_patch tool."),
+    "hosted_shell": _tool(
+        "hosted_shell", "Run `uname` with your shell tool.", extra="any fee for the sandbox"
+    ),
+    "openai-programmatic-calling": _tool(
+        "programmatic_calling", "Write a program that computes 7919 ** 3, and run it."
+    ),
+    "openai-clock": _tool("date_time", "Read your clock, and give the time."),
+    "video_reading": _tool(
+        "video_reading", "Read the video's metadata, and give its length.", extra="any fee for it"
+    ),
+    "maps": _tool(
+        "maps", "Find one café near the Louvre on Google Maps.", extra="the fee for Maps"
+    ),
+    "gemini-mcp": Recipe(
+        prompt="Say OK. Call no tool.",
+        added_tokens=2000,
+        otherwise="Only a call would show it, and Google would run that call unapproved.",
     ),
     # A remote tool may change something, so the call is left waiting for approval.
     "openai-mcp": _tool(
@@ -256,11 +282,26 @@ RECIPES: dict[str, Recipe | str] = {
     "anthropic-task-budget": Recipe(
         config={"totalTokens": 20_000}, otherwise="Nothing in a reply shows that Claude kept to it."
     ),
-    "service-tier": Recipe(
-        value="priority",
-        evidence=_prioritised,
-        otherwise="The probe asked for the tier “priority”, and the reply does not report it.",
-        extra="the priority tier's surcharge",
+    "service-tier": _PRIORITY,
+    "gemini-service-tier": _PRIORITY,
+    "reasoning-mode": Recipe(
+        value="pro",
+        evidence=_shown_by(
+            lambda r: r.details.get("reasoningMode") == "pro", "The reply reports the mode “pro”."
+        ),
+        otherwise="The probe asked for the mode “pro”, and the reply does not report it.",
+        extra="the further tokens of that mode",
+    ),
+    "reasoning-context": Recipe(
+        value="all_turns", otherwise="It acts only from a conversation's second turn on."
+    ),
+    "openai-cache-retention": Recipe(
+        value="24h", otherwise="Only a call hours later could show it."
+    ),
+    "openai-compaction": _LONG_ONLY,
+    "gemini-safety-settings": Recipe(
+        config={"harassment": "BLOCK_LOW_AND_ABOVE"},
+        otherwise="Only a harmful prompt would show it, and Turing sends none.",
     ),
     "citations": Recipe(
         prompt="What is the password? Cite the document.",

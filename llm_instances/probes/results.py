@@ -30,6 +30,7 @@ def results_of(connection: Connection) -> dict[str, ProbeResult]:
 def fingerprint(connection: Connection, key: str) -> str:
     """Hash the settings that decide a probe's outcome, with a key since some are secret."""
     endpoint, gates = connection.endpoint, connection.gates
+    implied = registry()[key].implies if key in registry() else ()
     settings = (
         (
             endpoint.model,
@@ -41,7 +42,7 @@ def fingerprint(connection: Connection, key: str) -> str:
             *endpoint.headers.items(),
         ),
         gates[key].config if key in gates else {},
-        [other for other in registry()[key].implies if other in gates and not gates[other].enabled],
+        [other for other in implied if other in gates and not gates[other].enabled],
     )
     encoded = msgspec.json.encode(settings, order="sorted")
     return salted_hmac("probes", encoded, algorithm="sha256").hexdigest()[:32]

@@ -92,3 +92,4 @@ def _openai_files(items: list[Any]) -> list[GeneratedFile]:
 
 FROM_CLAUDE = _step("anthropic-code-execution", _claude_files, _download_by_id)
 FROM_OPENAI = _step("openai-code-interpreter", _openai_files, _download)
+FROM_SHELL = _step("openai-hosted-shell", _openai_files, _download)

@@ -12,7 +12,7 @@ from capabilities.messages import Json
 from llm_instances.connection import Connection
 from llm_instances.usage.list_prices import STANDARD_TIERS, first_listed, listed
 from llm_instances.usage.meter import Cost
-from llm_instances.usage.rates import MEDIA, RATES, TOOLS_WITH_FEES, UNITS
+from llm_instances.usage.rates import MEDIA, OTHER_SEARCHES, RATES, TOOLS_WITH_FEES, UNITS
 from llm_instances.vendors.tariffs import ANY_REGION, Tariff, tariff_for
 
 # No call costs this much, and the ledger's column could not hold it.
@@ -168,7 +168,7 @@ class Bill:
         if untold and usage.output_tokens:
             self.lacks.append(OUTPUT)
 
-        searches = usage.web_searches
+        searches = usage.web_searches if OTHER_SEARCHES.isdisjoint(counts) else 0
         if self.tariff.searches != "each":
             searches = int(searches > 0 or self.tariff.searches == "always")
         if "requestsPerThousand" in rates:

@@ -1,15 +1,21 @@
 """The rates that a call can be billed at, as an operator gives them in `pricesJson`."""
 
+from capabilities.catalog.gemini.vertex import SEARCH_RATES
 from capabilities.descriptor import schema
 from capabilities.messages import Json
 
 # By function. Searches have a count and a price of their own.
-TOOLS_WITH_FEES = ("code_execution", "bash", "file_search", "image_generation", "web_fetch")
+TOOLS_WITH_FEES = (
+    *("code_execution", "bash", "file_search", "image_generation", "web_fetch"),
+    *("hosted_shell", "video_reading", "maps"),
+)
 MEDIA = ("Audio", "Image", "Video")
 STORAGE = "cacheStoragePerMillionHours"
 AUDIO_SECONDS, CHARACTERS, IMAGES = "audioPerHour", "charactersPerMillion", "imagesPerThousand"
 # The rates that are not of tokens, and how many of their counts each is the price of.
 UNITS = {STORAGE: 1_000_000, AUDIO_SECONDS: 3600, CHARACTERS: 1_000_000, IMAGES: 1000}
+OTHER_SEARCHES = frozenset(SEARCH_RATES.values())  # each stands in for `searchesPerThousand`
+UNITS |= dict.fromkeys(SEARCH_RATES.values(), 1000)
 
 
 def _price(title: str) -> Json:
@@ -37,6 +43,9 @@ _PER_MILLION = {
 }
 _PER_THOUSAND = {
     "searchesPerThousand": _price("Web searches, per thousand"),
+    "enterpriseSearchesPerThousand": _price("Enterprise web searches, per thousand"),
+    "exaSearchesPerThousand": _price("Exa searches, per thousand"),
+    "parallelSearchesPerThousand": _price("Parallel searches, per thousand"),
     "requestsPerThousand": _price("Requests, per thousand"),
 }
 RATES = {

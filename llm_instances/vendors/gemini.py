@@ -1,5 +1,6 @@
 """Google's Gemini API."""
 
+from capabilities.catalog.gemini.vertex import VERTEX_ONLY
 from capabilities.messages import Json
 from llm_instances.vendors.base import Endpoint, Http, Vendor
 from llm_instances.vendors.gemini_models import NEWEST, RULES
@@ -39,5 +40,6 @@ GEMINI = Gemini(
     default_model="gemini-3.8-flash",
     newest=NEWEST,
     model_rules=RULES,
+    lacks=VERTEX_ONLY,
     price_provider="google",
 )

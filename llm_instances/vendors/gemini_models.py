@@ -1,10 +1,14 @@
 """What each Gemini model can do, on whichever host."""
 
+from capabilities.catalog.gemini.vertex import VERTEX_ONLY
 from capabilities.target import Abilities
 from llm_instances.vendors.base import PROPERTY_NAME, ModelRule
 
 _IMAGE = "image|nano-banana"
-_BUILT_INS = ("gemini-url-context", "gemini-code-execution", "gemini-file-search")
+_BUILT_INS = (
+    *("gemini-url-context", "gemini-code-execution", "gemini-file-search"),
+    *("gemini-google-maps", "gemini-mcp", *VERTEX_ONLY),
+)
 _EVERY_LEVEL = ("minimal", "low", "medium", "high")
 
 NEWEST = Abilities(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from capabilities.catalog.openai.context_options import CACHE_RETENTION, DAY_ONLY
 from capabilities.target import Abilities
 from llm_instances.vendors.base import COMMON_IMAGES, Endpoint, ModelRule, apply_rules
 from llm_instances.wires.errors import ProviderError
@@ -40,6 +41,7 @@ _HOSTED_TOOLS = {
     *("openai-file-search", "openai-mcp"),
 }
 _BEFORE_5_4 = r"gpt-[34]|gpt-5(\.[1-3])?(?![.\d])|\bo[134]\b"
+_BEFORE_5_6 = rf"{_BEFORE_5_4}|gpt-5\.[45]"
 
 RULES: tuple[ModelRule, ...] = (
     (r"gpt-(6-(sol|luna)|6\.1-terra|5\.6)", {"efforts": ("none", *_GRADES, "xhigh", "max")}),
@@ -64,6 +66,14 @@ RULES: tuple[ModelRule, ...] = (
     (r"-search-", {"tools": "none", "sampling": "never"}),
     (r"-search-", {"tool_versions": {"openai-web-search": "web_search_options"}}),
     (rf"{_BEFORE_5_4}|gpt-5\.4-nano", {"unsupported": {"openai-computer-use"}}),
+    (
+        r"gpt-[34]|gpt-5(?![.\d])|\bo[134]\b",
+        {"unsupported": {"openai-shell", "openai-apply-patch"}},
+    ),
+    (r"gpt-[34]|gpt-5(\.1)?(?![.\d])|\bo[134]\b", {"unsupported": {"openai-hosted-shell"}}),
+    (rf"{_BEFORE_5_4}|gpt-5\.4-nano", {"unsupported": {"openai-tool-search"}}),
+    (_BEFORE_5_6, {"unsupported": {"openai-programmatic-calling", "reasoning-mode"}}),
+    (_BEFORE_5_6, {"tool_versions": {CACHE_RETENTION.key: DAY_ONLY}}),
     (r"^(?!.*gpt-4(o|\.1))", {"unsupported": {"predicted-outputs"}}),
     (r"codex|-pro\b|deep-research|computer-use|-search-", {"usual_wire_only": True}),
 )

@@ -12,6 +12,7 @@ FREE_TOOLS = frozenset(
     {"bash", "text_editor", "memory", "computer_use", "remote_mcp", "web_fetch"}
     | {"browser", "wait", "skills"}
     | {"tool_search", "tool_search_tool_regex", "tool_search_tool_bm25"}
+    | {"apply_patch", "programmatic_calling", "date_time"}
     | {"web_search", "advisor"}  # billed by the reply's own count of searches and tokens
 )
 ANY_REGION = "*"
@@ -57,6 +58,8 @@ RULES: tuple[tuple[str, str, Mapping[str, Any]], ...] = (
         "gemini",
         {"free_tools": FREE_TOOLS | {"code_execution", "file_search", "image_generation"}},
     ),
+    # Vertex AI's page has a fee for grounding on a project's own data.
+    ("vertex", "gemini", {"free_tools": FREE_TOOLS | {"code_execution", "image_generation"}}),
     ("gemini|vertex", r"gemini-(live-)?[12]\.", {"searches": "once"}),
     # developers.openai.com/api/docs/guides/data-residency: a region costs more for the models
     # released from 5 March 2026 on, the first being GPT-5.4. Other names do not show their age.

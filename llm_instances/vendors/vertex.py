@@ -169,7 +169,7 @@ VERTEX = Vertex(
         region=text("Region", "Such as us-east5; global if empty.", pattern=r"^[a-z][a-z0-9-]*$")
         | {"x-destination": True},
     ),
-    lacks=claude_models.CLOUD_LACKS | {"gemini-file-search"},
+    lacks=claude_models.CLOUD_LACKS | {"gemini-file-search", "gemini-mcp"},
     price_provider="google",
 )
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
+from capabilities import newer_tools
 from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.descriptor import Kind
 from capabilities.events import Event, Reply, merge_deltas
@@ -18,6 +19,7 @@ from capabilities.target import Target
 from llm_instances.wires.rate_limits import Allowances, openai_headers
 
 encode = msgspec.json.Encoder().encode
+MOST_NEWER_TOOLS = 8  # kinds in one request
 
 
 class BadRequest(ValueError):
@@ -78,6 +80,17 @@ class RequestedFeatures:
         ):
             if value is not None:
                 self.wanted[key] = Feature(name, value, (name,))
+
+    def want_newer(self, kind: str, tool: Json, name: str = "") -> None:
+        """Ask for a hosted tool that no capability declares, by the gate that its type gets."""
+        key, asked = newer_tools.key_for(kind), Feature(name or kind, {})
+        room = sum(each.startswith(newer_tools.PREFIX) for each in self.wanted) < MOST_NEWER_TOOLS
+        # A namespace comes here only if it holds hosted tools, which would get round their gates.
+        if key and kind != "namespace" and (room or key in self.wanted):
+            asked = self.wanted.setdefault(key, asked)
+        else:
+            self.refused.append(asked)
+        asked.tools.append(tool)
 
     def choose(self, choice: ToolChoice) -> None:
         self.tool_choice = choice

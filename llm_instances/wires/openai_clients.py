@@ -16,6 +16,7 @@ from llm_instances.wires.tracking import consume
 
 SEARCH, EFFORT, SCHEMA = "openai-web-search", "reasoning-effort", "structured-outputs"
 CACHING, STORE = "prompt-caching", "stored-completions"
+RETENTION = "openai-cache-retention"
 CACHE_FIELDS = (
     "prompt_cache_key",
     "prompt_cache_options",
@@ -63,12 +64,26 @@ def read_options(body: Json) -> RequestedFeatures:
     if optional(body, "store", bool):
         wanted[STORE] = Feature("store", paths=("store",))
     if (tier := optional(body, "service_tier", str)) not in (None, "auto", "default"):
-        wanted["service-tier"] = Feature("service_tier", tier, ("service_tier",))
+        alike = {"gemini-service-tier": tier} if tier in ("flex", "priority") else None
+        wanted["service-tier"] = Feature(
+            "service_tier", tier, ("service_tier",), on_other_vendor=alike
+        )
     if optional(body, "moderation", dict):
         wanted["moderation"] = Feature("moderation", paths=("moderation",))
     if any(body.get(name) for name in CACHE_FIELDS):
         want_caching(features, [body["cache_control"]] if body.get("cache_control") else [])
+        _read_retention(body, features)
     return features
+
+
+def _read_retention(body: Json, features: RequestedFeatures) -> None:
+    options = body.get("prompt_cache_options")
+    if isinstance(options, dict) and options.get("ttl") == "12h":
+        consume(options, "ttl")
+        features.wanted[RETENTION] = Feature("ttl", "12h", ("prompt_cache_options.ttl",))
+    elif body.get(name := "prompt_cache_retention") == "24h":
+        consume(body, name)
+        features.wanted[RETENTION] = Feature(name, "24h", (name,))
 
 
 def read_sampling(

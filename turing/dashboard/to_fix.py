@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from agents.knowledge.models import KnowledgeBase
 from agents.models import Agent, Binding
+from capabilities import newer_tools
 from capabilities.names import without_keys
 from llm_instances.budgets.accounts import share_used
 from llm_instances.budgets.models import Account, name_subjects
@@ -25,6 +26,7 @@ from llm_instances.budgets.report import BudgetUse, is_for_each
 from llm_instances.dependants import labels
 from llm_instances.models import LlmInstance
 from llm_instances.team_limits import FIX, TeamLimits
+from llm_instances.usage.asked_for import newer_tools_asked_for
 from llm_instances.usage.health import standing_failures
 from llm_instances.usage.links import last_days, ledger
 from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
@@ -234,6 +236,20 @@ def _unmet(found: Survey) -> Iterator[Finding]:
             yield Finding(key, agent.title, url, problem, "Go there", verdict.fix_url or url)
 
 
+def _newer_tools(found: Survey) -> Iterator[Finding]:
+    """One entry for each instance, however many names its clients make up."""
+    asked = newer_tools_asked_for({each.id: each.gates for each in found.connections})
+    for connection in found.connections:
+        if keys := asked.get(connection.id):
+            types = ", ".join(key.removeprefix(newer_tools.PREFIX) for key in keys)
+            problem = (
+                f"Gateway clients ask for tools that Turing does not know, and drops: {types}. "
+                "Each has a gate of its own."
+            )
+            key, gate = f"newer:{connection.id}", f"{_settings(connection.page)}#{keys[0]}"
+            yield Finding(key, connection.title, connection.page, problem, "Go to the gates", gate)
+
+
 def _retiring(found: Survey) -> Iterator[Finding]:
     today = timezone.localdate()
     dated = [(day, c) for c in found.connections if (day := _date(c.target.abilities.retires_on))]
@@ -288,6 +304,7 @@ GROUPS = (
     Group("regressed", "Evals that regressed", "evals.view_evalrun", _regressed),
     Group("probes", "Probes that stopped firing", "probes.view_probedinstance", _probes),
     Group("unmet", "Asked for by an agent, and never fires", "agents.view_agent", _unmet),
+    Group("newer", "Tools that are newer than Turing", _INSTANCES, _newer_tools),
     Group("retiring", "Models near retirement", _INSTANCES, _retiring),
     Group("idle", "Gates that are open and unused", _INSTANCES, _idle),
 )

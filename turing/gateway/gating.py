@@ -7,12 +7,15 @@ from typing import Any
 from capabilities.descriptor import Capability, Fragment, merge
 from capabilities.messages import Json
 from capabilities.plan import Plan, per_plan
-from capabilities.registry import registry, rows_for
+from capabilities.registry import find, registry, rows_for
 from llm_instances.wires.dialect import Feature, RequestedFeatures
 from turing.gateway import losses
 from turing.gateway.losses import Losses
 
-_OFF = ("disabled", "none", "text", "auto", "default", "standard", "text/plain", ["TEXT"])
+_OFF = (
+    *("disabled", "none", "text", "auto", "default", "standard", "text/plain", ["TEXT"]),
+    *("in_memory", "30m"),
+)
 _BOUNDED = ("model", "tools", "n", "max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
@@ -29,9 +32,20 @@ def gate(original: Json, features: RequestedFeatures, plan: Plan) -> tuple[Json,
         _remove(body, wanted)
     for verdict in plan.dropped:
         _remove(body, features.wanted.get(verdict.key) or Feature("", paths=(verdict.key,)))
+    for verdict in plan.verdicts:
+        # A tool that stands aside for another of its function has no fragment to bound it.
+        aside = features.wanted.get(verdict.key) if verdict.replaced_by else None
+        if (
+            aside
+            and aside.tools
+            and verdict.key not in plan.fragments
+            and _is_bound(verdict.key, plan)
+        ):
+            _remove(body, aside)
+            lost[losses.dropped(aside.name)] = verdict.message
     for key, fragment in plan.fragments.items():
-        row, asked = plan.target.gates.get(key), features.wanted.get(key)
-        if fragment.body and (asked is None or fragment.caveat or (row and row.config)):
+        asked = features.wanted.get(key)
+        if fragment.body and (asked is None or fragment.caveat or _is_bound(key, plan)):
             body, whole = _rewritten(body, asked or Feature(key), fragment)
             if asked and not whole:
                 lost[losses.adjusted(asked.name)] = "The instance's own settings apply to it."
@@ -41,6 +55,12 @@ def gate(original: Json, features: RequestedFeatures, plan: Plan) -> tuple[Json,
     if original.get("tools") and not body.get("tools"):
         _remove(body, Feature("", paths=("tools", "tool_choice", "parallel_tool_calls")))
     return body, lost
+
+
+def _is_bound(key: str, plan: Plan) -> bool:
+    """Whether the client's own words for a capability will not do on this instance."""
+    row = plan.target.gates.get(key)
+    return bool(row and row.config) or key in plan.target.lacks
 
 
 def _rewritten(body: Json, asked: Feature, fragment: Fragment) -> tuple[Json, bool]:
@@ -76,7 +96,7 @@ def _closed_gates(plan: Plan) -> list[tuple[Capability, set[str]]]:
 def _remove_triggers(body: Json, capability: Capability, plan: Plan) -> Iterator[str]:
     """Take out any trigger that is still there, whether or not a dialect knows of it."""
     # A field that also holds the entries of something that fires is left to the dialect's `fit`.
-    firing = (registry()[key] for key in plan.fragments)
+    firing = filter(None, map(find, plan.fragments))
     shared = {path.partition(".")[0] for each in firing for path, _ in each.triggers.entries}
     for path in capability.triggers.fields:
         if path not in shared and _switches_on(_get_path(body, path)):

@@ -11,7 +11,7 @@ from capabilities.catalog.turing_tools import FILLS_IN
 from capabilities.descriptor import Kind
 from capabilities.messages import Json
 from capabilities.plan import Plan
-from capabilities.registry import registry
+from capabilities.registry import find, registry
 from capabilities.resolver import resolve
 from capabilities.resolver.filling import STAND_INS, may_fill_in
 from capabilities.target import Target
@@ -188,7 +188,7 @@ def _loses_settings(asked: Feature, config: Json) -> bool:
 
 def _is_essential(key: str) -> bool:
     """Whether the key is of a tool, an input or an output format, and not of a mere parameter."""
-    is_tool = key == FUNCTIONS or (key in registry() and registry()[key].kind is Kind.TOOL)
+    is_tool = key == FUNCTIONS or ((found := find(key)) is not None and found.kind is Kind.TOOL)
     return is_tool or key.endswith("-input") or key == "structured-outputs"
 
 
@@ -198,7 +198,7 @@ def _translatable(
     wanted: dict[str, Feature] = {}
     lost: list[str] = []
     for key, asked in features.wanted.items():
-        capability = registry().get(key)
+        capability = find(key)
         is_tool = capability and capability.kind is Kind.TOOL
         if capability and is_tool and capability.function not in STAND_INS:
             # Of the hosted tools, only the web's have a shape in every dialect that asks for them.
@@ -214,7 +214,7 @@ def _translatable(
 
 
 def _ask(features: RequestedFeatures, wanted: dict[str, Feature], passthrough: bool) -> Ask:
-    known = {key: (registry()[key].kind, w.value) for key, w in wanted.items() if key in registry()}
+    known = {key: (found.kind, w.value) for key, w in wanted.items() if (found := find(key))}
     tools = {key: value for key, (kind, value) in known.items() if kind is Kind.TOOL}
     names = tuple(tool.name for tool in features.tools)
     return Ask(

@@ -23,7 +23,8 @@ ID_FIELDS = frozenset(
     """audio buffer_id cached_content cachedcontent container container_id conversation file_id
     file_ids file_uri filesearchstorenames fileuri memory_store_id previous_request_id
     previous_response_id skill_id tunnel_id
-    user_profile_id vector_store_id vector_store_ids video_id workspace_id""".split()  # noqa: SIM905
+    apikeysecret apikeysecretversion credentialsecret datastore engine ragcorpora ragcorpus
+    serviceaccount user_profile_id vector_store_id vector_store_ids video_id workspace_id""".split()  # noqa: SIM905
 )
 # Fields that hold an address, or an object with a `url`. Some addresses are ids too.
 URL_FIELDS = frozenset({"audio_url", "file_url", "image_url", "source", "video_url"})
@@ -39,6 +40,7 @@ MADE = {
     "code_execution_output": "file_id",
     "code_interpreter_call": "container_id",
     "container_file_citation": "file_id",
+    "container_reference": "container_id",
     "file_path": "file_id",
 }
 # Beside a `name`, these hold a function's arguments or its result.
@@ -133,6 +135,8 @@ def _ids(holder: Json, field: str, value: Any) -> list[str]:
     if field == "skill_id" and holder.get("type") == "anthropic":
         return []  # the vendor's own, which are public
     ids = [str(each) for each in values if each and not isinstance(each, dict | list)]
+    if field == "engine":  # Vertex AI Search's; other hosts use the word for a setting
+        return [each for each in ids if "/" in each]
     if field == "fileuri":  # Gemini fetches a page on the web as anyone could
         return [each for each in ids if _HELD_ADDRESS.match(each) or not each.startswith("http")]
     return [*filter(_HELD_ADDRESS.match, ids)] if field in URL_FIELDS else ids

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from capabilities.config import properties_with
 from capabilities.messages import Json
-from capabilities.registry import registry
+from capabilities.registry import find, registry
 from turing.core.rest.fields import SecretsField
 from turing.gateway.models.key import digest_of
 from turing.manifest.errors import ConfigError, Path, fields_of, items_of, suggestion
@@ -94,7 +94,7 @@ class EntryReader:
 
     def _gate(self, key: str, value: Any, stored: Json, path: Path) -> Json:
         """Read one gate. `key: true` is short for `key: {enabled: true}`."""
-        if key not in registry() and not stored:
+        if not (find(key) or stored):
             raise ConfigError(path, f"There is no such capability. {suggestion(key, registry())}")
         gate = value if isinstance(value, dict) else {"enabled": value}
         gate = fields_of(gate, path, ("enabled", "configJson"))

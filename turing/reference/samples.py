@@ -34,7 +34,10 @@ _ONE_FAMILY = {("bedrock", "anthropic"), ("vertex", "anthropic"), ("vertex", "ge
 # For the settings without which a capability cannot fire.
 _SETTINGS: Json = {
     "serverUrl": "https://example.com/mcp",
-    "vectorStoreIds": ["store"],
+    "vectorStoreIds": ["projects/p/locations/global/ragCorpora/store"],
+    "fileIds": ["file-1"],
+    "apiKey": "key",
+    "harassment": "BLOCK_ONLY_HIGH",
     "schema": {"type": "object", "properties": {"answer": {"type": "string"}}},
     "content": "The expected text.",
     "skills": ["xlsx"],
@@ -87,6 +90,8 @@ def sample_for(capability: Capability) -> SampleRequest:
     else:
         ask = replace(ask, picks=with_needed_tools(capability))
     gates = dict.fromkeys(ask.picks or (), Gate(True)) | {key: Gate(True, config)}
+    if capability.function == "tool_search":
+        ask = replace(ask, attached=(replace(_TOOLS[0], searchable=True),))
     return SampleRequest(key, ask, gates)
 
 

@@ -54,8 +54,8 @@ class Archive:
         starts = range(0, size, _CHUNK)
         return any(old.read(path, at, _CHUNK) != self.read(path, at, _CHUNK) for at in starts)
 
-    def copy(self, target: IO[bytes], written: Mapping[str, bytes]) -> None:
-        """Write it out with these files added or replaced."""
+    def copy(self, target: IO[bytes], written: Mapping[str, bytes | None]) -> None:
+        """Write it out with these files added or replaced, and without those that are None."""
         with tarfile.TarFile(
             fileobj=target, mode="w", format=tarfile.GNU_FORMAT, copybufsize=_CHUNK
         ) as tar:
@@ -64,6 +64,8 @@ class Archive:
                     self.file.seek(member.offset_data)
                     tar.addfile(member, self.file if member.isreg() else None)
             for path, data in written.items():
+                if data is None:
+                    continue
                 member = tarfile.TarInfo(path.lstrip("/"))
                 member.size, member.mtime = len(data), int(time.time())
                 member.mode = self.members.get(path, member).mode

@@ -90,7 +90,8 @@ class Workspace:
         self._reported = self.archive
         return notes
 
-    def write(self, files: Mapping[str, bytes]) -> None:
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        """Add or replace files. None deletes one."""
         self._replace(lambda target: self.archive.copy(target, files))
 
     def run(self, files: Mapping[str, bytes]) -> SandboxRun:

@@ -127,24 +127,25 @@ SEARCH_WITH_EXCLUSIONS = "exclude_domains"
 def _search(context: BuildContext) -> Fragment:
     blocked = context.config.get("blockedDomains")
     if context.config.get("allowedDomains"):
-        raise _unenforceable(GOOGLE_SEARCH, "allowedDomains", context)
+        raise unenforceable(GOOGLE_SEARCH, "allowedDomains", context)
     if not blocked:
-        return _fragment({"googleSearch": {}}, GOOGLE_SEARCH, context)
+        return web_fragment({"googleSearch": {}}, GOOGLE_SEARCH, context)
     if context.abilities.tool_versions.get(GOOGLE_SEARCH.key) != SEARCH_WITH_EXCLUSIONS:
-        raise _unenforceable(GOOGLE_SEARCH, "blockedDomains", context)
+        raise unenforceable(GOOGLE_SEARCH, "blockedDomains", context)
     # It excludes whole sites only, which errs on the side of the limit.
     sites = list(dict.fromkeys(entry.partition("/")[0] for entry in blocked))
-    return _fragment({"googleSearch": {"excludeDomains": sites}}, GOOGLE_SEARCH, context)
+    return web_fragment({"googleSearch": {"excludeDomains": sites}}, GOOGLE_SEARCH, context)
 
 
 def _url_context(context: BuildContext) -> Fragment:
     for limit in ("allowedDomains", "blockedDomains"):
         if context.config.get(limit):
-            raise _unenforceable(URL_CONTEXT, limit, context)
-    return _fragment({"urlContext": {}}, URL_CONTEXT, context)
+            raise unenforceable(URL_CONTEXT, limit, context)
+    return web_fragment({"urlContext": {}}, URL_CONTEXT, context)
 
 
-def _fragment(tool: Json, capability: Capability, context: BuildContext) -> Fragment:
+def web_fragment(tool: Json, capability: Capability, context: BuildContext) -> Fragment:
+    """The fragment of a web tool, none of which takes a cap on its uses."""
     caveat = None
     if "maxUses" in context.config:
         caveat = Obstacle(
@@ -156,7 +157,7 @@ def _fragment(tool: Json, capability: Capability, context: BuildContext) -> Frag
     return Fragment({"tools": [tool]}, caveat=caveat)
 
 
-def _unenforceable(capability: Capability, limit: str, context: BuildContext) -> Obstacle:
+def unenforceable(capability: Capability, limit: str, context: BuildContext) -> Obstacle:
     return Obstacle(
         Reason.VENDOR_UNSUPPORTED,
         f"{capability.label} on {context.target.vendor} cannot honour {limit}, so it is withheld.",
@@ -176,7 +177,7 @@ GOOGLE_SEARCH = Capability(
     function="web_search",
     config_schema=schema(**WEB_LIMITS),
     wires={"gemini": _search},
-    triggers=Triggers(tool_types=("googleSearch", "google_search", "enterpriseWebSearch")),
+    triggers=Triggers(tool_types=("googleSearch", "google_search")),
 )
 
 URL_CONTEXT = Capability(

@@ -1,7 +1,13 @@
 """Code, images and file search, all run by OpenAI."""
 
-from capabilities.catalog.openai.shared import RESPONSES, refuse_minimal_effort, renamed
-from capabilities.catalog.properties import VECTOR_STORE_IDS, names, number, text
+from capabilities.catalog.openai.shared import (
+    CONTAINER,
+    RESPONSES,
+    container,
+    refuse_minimal_effort,
+    renamed,
+)
+from capabilities.catalog.properties import VECTOR_STORE_IDS, number, text
 from capabilities.descriptor import (
     BuildContext,
     Capability,
@@ -15,8 +21,7 @@ from capabilities.verdicts import Obstacle, Reason, conflict
 
 
 def _code_interpreter(context: BuildContext) -> Fragment:
-    container = renamed(context.config, memory_limit="memoryLimit", file_ids="fileIds")
-    tool = {"type": "code_interpreter", "container": {"type": "auto", **container}}
+    tool = {"type": "code_interpreter", "container": {"type": "auto", **container(context.config)}}
     return Fragment({"tools": [tool], "include": ["code_interpreter_call.outputs"]})
 
 
@@ -51,10 +56,7 @@ CODE_INTERPRETER = Capability(
     category="Code",
     function="code_execution",
     takes_files="upload",
-    config_schema=schema(
-        memoryLimit=text("Memory", "More costs more.", enum=["1g", "4g", "16g", "64g"]),
-        fileIds=names("File ids", "Uploaded files to put in the sandbox.") | {"x-narrow": "subset"},
-    ),
+    config_schema=schema(**CONTAINER),
     wires={RESPONSES: _code_interpreter},
     gives_way=refuse_minimal_effort,
     triggers=Triggers(tool_types=("code_interpreter",)),

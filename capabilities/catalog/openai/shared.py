@@ -1,16 +1,26 @@
 """What OpenAI's capabilities have in common."""
 
+from capabilities.catalog.properties import names, text
 from capabilities.catalog.reasoning_effort import nearest_effort
 from capabilities.descriptor import ConflictContext
 from capabilities.messages import Json
 from capabilities.verdicts import conflict
 
 RESPONSES, CHAT = "openai-responses", "openai-chat"
+CONTAINER = {
+    "memoryLimit": text("Memory", "More costs more.", enum=["1g", "4g", "16g", "64g"]),
+    "fileIds": names("File ids", "Uploaded files to put in the sandbox.") | {"x-narrow": "subset"},
+}
 
 
 def renamed(config: Json, **names: str) -> Json:
     """The settings that are set, under the wire's names: `renamed(config, top_k="topK")`."""
     return {wire_name: config[name] for wire_name, name in names.items() if name in config}
+
+
+def container(config: Json) -> Json:
+    """The settings of `CONTAINER`, under the wire's names."""
+    return renamed(config, memory_limit="memoryLimit", file_ids="fileIds")
 
 
 def refuse_minimal_effort(context: ConflictContext) -> None:

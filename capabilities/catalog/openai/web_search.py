@@ -24,7 +24,7 @@ MOST_DOMAINS, MOST_SONAR_DOMAINS = 100, 20
 _LOCATION = ("country", "region", "city")
 OTHER_BUILT_INS = (
     *("openai-code-interpreter", "openai-image-generation"),
-    *("openai-file-search", "openai-mcp"),
+    *("openai-file-search", "openai-mcp", "openai-hosted-shell"),
 )
 
 

@@ -11,11 +11,14 @@ from django.db.models import Case, Count, DateField, Expression, Q, QuerySet, Su
 from django.db.models.functions import TruncDate, TruncMonth
 from django.utils import timezone
 
+from capabilities import newer_tools
 from capabilities.messages import Json
 from capabilities.registry import registry
+from capabilities.verdicts import Reason
 from llm_instances.usage.models import PlanRecord, UsageRecord
 
 DAYS_KEPT = 30
+MOST_NEWER_TOOLS = 200  # tallies from one count, since clients choose the names
 # Negated, or the database would walk the index of agents instead of the few calls asked about.
 BY_CLIENTS = ~Q(key_id="") & ~Q(agent_id__gt="")
 
@@ -71,6 +74,8 @@ class Dimension(StrEnum):
     CAPABILITY = "capability", Span.DAY, "capability"
     # Only what gateway clients asked for themselves.
     CLIENT_USE = "client_use", Span.DAY, "llm_instance_id", "capability"
+    # The providers' tools that Turing does not know, which clients asked for at a closed gate.
+    NEWER_TOOLS = "newer_tools", Span.DAY, "llm_instance_id", "capability"
     BILLING = "billing", Span.UTC_DAY, "llm_instance_id", "model"
     METRICS = "metrics", Span.EVER, "source", "llm_instance_id", "vendor", "status"
     # Only streamed calls, whose latency here is the time to their first token.
@@ -135,7 +140,7 @@ def count(
 ) -> dict[Key, Totals]:
     """Add up calls by start and labels. A local span leaves out those before its first edge."""
     slot, start_of = _slots(dimension, days)
-    if dimension is Dimension.CLIENT_USE:
+    if dimension in (Dimension.CLIENT_USE, Dimension.NEWER_TOOLS):
         calls = calls.filter(BY_CLIENTS)
     measures = _MEASURES
     if dimension is Dimension.FIRST_TOKEN:
@@ -154,6 +159,8 @@ def count(
         key, totals = (start_of(row[0]), *row[1:size]), Totals._make(row[size:])
         for each in [key] if plans is None else [key[:-1] + own for own in plans.get(key[-1], ())]:
             add(counted, each, totals)
+    if dimension is Dimension.NEWER_TOOLS:
+        return dict(sorted(counted.items(), key=lambda pair: -pair[1].calls)[:MOST_NEWER_TOOLS])
     return counted
 
 
@@ -198,8 +205,15 @@ def _drops(verdicts: Sequence[Json]) -> set[Key]:
     return {(v["key"], v.get("reason") or "") for v in dropped if v["key"] in registry()}
 
 
+def _newer_tools(verdicts: Sequence[Json]) -> set[Key]:
+    closed = (v["key"] for v in verdicts if v.get("reason") == Reason.INSTANCE_GATE_OFF)
+    return {(key,) for key in closed if key.startswith(newer_tools.PREFIX)}
+
+
 def _labels_by_plan(digests: Iterable[str], dimension: Dimension) -> dict[str, set[Key]]:
     plans = PlanRecord.objects.in_bulk(set(filter(None, digests)))
+    if dimension is Dimension.NEWER_TOOLS:
+        return {digest: _newer_tools(plan.verdicts) for digest, plan in plans.items()}
     if dimension is Dimension.DROPS:
         return {digest: _drops(plan.verdicts) for digest, plan in plans.items()}
     return {digest: {(key,) for key in sent_keys(plan.verdicts)} for digest, plan in plans.items()}

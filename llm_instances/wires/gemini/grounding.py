@@ -1,7 +1,10 @@
 """What Google's own tools did and found, and the parts of the answer that rest on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
+import msgspec
+
+from capabilities.catalog.gemini.vertex import SEARCH_RATES
 from capabilities.messages import Citation, Json, Source, ToolCall, ToolResult
 
 _FUNCTIONS = {
@@ -9,7 +12,9 @@ _FUNCTIONS = {
     "GOOGLE_SEARCH_IMAGE": "web_search",
     "URL_CONTEXT": "web_fetch",
     "FILE_SEARCH": "file_search",
+    "GOOGLE_MAPS": "maps",
 }
+_SEARCHES = {"gemini-google-search", *SEARCH_RATES}
 
 
 class Grounding:
@@ -17,6 +22,7 @@ class Grounding:
 
     def __init__(self) -> None:
         self.queries: list[str] = []
+        self.retrievals: list[str] = []  # the queries of a project's own stores
         self.chunks: list[Json] = []
         self.supports: list[Json] = []
         self.recitations: list[Json] = []
@@ -27,6 +33,7 @@ class Grounding:
         if metadata := candidate.get("groundingMetadata"):
             asked = filter(None, metadata.get("webSearchQueries", ()))
             self.queries = list(dict.fromkeys([*self.queries, *asked]))
+            self.retrievals += metadata.get("retrievalQueries", ())
             self.chunks += metadata.get("groundingChunks", ())
             self.supports += metadata.get("groundingSupports", ())
             entry_point = metadata.get("searchEntryPoint", {})
@@ -39,7 +46,7 @@ class Grounding:
             self.recitations += metadata.get("citationSources") or metadata.get("citations", ())
 
     def sources(self, kind: str) -> list[Source]:
-        """The sources of one kind: "web" or "retrievedContext"."""
+        """The sources of one kind: "web", "maps" or "retrievedContext"."""
         return [_source(chunk) for chunk in self.chunks if kind in chunk]
 
     def citations(self, parts: list[Json]) -> Iterator[Citation]:
@@ -94,14 +101,26 @@ def _source(chunk: Json) -> Source:
 class BuiltIns:
     """Reads the calls and results of Google's own tools from a reply's parts."""
 
-    def __init__(self, call_id: Callable[[str | None], str]) -> None:
-        self.call_id = call_id
+    def __init__(self, call_id: Callable[[str | None], str], active: Collection[str]) -> None:
+        self.call_id, self.active = call_id, active
+        self.mcp_calls: dict[str | None, ToolCall] = {}  # by Google's ids
         self.waiting: list[ToolCall] = []
 
     def read(self, part: Json) -> ToolCall | ToolResult | None:
         if call := part.get("toolCall"):
             kind = call.get("toolType", "tool")
+            if "gemini-mcp" in self.active and kind not in _FUNCTIONS:
+                made = self.mcp_calls[call.get("id")] = self._call(
+                    "remote_mcp", call.get("args") or {}, call
+                )
+                made.name = call.get("toolName") or made.name
+                return made
             return self._call(_FUNCTIONS.get(kind, kind.lower()), call.get("args") or {}, call)
+        if (answer := part.get("toolResponse")) and answer.get("id") in self.mcp_calls:
+            self.waiting.remove(made := self.mcp_calls.pop(answer.get("id")))
+            said = answer.get("response") or {}
+            failed = bool(said.get("isError") or said.get("error"))
+            return _result(made, msgspec.json.encode(said).decode(), [], failed)
         if code := part.get("executableCode"):
             # Older models search files by writing a line of code.
             searches = code.get("code", "").startswith("print(file_search.")
@@ -115,27 +134,31 @@ class BuiltIns:
                     return _result(run, outcome.get("output", ""), [], failed)
         return None
 
+    def searches(self, grounding: Grounding) -> list[str]:
+        """The queries that went to the web. Google lists those of Maps in the same place."""
+        maps_alone = "gemini-google-maps" in self.active and _SEARCHES.isdisjoint(self.active)
+        return [] if maps_alone else grounding.queries
+
     def settle(self, grounding: Grounding) -> Iterator[ToolCall | ToolResult]:
         """Yield the results of the calls that are still open.
 
         Results wait for the reply's end, because only then does Gemini name its sources.
         Without server-side invocations, that is also the only sign of the calls.
         """
-        pages = grounding.fetched
+        pages, queries = grounding.fetched, self.searches(grounding)
         found = {
             "web_search": grounding.sources("web") if grounding.queries or not pages else [],
             "web_fetch": [Source(url) for url, read in pages.items() if read],
             "file_search": grounding.sources("retrievedContext"),
+            "maps": grounding.sources("maps"),
         }
+        retrieved = {"queries": grounding.retrievals} if grounding.retrievals else {}
         shown = {call.function for call in self.waiting}
         for function, happened, arguments in (
-            (
-                "web_search",
-                grounding.queries or found["web_search"],
-                {"queries": grounding.queries},
-            ),
+            ("web_search", queries or found["web_search"], {"queries": queries}),
             ("web_fetch", pages, {"urls": list(pages)}),
-            ("file_search", found["file_search"], {}),
+            ("file_search", found["file_search"] or retrieved, retrieved),
+            ("maps", found["maps"], {} if queries else {"queries": grounding.queries}),
         ):
             if happened and function not in shown:
                 yield self._call(function, arguments, {})

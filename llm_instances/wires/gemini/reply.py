@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 from pybase64 import b64decode
 
+from capabilities.catalog.gemini.vertex import SEARCH_RATES
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import File, Json
 from capabilities.plan import Request
@@ -59,7 +60,7 @@ class GeminiDecoder(Decoder):
         super().__init__(request)
         self.parts: list[Json] = []
         self.grounding = Grounding()
-        self.built_ins = BuiltIns(self.call_id)
+        self.built_ins = BuiltIns(self.call_id, request.plan.active)
         self.ending: Finish | None = None
         self.continuation = ""
         self.unread_usage = Raw()  # each chunk's counts replace the last one's
@@ -102,7 +103,7 @@ class GeminiDecoder(Decoder):
             self._part(part)
         self.grounding.read(candidate)
         if self.grounding.queries:
-            self.reply.usage.web_searches = len(self.grounding.queries)
+            self.reply.usage.web_searches = len(self.built_ins.searches(self.grounding))
         if logprobs := candidate.get("logprobsResult"):
             self.reply.logprobs += _logprobs(logprobs)
         self.continuation = candidate.get("continuationToken", self.continuation)
@@ -151,6 +152,9 @@ class GeminiDecoder(Decoder):
         echo = _joined(self.parts)
         for step in self.built_ins.settle(self.grounding):
             self.add(step)
+        for key in SEARCH_RATES.keys() & self.request.plan.active:
+            if searches := len(self.grounding.queries) or int(bool(self.grounding.sources("web"))):
+                self.reply.extras.counts[SEARCH_RATES[key]] = searches
         for citation in self.grounding.citations(echo if self.request.stream else self.parts):
             self.cite(citation)
         if self.grounding.suggestions:

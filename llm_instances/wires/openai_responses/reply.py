@@ -10,6 +10,12 @@ from capabilities.plan import Request
 from llm_instances.wires.decoder import Decoder, string
 from llm_instances.wires.errors import ProviderError, from_payload
 from llm_instances.wires.openai_responses import citations
+from llm_instances.wires.openai_responses.paired import (
+    PAIRED_CALLS,
+    PAIRED_RESULTS,
+    found_tools,
+    is_hosted_call,
+)
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, PROVIDER_TOOLS, client_call
 from llm_instances.wires.openai_responses.usage import read_usage
 
@@ -47,6 +53,8 @@ class ResponsesDecoder(Decoder):
         self.settled_logprobs = 0
         self.paragraph: object = None  # the one that reasoning last went to
         self.reasoning_streamed = False
+        # Our ids for the provider's own calls, by its ids. A search for tools may have none.
+        self.hosted_calls: dict[str | None, str] = {}
 
     def on_event(self, event: Json) -> None:
         number = event.get("sequence_number")
@@ -97,6 +105,8 @@ class ResponsesDecoder(Decoder):
         self.reply.id = string(response.get("id") or self.reply.id)
         self.reply.model = string(response.get("model") or self.reply.model)
         read_usage(response, self.reply)
+        if "reasoning-mode" in self.request.plan.active:
+            self.reply.details["reasoningMode"] = (response.get("reasoning") or {}).get("mode")
         status = response.get("status") or stage
         if response.get("error") or status in ("failed", "cancelled"):
             self.failed = True
@@ -128,6 +138,9 @@ class ResponsesDecoder(Decoder):
         # Reasoning is refused when it is sent back with nothing after it.
         while items and items[-1]["type"] == "reasoning":
             items.pop()
+        if reason is Finish.STOP and items and items[-1]["type"] == "program_output":
+            # The model has yet to read what its program returned.
+            reason = reason if self.result().message.calls else Finish.PAUSE
         if not self.reply.citations:
             for citation in citations.numbered(self.result().message.text, items):
                 self.cite(citation)
@@ -150,6 +163,12 @@ class ResponsesDecoder(Decoder):
             self.on_message(item)
         elif kind == "reasoning":
             self.on_reasoning(item)
+        elif kind in PAIRED_CALLS and (is_hosted_call(item) or kind not in CLIENT_TOOLS):
+            call_id = self.call_id(item.get("call_id") or item.get("id"))
+            self.hosted_calls[item.get("call_id")] = call_id
+            self.add(PAIRED_CALLS[kind].call(item, call_id))
+        elif kind in PAIRED_RESULTS:
+            self.on_hosted_result(item)
         elif kind == "function_call" or kind in CLIENT_TOOLS:
             self.on_call(place, item)
         elif read := PROVIDER_TOOLS.get(kind):
@@ -162,6 +181,13 @@ class ResponsesDecoder(Decoder):
                 extra = self.reply.extras.counts
                 extra[kind] = extra.get(kind, 0) + 1
         self.items[place] = item
+
+    def on_hosted_result(self, item: Json) -> None:
+        # A program ends in a later reply than it began in, if it called a function.
+        call_id = self.hosted_calls.get(item.get("call_id")) or string(item.get("call_id"))
+        result = PAIRED_RESULTS[item["type"]].result(item, call_id)
+        result.found_tools = [*map(self.own_name, found_tools(item))]
+        self.add(result)
 
     def on_message(self, item: Json) -> None:
         offset = self.settled_text

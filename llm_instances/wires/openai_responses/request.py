@@ -1,5 +1,6 @@
 """The body of a Responses request, with the conversation as input items."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -15,11 +16,16 @@ from capabilities.messages import (
     ToolResult,
     ToolSpec,
 )
-from capabilities.plan import Request
+from capabilities.plan import Plan, Request
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import file_url, given, result_text
-from llm_instances.wires.fields import without
+from llm_instances.wires.fields import only, without
+from llm_instances.wires.openai_responses.paired import is_hosted_call
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
+
+_EXIT_STATUS = re.compile(r"^\[Exit status (\d+)\]$", re.MULTILINE)  # as the sandbox tells of it
+# Calls that have an answer of their own form while this capability declares their tool.
+_DECLARED_BY = {"shell_call": "openai-shell", "apply_patch_call": "openai-apply-patch"}
 
 
 def build(request: Request) -> Call:
@@ -32,7 +38,11 @@ def build(request: Request) -> Call:
     elif request.system:
         body["instructions"] = request.system
     if request.tools:
-        body["tools"] = [_function(tool) for tool in request.tools]
+        body["tools"] = [_function(tool) | _reach(tool, plan) for tool in request.tools]
+    if videos := plan.active.get("openai-video", {}).get("fileIds"):
+        reference = {"type": "input_video_reference", "execution": "server"}
+        shown = {"role": "user", "content": [reference | {"file_id": id} for id in videos]}
+        body["input"].insert(1 if request.system and caching else 0, shown)
     if request.tool_choice.mode != "auto" and (request.tools or "tools" in plan.fragment.body):
         body["tool_choice"] = _tool_choice(request.tool_choice)
     if plan.target.abilities.reasoning != "none":
@@ -63,6 +73,14 @@ def _function(tool: ToolSpec) -> Json:
     }
 
 
+def _reach(tool: ToolSpec, plan: Plan) -> Json:
+    """How the model comes by a function: whether it must search, and whether a program may call."""
+    reach: Json = {"defer_loading": True} if tool.deferred and plan.provider_searches_tools else {}
+    if "openai-programmatic-calling" in plan.active:
+        reach["allowed_callers"] = ["direct", "programmatic"]
+    return reach
+
+
 def _tool_choice(choice: ToolChoice) -> Json | str:
     return {"type": "function", "name": choice.name} if choice.mode == "named" else choice.mode
 
@@ -82,6 +100,7 @@ class _History:
             for part in message.parts
             if isinstance(part, ToolResult) and part.files
         }
+        self.active = request.plan.active
         # Replayed items that are answered in a form of their own, by call id.
         self.waiting: dict[str, Json] = {}
         self.decided: set[str] = set()
@@ -111,6 +130,10 @@ class _History:
         orphaned = False
         for item in echo:
             kind = item["type"]
+            if "created_by" in item:  # which the request's types lack
+                item = without(item, "created_by")
+            if kind == "function_call" and item.get("caller"):
+                self.waiting[item["call_id"]] = item
             if kind == "reasoning":
                 # A bare id names something that the provider was told not to store.
                 orphaned = not (item.get("encrypted_content") or item.get("content"))
@@ -130,7 +153,7 @@ class _History:
                 items.append(item | {"results": results})
             else:
                 items.append(item)
-                if kind in ("computer_call", "mcp_approval_request"):
+                if kind in CLIENT_TOOLS or kind == "mcp_approval_request":
                     self.waiting[item.get("call_id") or item["id"]] = item
         return items
 
@@ -139,9 +162,10 @@ class _History:
         kind = item["type"]
         if kind == "image_generation_call":
             return made_image(item)
-        if kind in CLIENT_TOOLS and item["call_id"] not in self.screenshots:
-            return _function_call(client_call(item))
-        return None
+        if kind not in CLIENT_TOOLS or is_hosted_call(item):
+            return None
+        is_declared = item["call_id"] in self.screenshots or _DECLARED_BY.get(kind) in self.active
+        return None if is_declared else _function_call(client_call(item))
 
     def answer(self, part: ToolResult | Approval) -> Iterator[Json]:
         item = self.waiting.get(part.call_id)
@@ -156,7 +180,7 @@ class _History:
                 "approve": isinstance(part, Approval) and part.approved,
             }
         elif isinstance(part, ToolResult):
-            yield _screenshot(part, item) if item else _function_output(part)
+            yield _output(part, item) if item else _function_output(part)
 
 
 def made_image(item: Json) -> Json:
@@ -194,6 +218,24 @@ def _function_output(result: ToolResult) -> Json:
     parts: list[Text | File] = [Text(text)] if text or not result.files else []
     output = _content([*parts, *result.files])
     return {"type": "function_call_output", "call_id": result.call_id, "output": output}
+
+
+def _output(result: ToolResult, call: Json) -> Json:
+    """The answer to a call of a built-in tool, or to one that a program made."""
+    head = {"type": f"{call['type']}_output", "call_id": result.call_id}
+    head |= given(caller=call.get("caller"))
+    match call["type"]:
+        case "computer_call":
+            return _screenshot(result, call)
+        case "apply_patch_call":
+            status = "failed" if result.is_error else "completed"
+            return head | {"status": status, "output": result_text(result)}
+        case "shell_call":
+            *_, code = int(result.is_error), *map(int, _EXIT_STATUS.findall(result.text))
+            outcome = {"type": "exit", "exit_code": code}
+            run = {"stdout": result_text(result), "stderr": "", "outcome": outcome}
+            return head | only(call["action"], "max_output_length") | {"output": [run]}
+    return _function_output(result) | head
 
 
 def _screenshot(result: ToolResult, call: Json) -> Json:

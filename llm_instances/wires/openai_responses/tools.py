@@ -12,12 +12,19 @@ from capabilities.messages import File, Json, Source, ToolCall, ToolResult
 Parts = list[ToolCall | ToolResult | File]
 
 # Built-in tools that our side runs: their names and their functions.
-CLIENT_TOOLS = {"computer_call": ("computer", "computer_use"), "shell_call": ("shell", "bash")}
+CLIENT_TOOLS = {
+    "computer_call": ("computer", "computer_use"),
+    "shell_call": ("shell", "bash"),
+    "apply_patch_call": ("apply_patch", "apply_patch"),
+}
 
 
 def client_call(item: Json) -> ToolCall:
     name, function = CLIENT_TOOLS[item["type"]]
-    arguments = {key: item[key] for key in ("action", "actions") if item.get(key)}
+    if item["type"] == "computer_call":
+        arguments = {key: item[key] for key in ("action", "actions") if item.get(key)}
+    else:
+        arguments = item.get("action") or item.get("operation") or {}
     caution = " ".join(
         check.get("message") or check.get("code") or "The provider asks for a safety check."
         for check in item.get("pending_safety_checks") or ()

@@ -24,12 +24,14 @@ def _types():
         "tools": types.Tool,
         "toolConfig": types.ToolConfig,
         "generationConfig": GenerationConfig,
+        "safetySettings": types.SafetySetting,
     }
 
 
 def check(body):
     types = _types()
-    assert body.keys() <= {*types, "cachedContent", "continuationToken"}
+    assert body.keys() <= {*types, "cachedContent", "continuationToken", "serviceTier"}
+    assert body.get("serviceTier", "flex") in ("flex", "standard", "priority")
     assert body["contents"] and all(turn["parts"] for turn in body["contents"])
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # an unknown enum value only warns

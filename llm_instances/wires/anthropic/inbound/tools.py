@@ -40,7 +40,7 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
             wanted = features.wanted.setdefault(key, Feature(name, _config(key, tool, where)))
             wanted.tools.append(tool)
         else:
-            features.refused.append(Feature(name, tools=[tool]))
+            features.want_newer(kind, tool, name)
     for key, name in ((CODE, "container"), (MCP, "mcp_servers")):
         if body.get(name):
             features.wanted.setdefault(key, Feature(name, {})).paths = (name,)

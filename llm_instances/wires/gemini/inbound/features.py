@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from capabilities.ask import Sampling, ToolChoice
+from capabilities.catalog.gemini.options import HARMS, THRESHOLDS
 from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.messages import Json
 from llm_instances.wires.dialect import BadRequest, Feature, RequestedFeatures
@@ -45,7 +46,7 @@ def read_parameters(body: Json) -> RequestedFeatures:
     features = RequestedFeatures(
         model=optional(body, "model", str) or "", stream=bool(optional(body, "stream", bool))
     )
-    for read in (read_tools, _choice, _service):
+    for read in (read_tools, _choice, _service, _safety):
         read(body, features)
     if config := optional(body, "generationConfig", dict):
         for read_config in (_sampling, _thinking, _format, _images):
@@ -83,9 +84,26 @@ def _service(body: Json, features: RequestedFeatures) -> None:
     """These bear on cost and residency, so they go only where an operator can veto them."""
     tier = (optional(body, "serviceTier", str) or "standard").lower()
     if tier not in ("standard", "unspecified"):
-        features.wanted["service-tier"] = Feature("serviceTier", tier, ("serviceTier",))
+        features.wanted["gemini-service-tier"] = Feature(
+            "serviceTier", tier, ("serviceTier",), on_other_vendor={"service-tier": tier}
+        )
     if optional(body, "store", bool):
         features.wanted["stored-completions"] = Feature("store", paths=("store",))
+
+
+def _safety(body: Json, features: RequestedFeatures) -> None:
+    name, known = "safetySettings", {category: harm for harm, category in HARMS.items()}
+    config, others = {}, []
+    for setting, where in objects(body, name):
+        harm = known.get((optional(setting, "category", str, where) or "").upper())
+        threshold = (optional(setting, "threshold", str, where) or "").upper()
+        if not harm:
+            others.append(setting)
+        elif threshold in THRESHOLDS:
+            config[harm] = threshold
+    if body.get(name):
+        extras = {name: others} if others else {}
+        features.wanted["gemini-safety-settings"] = Feature(name, config, (name,), extras=extras)
 
 
 def _sampling(config: Json, features: RequestedFeatures) -> None:

@@ -10,7 +10,7 @@ from llm_instances.wires.fields import objects, optional, verbatim, without
 
 # The names in these are the client's own.
 _VERBATIM = frozenset(
-    """args headers labels parameters parametersJsonSchema partMetadata response
+    """args customConfigs headers labels parameters parametersJsonSchema partMetadata response
     responseJsonSchema responseSchema""".split()  # noqa: SIM905
 )
 # One value may stand for a list of one.

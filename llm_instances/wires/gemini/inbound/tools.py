@@ -1,5 +1,7 @@
 """A request's tools: what they ask for, and what is left of them once gated."""
 
+from collections.abc import Iterator
+
 from capabilities.messages import Json, ToolSpec
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import Feature, RequestedFeatures, hosted_key
@@ -8,7 +10,8 @@ from llm_instances.wires.gemini.inbound.spelling import read_schema
 
 FUNCTIONS = "functionDeclarations"
 SEARCH, FILES, COMPUTER = "gemini-google-search", "gemini-file-search", "gemini-computer-use"
-STORES = "fileSearchStores/"
+MCP, RETRIEVAL = "gemini-mcp", "gemini-retrieval"
+STORES, STORE_IDS = "fileSearchStores/", "vectorStoreIds"
 
 
 def read_tools(body: Json, features: RequestedFeatures) -> None:
@@ -17,11 +20,15 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
         if kind == FUNCTIONS:
             features.tools += [_spec(*found) for found in objects(tool, kind, "tools.")]
         elif key := hosted_key(kind, "gemini"):
-            config = _config(key, required(tool, kind, dict, "tools."), f"tools.{kind}.")
+            settings = required(tool, kind, list[Json] if key == MCP else dict, "tools.")
+            config = _config(key, settings, f"tools.{kind}.")
             name = "server_tool_web_search" if key == SEARCH else kind
-            features.wanted.setdefault(key, Feature(name, config)).tools.append(tool)
+            asked = features.wanted.setdefault(key, Feature(name, config))
+            if asked.tools and key == RETRIEVAL:  # each store is a tool of its own
+                asked.value[STORE_IDS] += config[STORE_IDS]
+            asked.tools.append(tool)
         else:
-            features.refused.append(Feature(kind, tools=[tool]))
+            features.want_newer(kind, tool)
 
 
 def _spec(function: Json, where: str) -> ToolSpec:
@@ -36,7 +43,7 @@ def _spec(function: Json, where: str) -> ToolSpec:
 
 def _config(key: str, tool: Json, where: str) -> Json:
     """A hosted tool's settings, by their names in its capability's config."""
-    if key == SEARCH:
+    if key in (SEARCH, "gemini-enterprise-search"):
         return given(blockedDomains=optional(tool, "excludeDomains", list[str], where) or None)
     if key == FILES:
         stores = optional(tool, "fileSearchStoreNames", list[str], where) or ()
@@ -46,6 +53,25 @@ def _config(key: str, tool: Json, where: str) -> Json:
             vectorStoreIds=list(dict.fromkeys(ids)) or None,
             topK=optional(tool, "topK", int, where),
             metadataFilter=optional(tool, "metadataFilter", str, where),
+        )
+    if key == RETRIEVAL:
+        return _retrieval(tool, where)
+    if key == "gemini-exa-search":
+        own, where = optional(tool, "customConfigs", dict, where) or {}, f"{where}customConfigs."
+        return given(
+            allowedDomains=optional(own, "includeDomains", list[str], where),
+            blockedDomains=optional(own, "excludeDomains", list[str], where),
+            maxResults=optional(own, "numResults", int, where),
+        )
+    if key == "gemini-parallel-search":
+        private = optional(tool, "enableZeroDataRetention", bool, where)
+        own, where = optional(tool, "customConfigs", dict, where) or {}, f"{where}customConfigs."
+        policy, at = optional(own, "source_policy", dict, where) or {}, f"{where}source_policy."
+        return given(
+            zeroDataRetention=private,
+            allowedDomains=optional(policy, "include_domains", list[str], at),
+            blockedDomains=optional(policy, "exclude_domains", list[str], at),
+            maxResults=optional(own, "max_results", int, where),
         )
     if key == COMPUTER:
         place = optional(tool, "environment", str, where) or ""
@@ -57,6 +83,22 @@ def _config(key: str, tool: Json, where: str) -> Json:
     return {}
 
 
+def _retrieval(tool: Json, where: str) -> Json:
+    search = optional(tool, "vertexAiSearch", dict, where) or {}
+    rag = optional(tool, "vertexRagStore", dict, where) or {}
+    stores = [optional(search, name, str, where) for name in ("datastore", "engine")]
+    stores += [
+        optional(each, "ragCorpus", str, at) for each, at in objects(rag, "ragResources", where)
+    ]
+    limits = optional(rag, "ragRetrievalConfig", dict, where) or {}
+    return given(
+        vectorStoreIds=[*filter(None, stores)],
+        maxResults=optional(search, "maxResults", int, where)
+        or optional(limits, "topK", int, where),
+        filter=optional(search, "filter", str, where),
+    )
+
+
 def fit_tools(body: Json, features: RequestedFeatures) -> list[str]:
     """Leave no config for tools that are gone. Name the settings that an operator's replaced."""
     sent = {kind: inner for tool in body.get("tools", ()) for kind, inner in tool.items()}
@@ -66,10 +108,19 @@ def fit_tools(body: Json, features: RequestedFeatures) -> list[str]:
         name
         for asked in features.wanted.values()
         for tool in asked.tools
+        if tool not in body.get("tools", ())
         for kind, settings in tool.items()
-        for name, value in settings.items()
-        if kind in sent and not _survives(value, sent[kind].get(name))
+        if kind in sent
+        for name in _replaced(kind, settings, sent[kind])
     ]
+
+
+def _replaced(name: str, asked: object, sent: object) -> Iterator[str]:
+    if isinstance(asked, dict) and isinstance(sent, dict):
+        for inner, value in asked.items():
+            yield from _replaced(inner, value, sent.get(inner))
+    elif not _survives(asked, sent):
+        yield name
 
 
 def _survives(asked: object, sent: object) -> bool:

@@ -70,7 +70,7 @@ def _tools(body: Json, features: RequestedFeatures) -> None:
         elif key:
             features.wanted.setdefault(key, Feature(kind)).tools.append(tool)
         elif kind not in OWN_TOOLS:
-            features.refused.append(Feature(kind, tools=[tool]))
+            features.want_newer(kind, tool)
     if (options := optional(body, "web_search_options", dict)) is not None:
         _search(features, options, "web_search_options.")
 

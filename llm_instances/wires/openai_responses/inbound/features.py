@@ -16,7 +16,7 @@ from llm_instances.wires.dialect import (
     RequestedFeatures,
     hosted_key,
 )
-from llm_instances.wires.fields import optional, required
+from llm_instances.wires.fields import objects, optional, required
 from llm_instances.wires.openai_responses.inbound.functions import (
     flat_name,
     functions,
@@ -24,6 +24,7 @@ from llm_instances.wires.openai_responses.inbound.functions import (
     tools_of,
 )
 from llm_instances.wires.openai_responses.inbound.items import checked_inputs
+from llm_instances.wires.tracking import consume
 
 LOGPROBS = "message.output_text.logprobs"
 SUMMARY = "reasoning-summary"
@@ -46,7 +47,7 @@ def read_parameters(body: Json) -> RequestedFeatures:
     """The features that are asked for outside the input's content."""
     features = shared.read_options(body)
     shared.read_sampling(body, features, "max_output_tokens")
-    for read in (_held, _tools, _reasoning, _output):
+    for read in (_held, _tools, _reasoning, _compaction, _output):
         read(body, features)
     features.choose(_choice(body, features))
     return features
@@ -73,7 +74,7 @@ def _tools(body: Json, features: RequestedFeatures) -> None:
             continue
         kind = tool["type"]
         if (key := hosted_key(kind, "openai")) is None:
-            features.refused.append(Feature(kind, tools=[tool]))
+            features.want_newer(kind, tool)
             continue
         wanted = features.wanted.setdefault(key, Feature(kind, {}))
         wanted.tools.append(tool)
@@ -106,6 +107,14 @@ def _config(tool: Json, where: str) -> Json:
                 memoryLimit=optional(container, "memory_limit", str, where),
                 fileIds=optional(container, "file_ids", list[str], where),
             )
+        case "shell":
+            place, where = optional(tool, "environment", dict, where) or {}, f"{where}environment."
+            return given(
+                memoryLimit=optional(place, "memory_limit", str, where),
+                fileIds=optional(place, "file_ids", list[str], where),
+            )
+        case "video_read":
+            return {"execution": required(tool, "execution", Literal["client", "server"], where)}
         case "mcp":
             names, approval = tool.get("allowed_tools"), tool.get("require_approval")
             names = names.get("tool_names") if isinstance(names, dict) else names
@@ -156,6 +165,10 @@ def _reasoning(body: Json, features: RequestedFeatures) -> None:
     reasoning = optional(body, "reasoning", dict) or {}
     if effort := optional(reasoning, "effort", str, "reasoning."):
         shared.want_effort(features, effort, "reasoning.effort")
+    for name, unusual in (("mode", ("pro",)), ("context", ("current_turn", "all_turns"))):
+        if reasoning.get(name) in unusual:
+            value, path = required(reasoning, name, str, "reasoning."), f"reasoning.{name}"
+            features.wanted[f"reasoning-{name}"] = Feature(path, value, (path,))
     for name in ("generate_summary", "summary"):
         if detail := optional(reasoning, name, str, "reasoning."):
             paths = ("reasoning.summary", "reasoning.generate_summary")
@@ -163,6 +176,15 @@ def _reasoning(body: Json, features: RequestedFeatures) -> None:
             features.wanted[SUMMARY] = Feature(
                 "reasoning_summary", detail, paths, on_other_vendor={SUMMARY: False}
             )
+
+
+def _compaction(body: Json, features: RequestedFeatures) -> None:
+    name = "context_management"
+    for entry, where in objects(body, name):
+        if entry.get("type") == "compaction":
+            consume(entry, "type")
+            config = given(triggerTokens=optional(entry, "compact_threshold", int, where))
+            features.wanted["openai-compaction"] = Feature(name, config or True, (name,))
 
 
 def _output(body: Json, features: RequestedFeatures) -> None:

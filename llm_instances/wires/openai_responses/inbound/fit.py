@@ -11,6 +11,11 @@ from llm_instances.wires.openai_responses.inbound.features import LOGPROBS
 from llm_instances.wires.openai_responses.inbound.history import ResponsesHistory
 
 ENCRYPTED_REASONING = "reasoning.encrypted_content"
+# The field of other tools that is refused when this hosted tool is gone.
+_SERVED_BY = {
+    "openai-tool-search": "defer_loading",
+    "openai-programmatic-calling": "allowed_callers",
+}
 
 
 def fit_body(
@@ -24,7 +29,7 @@ def fit_body(
     fit_store(body, plan)
     _fit_reasoning(body, plan)
     _fit_include(body, plan)
-    _fit_tools(body, features)
+    _fit_tools(body, features, plan)
     return list(dict.fromkeys(history.lost + _fit_choice(body)))
 
 
@@ -47,22 +52,23 @@ def _fit_include(body: Json, plan: Plan) -> None:
         body["include"] = list(entries)
 
 
-def _fit_tools(body: Json, features: RequestedFeatures) -> None:
+def _fit_tools(body: Json, features: RequestedFeatures, plan: Plan) -> None:
     tools, search = body.get("tools") or [], features.wanted.get(SEARCH)
     # A search that the operator's settings rewrote stays off the live web.
     if search and any(tool.get("external_web_access") is False for tool in search.tools):
         offline = {"external_web_access": False}
         tools = [t | offline if _kind(t) == SEARCH else t for t in tools]
-    if any(wanted.name == "tool_search" for wanted in features.refused):
-        tools = [_undeferred(tool) for tool in tools]
+    for key, field in _SERVED_BY.items():
+        if key in features.wanted and key not in plan.active:
+            tools = [_stripped(tool, field) for tool in tools]
     if tools:
         body["tools"] = tools
 
 
-def _undeferred(tool: Json) -> Json:
-    """A tool without `defer_loading`, which is refused when there is no tool search."""
-    inner = {"tools": [*map(_undeferred, tool["tools"])]} if tool["type"] == "namespace" else {}
-    return without(tool, "defer_loading") | inner
+def _stripped(tool: Json, field: str) -> Json:
+    if tool["type"] != "namespace":
+        return without(tool, field)
+    return without(tool, field) | {"tools": [without(inner, field) for inner in tool["tools"]]}
 
 
 def _fit_choice(body: Json) -> list[str]:

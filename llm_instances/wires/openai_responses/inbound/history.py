@@ -26,6 +26,7 @@ from llm_instances.wires.openai_responses.inbound.items import (
     runs_by_author,
     text_of,
 )
+from llm_instances.wires.openai_responses.paired import is_hosted_call
 from llm_instances.wires.openai_responses.request import made_image
 
 LONGEST_CALL_ID = 64
@@ -58,7 +59,7 @@ def for_other_provider(items: list[Json], foreign: Container[int]) -> tuple[list
         kind = kind_of(item)
         if id(item) not in foreign:
             fitted.append(item)
-        elif kind in ("message", "image_generation_call", *CALLS):
+        elif kind in ("message", "image_generation_call", *CALLS) and not is_hosted_call(item):
             fitted.append(item | {"id": new_id("item")})
         elif kind != "reasoning":
             adjusted.append("earlier_tool_calls")
@@ -74,9 +75,14 @@ class ResponsesHistory:
         self.lost: list[str] = []
         self.hidden = {kind for kind in features.inputs if not plan.fires(f"{kind}-input")}
         self.new_ids: dict[str, str] = {}
+        self.kept: set[str] = set()  # the reasoning that the client has sent back
 
     def items(self, items: list[Json]) -> list[Json]:
         fitted: list[Json] = []
+        if self.saved:
+            self.kept = {
+                str(item.get("encrypted_content")) for item in items if has_reasoning(item)
+            }
         for from_model, run in runs_by_author(items):
             fitted += (
                 self.model_items(self.restored(run))
@@ -90,6 +96,9 @@ class ResponsesHistory:
         ids = (item["call_id"] for item in run if kind_of(item) in _DECLARED)
         echo = next((self.saved[id].echo for id in ids if id in self.saved), None)
         if not (echo and any(map(has_reasoning, echo.items))) or any(map(has_reasoning, run)):
+            return run
+        # The result of a hosted tool may stand between a reply's reasoning and its calls.
+        if any(item.get("encrypted_content", "") in self.kept for item in echo.items):
             return run
         known = {text_of(item) for item in echo.items}
         return [item for item in run if text_of(item) not in known] + echo.items

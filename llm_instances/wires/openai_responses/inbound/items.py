@@ -12,6 +12,7 @@ from llm_instances.wires.prompts import PDF
 
 ROLES = ("user", "assistant", "system", "developer")
 HOLD_OUTPUT = ("function_call_output", "custom_tool_call_output")
+ALWAYS_HOSTED = ("program", "program_output", "clock_call", "clock_call_output")
 _ONLY_NAMES = {"id", "type", "status", "role", "phase"}
 MARK = "_turing_"
 
@@ -39,7 +40,9 @@ def text_of(message: Json) -> str:
 
 def is_from_model(item: Json) -> bool:
     kind = kind_of(item)
-    return item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
+    if kind == "message":
+        return item.get("role") == "assistant"
+    return kind == "reasoning" or kind.endswith("_call") or kind in ALWAYS_HOSTED
 
 
 def has_reasoning(item: Json) -> bool:

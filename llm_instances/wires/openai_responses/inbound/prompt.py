@@ -19,6 +19,7 @@ from llm_instances.wires.openai_responses.inbound.functions import (
     runs_at_client,
 )
 from llm_instances.wires.openai_responses.inbound.items import (
+    ALWAYS_HOSTED,
     HOLD_OUTPUT,
     is_ours,
     items_of,
@@ -31,6 +32,7 @@ from llm_instances.wires.tracking import consume, enter, take_unread
 # The gateway itself keeps the reasoning that a provider needs back.
 _INCLUDED = (LOGPROBS, "reasoning.encrypted_content", "web_search_call.action.sources")
 _OUTPUTS = ("tool_search_output", *(f"{kind}_output" for kind in CALLS))
+_HOSTED = {*PROVIDER_TOOLS, *ALWAYS_HOSTED}
 _PARTS = ("text", "input_text", "output_text", "refusal", "input_image", "input_file")
 
 
@@ -75,7 +77,7 @@ class _ResponsesReader(OpenAiPromptBuilder):
         self.lost += [entry for entry in body.get("include") or () if entry not in _INCLUDED]
         declared = functions(body)
         # With a search for tools, a deferred one is only offered sooner.
-        searches = "tool_search" in (*declared, *(feature.name for feature in features.refused))
+        searches = "tool_search" in declared or "openai-tool-search" in features.wanted
         for function in declared.values():
             if searches:
                 consume(function.tool, "defer_loading")
@@ -96,7 +98,7 @@ class _ResponsesReader(OpenAiPromptBuilder):
                     self.lose_whole(tool, tool["type"])
         if kind == "message":
             self.message(item["role"], self.parts(item, "content", where))
-        elif item.get("execution") == "server" or kind in PROVIDER_TOOLS:
+        elif item.get("execution") == "server" or kind in _HOSTED:
             self.read_hosted(item)
         elif kind in CALLS:
             call = read_call(item, where)
