@@ -122,10 +122,11 @@ async def _upload(connection: Connection, file: File) -> Json:
 
 def _name_in_tool(outgoing: Call, ids: list[str]) -> None:
     def given(tool: Json) -> Json:
-        if tool["type"] != "code_interpreter":
+        field = "environment" if tool["type"] == "shell" else "container"
+        container = tool.get(field, {})
+        if container.get("type") not in ("auto", "container_auto"):
             return tool
-        container = tool["container"]
-        return tool | {"container": container | {"file_ids": container.get("file_ids", []) + ids}}
+        return tool | {field: container | {"file_ids": container.get("file_ids", []) + ids}}
 
     assert outgoing.body
     outgoing.body["tools"] = [*map(given, outgoing.body["tools"])]

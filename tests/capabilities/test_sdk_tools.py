@@ -73,7 +73,7 @@ def kind_sent(tool, wire):
 
 
 def test_the_sdks_have_as_many_kinds_as_the_manual_says():
-    assert len(KINDS) == 35
+    assert (len(KINDS) - len(FOR_CLIENTS_ONLY), len(FOR_CLIENTS_ONLY)) == (35, 2)
 
 
 @pytest.mark.parametrize(("wire", "kind"), KINDS)

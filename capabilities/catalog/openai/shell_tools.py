@@ -74,6 +74,7 @@ HOSTED_SHELL = Capability(
     provider=Provider.OPENAI,
     category="Code",
     function="hosted_shell",
+    takes_files="upload",
     config_schema=schema(
         **CONTAINER,
         networkDomains=names("Reachable domains", "With none, an agent's shell has no network.")
