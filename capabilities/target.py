@@ -133,3 +133,5 @@ class Target:
     abilities: Abilities = field(default_factory=Abilities)
     gates: Mapping[str, Gate] = field(default_factory=dict)
     page: str = ""  # where an operator edits it
+    # What its replies have shown, by effort: whether every one held a lone </think>.
+    thinks_first: dict[str, bool] = field(default_factory=dict, compare=False, repr=False)

@@ -12,6 +12,7 @@ from capabilities.messages import Json
 from capabilities.registry import registry
 from capabilities.target import Gate, Target
 from llm_instances.vendors.base import Endpoint, Http, Vendor
+from llm_instances.vendors.retirements import Retirement
 from llm_instances.wires import wires
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
@@ -54,9 +55,16 @@ class Connection:
         return self.vendor.billed_region(self.endpoint)
 
     @cached_property
+    def retirement(self) -> Retirement | None:
+        """What the host has announced. An operator's `retiresOn` is in the target's abilities."""
+        return self.vendor.retirement(self.endpoint)
+
+    @cached_property
     def target(self) -> Target:
         vendor, endpoint = self.vendor, self.endpoint
         abilities = vendor.abilities(endpoint).changed(endpoint.wire.limits).changed(self.learned)
+        if retirement := self.retirement:
+            abilities = abilities.changed({"retires_on": retirement.day.isoformat()})
         if self.model_rules:
             abilities = abilities.overridden(self.model_rules)
         if abilities.tools == "inline" and not endpoint.wire.inlines_tools:
@@ -123,6 +131,8 @@ class Connection:
         hint = self.vendor.explain(self.endpoint, error)
         if WILDCARD in self.endpoint.model and error.status in (400, 404):
             hint = "The instance's model is a pattern, so only a route can name one for it."
+        elif error.status in (404, 410) and self.retirement and self.retirement.has_come:
+            hint = f"{self.retirement} {hint}"
         stop = "." if hint and error.message[-1:].isalnum() else ""
         error.message = scrub(f"{error.message}{stop} {hint}".strip(), self.secrets)
         error.code, error.args = scrub(error.code, self.secrets), (error.message,)

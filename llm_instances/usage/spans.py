@@ -22,6 +22,7 @@ MAX_CONTENT_BYTES = 128_000
 PROVIDERS = {
     "azure-openai": "azure.ai.openai",
     "bedrock": "aws.bedrock",
+    "bedrock-mantle": "aws.bedrock",
     "gemini": "gcp.gemini",
     "mistral": "mistral_ai",
     "vertex": "gcp.vertex_ai",

@@ -7,6 +7,7 @@ from typing import Any
 from llm_instances.vendors import aws_signing
 
 DEFAULT_REGION = "us-east-1"
+MANTLE_PATH = "/anthropic/v1"
 
 
 def configured_region() -> str | None:
@@ -20,6 +21,10 @@ def configured_region() -> str | None:
         return aws_signing.session().get_config_variable("region") or DEFAULT_REGION
     except BotoCoreError:
         return None
+
+
+def mantle_url(region: str) -> str:
+    return f"https://bedrock-mantle.{region}.api.aws{MANTLE_PATH}"
 
 
 def runtime_url(region: str) -> str:

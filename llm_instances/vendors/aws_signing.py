@@ -7,7 +7,7 @@ from llm_instances.vendors.base import Endpoint, Http
 from llm_instances.wires.errors import ProviderError
 
 
-def sign(endpoint: Endpoint, http: Http, payload: bytes, region: str) -> None:
+def sign(endpoint: Endpoint, http: Http, payload: bytes, region: str, service: str) -> None:
     """Add a SigV4 signature to the headers. Blocks, as credentials may have to be fetched."""
     from botocore.auth import SigV4Auth
     from botocore.awsrequest import AWSRequest
@@ -19,7 +19,7 @@ def sign(endpoint: Endpoint, http: Http, payload: bytes, region: str) -> None:
         message = f"AWS gave no credentials to sign with: {error}."
         raise ProviderError(message, 401, code="no_credentials") from None
     request = AWSRequest(http.method, http.url, http.headers, payload)  # type: ignore[no-untyped-call]
-    SigV4Auth(frozen, "bedrock", region).add_auth(request)  # type: ignore[no-untyped-call]
+    SigV4Auth(frozen, service, region).add_auth(request)  # type: ignore[no-untyped-call]
     http.headers.update(request.headers.items())
 
 

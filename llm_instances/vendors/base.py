@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from capabilities.descriptor import schema
 from capabilities.messages import Json
 from capabilities.target import Abilities, AllowedBetas
+from llm_instances.vendors import retirements
 from llm_instances.wires.base import Call, Wire
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import Framing
@@ -106,6 +107,9 @@ class Vendor:
     def abilities(self, endpoint: Endpoint) -> Abilities:
         return apply_rules(self.newest, self.model_rules, endpoint.model)
 
+    def retirement(self, endpoint: Endpoint) -> retirements.Retirement | None:
+        return retirements.announced(self.id, endpoint.model)
+
     def billed_as(self, endpoint: Endpoint, answered: str) -> tuple[str, ...]:
         """The names to look a call's price up by, best first. `answered` is the reply's."""
         asked = endpoint.model
@@ -114,6 +118,10 @@ class Vendor:
 
     def billed_region(self, endpoint: Endpoint) -> str:
         """The region that the endpoint keeps calls in, where that can change their price."""
+        return ""
+
+    def price_doubt(self, endpoint: Endpoint) -> str:
+        """What is assumed in taking the list price, and how an operator can settle it."""
         return ""
 
     def file_store(self, endpoint: Endpoint) -> object:

@@ -4,6 +4,9 @@ import asyncio
 import os
 import re
 from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
@@ -14,6 +17,7 @@ from capabilities.messages import Json
 from capabilities.target import Abilities, AllowedBetas
 from llm_instances.vendors import aws_hosts, aws_signing, bedrock_models, claude_models
 from llm_instances.vendors.base import DESTINATION, Endpoint, Http, Vendor, apply_rules
+from llm_instances.wires.anthropic.request import api_version
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.event_stream import EventStream
@@ -34,9 +38,12 @@ KNOWN_BETAS = (
     "token-efficient-tools-2025-02-19",
 )
 BETAS_VARIABLE = "AWS_ALLOWED_ANTHROPIC_BETA"
-_REGION_IN_URL = re.compile(r"bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.")
+_REGION_IN_URL = re.compile(r"bedrock-(?:runtime|mantle)(?:-fips)?\.([a-z0-9-]+)\.")
 _ROLE = r"^arn:[a-z-]+:iam::\d+:role/[\w+=,.@/-]+$"
 _PROFILE_PREFIX = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
+_NO_SCHEMAS = re.compile(
+    r"output_config\.format: Extra inputs|does(n't| not) support (the outputConfig|structured out)"
+)
 
 
 class Bedrock(Vendor):
@@ -51,7 +58,14 @@ class Bedrock(Vendor):
         if self.family(endpoint) != "anthropic":
             return apply_rules(bedrock_models.NEWEST, bedrock_models.RULES, endpoint.model)
         claude = apply_rules(claude_models.NEWEST, claude_models.RULES, endpoint.model)
+        claude = apply_rules(claude, claude_models.ON_BEDROCK, endpoint.model)
         return claude.changed(claude_models.CLOUD_LIMITS)
+
+    def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
+        # Which models take a schema here keeps changing, and the reports disagree.
+        if error.status == 400 and _NO_SCHEMAS.search(error.message):
+            return {"unsupported": {"structured-outputs"}}
+        return {}
 
     def betas(self) -> AllowedBetas:
         listed = os.environ.get(BETAS_VARIABLE)
@@ -63,6 +77,9 @@ class Bedrock(Vendor):
             raise ValueError(
                 f"{endpoint.model} is not Claude, so its wire must be bedrock-converse."
             )
+        self.check_login(endpoint)
+
+    def check_login(self, endpoint: Endpoint) -> None:
         options = endpoint.options
         if options.get("accessKeyId") and not endpoint.api_key:
             raise ValueError("An access key id needs its secret access key, as the API key.")
@@ -83,6 +100,9 @@ class Bedrock(Vendor):
 
     def address(self, endpoint: Endpoint, base: str, call: Call) -> Http:
         path, body = call.path, call.body
+        if path.startswith("/messages/count_tokens") and (mantle := _counter(endpoint, base)):
+            named = (body or {}) | {"model": _PROFILE_PREFIX.sub("", endpoint.model)}
+            return self.on_mantle(endpoint, mantle, replace(call, body=named))
         betas = [beta for beta in call.betas if beta in self.betas().names]
         extra = {"anthropic_beta": betas} if betas else {}
         if body is None:
@@ -98,6 +118,17 @@ class Bedrock(Vendor):
         headers = {"authorization": f"Bearer {endpoint.api_key}"} if _bearer(endpoint) else {}
         return Http(call.method, base + path, headers, body)
 
+    def on_mantle(self, endpoint: Endpoint, base: str, call: Call) -> Http:
+        headers = {"anthropic-version": call.version or api_version(call.body)}
+        if betas := [beta for beta in call.betas if beta in self.betas().names]:
+            headers["anthropic-beta"] = ",".join(betas)
+        if _bearer(endpoint):
+            headers["authorization"] = f"Bearer {endpoint.api_key}"
+        return Http(call.method, base + call.path, headers, call.body)
+
+    def signing_name(self, http: Http) -> str:
+        return "bedrock-mantle" if http.url.startswith("https://bedrock-mantle.") else "bedrock"
+
     async def sign(self, endpoint: Endpoint, http: Http, payload: bytes) -> None:
         if _bearer(endpoint) and endpoint.url:
             return
@@ -105,7 +136,8 @@ class Bedrock(Vendor):
             message = "The server's AWS profile cannot be read. Mend it, or set the option region."
             raise ProviderError(message, 401, code="no_region")
         if not _bearer(endpoint):
-            await asyncio.to_thread(aws_signing.sign, endpoint, http, payload, region)
+            service = self.signing_name(http)
+            await asyncio.to_thread(aws_signing.sign, endpoint, http, payload, region, service)
 
     def framing(self, endpoint: Endpoint) -> type[Framing]:
         return EventStream
@@ -120,7 +152,7 @@ class Bedrock(Vendor):
             return f"Name an inference profile as the model, such as global.{endpoint.model}."
         return super().explain(endpoint, error)
 
-    def list_models(self, endpoint: Endpoint) -> Call:
+    def list_models(self, endpoint: Endpoint) -> Call | None:
         return Call("/inference-profiles?maxResults=1000", method="GET")
 
     def read_models(self, endpoint: Endpoint, body: Json) -> list[str]:
@@ -130,6 +162,16 @@ class Bedrock(Vendor):
 def _bearer(endpoint: Endpoint) -> bool:
     """Whether its key is a Bedrock API key, and not the secret half of an access key."""
     return bool(endpoint.api_key) and not endpoint.options.get("accessKeyId")
+
+
+def _counter(endpoint: Endpoint, base: str) -> str:
+    """Mantle's URL, if only it counts for this model. A private or FIPS host is never left."""
+    public = re.fullmatch(r"https://bedrock-runtime\.([a-z0-9-]+)\.amazonaws\.com", base)
+    model = endpoint.model.lower()
+    if not public or "claude" not in model or model.startswith("arn:"):
+        return ""
+    is_older = re.search(claude_models.COUNTED_BY_BEDROCK, model)
+    return "" if is_older else aws_hosts.mantle_url(public[1])
 
 
 def _model_path(model: str, action: str) -> str:

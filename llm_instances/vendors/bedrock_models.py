@@ -22,6 +22,8 @@ RULES: tuple[ModelRule, ...] = (
     (r"titan|deepseek\.r1|mistral-7b|mixtral", {"tools": "none"}),
     (r"llama|mistral|cohere", {"prefill": "never"}),
     (r"llama|qwen|gpt-oss|glm|kimi", {"stop_sequences": False}),
+    # Third parties: LiteLLM 1.115 and pydantic-ai 2.85, read on 2027-01-03.
+    (r"openai\.gpt-(?!oss)", {"sampling": "never"}),
     (r"cohere", {"top_ps": (0.01, 0.99)}),
     (r"mistral", {"call_id_pattern": r"[A-Za-z0-9]{9}"}),
 )

@@ -52,9 +52,13 @@ _TO_4_6 = rf"{_TO_4_5}|{_models('opus|sonnet', '4[.-]6')}"
 _TO_4_7 = rf"{_TO_4_6}|{_models('opus', '4[.-]7')}"
 _TO_4_8 = rf"{_TO_4_7}|{_models('opus', '4[.-]8')}"
 _TO_5 = rf"{_TO_4_8}|{_models('opus|sonnet', '5')}|{_models('haiku', '5[.-]5')}"
+# genai-prices 0.4.2 and pydantic-ai 2.85, read on 2027-01-03. Only the latter has 4.6 and 4.7.
+# Both say that Anthropic's own API refuses it for Opus 5.6.
+_FAST = rf"{_models('opus', '4[.-][678]|5|5[.-]5')}|{_models('fable|mythos', '5[.-]2')}"
 
 # From newer to older: each rule holds for its generation and all before it.
 RULES: tuple[ModelRule, ...] = (
+    (rf"^(?=.*claude)(?!.*({_FAST}))", {"unsupported": {"anthropic-fast-mode"}}),
     (
         rf"{_TO_5}|{_models('fable|mythos', '5')}",
         {"required_tool_choice": "always", "named_tool_choice": "always"},
@@ -68,7 +72,6 @@ RULES: tuple[ModelRule, ...] = (
         {"efforts": ("none", "low", "medium", "high", "max"), "sampling": "unless_reasoning"},
     ),
     (_models("opus|sonnet|haiku", "4[.-][156]"), {"temperature_with_top_p": False}),
-    (_models("sonnet", "4[.-]6"), {"max_output_tokens": 64_000}),
     (
         _TO_4_5,
         {
@@ -113,3 +116,14 @@ RULES: tuple[ModelRule, ...] = (
     ),
     (r"claude-3-(?!\d)", {"max_output_tokens": 4096}),
 )
+
+# Third parties: where LiteLLM 1.115 and pydantic-ai 2.85 did not disagree on 2027-01-03.
+ON_BEDROCK: tuple[ModelRule, ...] = (
+    (_models("sonnet", "4[.-]6"), {"max_output_tokens": 64_000}),
+    (
+        rf"{_models('opus', '4[.-]1')}|{_models('fable', '5')}",
+        {"unsupported": {"structured-outputs"}},
+    ),
+)
+# Bedrock's runtime counts tokens for these, and for later models only Mantle does.
+COUNTED_BY_BEDROCK = _TO_4_6

@@ -44,6 +44,5 @@ DEEPSEEK = DeepSeek(
     model_rules=(
         (r"^deepseek-(v[34]-|v3|chat|reasoner)", {"vision": False}),
         (r"^deepseek-chat", {"reasons_by_default": False}),
-        (r"^deepseek-reasoner", {"retires_on": "2026-07-24"}),
     ),
 )

@@ -9,15 +9,15 @@ from typing import Any
 from llm_instances.vendors.base import Endpoint
 from llm_instances.wires.errors import ProviderError
 
-SCOPE = "https://cognitiveservices.azure.com/.default"
 # A token is renewed this long before it ends.
 MARGIN_SECONDS = 300
 WAIT_SECONDS = 10
 
 
-async def token_for(endpoint: Endpoint) -> str:
-    names = ("tenantId", "clientId", "authorityUrl", "scope")
-    return await _login(endpoint.api_key, *map(endpoint.options.get, names)).token()
+async def token_for(endpoint: Endpoint, usual_scope: str) -> str:
+    who = map(endpoint.options.get, ("tenantId", "clientId", "authorityUrl"))
+    scope = endpoint.options.get("scope") or usual_scope
+    return await _login(endpoint.api_key, *who, scope).token()
 
 
 class _Login:
@@ -27,10 +27,10 @@ class _Login:
         tenant: str | None,
         client: str | None,
         authority: str | None,
-        scope: str | None,
+        scope: str,
     ) -> None:
         self._secret, self._tenant, self._client = secret, tenant or "", client
-        self._authority, self._scope = authority, scope or SCOPE
+        self._authority, self._scope = authority, scope
         self._credential: Any = None
         self._token, self._renew_at = "", 0.0
         self._lock = threading.Lock()

@@ -78,13 +78,6 @@ RULES: tuple[ModelRule, ...] = (
     (r"codex|-pro\b|deep-research|computer-use|-search-", {"usual_wire_only": True}),
 )
 
-RETIREMENTS: tuple[ModelRule, ...] = (
-    (r"^gpt-5\.1|^gpt-5\.4-nano", {"retires_on": "2027-04-01"}),
-    (r"^gpt-4(o|\.1)", {"retires_on": "2027-01-14"}),
-    (r"^(gpt-5(-mini|-nano)?|o3)(-2025.*)?$", {"retires_on": "2026-12-11"}),
-    (r"^(gpt-3|gpt-4(-|$)|gpt-4\.1-nano|o[34]-mini$|o1$)", {"retires_on": "2026-10-23"}),
-)
-
 _CHAT_RULES: tuple[ModelRule, ...] = (
     (rf"^(?!.*({_BEFORE_5_4}))", {"tools_while_reasoning": False}),
     (r"^(?!.*gpt-[34])", {"stop_sequences": False}),

@@ -87,9 +87,19 @@ MISTRAL = Mistral(
     model_rules=(
         (
             r"^(open-|ministral|codestral|devstral|pixtral|voxtral|magistral)"
-            r"|^mistral-(large-2|(small|medium)-2[345]|nemo|saba|tiny)",
+            r"|^mistral-(large-[23]|(small|medium)-2[345]|nemo|saba|tiny)",
             {"reasoning": "none"},
         ),
+        # Third parties: pydantic-ai 2.85 and LiteLLM 1.115, read on 2027-01-03.
+        (
+            r"^mistral-large-(latest|[4-9](-|$))",
+            {"efforts": ("low", "medium", "high"), "reasons_by_default": True},
+        ),
+        (
+            r"glm-(5(-[3-9]|-latest|$)|latest)",
+            {"efforts": ("low", "high", "max"), "reasons_by_default": True},
+        ),
+        (r"^deepseek", {"efforts": ("none", "low", "high", "xhigh", "max")}),
         (r"^magistral", {"reasons_by_default": True}),
         (r"^(open-|codestral|voxtral|mistral-(large-24|nemo|saba|tiny))", {"vision": False}),
     ),

@@ -7,8 +7,8 @@ from typing import Any
 from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
 from capabilities.target import Abilities
-from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor, apply_rules
-from llm_instances.vendors.gpt_models import RETIREMENTS, gpt_abilities, gpt_lessons
+from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor
+from llm_instances.vendors.gpt_models import gpt_abilities, gpt_lessons
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 
@@ -18,9 +18,7 @@ class OpenAi(Vendor):
         return "openai-chat" if "-search-" in model else "openai-responses"
 
     def abilities(self, endpoint: Endpoint) -> Abilities:
-        return apply_rules(
-            gpt_abilities(endpoint.model, endpoint.wire.id), RETIREMENTS, endpoint.model
-        )
+        return gpt_abilities(endpoint.model, endpoint.wire.id)
 
     def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
         return gpt_lessons(endpoint, error)

@@ -7,6 +7,7 @@ from capabilities.losses import LossLog
 from capabilities.messages import Json
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Endpoint, Http, Vendor, drop_stream_options
+from llm_instances.vendors.retirements import Retirement, announced
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.fields import without
@@ -33,6 +34,11 @@ class Perplexity(Vendor):
         return (
             abilities.changed({"tools": "none"}) if endpoint.wire.id == "openai-chat" else abilities
         )
+
+    def retirement(self, endpoint: Endpoint) -> Retirement | None:
+        if endpoint.wire.id == "openai-chat":
+            return announced(self.id, endpoint.model.removeprefix("perplexity/"))
+        return None if endpoint.model == "sonar" else super().retirement(endpoint)
 
     def address(self, endpoint: Endpoint, base: str, call: Call) -> Http:
         if call.body and call.path == "/responses":

@@ -37,6 +37,11 @@ class Tariff:
 _AT_LIST_PRICE = {"regions": {ANY_REGION: Decimal(1)}}
 _AT_A_PREMIUM = {"regions": {ANY_REGION: PREMIUM}}
 
+
+def _data_zones(us: Decimal, eu: Decimal) -> Mapping[str, Any]:
+    return {"regions": {"data-zone-us": us, "data-zone-eu": eu}}
+
+
 # Patterns for the vendor's id and the model's name, and what they change. Later rules win.
 RULES: tuple[tuple[str, str, Mapping[str, Any]], ...] = (
     # platform.claude.com/docs/en/about-claude/pricing
@@ -65,6 +70,10 @@ RULES: tuple[tuple[str, str, Mapping[str, Any]], ...] = (
     # released from 5 March 2026 on, the first being GPT-5.4. Other names do not show their age.
     ("openai", r"gpt-[345]|\bo[134]\b|text-embedding-(3|ada)", _AT_LIST_PRICE),
     ("openai", r"gpt-(5\.[4-9]|[6-9])", _AT_A_PREMIUM),
+    # Third party: LiteLLM's model list, 1.115. It has no factor for regional or provisioned ones.
+    ("azure-openai", r"gpt-[345]|\bo[134]\b", _data_zones(PREMIUM, PREMIUM)),
+    ("azure-openai", "gpt-6", _data_zones(PREMIUM, Decimal("1.2"))),
+    ("azure-openai", "text-embedding", _data_zones(Decimal(1), Decimal(1))),
     # These models always search. The list has no fee for that, so an operator must give one.
     ("openai", "-search-", {"searches": "always"}),
     # genai-prices' notes on the GPT-6 models.

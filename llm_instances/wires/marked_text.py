@@ -26,7 +26,8 @@ class MarkedTextDecoder(Decoder):
     """Splits text into answer, reasoning and calls. Feed `content`, then `end_content`.
 
     Reasoning is a <think> block that opens the reply. Where the server's template wrote the
-    opening tag, it is all that comes before a lone </think>.
+    opening tag, it is all that comes before a lone </think>. A model that has done that in
+    every reply so far is taken to do it again.
     """
 
     def __init__(self, request: Request) -> None:
@@ -51,7 +52,10 @@ class MarkedTextDecoder(Decoder):
         held, self._held = self._held, ""
         if self._stage == "watching":
             held = self._past_thinking(held, is_last=True)
+            if self._stage == "watching" and not cut_short:
+                self._learn(thinks_first=False)
         elif self._stage == "presumed" and not cut_short:  # it never closed, so it was the answer
+            self._learn(thinks_first=False)
             held = "".join(self._untagged) + held
             self._take_back(Reasoning, ReasoningDelta)
         elif self._stage in ("thinking", "presumed"):
@@ -99,8 +103,19 @@ class MarkedTextDecoder(Decoder):
         if starts == "never" or self.result().message.reasoning:  # the server has split it off
             return "answer"
         # A schema's grammar leaves the model no room to think.
-        is_sure = starts == "always" and not plan.fires("structured-outputs")
-        return "presumed" if is_sure else "watching"
+        is_sure = starts == "always" or plan.target.thinks_first.get(self._effort)
+        return "presumed" if is_sure and not plan.fires("structured-outputs") else "watching"
+
+    @property
+    def _effort(self) -> str:
+        return str(self.request.plan.active.get("reasoning-effort", {}).get("effort"))
+
+    def _learn(self, *, thinks_first: bool) -> None:
+        """One reply without the tag settles it, so that no prompt can teach an ordinary model."""
+        plan = self.request.plan
+        if not plan.fires("structured-outputs"):
+            seen = plan.target.thinks_first
+            seen[self._effort] = thinks_first and seen.get(self._effort, True)
 
     def _watch(self, text: str, is_last: bool) -> str:
         """Pass text on as the answer, unless a lone closing tag shows that it was reasoning."""
@@ -115,6 +130,7 @@ class MarkedTextDecoder(Decoder):
         if _is_mention(thought, after):
             self._stage = "answer"
             return text
+        self._learn(thinks_first=True)
         unsent = sum(len(event.delta) for event in self.events if isinstance(event, TextDelta))
         was_shown = self.text_length > unsent
         if was_shown:  # so the stream goes on as text, and only the reply is put right

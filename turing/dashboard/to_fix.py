@@ -17,6 +17,8 @@ from django.utils import timezone
 
 from agents.knowledge.models import KnowledgeBase
 from agents.models import Agent, Binding
+from agents.tools.services import kinds
+from agents.tools.services.models import Service
 from capabilities import newer_tools
 from capabilities.names import without_keys
 from llm_instances.budgets.accounts import share_used
@@ -29,8 +31,10 @@ from llm_instances.team_limits import FIX, TeamLimits
 from llm_instances.usage.asked_for import newer_tools_asked_for
 from llm_instances.usage.health import standing_failures
 from llm_instances.usage.links import last_days, ledger
+from llm_instances.usage.prices import INPUT, OUTPUT
 from llm_instances.usage.tallies.counting import DAYS_KEPT, Dimension
 from llm_instances.usage.tallies.reading import by_subject, subjects
+from llm_instances.vendors.retirements import Retirement
 from llm_instances.wires.causes import Cause
 from turing import health
 from turing.core import teams
@@ -59,6 +63,10 @@ _SHARE = Greatest(
 _REFUSALS: dict[str | None, str] = {
     Cause.CREDENTIAL: "The provider refuses its credential.",
     Cause.NO_CREDIT: "The provider refuses it for lack of credit.",
+}
+_SUCCESSORS = {
+    kinds.SPEECH.id: f"From that day {kinds.REALTIME_SPEAKER} speaks for it. Empty its model.",
+    kinds.PERPLEXITY.id: "Searches that it refuses go to another API. Empty its API.",
 }
 
 
@@ -255,12 +263,28 @@ def _retiring(found: Survey) -> Iterator[Finding]:
     dated = [(day, c) for c in found.connections if (day := _date(c.target.abilities.retires_on))]
     for day, connection in sorted(dated, key=lambda pair: pair[0]):
         if day <= today + RETIREMENT_NOTICE:
-            problem = (
-                f"{connection.endpoint.model} {'retires' if day >= today else 'retired'} on {day}."
-            )
+            advice = connection.retirement.advice if connection.retirement else ""
+            problem = str(Retirement(connection.endpoint.model, day, advice))
             page = _settings(connection.page)
             key = f"retiring:{connection.id}"
             yield Finding(key, connection.title, page, problem, "Choose another model", page)
+
+
+def _retiring_services(found: Survey) -> Iterator[Finding]:
+    for service in Service.objects.filter(enabled=True):
+        ending = service.retirement
+        if ending and ending.day <= timezone.localdate() + RETIREMENT_NOTICE:
+            problem = str(ending._replace(advice=_SUCCESSORS.get(service.kind, "")))
+            url = service.get_absolute_url()
+            yield Finding(f"closing:{service.pk}", str(service), url, problem, "Open it", url)
+
+
+def _assumed_prices(found: Survey) -> Iterator[Finding]:
+    for connection in found.connections:
+        doubt = connection.vendor.price_doubt(connection.endpoint)
+        if doubt and not connection.prices.keys() >= {INPUT, OUTPUT}:
+            key, page = f"assumed:{connection.id}", _settings(connection.page)
+            yield Finding(key, connection.title, page, doubt, "Open the instance", page)
 
 
 def _idle(found: Survey) -> Iterator[Finding]:
@@ -306,5 +330,7 @@ GROUPS = (
     Group("unmet", "Asked for by an agent, and never fires", "agents.view_agent", _unmet),
     Group("newer", "Tools that are newer than Turing", _INSTANCES, _newer_tools),
     Group("retiring", "Models near retirement", _INSTANCES, _retiring),
+    Group("closing", "Services near retirement", "services.change_service", _retiring_services),
+    Group("assumed", "Prices that rest on a guess", _INSTANCES, _assumed_prices),
     Group("idle", "Gates that are open and unused", _INSTANCES, _idle),
 )

@@ -1,10 +1,14 @@
 """What all endpoints other than chat share: grants, limits, failover and the reply's headers."""
 
 from abc import ABC, abstractmethod
+from calendar import timegm
+
+from django.utils.http import http_date
 
 from llm_instances.connection import Connection
 from llm_instances.failover import LACKING, Failover, Unsuitable
 from llm_instances.usage.ledger import cost_header
+from llm_instances.vendors.retirements import Retirement
 from turing.core.problems import Problem
 from turing.core.web.exchange import EVENT_STREAM, Exchange
 from turing.core.web.presence import WhileConnected
@@ -25,6 +29,7 @@ class RelayedRequest(ABC):
         self.payer = KeyPayer.of(key, end_user, model, exchange.headers)
         self.lost: Losses = {}
         self.instance_id = ""
+        self.retirement: Retirement | None = None
         self.content_type = "application/json"
 
     async def instances(self) -> Failover:
@@ -69,7 +74,7 @@ class RelayedRequest(ABC):
 
     async def _first_answer(self, failover: Failover) -> bytes:
         async def attempt(connection: Connection) -> bytes:
-            self.instance_id = connection.id
+            self.instance_id, self.retirement = connection.id, connection.retirement
             return await self.ask(connection, failover.retries)
 
         try:
@@ -85,4 +90,7 @@ class RelayedRequest(ABC):
             await self.exchange.respond(200, last, self.content_type, headers)
 
     def _headers(self) -> dict[str, str]:
-        return losses.header(self.lost) | self.payer.headers() | {INSTANCE_HEADER: self.instance_id}
+        headers = losses.header(self.lost) | self.payer.headers()
+        if self.retirement:  # RFC 8594
+            headers["sunset"] = http_date(timegm(self.retirement.day.timetuple()))
+        return headers | {INSTANCE_HEADER: self.instance_id}

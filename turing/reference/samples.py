@@ -21,7 +21,9 @@ from llm_instances.wires import wires
 _OTHER_MODELS = {
     "openai": ("gpt-4.1", "gpt-5-search-api"),
     "azure-openai": ("gpt-4.1",),
-    "anthropic": ("claude-sonnet-4-6",),
+    "anthropic": ("claude-sonnet-4-6", "claude-opus-5-5"),
+    "foundry": ("claude-sonnet-4-6",),
+    "bedrock-mantle": ("anthropic.claude-haiku-4-5",),
     "bedrock": ("anthropic.claude-sonnet-4-6", "amazon.nova-2-lite-v1:0"),
     "vertex": ("claude-sonnet-5-6", "claude-sonnet-4-6", "gemini-3.1-flash-image"),
     "gemini": ("gemini-3.1-flash-image",),

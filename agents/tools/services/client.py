@@ -27,13 +27,12 @@ class Refused(ToolError):
 async def send(
     service: Service, method: str, path: str, *, seconds: float = 30, **options: Any
 ) -> outbound.Fetched:
-    credentials = _credentials(service)
     reply = await outbound.fetch(
         method,
         service.endpoint(path),
         trusted=True,
         seconds=seconds,
-        headers={"authorization": credentials} if credentials else {},
+        headers=headers(service),
         **options,
     )
     if reply.status >= 300:
@@ -51,7 +50,7 @@ async def ask(service: Service, shape: type[T], method: str, path: str, **option
     try:
         return await asyncio.to_thread(read)
     except (ValueError, RecursionError):
-        raise _unreadable(service) from None
+        raise unreadable(service) from None
 
 
 def convert(service: Service, part: Any, shape: type[T]) -> T:
@@ -59,14 +58,19 @@ def convert(service: Service, part: Any, shape: type[T]) -> T:
     try:
         return msgspec.convert(part, shape)
     except ValueError:
-        raise _unreadable(service) from None
+        raise unreadable(service) from None
 
 
-def _unreadable(service: Service) -> ToolError:
+def unreadable(service: Service) -> ToolError:
     return ToolError(
         f"“{service}” did not answer as {service.get_kind_display()} does. "
         "An operator can check its URL under Services."
     )
+
+
+def headers(service: Service) -> dict[str, str]:
+    credentials = _credentials(service)
+    return {"authorization": credentials} if credentials else {}
 
 
 def _credentials(service: Service) -> str:

@@ -81,16 +81,25 @@ TRANSCRIPTION = ServiceKind(
     ),
 )
 
+SPEAKER, REALTIME_SPEAKER = "gpt-4o-mini-tts", "gpt-realtime-2.1-mini"
+
 SPEECH = ServiceKind(
     id="speech",
     label="Text to speech (OpenAI-compatible)",
     default_url="https://api.openai.com/v1",
-    endpoints=("/audio/speech",),
+    endpoints=("/audio/speech", "/realtime"),
     default_path="/v1",
     options_schema=schema(
-        model=text("Model", default="gpt-4o-mini-tts"),
+        model=text(
+            "Model", f"If empty: {REALTIME_SPEAKER} at OpenAI, and {SPEAKER} on any other host."
+        ),
         voice=text("Voice", default="alloy"),
-        format=text("Format", enum=["mp3", "opus", "aac", "flac", "wav"], default="mp3"),
+        format=text(
+            "Format",
+            "A realtime model always gives wav.",
+            enum=["mp3", "opus", "aac", "flac", "wav"],
+            default="mp3",
+        ),
         charactersPerMillion=_price("Price of a million characters", _UNLISTED),
     ),
 )

@@ -8,6 +8,7 @@ from agents.models import Agent, AgentRevision
 from agents.tools.services.kinds import KINDS
 from capabilities.schemas import setting_fault
 from llm_instances.models import InstanceCapability
+from llm_instances.vendors.retirements import Retirement, announced
 from turing.core.fields import (
     SecretField,
     require_secret_again,
@@ -66,3 +67,14 @@ class Service(Titled, TeamLimited):
     @property
     def host(self) -> str:
         return urlsplit(self.endpoint("")).netloc
+
+    @property
+    def is_at_openai(self) -> bool:
+        return f".{self.host}".endswith(".api.openai.com")
+
+    @property
+    def retirement(self) -> Retirement | None:
+        """The announced end of the model or the API that its options name."""
+        if self.option("api") == "sonar":
+            return announced("perplexity", "sonar")
+        return announced("openai", self.option("model") or "") if self.is_at_openai else None

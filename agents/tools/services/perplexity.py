@@ -14,12 +14,14 @@ from capabilities.events import Counts, Usage
 from capabilities.messages import Json
 from llm_instances.budgets.worst_case import ASSUMED_OUTPUT_TOKENS
 from llm_instances.usage.ledger import Payer
+from llm_instances.wires.fields import without
 from llm_instances.wires.usage_fields import PART, PRICED, TOTAL, Fields, unknown
 
 ANSWER_SECONDS = 300
 MOST_DOMAINS = 20
 _ANSWER_CONTROLS = ("model", "reasoningEffort", "structuredOutput")
 _CUT_SHORT = "The answer was cut short."
+_CLOSED = re.compile(r"deprecated|retired|sunset|no longer (available|supported)", re.I)
 
 
 class _SearchResult(Struct):
@@ -94,6 +96,23 @@ class _Completion(Struct):
 
 async def search(service: Service, query: str, config: Json, payer: Payer) -> Findings:
     api = _api(service, config)
+    try:
+        return await _search_on(api, service, query, config, payer)
+    except client.Refused as refusal:
+        if api != "sonar" or not (refusal.status in (404, 410) or _CLOSED.search(str(refusal))):
+            raise
+    api = "responses" if config.get("mode", "web") == "web" else "search"
+    findings = await _search_on(api, service, query, without(config, "model"), payer)
+    findings.notes.append(
+        f"Perplexity has closed its Sonar API, so its {api} API was asked, with no chosen model. "
+        "Empty the model in the tool's settings, and the service's API."
+    )
+    return findings
+
+
+async def _search_on(
+    api: str, service: Service, query: str, config: Json, payer: Payer
+) -> Findings:
     model = "search" if api == "search" else config.get("model", "sonar")
     model = model.removeprefix("perplexity/")
     fee = _fee(service) if api == "search" else None
@@ -107,12 +126,16 @@ async def search(service: Service, query: str, config: Json, payer: Payer) -> Fi
         )
     if isinstance(findings, ToolError):
         raise findings
-    findings.notes += unapplied(service, config)
+    findings.notes += _unapplied(api, config)
     return findings
 
 
 def unapplied(service: Service, config: Json) -> list[str]:
-    match _api(service, config):
+    return _unapplied(_api(service, config), config)
+
+
+def _unapplied(api: str, config: Json) -> list[str]:
+    match api:
         case "search":
             return not_applied("Perplexity's search API", config, *_ANSWER_CONTROLS)
         case "responses" if config.get("mode", "web") != "web":
@@ -198,15 +221,9 @@ async def _sonar(service: Service, query: str, config: Json) -> Paid:
         **_filters(config),
         **_format(config),
     )
-    try:
-        reply = await client.ask(
-            service, _Completion, "POST", "/chat/completions", json=body, seconds=ANSWER_SECONDS
-        )
-    except client.Refused as refusal:
-        if refusal.status in (404, 410):
-            fix = "Perplexity is retiring its Sonar API: empty the model in the tool's settings."
-            raise ToolError(f"{refusal} {fix}") from None
-        raise
+    reply = await client.ask(
+        service, _Completion, "POST", "/chat/completions", json=body, seconds=ANSWER_SECONDS
+    )
     choice = reply.choices[0] if reply.choices else _Completion.Choice()
     answer = re.sub(r"(?s)\A\s*<think>.*?</think>", "", choice.message.get("content") or "")
     hits = [result.hit() for result in reply.search_results or ()]

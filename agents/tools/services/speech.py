@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from agents import audio
 from agents.tools.base import ToolError
-from agents.tools.services import client
+from agents.tools.services import client, kinds
 from agents.tools.services.metering import ServicePurchase, metered
 from agents.tools.services.models import Service
 from capabilities.events import Usage
@@ -19,6 +19,10 @@ SPEAK_SECONDS = 120
 # For a budget's hold, before a recording's length is known: the leanest audio, the fastest talk.
 LEAST_BYTES_A_SECOND = 2000
 MOST_TOKENS_A_SECOND = 20
+# Likewise for a realtime model's reading: slow talk, and its transcript.
+MOST_TOKENS_A_CHARACTER = 3
+# Realtime lacks these of the Speech API's voices.
+_SPEECH_ONLY_VOICES = ("fable", "onyx", "nova")
 
 
 class _SpeechUsage(Struct):
@@ -69,27 +73,74 @@ async def transcribe(service: Service, file: File, payer: Payer, language: str =
     return transcript.text.strip()
 
 
+def speaking_model(service: Service) -> str:
+    """At OpenAI, a realtime model stands in for none, and for one that has retired."""
+    model, retirement = service.option("model"), service.retirement
+    if service.is_at_openai and (not model or (retirement and retirement.has_come)):
+        return kinds.REALTIME_SPEAKER
+    return model or kinds.SPEAKER
+
+
 async def speak(service: Service, text: str, payer: Payer, voice: str = "") -> File:
+    model, voice = speaking_model(service), voice or service.option("voice")
+    ask = _ask_realtime if "realtime" in model else _ask_speech_api
+    sound = await ask(service, model, text, voice, payer)
+    # Some servers have one format, whatever is asked for.
+    if not (media_type := audio.media_type(sound)):
+        raise ToolError(f"“{service}” sent no audio. An operator can check it under Services.")
+    return File(media_type, f"speech.{audio.SUFFIXES[media_type]}", sound)
+
+
+async def _ask_speech_api(
+    service: Service, model: str, text: str, voice: str, payer: Payer
+) -> bytes:
     body = {
-        "model": service.option("model"),
+        "model": model,
         "input": text,
-        "voice": voice or service.option("voice"),
+        "voice": voice,
         "response_format": service.option("format"),
     }
-    purchase = ServicePurchase(service, body["model"], text, lambda: speaking_price(service, text))
+    purchase = ServicePurchase(service, model, text, lambda: speaking_price(service, text))
     async with metered(payer, purchase):
         purchase.usage.cost_usd = purchase.most_usd()
         sent = await client.send(service, "POST", "/audio/speech", json=body, seconds=SPEAK_SECONDS)
-    # Some servers have one format, whatever is asked for.
-    if not (media_type := audio.media_type(sent.content)):
-        raise ToolError(f"“{service}” sent no audio. An operator can check it under Services.")
-    return File(media_type, f"speech.{audio.SUFFIXES[media_type]}", sent.content)
+    return sent.content
 
 
-def speaking_price(service: Service, text: str) -> Decimal | None:
+async def _ask_realtime(service: Service, model: str, text: str, voice: str, payer: Payer) -> bytes:
+    from agents.tools.services import realtime_speech  # loads websockets
+
+    if voice in _SPEECH_ONLY_VOICES:
+        raise ToolError(
+            f"{model} has no voice {voice}. Choose another, such as marin, in the tool's settings "
+            "or under Services."
+        )
+    most = MOST_TOKENS_A_CHARACTER * len(text)
+    prompt = len(realtime_speech.INSTRUCTIONS + text)
+
+    def price(read: int, written: int, spoken: int) -> Decimal | None:
+        counts = {"input_tokens": read, "output_tokens": written, "output_audio_tokens": spoken}
+        return speaking_price(service, text, **counts)
+
+    purchase = ServicePurchase(service, model, text, lambda: price(prompt, most, most), most)
+    async with metered(payer, purchase):
+        purchase.usage.cost_usd = purchase.most_usd()  # until the response says what it used
+        sound, end = await realtime_speech.read_aloud(service, model, text, voice, SPEAK_SECONDS)
+        if used := end.usage:
+            read, written = used.input_tokens or 0, used.output_tokens or 0
+            spoken = used.output_token_details and used.output_token_details.audio_tokens
+            cost = price(read, written, min(spoken or written, written))
+            purchase.usage = Usage(read, written, cost_usd=cost)
+    if end.status != "completed":
+        raise ToolError(f"“{service}” did not read it all: its response was {end.status!s:.40}.")
+    return sound
+
+
+def speaking_price(service: Service, text: str, **tokens: int) -> Decimal | None:
     if (price := service.option("charactersPerMillion")) is not None:
         return Decimal(str(price)) * len(text) / 10**6
-    return _list_price(service, input_characters=len(text))
+    counts = tokens or {"input_characters": len(text)}
+    return _list_price(service, speaking_model(service), **counts)
 
 
 def transcribing_price(
@@ -100,6 +151,7 @@ def transcribing_price(
         return Decimal(str(price)) * Decimal(str(seconds)) / 3600 if seconds or not price else None
     return _list_price(
         service,
+        service.option("model"),
         audio_seconds=seconds,
         input_audio_seconds=seconds,
         input_tokens=audio_tokens,
@@ -108,12 +160,11 @@ def transcribing_price(
     )
 
 
-def _list_price(service: Service, **counts: float) -> Decimal | None:
+def _list_price(service: Service, model: str, **counts: float) -> Decimal | None:
     from genai_prices import Usage, calc_price  # slow to import
 
-    model, url = service.option("model"), service.endpoint("")
     try:
-        found = calc_price(Usage(**counts), model, provider_api_url=url)
+        found = calc_price(Usage(**counts), model, provider_api_url=service.endpoint(""))
     except LookupError:
         return None
     # Zero means that the list prices something other than what was counted.

@@ -2,6 +2,9 @@
 
 from capabilities.descriptor import Capability, Fragment, Kind, Provider, Triggers
 
+# Some models need it, and the SDK does not say which.
+BETA = "fast-mode-2026-02-01"
+
 FAST_MODE = Capability(
     key="anthropic-fast-mode",
     label="Fast Mode",
@@ -9,6 +12,6 @@ FAST_MODE = Capability(
     kind=Kind.REQUEST_OPTION,
     provider=Provider.ANTHROPIC,
     category="Cost",
-    wires={"anthropic": lambda _: Fragment({"speed": "fast"})},
+    wires={"anthropic": lambda _: Fragment({"speed": "fast"}, betas=(BETA,))},
     triggers=Triggers(fields=("speed",), betas=("fast-mode",)),
 )
