@@ -30,6 +30,7 @@ from llm_instances.billing.api import VendorAccountViewSet
 from llm_instances.budgets.api import BudgetViewSet
 from llm_instances.probes.api import ProbeViewSet
 from llm_instances.usage.api import UsageViewSet
+from llm_instances.usage.prices_api import PricesViewSet
 from turing.alerts.api import AlertChannelViewSet
 from turing.core.audit.api import AuditViewSet
 from turing.core.jobs.api import JobViewSet
@@ -72,6 +73,7 @@ router.register("memory", MemoryViewSet)
 router.register("distillation/(?P<distillationId>[^/]+)/tuning", TuningViewSet)
 router.register("distillation", DistillationViewSet)
 router.register("usage", UsageViewSet)
+router.register("prices", PricesViewSet)
 router.register("budget", BudgetViewSet)
 router.register("provider-account", ProviderAccountViewSet)
 router.register("vendor-account", VendorAccountViewSet)

@@ -11,6 +11,7 @@ from llm_instances.billing.models import VendorAccount
 from llm_instances.budgets.models import Budget, name_subjects
 from llm_instances.dependants import labels
 from llm_instances.models import InstanceCapability, LlmInstance, ProviderAccount, TeamInstance
+from llm_instances.usage.models import PriceList
 from turing.alerts.models import Channel
 from turing.core.audit import watch
 from turing.core.models import Team, Token
@@ -26,6 +27,7 @@ def watch_all() -> None:
     # A subject may be an end user's id. The name tells the others.
     watch(Budget, "budget", secret=["subject"], name=_budget_name)
     watch(VendorAccount, "vendor-account", ignored=["job"])
+    watch(PriceList, "price-list", ignored=["data", "fetched_at"])
     watch(Channel, "alert-channel")
 
     attached = {

@@ -27,6 +27,7 @@ turing rotatekeys   Encrypt everything again with the first of those keys.
 turing backup FILE  Write the SQLite database and the data folder to a .tar.gz file.
 turing restore FILE Fill the data folder from such a file.
 turing movefiles    Move this machine's stored files to the bucket.
+turing prices       Refresh the price list, or reset it.
 turing erase ID     Erase an end user's conversations, files and memories.
 turing worker       Run jobs, for a deployment with Redis.
 turing beat         Start scheduled jobs and recover lost ones, for a deployment with Redis.

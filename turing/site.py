@@ -45,6 +45,7 @@ SIDEBAR = {
         ),
         _changelist("Usage", "monitoring", "usage", "usagerecord", own="gateway.own_keys"),
         SidebarItem("Chargeback", "request_quote", "chargeback"),
+        SidebarItem("Prices", "sell", "prices", "usage.view_pricelist"),
         _changelist("Budgets", "savings", "budgets", "budget"),
         _changelist("Usage import", "receipt_long", "billing", "vendoraccount"),
         _changelist("Probes", "labs", "probes", "probedinstance"),

@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from agents.admin.approvals import approvals
 from agents.admin.tabs import choose_agent
 from agents.review import pages as review
-from llm_instances.usage import summary_page
+from llm_instances.usage import prices_page, summary_page
 from turing.core import lockout
 from turing.dashboard import to_fix, usage
 
@@ -30,5 +30,6 @@ urlpatterns = [
     path("admin/home/to-fix/", admin.site.admin_view(to_fix.panel), name="home-to-fix"),
     path("admin/home/usage/", admin.site.admin_view(usage.panel), name="home-usage"),
     path("admin/chargeback/", admin.site.admin_view(summary_page.show), name="chargeback"),
+    path("admin/prices/", admin.site.admin_view(prices_page.show), name="prices"),
     path("admin/", admin.site.urls),
 ]

@@ -4,11 +4,13 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from llm_instances.usage import retention, running
+from llm_instances.usage import price_refresh, retention, running
+from llm_instances.usage.models import PriceList
 from llm_instances.usage.tallies import keeping
 from llm_instances.usage.tallies.counting import Dimension
-from turing.core.jobs import Later, Run, job
+from turing.core.jobs import JobFailed, Later, Run, job
 from turing.core.models import Job
+from turing.core.problems import Problem
 
 EVERY = timedelta(minutes=5)
 WAIT_SECONDS = 5
@@ -56,3 +58,25 @@ def delete_old_rows(run: Run) -> dict[str, int]:
         run.check()
         time.sleep(REST_SECONDS)
     return {"rows": deleted}
+
+
+@job(
+    "usage.prices",
+    title="Refresh prices",
+    every=timedelta(days=1),
+    only_if=lambda: PriceList.objects.filter(daily=True).exists(),
+    keep=timedelta(days=30),
+)
+def refresh_prices(run: Run) -> dict[str, int]:
+    scheduled = PriceList.objects.filter(daily=True)
+    if not (last := scheduled.first()):
+        return {}
+    try:
+        row = price_refresh.download(last.url, daily=True)
+    except Problem as problem:
+        raise JobFailed(problem.detail) from None
+    with run.step():
+        # An operator may have chosen otherwise during the download.
+        if scheduled.select_for_update().filter(url=last.url).first():
+            row.save()
+    return {"models": row.model_count}

@@ -1,16 +1,24 @@
 """Vendors' list prices, from genai-prices. Its own sums are too slow to run for every call."""
 
 import asyncio
+import logging
+import threading
 import time
+import zlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+import msgspec
+
+from llm_instances.usage.models import PriceList
+from turing.core import config_cache, db
+
 if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot
-    from genai_prices.types import ModelInfo, Provider
+    from genai_prices.types import ModelInfo, ModelPrice, Provider
 
 # For each rate, its steps from the highest down: the input tokens above which a price holds.
 Rates = Mapping[str, tuple[tuple[int, Decimal], ...]]
@@ -39,11 +47,64 @@ _NAMES = {
     "requests_kcount": "requestsPerThousand",
 }
 
+# What `parse` raises for a list that is damaged, or in a format that it does not know.
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
+logger = logging.getLogger(__name__)
+_switching = threading.Lock()
+_digest = ""  # of the download in use. Empty: the release's own list.
+
 
 async def load() -> None:
     """Await it before pricing on an event loop, which reading the list would stall."""
+    if await config_cache.cached("price-list", _stored_digest) != _digest:
+        await asyncio.wrap_future(db.submit(catch_up))
     if not _snapshot.cache_info().currsize:
         await asyncio.to_thread(_snapshot)
+
+
+def catch_up() -> None:
+    """Switch to the list that an operator has chosen, if this process has not yet."""
+    global _digest
+    if _stored_digest() == _digest:
+        return
+    from genai_prices.data_snapshot import set_custom_snapshot
+
+    with _switching:
+        row = PriceList.objects.first()
+        if (digest := row.digest if row else "") == _digest:
+            return
+        try:
+            set_custom_snapshot(parse(zlib.decompress(row.data)) if row else None)
+        except (*UNREADABLE, zlib.error):
+            logger.exception("The downloaded price list cannot be read, so the release's is used.")
+            set_custom_snapshot(None)
+        for each in (_snapshot, first_listed, _rates):
+            each.cache_clear()
+        _digest = digest
+
+
+def parse(content: bytes) -> "DataSnapshot":
+    """Read a download. The library's public reader would make the request itself, unbounded."""
+    from genai_prices.data_snapshot import DataSnapshot
+    from genai_prices.data_units import unit_data
+    from genai_prices.types import _providers_from_raw
+    from genai_prices.units import UnitRegistry
+
+    raw = msgspec.json.decode(content)
+    units, providers = (raw["units"], raw["providers"]) if type(raw) is dict else (unit_data, raw)
+    registry = UnitRegistry(units)
+    read = _providers_from_raw(providers, registry)
+    return DataSnapshot(read, from_auto_update=True, _registry=registry)
+
+
+def is_sound(model: "ModelInfo") -> bool:
+    """Whether each of the model's standard rates is an amount of money."""
+    try:
+        rates = _in_steps(model.get_prices(datetime.now(UTC), {}))
+        return all(price.is_finite() and price >= 0 for each in rates.values() for _, price in each)
+    except UNREADABLE:
+        return False
 
 
 def listed(provider: str, models: tuple[str, ...], tier: str) -> Rates:
@@ -60,8 +121,6 @@ def first_listed(provider: str, models: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=1024)
 def _rates(provider_id: str, models: tuple[str, ...], tier: str, minute: int) -> Rates:
-    from genai_prices.types import TieredPrices
-
     found = next(filter(None, (_find(provider_id, name) for name in models)), None)
     if found is None:
         return {}
@@ -78,8 +137,13 @@ def _rates(provider_id: str, models: tuple[str, ...], tier: str, minute: int) ->
             for variant in model.price_variants or ()
         ):
             return {}
-    prices = vars(model.get_prices(now, context))
-    rates = {}
+    return _in_steps(model.get_prices(now, context))
+
+
+def _in_steps(given: "ModelPrice") -> Rates:
+    from genai_prices.types import TieredPrices
+
+    prices, rates = vars(given), {}
     for key, name in _NAMES.items():
         price = prices.get(key)
         if isinstance(price, TieredPrices):
@@ -90,7 +154,10 @@ def _rates(provider_id: str, models: tuple[str, ...], tier: str, minute: int) ->
     return rates
 
 
-@lru_cache(maxsize=1024)
+def _stored_digest() -> str:
+    return PriceList.objects.values_list("digest", flat=True).first() or ""
+
+
 def _find(provider: str, model: str) -> "tuple[Provider, ModelInfo] | None":
     try:
         return _snapshot().find_provider_model(model, None, provider, None)

@@ -5,7 +5,10 @@ from django.db import models
 from django.utils import timezone
 
 from llm_instances.usage.tags import STORED_LENGTH
-from turing.core.ownership import Internal, OfTeam
+from turing.core import config_cache
+from turing.core.fields import validate_endpoint
+from turing.core.models.base import AtomicModel
+from turing.core.ownership import Internal, OfTeam, Shared
 
 
 class PlanRecord(models.Model):
@@ -214,3 +217,26 @@ class TallyMark(models.Model):
 
     def __str__(self) -> str:
         return f"Through call {self.through}"
+
+
+class PriceList(AtomicModel):
+    """A download that replaces the release's price list. There is one at most."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, editable=False)  # always 1
+    url = models.CharField("URL", max_length=1000, validators=[validate_endpoint])
+    daily = models.BooleanField(default=False)
+    fetched_at = models.DateTimeField()
+    digest = models.CharField(max_length=64)
+    model_count = models.PositiveIntegerField()
+    data = models.BinaryField()  # compressed
+
+    ownership = Shared()
+
+    class Meta:
+        default_permissions = ("view", "change")
+
+    def __str__(self) -> str:
+        return "Price list"
+
+
+config_cache.watch(PriceList)

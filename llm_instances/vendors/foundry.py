@@ -45,6 +45,6 @@ FOUNDRY = Foundry(
     model_options=("baseModel",),
     newest=claude_models.NEWEST,
     model_rules=claude_models.RULES,
-    lacks=frozenset({"anthropic-fast-mode", "anthropic-advisor"}),
+    lacks=frozenset({"anthropic-fast-mode", "anthropic-advisor", "anthropic-inference-geo"}),
     price_provider="azure",
 )

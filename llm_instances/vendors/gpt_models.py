@@ -57,7 +57,7 @@ RULES: tuple[ModelRule, ...] = (
     (r"gpt-5\.\d-chat", {"efforts": ("medium",), "reasons_by_default": True}),
     (r"\bo[134]\b", {"efforts": _GRADES, "context_window": 200_000, "max_output_tokens": 100_000}),
     (r"gpt-[34]|gpt-5-chat|-search-", _PLAIN),
-    (r"gpt-4|gpt-5[.\d]*-chat", {"context_window": 128_000, "max_output_tokens": 16_384}),
+    (r"gpt-(4|audio)|gpt-5[.\d]*-chat", {"context_window": 128_000, "max_output_tokens": 16_384}),
     (r"gpt-4\.1", {"context_window": 1_047_576, "max_output_tokens": 32_768}),
     (r"gpt-3|gpt-4(-|$)", {"max_output_tokens": 4096, "pdf": False}),
     (r"gpt-3|gpt-4(-|$)", {"unsupported": {"structured-outputs", *_HOSTED_TOOLS}}),

@@ -108,7 +108,7 @@ class MarkedTextDecoder(Decoder):
 
     @property
     def _effort(self) -> str:
-        return str(self.request.plan.active.get("reasoning-effort", {}).get("effort"))
+        return str(self.request.plan.active.get("reasoning-effort", {}).get("value"))
 
     def _learn(self, *, thinks_first: bool) -> None:
         """One reply without the tag settles it, so that no prompt can teach an ordinary model."""

@@ -146,6 +146,8 @@ REST = {
     "/api/metrics": {"GET": READERS},
     **read_only("usage", READERS | OWNERS),
     "/api/usage/summary": {"GET": USERS},  # but for readers, only of their own calls
+    "/api/prices/current": {"GET": READERS},
+    **under("/api/prices", "POST", OPERATORS, "refresh", "reset"),
     **collection("budget", AUDITORS, OPERATORS),
     "/api/budget/*/spent": {"GET": AUDITORS},
     **collection("vendor-account", AUDITORS, OPERATORS),
@@ -201,6 +203,7 @@ PAGES = {
     **extra("llm_instances/provideraccount", OPERATORS, OPERATORS, "*/models"),
     **extra("home", READERS, READERS, "to-fix", "usage"),
     **pages("usage/usagerecord", READERS | OWNERS),
+    "/admin/prices/": {"GET": READERS, "POST": OPERATORS},
     "/admin/chargeback/": {"GET POST": USERS},
     **pages("budgets/budget", AUDITORS, OPERATORS),
     **pages("billing/vendoraccount", AUDITORS, OPERATORS),

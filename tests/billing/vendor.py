@@ -13,6 +13,7 @@ from openai.types.admin.organization import (
 from llm_instances.billing import jobs
 from llm_instances.billing.periods import period
 from tests.support.provider import Answer
+from tests.support.referee import typed
 from turing.core.jobs.runner import claim, perform
 from turing.core.models import Job
 
@@ -75,7 +76,7 @@ class Vendor:
             "next_page": f"page={last}" if more else None,
         }
         if kind in TYPES:
-            TYPES[kind].model_validate(page := page | {"object": "page"})
+            page = typed(TYPES[kind], page | {"object": "page"})
         return Answer(page)
 
     def bucket(self, kind, start):

@@ -11,6 +11,7 @@ from llm_instances import failover
 from llm_instances.budgets.models import Budget, Reservation
 from llm_instances.models import InstanceCapability
 from llm_instances.usage.models import UsageRecord
+from llm_instances.vendors.retirements import Retirement
 from tests.support.gateway import Gateway, degraded, make_route
 from tests.support.live import KEY, make_instance
 from tests.support.provider import Answer, sse
@@ -290,6 +291,14 @@ def test_azures_client_names_the_model_in_the_path(gateway, provider, on):
     assert [value for name, value in parts(provider.requests[0]) if name == "model"] == [
         b"whisper-1"
     ]
+
+
+def test_a_client_hears_that_the_speech_api_closes(gateway, provider, on, monkeypatch):
+    provider.answer(SOUND, Answer({"error": {"message": "No such model"}}, 404))
+    model = on("tts-1").slug
+    assert send(gateway, "/audio/speech", model).headers["sunset"].startswith("Wed, 06 Jan 2027")
+    monkeypatch.setattr(Retirement, "has_come", True)
+    assert "That ends OpenAI's Speech API" in send(gateway, "/audio/speech", model).text
 
 
 def test_azure_gets_its_own_path(gateway, provider, on):

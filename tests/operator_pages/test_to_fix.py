@@ -165,6 +165,14 @@ def test_models_are_listed_from_90_days_before_they_retire(operator):
     assert list(findings(operator, "retiring")) == ["-1", "90"]
 
 
+def test_an_azure_deployment_of_unknown_type_is_listed(operator):
+    for title, options in (("unknown", {}), ("said", {"deploymentType": "global"})):
+        make_instance(
+            "azure-openai", "http://127.0.0.1:9", title=title, provider_options_json=options
+        )
+    assert list(findings(operator, "assumed")) == ["unknown"]
+
+
 def test_a_budget_is_listed_from_its_warning_to_those_who_may_see_it(operator, author):
     later = timezone.now() + timedelta(hours=1)
     for period, usd in (("day", 8), ("week", "7.99"), ("minute", 10)):

@@ -12,6 +12,7 @@ from agents.tools.services import speech
 from agents.tools.services.models import Service
 from llm_instances.budgets.models import Account, Budget, Reservation
 from llm_instances.usage.models import UsageRecord
+from llm_instances.vendors.retirements import Retirement
 from tests.support.chat import talk_on
 from tests.support.live import eventually, log_in
 from tests.support.provider import Answer
@@ -141,7 +142,9 @@ def test_speech_is_held_to_a_budget(api, provider, server, options, refusal):
     assert not Reservation.objects.exists()
 
 
-def test_the_list_prices_speech_on_its_own_host_and_in_its_own_units():
+def test_the_list_prices_speech_on_its_own_host_and_in_its_own_units(monkeypatch):
+    monkeypatch.setattr(Retirement, "has_come", False)
+
     def service(kind, model, url=""):
         return Service(kind=kind, url=url, options_json={"model": model})
 

@@ -112,6 +112,14 @@ def test_a_sonar_model_takes_every_control(search, server, api):
     assert float(searches(api)[0]["costUsd"]) == 0.00519
 
 
+def test_a_search_that_sonar_has_closed_on_goes_to_the_agent_api(search, server):
+    make_service("perplexity", server.answer(Answer({"error": "Gone"}, 410), response(TIDES)))
+    call = search({"model": "sonar-pro"})
+    assert [seen.path for seen in server.requests] == ["/chat/completions", "/v1/responses"]
+    assert server.bodies[1]["model"] == "perplexity/sonar"
+    assert not call["isError"] and "closed its Sonar API" in call["result"]
+
+
 def test_bare_citations_stand_in_for_search_results(search, server):
     choice = {"message": {"content": "<think>Hm.</think>Six [1]."}}
     make_service("perplexity", server, {"api": "sonar"})

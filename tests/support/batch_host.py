@@ -4,11 +4,17 @@ import json
 import re
 import time
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.parser import BytesParser
+
+from anthropic.types.messages import MessageBatch, MessageBatchIndividualResponse
+from google.genai.batches import _BatchJob_from_mldev
+from google.genai.types import BatchJob, JobState
+from openai.types import Batch, FileDeleted
 
 from tests.support.chat import dialect
 from tests.support.provider import Answer
+from tests.support.referee import typed, uploaded
 
 KEY_HEADERS = {"x-api-key": "anthropic", "x-goog-api-key": "gemini"}
 ANTHROPIC_COUNTS = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
@@ -54,12 +60,12 @@ class BatchHost:
             purpose, file = BytesParser().parsebytes(head + seen.data).get_payload()
             assert purpose.get_payload() == "batch"
             self.files[name := f"file-{len(self.files)}"] = file.get_payload(decode=True)
-            return Answer({"id": name})
+            return Answer(uploaded(name, self.files[name], "batch"))
         if path.startswith("/files/"):
             name = path.split("/")[2]
             if seen.method == "DELETE":
                 self.files[name] = None
-                return Answer({"deleted": True})
+                return Answer(typed(FileDeleted, {"id": name, "object": "file", "deleted": True}))
             return Answer(self.files[name])
         if path.endswith(("/batches", ":batchGenerateContent")):
             if seen.method == "POST":
@@ -95,20 +101,26 @@ class BatchHost:
     def describe(self, batch):
         if batch.wire == "anthropic":
             count = {"succeeded" if batch.ending else "processing": len(batch.requests)}
-            return {
+            created = datetime.fromtimestamp(batch.created, UTC)
+            about = {
                 "id": batch.id,
+                "type": "message_batch",
                 "processing_status": "ended" if batch.ending else "in_progress",
                 "request_counts": ANTHROPIC_COUNTS | count,
-                "created_at": datetime.fromtimestamp(batch.created, UTC).isoformat(),
+                "created_at": created.isoformat(),
+                "expires_at": (created + timedelta(days=1)).isoformat(),
             }
+            return typed(MessageBatch, about)
         if batch.wire == "gemini":
             state = {"": "running", "completed": "succeeded"}.get(batch.ending, batch.ending)
             about = {"displayName": batch.label, "state": f"BATCH_STATE_{state.upper()}"}
             if batch.ending:
                 about["output"] = {"inlinedResponses": {"inlinedResponses": self.lines(batch)}}
-            return {"name": f"batches/{batch.id}", "metadata": about}
+            return read_by_google({"name": f"batches/{batch.id}", "metadata": about})
         about = {"id": batch.id, "status": batch.ending or "in_progress"}
         about |= {"created_at": int(batch.created), "metadata": {"turing": batch.label}}
+        about |= {"object": "batch", "completion_window": batch.sent["completion_window"]}
+        about["endpoint"] = batch.sent["endpoint"]
         about["input_file_id"] = batch.sent["input_file_id"]
         if len(batch.requests) > self.most_queued:
             error = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached."}
@@ -120,7 +132,7 @@ class BatchHost:
                 for kind, ok in (("output", True), ("error", False)):
                     chosen = [x for x in lines if ("200" in str(x["response"])[:20]) == ok]
                     self.files[f"{batch.id}-{kind}"] = _jsonl(chosen)
-        return about
+        return typed(Batch, about)
 
     def lines(self, batch):
         """Backwards, as no provider promises an order."""
@@ -137,8 +149,11 @@ class BatchHost:
                 {"type": "errored", "error": {"type": "error", "error": error}},
                 {"type": "canceled" if batch.cancelled else "expired"},
             )
-            return {"custom_id": name, "result": results[case]}
+            return typed(
+                MessageBatchIndividualResponse, {"custom_id": name, "result": results[case]}
+            )
         if batch.wire == "gemini":
+            del error["type"]
             unrun = {"code": 1, "message": "It never ran."}
             results = ({"response": body}, {"error": error | {"code": 3}}, {"error": unrun})
             return {"metadata": {"key": name}} | results[case]
@@ -148,6 +163,17 @@ class BatchHost:
             {"response": None, "error": {"code": f"batch_{batch.ending}", "message": "Not run."}},
         )
         return {"custom_id": name} | results[case]
+
+
+def read_by_google(operation):
+    """Google's SDK has no type for the wire, so its reader must find what the mock meant."""
+    job = BatchJob._from_response(response=_BatchJob_from_mldev(operation), kwargs={})
+    assert job.state in list(JobState)
+    if output := operation["metadata"].get("output"):
+        lines = output["inlinedResponses"]["inlinedResponses"]
+        read = [each for each in job.dest.inlined_responses if each.response or each.error]
+        assert [each.metadata for each in read] == [line["metadata"] for line in lines]
+    return operation
 
 
 def _jsonl(lines):

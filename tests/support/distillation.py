@@ -10,7 +10,7 @@ from agents.chat.store import dump
 from agents.models import Conversation, Turn
 from capabilities.messages import Message, Text
 from tests.support.provider import Answer
-from tests.support.referee import validate
+from tests.support.referee import typed, uploaded, validate
 from turing.core.jobs.runner import claim, perform
 from turing.core.models import Job
 
@@ -58,8 +58,7 @@ class Tuner:
 
         event = {"id": f"ev-{len(self.events)}", "object": "fine_tuning.job.event", "created_at": 1}
         event |= {"level": "info", "message": message, **fields}
-        FineTuningJobEvent.model_validate(event)
-        self.events.insert(0, event)
+        self.events.insert(0, typed(FineTuningJobEvent, event))
 
     def finish(self):
         self.jobs[0] |= {"status": "succeeded", "fine_tuned_model": "ft:1", "trained_tokens": 900}
@@ -93,7 +92,9 @@ class Tuner:
         raise LookupError(seen.path)
 
     def _job(self, name):
-        return next(job for job in self.jobs if job["id"] == name)
+        from openai.types.fine_tuning import FineTuningJob
+
+        return typed(FineTuningJob, next(job for job in self.jobs if job["id"] == name))
 
     def _upload(self, seen):
         from openai.types import FilePurpose
@@ -106,7 +107,7 @@ class Tuner:
         assert form["file"].get_filename().endswith(".jsonl")
         name = f"file-{len(self.server.requests)}"
         self.files[name] = form["file"].get_payload(decode=True)
-        return Answer({"id": name, "object": "file"})
+        return Answer(uploaded(name, self.files[name], form["purpose"].get_payload()))
 
     def _create(self, body):
         from openai.types.fine_tuning import FineTuningJob, JobCreateParams
@@ -115,9 +116,9 @@ class Tuner:
         assert body["training_file"] in self.files
         job = {"id": f"ftjob-{len(self.jobs)}", "object": "fine_tuning.job", "created_at": 1}
         job |= {"status": "validating_files", "hyperparameters": {}, "organization_id": "org"}
-        job |= {"result_files": [], "seed": 1, "error": None, **body}
-        FineTuningJob.model_validate(job)
-        self.jobs.insert(0, job)
+        job |= {"result_files": [], "seed": 1, "error": None}
+        job |= {name: body[name] for name in body.keys() & FineTuningJob.model_fields}
+        self.jobs.insert(0, typed(FineTuningJob, job))
         return self.after_create() if self.after_create else Answer(job)
 
 

@@ -9,6 +9,20 @@ def validate(params, body):
     _drain(_adapter(params).validate_python(body, extra="forbid", strict=True))
 
 
+def typed(model, reply):
+    """A mock's reply, once the SDK's response type has accepted it, field for field."""
+    model.model_validate(reply, extra="forbid")
+    return reply
+
+
+def uploaded(name, data, purpose):
+    """OpenAI's reply to an upload."""
+    from openai.types import FileObject
+
+    file = {"id": name, "object": "file", "bytes": len(data), "created_at": 1, "purpose": purpose}
+    return typed(FileObject, file | {"filename": f"{name}.jsonl", "status": "processed"})
+
+
 def pieces(text):
     """A short text in thirds, and a long one in deltas as small as a model's."""
     size = 4 if len(text) > 500 else len(text) // 3 + 1

@@ -288,3 +288,17 @@ def test_a_reservation_has_the_same_factors():
     assert "cacheStorage" in worst("gemini", "", cached=True).why_unknown
     assert worst("gemini", "", "gemini-code-execution").usd > 0
     assert worst("gemini", "gemini-2.5-flash-image").usd > 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "prices", "usd"),
+    [
+        ("global", {}, "0.0035"),
+        ("data-zone-eu", {}, "0.00385"),
+        ("regional", {}, None),
+        ("regional", {"regions": {"regional": 1.2}}, "0.0042"),
+    ],
+)
+async def test_an_azure_deployment_is_priced_by_its_type(bought, kind, prices, usd):
+    cost = await bought("azure-openai", "gpt-4o", options={"deploymentType": kind}, prices=prices)
+    assert cost.usd == (usd and Decimal(usd))

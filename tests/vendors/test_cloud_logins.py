@@ -76,7 +76,10 @@ async def test_a_client_secret_buys_one_token_until_it_ends(upstream, authority,
     for _ in range(2):
         await transport.fetch(connection, LIST)
     [asked] = forms(authority)
-    assert (asked["client_secret"], asked["scope"]) == (["client-secret"], [entra.SCOPE])
+    assert (asked["client_secret"], asked["scope"]) == (
+        ["client-secret"],
+        [connection.vendor.entra_scope],
+    )
     assert upstream.requests[1].headers["authorization"] == f"Bearer {TOKEN}"
     assert "client-secret" not in str(upstream.requests)
     later = time.time() + 3500

@@ -9,9 +9,9 @@ from tests.support.dialects import openai_chat
 LONE = "It is 2 < 3.\n</think>\n\nYes."
 
 
-def streamed(pieces, model="any"):
+def streamed(pieces, model="any", connection=None):
     """The events, drained as each piece comes, and the reply."""
-    connection = connect("openai-compatible", model, "http://127.0.0.1:9")
+    connection = connection or connect("openai-compatible", model, "http://127.0.0.1:9")
     decoder, events = connection.endpoint.wire.decoder(request_for(connection, stream=True)), []
     for piece in pieces:
         decoder.content(piece)
@@ -63,3 +63,15 @@ def test_an_unknown_models_stream_is_put_right_afterwards_and_told():
 )
 def test_an_answer_that_speaks_of_the_tag_is_left_alone(answer, cut):
     assert streamed(cut(answer))[0] == [TextDelta(answer)]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "is_learned"),
+    [([LONE], True), (["Plain.", LONE], False), ([LONE, "Plain.", LONE], False)],
+)
+def test_a_model_that_has_always_thought_first_is_taken_to(earlier, is_learned):
+    connection = connect("openai-compatible", "any", "http://127.0.0.1:9")
+    for reply in earlier:
+        assert streamed(reply, connection=connection)[1].message.text in ("Yes.", "Plain.")
+    events, _ = streamed(LONE, connection=connection)
+    assert (events == [ReasoningDelta("It is 2 < 3.\n"), TextDelta("Yes.")]) == is_learned

@@ -73,6 +73,7 @@ ROLES = {
         "llm_instances.*",
         "mcp_servers.*",
         "services.*",
+        "usage.change_pricelist",
     ),
     AUTHOR: _AUTHOR,
     CHAT_USER: _CHAT,

@@ -275,7 +275,7 @@ def _retiring_services(found: Survey) -> Iterator[Finding]:
         ending = service.retirement
         if ending and ending.day <= timezone.localdate() + RETIREMENT_NOTICE:
             problem = str(ending._replace(advice=_SUCCESSORS.get(service.kind, "")))
-            url = service.get_absolute_url()
+            url = reverse("admin:services_service_change", args=[service.pk])
             yield Finding(f"closing:{service.pk}", str(service), url, problem, "Open it", url)
 
 

@@ -10,6 +10,7 @@ from agents.bulk.datasets.rows import expected_for, messages_for
 from agents.chat.compiled import CompiledAgent
 from capabilities.events import Usage
 from llm_instances.connection import Connection
+from llm_instances.usage import list_prices
 from llm_instances.usage.estimates import CHARACTERS_PER_TOKEN, prompt_tokens
 from llm_instances.usage.prices import cost
 from turing.core.money import dollars
@@ -48,6 +49,7 @@ def estimate(
         usages.append(Usage(prompt_tokens(request), min(output, cap or output)))
     calls = dataset.row_count * repeats
     scale = Decimal(calls) / (len(usages) or 1)
+    list_prices.catch_up()
     prices = [cost(connection, connection.endpoint.model, usage) for usage in usages]
     known = [price for price in prices if price is not None]
     is_priced = len(known) == len(prices)

@@ -17,6 +17,7 @@ from agents.revisions.running import DRAFT, agent_at
 from capabilities.events import Usage
 from capabilities.registry import registry
 from llm_instances.connection import Connection
+from llm_instances.usage import list_prices
 from llm_instances.usage.estimates import CHARACTERS_PER_TOKEN, prompt_tokens
 from llm_instances.usage.prices import cost
 from turing.core.problems import Problem
@@ -74,6 +75,7 @@ def forecast(replay: Replay, user: User) -> Forecast:
             shown = prompt + 2 * answer + len(preference.INSTRUCTION) // CHARACTERS_PER_TOKEN
             calls += [(judge, Usage(shown, preference.USUAL_TOKENS))] * 2
 
+    list_prices.catch_up()
     prices = [(each, cost(each, each.endpoint.model, usage)) for each, usage in calls]
     unpriced = dict.fromkeys(each.title for each, price in prices if price is None)
     notes = ["It assumes that each turn takes as many calls and tokens as before, uncached."]

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from capabilities.events import Usage
 from llm_instances.connection import Connection
-from llm_instances.usage.list_prices import listed
+from llm_instances.usage.list_prices import catch_up, listed
 from llm_instances.usage.meter import Cost
 from llm_instances.usage.purchases import ChatPurchase
 
@@ -20,6 +20,7 @@ def discount(connection: Connection) -> Decimal:
 
 def with_batch_prices(connection: Connection) -> Connection:
     """Where the list has no batch prices, or the operator gave their own, the factor applies."""
+    catch_up()  # a worker may read results that it did not submit
     own, model = connection.prices, connection.endpoint.model
     if not own and listed(connection.vendor.price_provider, (model,), TIER):
         return connection
