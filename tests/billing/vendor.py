@@ -47,6 +47,8 @@ class Vendor:
     def openai(self, day, model, tokens, usd, **counts):
         usage = {"input_tokens": tokens, "output_tokens": 0, "num_model_requests": 1} | counts
         kind = "embeddings" if "embedding" in model else "completions"
+        if kind == "embeddings":
+            del usage["output_tokens"]
         usage |= {"object": f"organization.usage.{kind}.result", "model": model}
         self.results[kind, str(day)].append(usage)
         self.openai_fee(day, f"{model}, input_tokens", usd)

@@ -34,7 +34,7 @@ def reserved(gateway, provider):
     def reserved(wire, fields, gates=()):
         provider.default = dialect(wire).says("Hi", stream=False)
         provider.default.body = (60, provider.default.body)
-        named = {} if wire == "anthropic" else {"model_name": "gpt-5"}
+        named = {"model_name": "claude-opus-5-5" if wire == "anthropic" else "gpt-5"}
         model = instance_on(wire, provider, prices_json=PRICES, gates=gates, **named).slug
         path = "/messages" if wire == "anthropic" else "/responses"
         cap = {} if wire == "anthropic" else {"max_output_tokens": 9}

@@ -302,7 +302,7 @@ def test_the_operators_cache_lifetime_bounds_the_clients(client, provider, claud
 
 
 def test_fast_mode_has_a_price_of_its_own_and_can_be_vetoed(client, provider, claude):
-    opus = {"model_name": "claude-opus-5-6"}
+    opus = {"model_name": "claude-opus-5-5"}
     for speed in ("standard", "fast"):
         answer = anthropic.says("Hi", stream=False)
         answer.body["model"], answer.body["usage"]["speed"] = opus["model_name"], speed
