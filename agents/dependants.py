@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import chain
 
 from django.db.models import Q, QuerySet
 
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent, Binding
-from agents.revisions import uses, values
+from agents.revisions import uses
 from agents.tools.registry import executor_statuses
 from capabilities.plan import Plan
 from capabilities.registry import registry
@@ -28,10 +27,11 @@ from llm_instances.models import LlmInstance
 
 
 def compile_agents(agents: QuerySet[Agent]) -> Iterator[CompiledAgent]:
-    """Compile many agents at once. `agents` comes from `CompiledAgent.agents()`."""
+    """Compile many agents at once, as clients get them."""
     known_statuses = executor_statuses()
     connect = cache(LlmInstance.connection)  # agents share instances
-    for agent in agents.defer("system_prompt", "description"):
+    rows = CompiledAgent.agents().filter(pk__in=agents).defer("system_prompt", "description")
+    for agent in uses.as_published(rows):
         yield CompiledAgent(agent, known_statuses, connect=connect)
 
 
@@ -56,9 +56,8 @@ def agents_only_on(instance: LlmInstance) -> QuerySet[Agent]:
 @finder
 def agents_losses(closings: Mapping[str, GateClosure]) -> Iterator[Loss]:
     bound = Binding.objects.filter(instance__in=closings).values("agent")
-    automatic = CompiledAgent.agents().filter(pk__in=bound, publishing=Agent.Publishing.AUTOMATIC)
-    live = uses.published().filter(names__has_any_keys=[*closings]).select_related("agent")
-    for compiled in chain(compile_agents(automatic), (CompiledAgent(values.thaw(r)) for r in live)):
+    live = uses.published().filter(names__has_any_keys=[*closings]).values("agent")
+    for compiled in compile_agents(Agent.objects.filter(Q(pk__in=bound) | Q(pk__in=live))):
         for connection in compiled.connections:
             if connection.id in closings and (loss := _loss(compiled, closings[connection.id])):
                 yield loss

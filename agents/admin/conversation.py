@@ -17,6 +17,7 @@ from agents.admin.transcript import ShownTurn, status_of
 from agents.api.conversations import with_rating
 from agents.files import IMAGE_TYPES
 from agents.models import Conversation, Feedback, Turn
+from agents.readings import record_reading
 from llm_instances.models import LlmInstance
 from turing.core import teams
 from turing.core.admin import cells
@@ -68,6 +69,11 @@ class ConversationAdmin(ModelAdmin):
         last = Prefetch("turns", brief.order_by("-number")[:1], "last_turns")
         return Conversation.objects.visible_to(user_of(request)).prefetch_related(last)
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listed = super().get_changelist_instance(request)
+        record_reading(user_of(request), listed.result_list, "list")
+        return listed
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -78,6 +84,7 @@ class ConversationAdmin(ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         conversation = context["original"]
+        record_reading(user_of(request), [conversation], "open")
         team_id = conversation.agent.team_id if conversation.agent else None
         inspects = may_inspect(request) and (
             not team_id or teams.reaches(user_of(request), team_id)

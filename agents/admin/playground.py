@@ -18,6 +18,7 @@ from agents.chat import pins, voice
 from agents.chat.compiled import CompiledAgent
 from agents.files import MAX_FILE_BYTES
 from agents.models import Conversation, Turn
+from agents.readings import record_reading
 from agents.revisions.running import DRAFT, agent_at
 from capabilities.messages import Citation, File, Json
 from capabilities.names import plain_names
@@ -106,6 +107,7 @@ class PlaygroundView(AgentView):
         except (Conversation.DoesNotExist, ValidationError):
             detail = "You have no such conversation with this agent. It may have been deleted."
             return JsonResponse({"detail": detail}, status=404)
+        record_reading(user_of(request), [conversation], "open")
         turns = turns_in(conversation, window.validated_data if window.is_valid() else {})
         return JsonResponse(
             {

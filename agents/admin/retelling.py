@@ -36,6 +36,7 @@ class Retelling:
             self.reply |= {"error": None, "finishReason": ""}
         parts = [part for message in self.messages for part in message.parts]
         self.calls = {part.id: part for part in parts if isinstance(part, ToolCall)}
+        self.results = [part for part in parts if isinstance(part, ToolResult)]
         self.decisions = {p.call_id: p.approved for p in parts if isinstance(p, Approval)}
         self.texts = [
             part

@@ -16,6 +16,7 @@ from rest_framework.response import Response
 from agents.chat import approvers, trace
 from agents.models import Conversation, Feedback, SearchEntry, Turn
 from agents.models.feedback import MAX_COMMENT
+from agents.readings import record_reading
 from turing.core.models import Token
 from turing.core.problems import Problem, not_found
 from turing.core.rest.fields import JsonField
@@ -161,6 +162,17 @@ class ConversationViewSet(
 
     def get_serializer_class(self) -> type[ConversationSerializer]:
         return ConversationSerializer if self.action == "list" else WholeConversationSerializer
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        record_reading(self.user, page or (), "list")
+        return page
+
+    def get_object(self) -> Conversation:
+        conversation = super().get_object()
+        if self.action in ("retrieve", "trace", "update", "partial_update"):
+            record_reading(self.user, [conversation], "trace" if self.action == "trace" else "open")
+        return conversation
 
     @Query(TurnWindowSerializer)
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:

@@ -1,15 +1,30 @@
 import uuid
 
 import msgspec
+from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
 from agents.models.agent import Agent
-from capabilities.messages import Json, Message
+from capabilities.messages import Json, Message, Text
+from turing.core.encryption import keyring
 from turing.core.ownership import OfUser, Through
 
 decode_messages = msgspec.json.Decoder(list[Message]).decode
+_LOCKED = msgspec.json.encode(
+    [Message("user", [Text("[This is under an encryption key that Turing no longer has.]")])]
+)
+
+
+def _opened(stored: str, if_locked: bytes = b"{}") -> str | bytes:
+    """The JSON in a turn's column. That of a gateway key's kept exchange is encrypted."""
+    if not stored or stored[0] in "[{":
+        return stored
+    try:
+        return keyring().decrypt(stored)
+    except InvalidToken:
+        return if_locked
 
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
@@ -28,7 +43,7 @@ class Conversation(models.Model):
     variables_json = models.TextField(blank=True, default="", editable=False)
     # That of its agent or key when it began. See `Reviewable`.
     review_id = models.UUIDField(null=True, editable=False)
-    # The gateway key whose kept exchange this is. It then has no user.
+    # The gateway key whose kept exchange this is. It then has no user, and no stored title.
     key_id = models.CharField(max_length=36, blank=True, default="", editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False, db_index=True)
 
@@ -46,7 +61,7 @@ class Conversation(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.title or "Untitled"
+        return self.title or ("A gateway exchange" if self.key_id else "Untitled")
 
     @property
     def is_reviewed(self) -> bool:
@@ -103,12 +118,12 @@ class Turn(models.Model):
 
     @property
     def messages(self) -> list[Message]:
-        return decode_messages(self.messages_json)
+        return decode_messages(_opened(self.messages_json, _LOCKED))
 
     @property
     def reply(self) -> Json | None:
         """What the chat endpoint answered, with an `error` if it failed."""
-        saved = msgspec.json.decode(self.reply_json or "null", type=Json | None)
+        saved = msgspec.json.decode(_opened(self.reply_json) or "null", type=Json | None)
         return saved and {name: value for name, value in saved.items() if name != "notes"}
 
     @property
@@ -119,7 +134,7 @@ class Turn(models.Model):
         `citations` of each run before the last, if the turn was resumed. A gateway key's kept
         exchange has its `system` prompt, and the number of earlier `turnsLeftOut`.
         """
-        return dict(msgspec.json.decode(self.reply_json or "{}").get("notes", {}))
+        return dict(msgspec.json.decode(_opened(self.reply_json) or "{}").get("notes", {}))
 
     @property
     def state(self) -> str:

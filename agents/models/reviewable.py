@@ -1,6 +1,7 @@
 import uuid
 from typing import Any
 
+from django.apps import apps
 from django.db import models, transaction
 
 from turing.core.models.team import TeamOwned
@@ -45,3 +46,14 @@ class Reviewable(TeamOwned):
             return None
         moves = written is None or {"team", "team_id"}.intersection(written)
         return uuid.uuid4() if not review_id or (moves and not self.serves(team_id)) else review_id
+
+
+def under_review(**filters: object) -> dict[uuid.UUID, Reviewable]:
+    """The agents and keys that are open to review, by their `review_id`."""
+    kinds = (model._base_manager for model in apps.get_models() if issubclass(model, Reviewable))
+    return {
+        row.review_id: row
+        for rows in kinds
+        for row in rows.filter(review=True, **filters).only("title", "team", "review_id")
+        if row.review_id
+    }

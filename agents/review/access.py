@@ -1,7 +1,4 @@
-"""Which turns a person may read, and the record of their reading someone else's."""
-
-from collections.abc import Iterable
-from typing import Any
+"""Which turns a person may read."""
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -9,8 +6,8 @@ from django.db.models import Q, QuerySet
 
 from agents.files import files_in
 from agents.models import Conversation, StoredFile, Turn
+from agents.readings import record_reading
 from agents.review.models import sources
-from turing.core import audit
 from turing.core.problems import not_found
 
 
@@ -43,26 +40,3 @@ def open_file(user: User, conversation: Conversation, file_id: str) -> StoredFil
         raise not_found("file")
     record_reading(user, [conversation], "file", fileId=file.pk)
     return file
-
-
-def record_reading(
-    user: User, conversations: Iterable[Conversation], purpose: str = "", **more: Any
-) -> None:
-    """Write an audit entry for each agent or key whose conversations with others were read.
-
-    The log outlives an erasure, so it gets their ids and none of their text.
-    """
-    by_review: dict[Any, list[str]] = {}
-    for conversation in conversations:
-        if conversation.user_id != user.pk:
-            by_review.setdefault(conversation.review_id, []).append(str(conversation.pk))
-    known = sources(user) if by_review else {}
-    for review_id, found in by_review.items():
-        source, ids = known.get(review_id), list(dict.fromkeys(found))
-        audit.record_reading(
-            "conversation",
-            ids[0] if len(ids) == 1 else str(source.pk if source else ""),
-            f"With {source}" if source else "Not open to review",
-            str(source.team_id) if source else "",
-            {"purpose": purpose or "review", "conversationIds": ids, **more},
-        )

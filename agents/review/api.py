@@ -18,9 +18,10 @@ from agents.api.conversations import (
     trace_of,
 )
 from agents.api.files import download
+from agents.readings import record_reading
 from agents.review import index
-from agents.review.access import open_file, record_reading
-from agents.review.models import ReviewedConversation
+from agents.review.access import open_file
+from agents.review.models import ReviewedConversation, add_titles
 from agents.review.search import Search
 from turing.core.problems import invalid
 from turing.core.rest.query import Query
@@ -85,4 +86,5 @@ class ReviewViewSet(ReadOnlyViewSet[ReviewedConversation]):
     def _open(self, purpose: str) -> ReviewedConversation:
         conversation = self.get_object()
         record_reading(self.user, [conversation], purpose)
+        add_titles([conversation])
         return conversation

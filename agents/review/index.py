@@ -1,6 +1,6 @@
 """The full-text index of turns under review. Words and facts, such as a tool's use, are terms."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
 from itertools import islice
@@ -13,9 +13,10 @@ from django.db.models.expressions import RawSQL
 from agents.admin.retelling import Retelling
 from agents.knowledge.words import Vocabulary
 from agents.models import SearchEntry, Turn
-from capabilities.messages import File, ToolResult
+from capabilities.messages import File
 from capabilities.verdicts import Status
 from turing.core import statements
+from turing.core.encryption import derived_keys
 
 AT_ONCE = 100
 MAX_TERMS = 50_000  # of one turn: PostgreSQL indexes up to 1 MB
@@ -31,13 +32,15 @@ def fact(kind: str, value: object = "") -> str:
     return f"{kind}:{str(value).casefold()}"
 
 
-def matching(terms: Iterable[str]) -> QuerySet[SearchEntry]:
+def matching(terms: Sequence[str]) -> QuerySet[SearchEntry]:
     """The entries that have all of these terms."""
-    query = (" " if connection.vendor == "sqlite" else " & ").join(map(_hashed, terms))
+    both, either = (" ", " OR ") if connection.vendor == "sqlite" else (" & ", " | ")
+    # Until `rotatekeys` has run, an entry may be under any of the keys.
+    query = either.join(f"({both.join(_hashed(terms, key))})" for key in _keys())
     return SearchEntry.objects.filter(RawSQL(_MATCHES[connection.vendor], [query], BooleanField()))
 
 
-def conversations_with(terms: Iterable[str]) -> QuerySet[Any, Any]:
+def conversations_with(terms: Sequence[str]) -> QuerySet[Any, Any]:
     """The ids of the conversations in which one turn has all of these terms."""
     ids = matching(terms).values("conversation")
     # Without DISTINCT, PostgreSQL would gamble on finding a page of them among the newest.
@@ -72,11 +75,11 @@ def _index(ids: list[int]) -> None:
     # Locked before the turns are read, so that a change meanwhile leaves its entry stale.
     locked = stale().filter(pk__in=ids).select_for_update().order_by("pk")
     entries = dict(locked.values_list("turn", "pk"))
-    vocabulary = Vocabulary()
+    vocabulary, key = Vocabulary(), _keys()[0]
     for turn in Turn.objects.filter(pk__in=entries).select_related("feedback"):
         retelling = Retelling(turn)
         found = dict.fromkeys([*_facts(retelling), *vocabulary.terms("\n".join(_texts(retelling)))])
-        terms = " ".join(map(_hashed, islice(found, MAX_TERMS)))
+        terms = " ".join(_hashed(islice(found, MAX_TERMS), key))
         statements.update(SearchEntry, entries[turn.pk], terms=terms, stale=turn.is_running)
 
 
@@ -88,6 +91,18 @@ def _texts(retelling: Retelling) -> Iterator[str]:
     yield (retelling.reply.get("error") or {}).get("detail", "")
     if feedback := getattr(retelling.turn, "feedback", None):
         yield feedback.comment
+    # Last, as these can be long enough to meet the limit on terms.
+    for call in retelling.calls.values():
+        yield from _values_in(call.arguments)
+    yield from (result.text for result in retelling.results)
+
+
+def _values_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _values_in(each)
+    elif value is not None:
+        yield str(value)
 
 
 def _facts(retelling: Retelling) -> Iterator[str]:
@@ -107,13 +122,15 @@ def _facts(retelling: Retelling) -> Iterator[str]:
 def _errors(retelling: Retelling) -> Iterator[str]:
     if retelling.turn.state == Turn.Status.FAILED:
         yield (retelling.reply.get("error") or {}).get("code", "interrupted")
-    results = (
-        p for message in retelling.messages for p in message.parts if isinstance(p, ToolResult)
-    )
-    if any(result.is_error and not retelling.is_declined(result) for result in results):
+    if any(result.is_error and not retelling.is_declined(result) for result in retelling.results):
         yield TOOL_FAILED
 
 
-def _hashed(term: str) -> str:
-    # So that nobody's text becomes query syntax, or lingers in an index's pages after an erasure.
-    return blake2b(term.encode(errors="replace"), digest_size=5).hexdigest()
+def _keys() -> list[bytes]:
+    return derived_keys("review index")
+
+
+def _hashed(terms: Iterable[str], key: bytes) -> Iterator[str]:
+    # So that nobody's text becomes query syntax, and the index gives no encrypted text away.
+    for term in terms:
+        yield blake2b(term.encode(errors="replace"), digest_size=5, key=key).hexdigest()

@@ -1,12 +1,13 @@
+from collections.abc import Iterable
 from uuid import UUID
 
-from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 
-from agents.models import Conversation
-from agents.models.reviewable import Reviewable
+from agents.chat.opening import title_of
+from agents.models import Conversation, SearchEntry
+from agents.models.reviewable import Reviewable, under_review
 from turing.core import teams
 from turing.core.ownership import Shared
 
@@ -18,15 +19,14 @@ def sources(user: User) -> dict[UUID, Reviewable]:
     if not user.has_perm(REVIEW):
         return {}
     mine = {} if teams.reaches_all(user) else {"team__in": teams.team_ids(user)}
-    return {
-        row.review_id: row
-        for model in apps.get_models()
-        if issubclass(model, Reviewable)
-        for row in model._base_manager.filter(review=True, **mine).only(
-            "title", "team", "review_id"
-        )
-        if row.review_id
-    }
+    return under_review(**mine)
+
+
+def add_titles(conversations: Iterable[Conversation]) -> None:
+    """Title kept exchanges by their last question, in memory: a stored title is not encrypted."""
+    untitled = {row.pk: row for row in conversations if row.key_id and not row.title}
+    for entry in SearchEntry.objects.filter(conversation__in=untitled).select_related("turn"):
+        untitled[entry.conversation_id].title = title_of(entry.turn.messages[0])
 
 
 class ReviewedQuerySet(models.QuerySet["ReviewedConversation"]):

@@ -13,9 +13,9 @@ from django.shortcuts import get_object_or_404, render
 from agents.admin.conversation import transcript
 from agents.models import Agent, Feedback
 from agents.models.reviewable import Reviewable
+from agents.readings import record_reading
 from agents.review import index
-from agents.review.access import record_reading
-from agents.review.models import REVIEW, ReviewedConversation, sources
+from agents.review.models import REVIEW, ReviewedConversation, add_titles, sources
 from agents.review.search import Search
 from capabilities.registry import OTHER_LABELS, registry
 from turing.core.admin.workbench import user_of
@@ -99,6 +99,7 @@ def read(request: HttpRequest, pk: UUID) -> HttpResponse:
     user = user_of(request, REVIEW)
     conversation = get_object_or_404(visible(ReviewedConversation.objects.all(), user), pk=pk)
     record_reading(user, [conversation])
+    add_titles([conversation])
     source = sources(user).get(conversation.review_id)  # type: ignore[arg-type]
     context = transcript(request, conversation, inspects=True) | {
         "title": str(conversation),

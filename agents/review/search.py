@@ -11,9 +11,9 @@ from django_filters import filters
 
 from agents.knowledge.words import terms_asked
 from agents.models import Feedback
+from agents.readings import record_reading
 from agents.review import index
-from agents.review.access import record_reading
-from agents.review.models import ReviewedConversation
+from agents.review.models import ReviewedConversation, add_titles
 from turing.core.rest.filters import ChoiceFilter, FilterSet, IdFilter, TimeFilter
 
 # What a turn may have several of. Each takes a name, or true for any, or false for none.
@@ -40,7 +40,7 @@ class Search(FilterSet):
         filters.CharFilter,
         max_length=500,
         validators=[_has_words],
-        help_text="Words that a turn's message, answer, comment or error holds, in any order.",
+        help_text="Words in a turn's message, answer, tool calls, comment or error, in any order.",
     )
     agent_id = IdFilter()
     key_id = IdFilter()
@@ -80,6 +80,7 @@ class Search(FilterSet):
     def show(self, user: User, page: Sequence[ReviewedConversation]) -> None:
         """Audit a page of results, and give each its `ratings` and its `matching_turn_ids`."""
         record_reading(user, page, "search", filters=sorted(self.asked))
+        add_titles(page)
         by_id = {row.pk: row for row in page}
         for row in page:
             row.ratings, row.matching_turn_ids = dict.fromkeys(Feedback.Rating.values, 0), []

@@ -25,6 +25,7 @@ class Trial(NamedTuple):
     title: str
     url: str
     passed: bool
+    eval_id: object
 
 
 # The evals add theirs, since the runtime cannot import them.
@@ -40,15 +41,15 @@ def obstacles(revision: AgentRevision, user: User | None) -> list[str]:
     found = [*_unusable(revision)]
     rules = set(revision.agent.publishing_rules) - set(revision.cleared or ())
     if "require_passing_eval" in rules:
-        tried = trials(revision)
-        found += [f"It did not pass the eval “{each.title}”." for each in tried if not each.passed]
-        if not tried:
-            found.append(f"It needs a passing eval, and none has run revision {revision.number}.")
+        found += _untested(revision)
     if "require_second_person" in rules:
-        found += [
+        found += sorted(
             f"It needs a second person to publish or approve the changes by {name}."
-            for name in sorted(_unreviewed(revision, user).values())
-        ]
+            if pk
+            else "It needs two people to approve or publish it, since either could have written "
+            "the changes that came from a file or a shell."
+            for pk, name in _unreviewed(revision, user).items()
+        )
     return found
 
 
@@ -157,16 +158,32 @@ def _unusable(revision: AgentRevision) -> Iterator[str]:
         yield from error.messages
 
 
+def _untested(revision: AgentRevision) -> Iterator[str]:
+    tried = {each.eval_id: each for each in trials(revision)}
+    if not tried:
+        yield (
+            f"It needs a passing eval, and none has run revision {revision.number} with a pass "
+            "mark above 0."
+        )
+    yield from (f"It did not pass the eval “{t.title}”." for t in tried.values() if not t.passed)
+    # Or an easy new eval could stand in for the real ones.
+    live = revision.agent.revisions.get(is_live=True)
+    for each in trials(live):
+        if each.passed and each.eval_id not in tried:
+            yield f"It must also pass the eval “{each.title}”, as revision {live.number} did."
+
+
 def _unreviewed(revision: AgentRevision, user: User | None) -> dict[str, str]:
     """By id, those whose changes in it nobody else would have agreed to."""
     revisions = revision.agent.revisions.filter(number__lte=revision.number)
     released = revisions.filter(published_at__isnull=False, number__lt=revision.number).first()
     changes = revisions.filter(number__gt=released.number if released else 0)
     authors = dict(changes.values_list("author_id", "author"))
-    if _goes_back(revision):  # which is a change too
-        authors |= {str(user.pk): str(user)} if user else {"": ""}
+    if user and _goes_back(revision):  # which is a change too
+        authors[str(user.pk)] = str(user)
     agreed = {*revision.approvers, *([str(user.pk)] if user else [])}
-    return {pk: name or "someone unknown" for pk, name in authors.items() if not agreed - {pk}}
+    # A change with no user behind it may be anyone's, so it takes two to have one other.
+    return {pk: name for pk, name in authors.items() if len(agreed - {pk}) < (1 if pk else 2)}
 
 
 def _goes_back(revision: AgentRevision) -> bool:

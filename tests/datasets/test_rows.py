@@ -11,7 +11,10 @@ from agents.bulk.batches.models import Batch
 from agents.bulk.datasets.models import Dataset, Row
 from agents.bulk.datasets.rows import messages_for
 from agents.bulk.evals import runs
+from agents.chat.store import dump
+from agents.files import store
 from agents.models import Conversation, Turn
+from capabilities.messages import File, Message, Text
 from tests.api.rows import make_conversation, make_long_conversation
 from tests.evals.conftest import finish, make_eval, work  # noqa: F401
 from tests.support.datasets import make_dataset
@@ -148,6 +151,19 @@ def test_a_turn_becomes_a_row_with_its_earlier_turns(api, me, column):
     assert said == ["Question 1", "Answer 1", "Question 2"]
     assert (values[dataset.expected_column], dataset.row_count) == ("Right", 2 if column else 1)
     assert api.get(f"/api/dataset/{pk}/export").text.count("Right") == 1
+
+
+def test_an_attached_document_becomes_its_text_and_a_picture_is_refused(api, me):
+    def add(file):
+        turn = make_conversation(make_agent(), me).turns.get()
+        store(file, me.pk)
+        asked = Message("user", [File(file.media_type, file.name, id=file.id), Text("Sum up")])
+        Turn.objects.filter(pk=turn.pk).update(messages_json=dump([asked]))
+        return api.post("/api/dataset", json={"turn": {"turnId": str(turn.pk), "expected": "x"}})
+
+    add(File("text/plain", "a.txt", b"Enclosed", text="Enclosed")).raise_for_status()
+    assert Row.objects.get().values["input"].endswith("Enclosed\n</document>\n\nSum up")
+    assert "“a.png” has none" in add(File("image/png", "a.png", b"x")).json()["detail"]
 
 
 def test_a_turn_is_refused_if_it_is_private_or_the_template_would_change_it(api, me, make_user):

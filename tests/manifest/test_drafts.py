@@ -33,10 +33,12 @@ def test_a_file_changes_the_draft_and_can_publish_it(apply, turing):
 
 def test_a_file_obeys_the_rules(apply, refusal, make_user):
     apply(text := file("publishing: manual, requireSecondPerson: true, systemPrompt: Two"))
-    assert "second person" in refusal(text, "--publish")
+    assert "two people" in refusal(text, "--publish")
     assert "Only an operator" in refusal(file("publishing: automatic, requireSecondPerson: false"))
     assert live() == "One"
-    publishing.approve(running.find(running.DRAFT, slug="helper"), make_user("author"))
+    publishing.approve(draft := running.find(running.DRAFT, slug="helper"), make_user("author"))
+    assert "two people" in refusal(text, "--publish")  # that one may have written the file
+    publishing.approve(draft, make_user("author", "other"))
     apply(text, "--publish")
     assert live() == "Two"
 
@@ -45,3 +47,12 @@ def test_prune_spares_what_clients_still_get(apply, refusal):
     text = file("publishing: manual, customTools: []") + "\ncustomTools: {}"
     assert "used by Helper" in refusal(text, "--prune")
     assert "1 deleted" in apply(text, "--prune", "--publish")
+
+
+def test_an_export_names_its_drafts_or_has_what_clients_get(apply, turing):
+    apply(file("publishing: manual"))
+    before = turing("export")
+    apply(file("systemPrompt: Two, customTools: []"))
+    assert turing("export", "--published") == before
+    assert (drafted := turing("export")).startswith("# The agent helper is its unpublished draft")
+    assert "already applied" in apply(drafted)

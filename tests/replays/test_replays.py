@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -18,6 +19,8 @@ from llm_instances.budgets.models import Budget
 from llm_instances.usage.models import UsageRecord
 from tests.evals.conftest import PRICES
 from tests.mcp_servers.conftest import host  # noqa: F401
+from tests.mcp_servers.hosting import make_server
+from tests.mcp_servers.test_oauth import connect, mail  # noqa: F401
 from tests.support.chat import Talk, dialect, http_tool, instance_on
 from tests.support.live import make_agent
 from tests.support.provider import Answer
@@ -169,6 +172,29 @@ def test_nothing_is_written_to_memory(make, api, replay):
     Talk(api, agent).say()
     [case] = replay(agent, calls("memory", command="create", path="/memories/a", file_text="x"))
     assert (case["outcome"], Memory.objects.count()) == ("diverged", 0)
+
+
+def test_no_code_is_run(make, api, replay, monkeypatch):
+    key, ran = "turing-code-interpreter", []
+    [tool] = executors()[key].tools
+    stand_in = replace(
+        executors()[key], tools=(replace(tool, run=ran.append),), obstacle=lambda: None
+    )
+    monkeypatch.setitem(executors(), key, stand_in)
+    Talk(api, agent := make(picks=[key])).say()
+    [case] = replay(agent, calls(tool.spec.name, code="print(1)"))
+    assert (case["outcome"], ran) == ("diverged", [])
+
+
+def test_nobodys_own_login_is_used(make, api, me, provider, replay, mail):  # noqa: F811
+    server, agent = make_server(url=mail.url, oauth="person"), make()
+    agent.mcp_servers.add(server)
+    connect(me, server)
+    provider.answer(calls("whoami"))
+    assert Talk(api, agent).say()["toolCalls"][0]["result"] == "ann"
+    [case] = replay(agent)
+    assert (case["outcome"], provider.requests) == ("diverged", [])
+    assert "cannot log in as its person" in case["why"]
 
 
 def test_only_lookups_may_run():

@@ -3,12 +3,16 @@
 from datetime import timedelta
 
 import pytest
+from cryptography.fernet import Fernet
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
 from agents.models import Conversation, Turn
+from llm_instances.wires.openai_clients import STORE
+from tests.deployment.conftest import rekey  # noqa: F401
 from tests.gateway.test_every_dialect import every_client
-from tests.support.chat import dialect
+from tests.support.chat import dialect, instance_on
 from tests.support.gateway import Gateway, both_ways, model_on
 from tests.support.live import eventually
 from tests.support.provider import Answer, sse
@@ -101,7 +105,7 @@ def test_a_long_history_is_kept_in_part_and_files_by_type(keeping, agent, review
     assert Turn.objects.count() == 11
     for text in ("user 2", "assistant 11", "&lt;b&gt;Quokka", "2 more turns", "image/"):
         assert text in page
-    assert "sig=secret" not in str(list(Turn.objects.values()))
+    assert "sig=secret" not in str([turn.messages for turn in Turn.objects.all()])
 
 
 def test_erasure_and_retention_reach_them(keeping, agent, reviewer, settings):
@@ -139,3 +143,39 @@ def test_an_answer_that_its_client_leaves_is_kept_as_far_as_it_came(keeping, age
         )
     kept()
     assert (Turn.objects.get().status, Turn.objects.get().reply["text"][0]) == ("cancelled", "H")
+
+
+def test_it_is_encrypted_and_outlives_its_first_key(rekey, request, live, reviewer):  # noqa: F811
+    old, new, other = (Fernet.generate_key() for _ in range(3))
+    rekey(old)
+    request.getfixturevalue("agent")
+    Gateway.open(live, review=True).post("/chat/completions", ASK | {"model": "anthropic"})
+    url = f"/api/review/{(pk := kept())}"
+    stored = str([*Conversation.objects.values(), *Turn.objects.values()])
+    assert "Quokka" not in stored and "fortnight" not in stored
+    assert reviewer.finds(q="quokka fortnight") == [pk]
+    assert reviewer.get("/api/review").json()["results"][0]["title"] == "Quokka"
+
+    rekey(new, old)
+    assert reviewer.finds(q="quokka fortnight") == [pk]
+    call_command("rotatekeys")
+    rekey(new)
+    assert reviewer.finds(q="quokka fortnight") == [pk]
+    rekey(other)
+    assert reviewer.finds(q="quokka") == []
+    assert "encryption key that Turing no longer has" in reviewer.get(url).text
+
+
+@pytest.mark.parametrize("where", ["instance", "key", "install"])
+def test_a_veto_of_storage_leaves_only_its_reason(live, provider, reviewer, settings, where):
+    provider.default = dialect("openai-chat").says("Wombat", stream=False)
+    gateway = Gateway.open(live, review=True, stores_responses=where != "key")
+    instance = instance_on("openai-chat", provider)
+    if where == "instance":
+        instance.gates.create(key=STORE, enabled=False)
+    if where == "install":
+        settings.RESPONSE_DAYS = 0
+    assert "Wombat" in gateway.post("/chat/completions", ASK | {"model": instance.slug}).text
+    shown = reviewer.get(f"/api/review/{kept()}").text
+    assert "not kept. An operator has" in shown
+    assert "Quokka" not in shown and "Wombat" not in shown

@@ -105,9 +105,9 @@ def test_each_filter_finds_its_conversation(agent, api, chatter, reviewer, provi
     rated = {"rating": "down", "comment": "Rude"}
     chatter.post(f"/api/conversation/{plain}/feedback", json=rated).raise_for_status()
 
-    (shop := servers()).default = Answer({"error": "down"}, 500)
+    (shop := servers()).default = Answer({"error": "Meltdown"}, 500)
     change(api, agent, customToolIds=[str(http_tool(shop).pk)])
-    provider.answer(dialect("anthropic").calls(("c", "lookup", {"q": "x"}), stream=False))
+    provider.answer(dialect("anthropic").calls(("c", "lookup", {"q": "Ångström"}), stream=False))
     tool = begin("Look it up")
     provider.answer(Answer({"error": {"message": "Gremlins"}}, 400))
     failed = Talk(chatter, agent)
@@ -124,6 +124,7 @@ def test_each_filter_finds_its_conversation(agent, api, chatter, reviewer, provi
         ({"q": "fortnight"}, [dropped, tool, plain]),
         ({"q": "gremlins"}, [failing]),
         ({"q": "vouchers gremlins"}, []),
+        ({"q": "angstrom meltdown"}, [tool]),
         ({"rating": "down"}, [plain]),
         ({"rating": "up"}, []),
         ({"revision": 2}, [failing, tool]),
@@ -175,6 +176,22 @@ def test_every_reading_is_audited_without_its_text(agent, chatter, reviewer, api
     assert "quokka" not in log.lower()
 
 
+def test_a_superusers_reading_is_audited_too(agent, chatter, admin_user, admin_client, client_for):
+    Talk(root := client_for(admin_user), agent).say("My own")
+    pk = Talk(chatter, agent).say("Quokka")["conversationId"]
+    for path in ("", f"/{pk}", f"/{pk}/trace"):
+        assert "Quokka" in root.get(f"/api/conversation{path}").text
+    for path in (
+        "conversation/",
+        f"conversation/{pk}/change/",
+        f"agent/{agent.pk}/playground/?retelling={pk}",
+    ):
+        assert "Quokka" in admin_client.get(f"/admin/agents/{path}").text
+    purposes = ["list", "open", "trace", "list", "open", "open"]
+    assert [entry.after["purpose"] for entry in readings()] == purposes
+    assert {(e.object_id, e.team_id) for e in readings()} == {(pk, str(agent.team_id))}
+
+
 def test_a_turn_is_closed_to_whoever_does_not_review(agent, chatter, make_user):
     turn, operator = Talk(chatter, agent).say()["turnId"], make_user("operator")
     assert not readable_turns(operator).exists()
@@ -199,7 +216,12 @@ def test_nothing_is_left_to_find(agent, chatter, reviewer, settings, how):
     assert [Feedback.objects.count(), SearchEntry.objects.count()] == [0, 0]
     if connection.vendor == "sqlite":
         asked = "SELECT rowid FROM review_index WHERE review_index MATCH %s"
-        assert connection.cursor().execute(asked, [index._hashed("quokka")]).fetchall() == []
+        assert (
+            connection.cursor()
+            .execute(asked, [*index._hashed(["quokka"], index._keys()[0])])
+            .fetchall()
+            == []
+        )
 
 
 def test_a_configuration_file_switches_it(agent, tmp_path, capsys):

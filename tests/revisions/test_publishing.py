@@ -19,6 +19,7 @@ from tests.support.chat import http_tool, instance_on
 from tests.support.datasets import make_dataset
 from tests.support.distillation import work
 from turing.core.models import AuditEntry, Team, Token
+from turing.dashboard.survey import survey
 from turing.gateway.models import Key
 
 CALL = CLAUDE.calls(("c", "lookup", {"q": "x"}), stream=False)
@@ -182,6 +183,38 @@ def test_it_can_need_a_passing_eval_of_that_very_revision(drafted, provider):
     work()
     assert "did not pass" in drafted.do("publish", 3).json()["detail"]
     assert drafted.do("publish", 1).status_code == 200  # it was live when the rule came
+
+
+def test_an_easy_eval_does_not_stand_in_for_a_real_one(drafted):
+    drafted.edit(requirePassingEval=True)
+    runs.start(evaluation(drafted, "Bye", min_pass_rate=0))
+    work()
+    assert "pass mark above 0" in drafted.do("publish", 2).json()["detail"]
+    runs.start(real := evaluation(drafted))
+    work()
+    drafted.do("publish", 2).raise_for_status()
+    drafted.edit(systemPrompt="Worse")
+    runs.start(evaluation(drafted))
+    work()
+    assert "as revision 2 did" in drafted.do("publish", 3).json()["detail"]
+    runs.start(real)
+    work()
+    assert drafted.do("publish", 3).status_code == 200
+
+
+def test_the_home_page_judges_what_clients_get(managed):
+    def unmet():
+        return [verdict.key for verdict in survey().summaries[0].unmet]
+
+    agent = managed(publishing="manual", nativeCapabilities=[search := "anthropic-web-search"])
+    agent.edit(nativeCapabilities=[fetch := "anthropic-web-fetch"])
+    assert unmet() == [search]
+    agent.do("publish", 2)
+    assert unmet() == [fetch]
+    agent.do("publish", 1)
+    assert unmet() == [search]
+    agent.instance.gates.create(key=search, enabled=True)
+    assert unmet() == []
 
 
 @pytest.mark.parametrize("read", ["", "/revision/4"])

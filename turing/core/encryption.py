@@ -1,5 +1,6 @@
 """The keys that protect secrets at rest."""
 
+import hmac
 from collections.abc import Iterator
 from functools import cache
 
@@ -7,6 +8,7 @@ from cryptography.fernet import Fernet, MultiFernet
 from django.apps import apps
 from django.conf import settings
 from django.db.models import Field, Model, QuerySet
+from django.utils.encoding import force_bytes
 
 from turing.core.keyfiles import read_or_create
 from turing.core.problems import Problem
@@ -28,8 +30,12 @@ class KeyMissing(Problem):
 @cache
 def keyring() -> MultiFernet:
     """The encryption keys. The first one encrypts, and any of them decrypts."""
-    keys = settings.ENCRYPTION_KEYS or [read_or_create(settings.DATA_DIR / KEY_FILE, _first_key)]
-    return MultiFernet([Fernet(key.strip()) for key in keys])
+    return MultiFernet([Fernet(key) for key in _keys()])
+
+
+def derived_keys(purpose: str) -> list[bytes]:
+    """For each encryption key in order, one for keyed hashes."""
+    return [hmac.digest(force_bytes(key), purpose.encode(), "sha256") for key in _keys()]
 
 
 def encrypted_fields() -> Iterator[tuple[type[Model], "Field[str, str]"]]:
@@ -53,6 +59,11 @@ def unreadable_secrets() -> list[Model]:
         locked = [pk for pk, secret in secrets if isinstance(secret, UnreadableSecret)]
         rows += model._base_manager.filter(pk__in=locked)
     return list(dict.fromkeys(rows))
+
+
+def _keys() -> list[str]:
+    keys = settings.ENCRYPTION_KEYS or [read_or_create(settings.DATA_DIR / KEY_FILE, _first_key)]
+    return [key.strip() for key in keys]
 
 
 def _first_key() -> str:

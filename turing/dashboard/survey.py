@@ -14,6 +14,7 @@ from agents.chat.compiled import CompiledAgent
 from agents.dependants import compile_agents, plans
 from agents.knowledge.models import KnowledgeBase, KnowledgeBaseUse
 from agents.models import Agent, Binding, CustomTool, CustomToolUse
+from agents.revisions.uses import behind_drafts
 from agents.tools.mcp_servers import pool
 from agents.tools.mcp_servers.models import McpServer, McpServerUse
 from agents.tools.registry import executor_statuses
@@ -87,10 +88,7 @@ def _load_connections(ids: list[str]) -> dict[str, Connection]:
 
 
 def _load_summaries(ids: list[str]) -> dict[str, PlanSummary]:
-    return {
-        each.id: _summarise(each)
-        for each in compile_agents(CompiledAgent.agents().filter(pk__in=ids))
-    }
+    return {each.id: _summarise(each) for each in compile_agents(Agent.objects.filter(pk__in=ids))}
 
 
 def _summarise(compiled: CompiledAgent) -> PlanSummary:
@@ -131,6 +129,9 @@ def _agent_fingerprints(instances: Fingerprints) -> Fingerprints:
     for uses, things in links:
         for agent, thing, *terms in _raw_rows(uses):
             attached[agent].append((things.get(_id(thing)), terms))
+    known = {pk: thing for _, things in links for pk, thing in things.items()}
+    live = behind_drafts().values_list("agent", "pk", "renamed", "names")
+    published = {str(agent): (*row, [*map(known.get, names)]) for agent, *row, names in live}
     # What this machine can run, such as the sandbox, changes without an edit.
     obstacles = [
         found.message for found in executor_statuses().values() if isinstance(found, Obstacle)
@@ -140,7 +141,9 @@ def _agent_fingerprints(instances: Fingerprints) -> Fingerprints:
     ]
     shared = obstacles, served, _raw_rows(Service.objects.all())
     agents = _raw_rows(Agent.objects.defer("system_prompt", "description"))
-    return {_id(row[0]): (row, attached[row[0]], shared) for row in agents}
+    return {
+        _id(row[0]): (row, attached[row[0]], published.get(_id(row[0])), shared) for row in agents
+    }
 
 
 def _by_id(rows: QuerySet[Any]) -> Fingerprints:

@@ -2,6 +2,7 @@
 
 Clients send their whole history each time. The latest of it is kept as earlier turns, for
 context, and only the last turn can be searched. Files are kept by name and type alone.
+All text is encrypted. Where an operator has vetoed storage, the reason is kept in its place.
 """
 
 import logging
@@ -17,7 +18,6 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from agents.chat.contract import ChatReply
-from agents.chat.opening import title_of
 from agents.chat.store import dump, encode
 from agents.models import Conversation, SearchEntry, Turn
 from capabilities.ask import Ask
@@ -31,9 +31,11 @@ from llm_instances.wires import wires
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import ServerSentEvents
 from turing.core import backlog, statements
+from turing.core.encryption import keyring
 from turing.core.problems import Problem
 from turing.gateway import losses
 from turing.gateway.request import GatewayRequest
+from turing.gateway.responses import vetoes
 from turing.gateway.responses.request import ResponsesRequest
 
 logger = logging.getLogger(__name__)
@@ -68,6 +70,8 @@ async def serve(
 ) -> None:
     """Answer a request, and then keep it, however it has ended."""
     began_at, status, problem = timezone.now(), Turn.Status.CANCELLED, None
+    closed = await vetoes.instances()
+    veto = await vetoes.on_model(incoming.key, incoming.features.model)
     incoming.sent = []
     try:
         await answer(incoming)
@@ -77,17 +81,24 @@ async def serve(
         raise problem from None
     finally:
         try:
-            kept = _pack(incoming, began_at, status, problem)
+            if incoming.instance_id in closed:  # which an overflow may have led to
+                veto = vetoes.ON_INSTANCE
+            kept = _pack(incoming, began_at, status, problem, veto)
             await backlog.store(lambda: kept)
         except Exception:  # the client has its answer, or its own error to hear of
             logger.exception("An exchange of the key %s cannot be kept.", incoming.key.pk)
 
 
 def _pack(
-    incoming: GatewayRequest, began_at: datetime, status: str, problem: Problem | None
+    incoming: GatewayRequest, began_at: datetime, status: str, problem: Problem | None, veto: str
 ) -> PendingExchange:
     system, sent = _prompt(incoming)
     reply = _as_received(incoming)
+    if veto:
+        system, sent = "", [Message("user", [Text(f"[The text was not kept. {veto}]")])]
+        reply = replace(reply, message=Message("assistant", []), citations=[])
+        # A provider's error may quote the prompt.
+        problem = problem and Problem(problem.status, problem.code, "The request failed.")
     made = [reply.message] if reply.message.parts else []
     *earlier, last = _turns(sent)
     left_out, earlier = earlier[:-EARLIER_TURNS], earlier[-EARLIER_TURNS:]
@@ -111,14 +122,21 @@ def _pack(
             "key_id": incoming.payer.key_id,
             "review_id": str(incoming.key.review_id),
             "end_user_id": _end_user(incoming),
-            "title": title_of(last[0]),
         },
         began_at,
         [
-            {"status": state, "messages_json": _dump(messages), "reply_json": saved.decode()}
+            {
+                "status": state,
+                "messages_json": _sealed(_dump(messages)),
+                "reply_json": _sealed(saved),
+            }
             for state, messages, saved in (*turns, (status, [*last, *made], encode(outcome)))
         ],
     )
+
+
+def _sealed(data: bytes) -> str:
+    return keyring().encrypt(data).decode() if data else ""
 
 
 def _end_user(incoming: GatewayRequest) -> str:
@@ -181,9 +199,10 @@ def _verdicts(incoming: GatewayRequest) -> list[Verdict]:
     ]
 
 
-def _dump(messages: list[Message]) -> str:
+def _dump(messages: list[Message]) -> bytes:
     """Without providers' opaque state, which nobody will send back."""
-    return dump([Message(each.role, list(map(_without_content, each.parts))) for each in messages])
+    plain = [Message(each.role, list(map(_without_content, each.parts))) for each in messages]
+    return dump(plain).encode()
 
 
 def _without_content(part: Part) -> Part:

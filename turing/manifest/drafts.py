@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from agents.models import Agent
-from agents.revisions import publishing, running
+from agents.revisions import publishing, running, uses
 from turing.core.problems import Problem
 from turing.manifest.errors import ConfigError
 from turing.manifest.sections import AGENTS
@@ -11,9 +11,10 @@ from turing.manifest.sections import AGENTS
 
 def waiting(agents: Mapping[str, Agent], *, publish: bool) -> Iterator[str]:
     """A line for each draft of these agents that waits, or that `publish` has made live."""
-    errors = []
+    errors, drafted = [], set(uses.behind_drafts().values_list("agent", flat=True))
     for heading, agent in agents.items():
-        if not agent.is_manual:
+        # A change from a shell has no revision until one is looked for.
+        if not (agent.is_manual if publish else agent.pk in drafted):
             continue
         if (draft := running.find(running.DRAFT, use=False, pk=agent.pk)).is_live:
             continue

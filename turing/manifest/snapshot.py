@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from agents.revisions import uses
 from capabilities.messages import Json
 from llm_instances.models import InstanceCapability
 from turing.core import teams
@@ -16,6 +17,7 @@ from turing.core.rest.fields import SecretsField
 from turing.manifest.reading import unquoted
 from turing.manifest.secrets import SecretValue, concealed
 from turing.manifest.sections import (
+    AGENTS,
     INSTANCES,
     REFERENCES,
     ROUTES,
@@ -27,6 +29,7 @@ from turing.manifest.sections import (
 )
 
 MAX_INLINE_LIST = 70
+_DRAFT = "# The agent {} is its unpublished draft here. --published exports what clients get.\n"
 _OTHER_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
@@ -59,15 +62,22 @@ def snapshot(rows: Rows) -> Snapshot:
     return entries
 
 
-def export() -> str:
+def export(*, published: bool = False) -> str:
+    """Agents are as `apply` would find them, which is their drafts, unless `published`."""
     file: Json = {"version": VERSION} | {section.name: {} for section in SECTIONS}
     variables: set[str] = set()
-    for entry in snapshot(stored_rows()).values():
+    rows = stored_rows()
+    if published:
+        rows[AGENTS] = dict(
+            zip(rows[AGENTS], uses.as_published(rows[AGENTS].values()), strict=True)
+        )
+    for entry in snapshot(rows).values():
         words = entry.section.noun, entry.heading
         file[entry.section.name][entry.heading] = concealed(entry.fields, words, variables)
     if not teams.several():
         _drop_teams(file)
-    return dump(file)
+    drafts = () if published else uses.behind_drafts().values_list("agent__slug", flat=True)
+    return "".join(map(_DRAFT.format, sorted(drafts))) + dump(file)
 
 
 def _drop_teams(file: Json) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +15,8 @@ from agents.bulk.datasets.models import Dataset
 from agents.bulk.datasets.reading import records
 from agents.bulk.datasets.reading.base import UnreadableFile
 from agents.models import Agent
-from agents.models.conversation import Conversation, Turn, decode_messages
+from agents.models.conversation import Conversation, Turn
+from agents.readings import record_reading
 from capabilities.messages import File, Message
 
 SOURCE = "conversations"
@@ -36,6 +37,7 @@ def from_conversations(
         chosen = Conversation.objects.visible_to(user).filter(pk__in=ids)
         if missing := set(ids) - set(chosen.values_list("pk", flat=True)):
             raise UnreadableFile(f"There is no conversation {min(missing)}.", SOURCE)
+        record_reading(user, chosen, "add to a dataset")
     if agent:
         chosen = chosen.filter(agent=agent)
     if since:
@@ -43,13 +45,13 @@ def from_conversations(
     turns = (
         Turn.objects.filter(conversation__in=chosen, status=Turn.Status.DONE)
         .order_by("conversation__created_at", "conversation_id", "number")
-        .values_list("conversation_id", "messages_json")
+        .only("conversation", "messages_json")
     )
 
     def rows() -> Iterator[tuple[int, Any]]:
         taken = 0
-        for pk, stored in groupby(turns.iterator(200), itemgetter(0)):
-            if chat := chat_of([decode_messages(text) for _, text in stored]):
+        for pk, stored in groupby(turns.iterator(200), attrgetter("conversation_id")):
+            if chat := chat_of([turn.messages for turn in stored]):
                 taken += 1
                 yield taken, {CHAT: chat, CONVERSATION: str(pk)}
         why = "no finished answer, or a file attached"

@@ -7,6 +7,7 @@ from agents.bulk.datasets.models import Dataset
 from agents.bulk.datasets.rows import expected_for, messages_for
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
+from agents.revisions.running import agent_at
 from capabilities.messages import Message
 
 PREVIEW_ROWS = 3
@@ -30,5 +31,5 @@ def estimate_for(
     dataset: Dataset, agent: Agent, instance_id: str | None = None, repeats: int = 1
 ) -> Estimate:
     """Estimate a run on the named instance, or the agent's first. Raises `Problem`."""
-    compiled = CompiledAgent(CompiledAgent.agents().get(pk=agent.pk))
+    compiled = CompiledAgent(agent_at(use=False, pk=agent.pk))
     return estimate(dataset, compiled, compiled.candidates(instance_id)[0], repeats)

@@ -14,8 +14,10 @@ from agents.bulk.datasets.models import Dataset, Row
 from agents.bulk.datasets.rows import is_chat
 from agents.bulk.datasets.templating import PLACEHOLDER, find, placeholder
 from agents.files import files_in
-from agents.models import Turn
+from agents.models import StoredFile, Turn
 from agents.review.models import sources
+from capabilities.messages import Message, Text
+from llm_instances.wires.history import as_text
 
 INPUT = "input"
 PURPOSE = "add to a dataset"  # in the audit log
@@ -32,11 +34,26 @@ def team_of(turn: Turn, user: User) -> UUID | None:
 def asked_in(turn: Turn) -> list[dict[str, str]]:
     """The chat up to the turn's question. Raises `ValidationError` if text cannot hold it."""
     before = turn.conversation.turns.filter(number__lt=turn.number, status=Turn.Status.DONE)
-    earlier, question = [each.messages for each in before], turn.messages[0]
-    if any(files_in([question, *(messages[0] for messages in earlier)])):
-        raise ValidationError("A file is attached to this conversation, and a row holds only text.")
+    *earlier, (question, *_) = turns = [each.messages for each in (*before, turn)]
+    _write_out_files([messages[0] for messages in turns])
     chat = [*chat_of(earlier), {"role": "user", "content": question.text}]
     return [said | {"content": said["content"].replace("\0", "")} for said in chat]
+
+
+def _write_out_files(questions: list[Message]) -> None:
+    """Put each document's text in its place, as a model that cannot read files gets it."""
+    ids = [file.id for file in files_in(questions) if file.id]
+    stored = StoredFile.objects.filter(pk__in=ids).values_list("pk", "text")
+    texts = {str(pk): text for pk, text in stored}
+    for question in questions:
+        paragraphs = []
+        for file in files_in([question]):
+            file.text = texts.get(file.id, "")
+            if not file.text:
+                name = file.name or file.media_type
+                raise ValidationError(f"A row holds only text, and the file “{name}” has none.")
+            paragraphs.append(as_text(file))
+        question.parts = [Text("\n\n".join(filter(None, [*paragraphs, question.text])))]
 
 
 @transaction.atomic

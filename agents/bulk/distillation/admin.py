@@ -207,4 +207,6 @@ def _evaluate(request: HttpRequest, distillation: Distillation) -> str:
 
 def _promote(request: HttpRequest, distillation: Distillation) -> str:
     student = students.promote(distillation, request.POST.getlist("accept"))[0]
+    if distillation.agent.is_manual:
+        return f"“{student}” is first in the draft of “{distillation.agent}”. Publish that next."
     return f"“{student}” now answers first for “{distillation.agent}”."

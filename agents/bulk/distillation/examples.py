@@ -16,6 +16,7 @@ from agents.chat.guards import redactor
 from agents.chat.guards.personal_data import find
 from agents.chat.guards.placeholders import PLACEHOLDER
 from agents.chat.transcript import Transcript
+from agents.revisions.running import agent_at
 from capabilities.ask import Ask
 from capabilities.messages import Message, ToolCall
 from capabilities.resolver import resolve
@@ -23,11 +24,11 @@ from llm_instances.wires.openai_chat import fine_tuning
 
 
 class ExampleWriter:
-    """Writes training lines with the agent's present prompt and tools, as the student gets."""
+    """Writes training lines with the agent's live prompt and tools, as the student gets."""
 
     def __init__(self, distillation: Distillation) -> None:
         self.distillation = distillation
-        agent = CompiledAgent.agents().get(pk=distillation.agent_id)
+        agent = agent_at(use=False, pk=distillation.agent_id)
         self.compiled = CompiledAgent(agent).refreshed()
         teacher = self.compiled.bind(distillation.teacher.connection())
         self.bound = replace(teacher, plan=resolve(Ask(), fine_tuning.TRAINING_TARGET))

@@ -98,12 +98,17 @@ def retry(run: EvalRun, user: User) -> Job:
 
 
 def finished_on(revision: AgentRevision) -> list[Trial]:
-    """For each eval, the last finished run of that very revision."""
+    """For each eval, the last finished run of that very revision which could have failed."""
     finished = EvalRun.objects.filter(
-        agent=revision.agent_id, passed__isnull=False, created_at__gte=revision.created_at
+        agent=revision.agent_id,
+        eval__agent=revision.agent_id,
+        passed__isnull=False,
+        min_pass_rate__gt=0,
+        created_at__gte=revision.created_at,
     )
     in_order = finished.select_related("eval").defer("summary").order_by("created_at")
     last = {run.eval_id: run for run in in_order if run.tests(revision.number)}
     return [
-        Trial(run.eval.title, run.get_absolute_url(), bool(run.passed)) for run in last.values()
+        Trial(run.eval.title, run.get_absolute_url(), bool(run.passed), run.eval_id)
+        for run in last.values()
     ]

@@ -9,7 +9,7 @@ from django.db import transaction
 from agents.bulk.replays import sides
 from agents.bulk.replays.models import Case, Replay
 from agents.bulk.replays.sampling import prepare
-from agents.review.access import record_reading
+from agents.readings import record_reading
 from turing.core import jobs
 
 JOB = "replays.run"

@@ -29,14 +29,18 @@ async def instances() -> frozenset[str]:
     return await config_cache.cached("instances that store nothing", _closed)
 
 
-async def why_missing(key: Key, model: str = "") -> str:
-    """Why something that a client names may not be stored. Nothing records which it was."""
+async def on_model(key: Key, model: str) -> str:
+    """Why what this key sends to this model may not be stored, if that is so."""
     if why := on_key(key):
         return why
     closed = await instances()
-    if model and closed and not closed.isdisjoint(await _behind(key, model)):
-        return ON_INSTANCE
-    return (
+    is_closed = model and closed and not closed.isdisjoint(await _behind(key, model))
+    return ON_INSTANCE if is_closed else ""
+
+
+async def why_missing(key: Key, model: str = "") -> str:
+    """Why something that a client names may not be stored. Nothing records which it was."""
+    return await on_model(key, model) or (
         "Only the key that made a response can use it, unless it was made with store: false or "
         f"has been deleted, and for {settings.RESPONSE_DAYS} days."
     )

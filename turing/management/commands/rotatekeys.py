@@ -5,18 +5,22 @@ from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import QuerySet
 
+from agents.models import SearchEntry, Turn
 from turing.core.encryption import KEY_FILE, encrypted_fields, keyring, rows_with_secret
 from turing.core.fields import UnreadableSecret
 from turing.gateway.models import CarriedState, SavedResponse
 from turing.management.database import require_database
 
 BATCH = 200
-SEALED = (
-    (CarriedState, "sealed"),
-    (SavedResponse, "sealed_turn"),
-    (SavedResponse, "sealed_response"),
+_EXCHANGES = Turn.objects.exclude(conversation__key_id="")
+SEALED: tuple[tuple[QuerySet[Any], str], ...] = (
+    (CarriedState.objects.all(), "sealed"),
+    (SavedResponse.objects.all(), "sealed_turn"),
+    (SavedResponse.objects.all(), "sealed_response"),
+    (_EXCHANGES, "messages_json"),
+    (_EXCHANGES, "reply_json"),
 )
 
 
@@ -31,7 +35,8 @@ class Command(BaseCommand):
             )
         require_database()
         secrets = self.rotate_secrets()
-        states = sum(self.rotate_states(model, field) for model, field in SEALED)
+        states = sum(self.rotate_states(rows, field) for rows, field in SEALED)
+        SearchEntry.objects.update(stale=True)  # their hashes are keyed
         return (
             f"Now under the first key: {secrets} secrets and {states} gateway states. The other "
             "keys can go, but older backups still need them."
@@ -56,16 +61,15 @@ class Command(BaseCommand):
             )
         return moved
 
-    def rotate_states(self, model: type[Model], field: str) -> int:
+    def rotate_states(self, rows: QuerySet[Any], field: str) -> int:
         """Re-encrypt the gateway's states, in batches because it is writing meanwhile."""
-        states = model._default_manager.order_by("pk")
-        moved, last = 0, ""
-        while batch := list(states.filter(pk__gt=last).values_list("pk", field)[:BATCH]):
+        moved, left = 0, (states := rows.order_by("pk"))
+        while batch := list(left.values_list("pk", field)[:BATCH]):
             with transaction.atomic():
                 for pk, sealed in batch:
                     # The gateway, too, treats a state that it cannot open as absent.
                     with suppress(InvalidToken):
                         unchanged = states.filter(pk=pk, **{field: sealed})
                         moved += unchanged.update(**{field: keyring().rotate(sealed).decode()})
-            last = batch[-1][0]
+            left = states.filter(pk__gt=batch[-1][0])
         return moved
