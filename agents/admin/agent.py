@@ -23,6 +23,7 @@ from agents.models import Agent
 from agents.models.agent import PUBLISHING_RULES
 from agents.relations import relations
 from agents.revisions import running
+from agents.revisions.uses import behind_drafts
 from agents.saving import save_agent
 from agents.tools.registry import executor_statuses
 from capabilities.descriptor import Kind
@@ -85,7 +86,10 @@ class AgentAdmin(ModelAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
         known, limits = executor_statuses(), TeamLimits.read()  # they query, so not for each row
+        manual = [agent.pk for agent in changelist.result_list if agent.is_manual]
+        drafted = set(behind_drafts().filter(agent__in=manual).values_list("agent", flat=True))
         for agent in changelist.result_list:
+            agent.draft_waits = agent.pk in drafted
             agent.known_statuses, agent.limits = known, limits.on(agent.team_id)
         return changelist
 
@@ -193,6 +197,8 @@ class AgentAdmin(ModelAdmin):
             tab, text = "capabilities", f"{len(problems)} not as asked"
         else:
             tab, tone, text = "capabilities", "t-active", "All as asked"
+        if getattr(agent, "draft_waits", False):
+            text = f"Unpublished draft: {text[0].lower()}{text[1:]}"
         url = tab_url(tab, agent.pk)
         return format_html('<a class="t-badge {}" href="{}">{}</a>', tone, url, text)
 

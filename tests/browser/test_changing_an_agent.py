@@ -83,6 +83,7 @@ def test_from_a_bad_rating_to_a_published_fix_and_a_rollback(
     page.goto("/review?rating=down")
     page.get_by_role("link", name="How long can I return").click()
     press("Add to a dataset", "link")
+    expect(page.get_by_label("Correct answer")).to_be_empty()  # not the one rated down
     page.get_by_label("Correct answer").fill(RIGHT)
     press("Add")
     expect(page.locator("#rows")).to_contain_text(RIGHT)

@@ -289,6 +289,14 @@ def test_a_budget_stops_it_and_it_resumes(make, api, provider):
     assert finish(api, started)[1][0]["outcome"] == "same"
 
 
+def test_a_free_model_costs_nothing_and_is_not_unknown(make, api, replay):
+    Talk(api, agent := make()).say()
+    replay(agent)
+    Case.objects.update(old_cost_usd=0, new_cost_usd=0)
+    summary = api.get(f"/api/replay/{Replay.objects.get().pk}").json()["summary"]
+    assert (summary["oldMeanCostUsd"], summary["newMeanCostUsd"]) == (0, 0)
+
+
 def test_a_repeated_request_starts_one_replay(make, api):
     Talk(api, agent := make()).say()
     edit(api, agent)

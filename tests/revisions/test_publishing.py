@@ -202,6 +202,12 @@ def test_an_easy_eval_does_not_stand_in_for_a_real_one(drafted):
     assert drafted.do("publish", 3).status_code == 200
 
 
+def test_the_list_of_agents_says_which_is_a_draft(drafted, admin_client):
+    assert "Unpublished draft: all as asked" in admin_client.get("/admin/agents/agent/").text
+    drafted.do("publish", 2)
+    assert "Unpublished" not in admin_client.get("/admin/agents/agent/").text
+
+
 def test_the_home_page_judges_what_clients_get(managed):
     def unmet():
         return [verdict.key for verdict in survey().summaries[0].unmet]

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from agents.bulk.datasets import editing, turns
 from agents.bulk.datasets.forms import RowForm, TurnForm
 from agents.bulk.datasets.models import Dataset, Row, RowSource
-from agents.models import Turn
+from agents.models import Feedback, Turn
 from agents.review.access import open_turn
 from turing.core import teams
 from turing.core.admin.workbench import user_of
@@ -62,7 +62,8 @@ def add_turn(request: HttpRequest) -> HttpResponse:
     except ValidationError as error:
         return _page(request, "turn", "Add to a dataset", obstacle=error.messages[0])
     answer = (turn.reply or {}).get("text", "")
-    initial = {"expected": answer, "dataset": _usual_dataset(turn, user)}
+    is_bad = Feedback.objects.filter(turn=turn, rating=Feedback.Rating.DOWN).exists()
+    initial = {"expected": "" if is_bad else answer, "dataset": _usual_dataset(turn, user)}
     form = TurnForm(user, request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         try:

@@ -46,9 +46,9 @@ def prepare(replay: Replay, user: User, *, use: bool) -> tuple[CompiledAgent, li
     if not (turns := _sample(replay, user)):
         rated = f" that is rated {replay.rating}" if replay.rating else ""
         raise _not_ready(
-            f"You may read no turn{rated} of a published revision other than {replay.revision}. "
-            "You may read your own turns, and with the reviewer role those of an agent that is "
-            "open to review."
+            f"It needs a turn{rated} that a published revision other than {replay.revision} "
+            "answered, and there is none that you may read. You may read your own and, with the "
+            "reviewer role, those of an agent that is open to review."
         )
     return compiled, turns
 

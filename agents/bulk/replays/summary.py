@@ -38,7 +38,9 @@ def summarise(replay: Replay) -> Summary:
     cases = list(replay.cases.values_list(*_COUNTED, named=True))
     outcomes, preferences = Counter(c.outcome for c in cases), Counter(c.preference for c in cases)
     answered = (Case.Outcome.SAME, Case.Outcome.CHANGED)
-    paired = [c for c in cases if c.outcome in answered and c.old_cost_usd != 0]
+    paired = [c for c in cases if c.outcome in answered]
+    # A turn that failed cost nothing, and is no measure. But a model may be free.
+    paired = [c for c in paired if c.old_cost_usd != 0] or paired
     timed = [c for c in cases if c.outcome in answered and c.old_latency_ms is not None]
     return Summary(
         cases=len(cases),
