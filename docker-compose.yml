@@ -160,7 +160,7 @@ services:
       web: { condition: service_healthy }
 
   postgres:
-    image: postgres:17
+    image: pgvector/pgvector:pg17-trixie  # postgres:17 with the extension
     restart: unless-stopped
     environment:
       POSTGRES_USER: turing

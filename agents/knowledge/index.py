@@ -9,6 +9,7 @@ from uuid import UUID
 import msgspec
 from django.db import connection
 
+from agents.knowledge import pgvector
 from agents.knowledge.models import Document, KnowledgeBase, Passage, Term, VectorBlock
 
 BATCH = 900
@@ -72,6 +73,7 @@ def remove(document: Document) -> None:
         )
     passages.delete()
     VectorBlock.objects.filter(document=document).delete()
+    pgvector.remove(document)
 
 
 def clear(base: KnowledgeBase) -> None:
@@ -79,6 +81,7 @@ def clear(base: KnowledgeBase) -> None:
     Term.objects.filter(base=base).delete()
     Passage.objects.filter(document__base=base).delete()
     VectorBlock.objects.filter(document__base=base).delete()
+    pgvector.drop(base.pk)
 
 
 def _counted(passages: Iterable[list[str]]) -> str:

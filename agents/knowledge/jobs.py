@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
+from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from agents.documents import UnreadableDocument
-from agents.knowledge import index
+from agents.knowledge import index, pgvector
 from agents.knowledge.models import Document, KnowledgeBase, Passage, VectorBlock
 from agents.knowledge.reading import read
+from agents.knowledge.search import RESIZED
 from agents.knowledge.uploads import JOB
 from llm_instances import blocking
 from llm_instances.connection import Connection
@@ -21,7 +25,7 @@ from turing.core.jobs import JobFailed, Run, Topic, backoff, job
 from turing.core.jobs.run import storable
 
 TEXTS_PER_REQUEST = 32
-MOST_EMBEDDED_PASSAGES = 50_000
+MOST_PASSAGES_IN_MEMORY = 50_000
 
 
 class _Withdrawn(Exception):
@@ -43,6 +47,36 @@ def index_documents(run: Run) -> dict[str, int]:
     return {"documents": before + len(ids)}
 
 
+@job(
+    "knowledge.vectors",
+    title="Move stored vectors to pgvector",
+    every=timedelta(hours=1),
+    only_if=pgvector.is_wanted,
+    keep=timedelta(days=1),
+)
+def move_vectors(run: Run) -> dict[str, int]:
+    """For vectors from before an upgrade, or from before the extension arrived."""
+    if why := pgvector.enable():
+        run.log(f"Vectors stay in memory. {why}")
+        return {"bases": 0}
+    moved = 0
+    for pk in KnowledgeBase.objects.exclude(embedding_instance=None).values_list("pk", flat=True):
+        run.check()
+        moved += _move(pk)
+    return {"bases": moved}
+
+
+@transaction.atomic
+def _move(base_id: UUID) -> bool:
+    """Have pgvector search a base, if it can. Not a step of the job, whose lease may be shorter."""
+    index.lock(base_id)
+    base = KnowledgeBase.objects.filter(pk=base_id).first()
+    if not (base and pgvector.fill(base)):
+        return False
+    pgvector.index_if_large(base_id)
+    return True
+
+
 def _index(run: Run, document: Document) -> str:
     """Index and embed one document. Returns why the file cannot be read, if it cannot."""
     try:
@@ -54,6 +88,7 @@ def _index(run: Run, document: Document) -> str:
                 row.update(warning=warning)
         if instance := document.base.embedding_instance:
             _embed(run, document, instance.connection())
+            _move(document.base_id)
         with _step(run, document) as row:
             row.update(job=None, space=document.base.space)
     except UnreadableDocument as error:
@@ -83,10 +118,8 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
         raise JobFailed(f"The embedding instance “{connection.title}” is disabled.")
     space = document.base.space
     passages = Passage.objects.filter(document=document).order_by("pk")
-    others = Document.objects.filter(base=document.base, space=space).exclude(pk=document.pk)
-    embedded = others.aggregate(count=Sum("passage_count", default=0))["count"]
-    if embedded + passages.count() > MOST_EMBEDDED_PASSAGES:
-        raise JobFailed(f"A knowledge base embeds at most {MOST_EMBEDDED_PASSAGES:,} passages.")
+    if why := pgvector.enable():
+        _require_room(document, passages.count(), why)
     blocks = VectorBlock.objects.filter(document=document, space=space).order_by("pk")
     saved = blocks.values_list("passage_ids", flat=True).last()
     rest = list(passages.filter(pk__gt=saved[-1] if saved else 0).values_list("pk", "text"))
@@ -95,7 +128,11 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
 
     def save(ids: list[int], vectors: bytes) -> None:
         with _step(run, document):
-            blocks.create(document=document, space=space, passage_ids=ids, vectors=vectors)
+            block = blocks.create(document=document, space=space, passage_ids=ids, vectors=vectors)
+            try:
+                pgvector.add(document.base_id, block)
+            except ValueError:
+                raise JobFailed(f"It cannot be embedded: {RESIZED}") from None
             run.save()
             backoff.reset(run)
 
@@ -110,3 +147,13 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
         blocking.run(embed_rest())
     except ProviderError as error:
         backoff.retry_or_fail(run, error, f"“{connection.title}” could not embed: {error}")
+
+
+def _require_room(document: Document, passages: int, why_in_memory: str) -> None:
+    others = document.base.documents.filter(space=document.base.space).exclude(pk=document.pk)
+    embedded = others.aggregate(count=Sum("passage_count", default=0))["count"]
+    if embedded + passages > MOST_PASSAGES_IN_MEMORY:
+        raise JobFailed(
+            f"Without pgvector, a knowledge base embeds at most {MOST_PASSAGES_IN_MEMORY:,} "
+            f"passages. {why_in_memory}"
+        )

@@ -194,3 +194,7 @@ class VectorBlock(models.Model):
 
     def __str__(self) -> str:
         return f"{len(self.passage_ids)} vectors"
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.vectors) // len(self.passage_ids)

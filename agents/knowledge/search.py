@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Count, Q, Sum
 
+from agents.knowledge import pgvector
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 from agents.knowledge.ranking import by_words
 from llm_instances import blocking
@@ -23,6 +24,7 @@ USUAL_RESULTS, MOST_RESULTS = 5, 20
 EMBEDDING_SECONDS = 20
 # Reciprocal rank fusion: how much of each ranking counts, and its customary constant.
 DEPTH, FUSION = 50, 60
+RESIZED = "the model's vectors have changed in size. Clear the embedding instance and set it again."
 
 
 @dataclass(frozen=True)
@@ -115,15 +117,14 @@ async def _vector(connection: Connection, question: str, payer: Payer) -> list[f
 
 
 def _by_meaning(found: SearchResults, base: KnowledgeBase, vector: list[float]) -> list[int]:
-    from agents.knowledge.vectors import by_meaning  # slow to import
-
     try:
-        ranking = by_meaning(base, vector, DEPTH)
+        ranking = pgvector.nearest(base.pk, vector, DEPTH, [])
+        if ranking is None:
+            from agents.knowledge.vectors import by_meaning  # slow to import
+
+            ranking = by_meaning(base, vector, DEPTH)
     except ValueError:
-        found.notes.append(
-            "Only full text was searched: the model's vectors have changed in size. "
-            "Clear the embedding instance and set it again."
-        )
+        found.notes.append(f"Only full text was searched: {RESIZED}")
         return []
     found.method = "hybrid"
     return ranking

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from agents.documents import is_readable
 from agents.files import MAX_FILE_BYTES, true_type
-from agents.knowledge import index
+from agents.knowledge import index, pgvector
 from agents.knowledge.models import Document, KnowledgeBase, VectorBlock
 from turing.core.jobs import enqueue
 
@@ -52,7 +52,10 @@ def catch_up(base: KnowledgeBase, user: User | None = None) -> int:
     """Queue the readable documents that lack passages or current vectors, and count them."""
     index.lock(base.pk)
     documents = Document.objects.filter(base=base, failure="")
-    VectorBlock.objects.filter(document__base=base).exclude(space=base.space).delete()
+    blocks = VectorBlock.objects.filter(document__base=base)
+    blocks.exclude(space=base.space).delete()
+    if not blocks.exists():
+        pgvector.drop(base.pk)
     documents.exclude(space__in=["", base.space]).update(space="")
     documents.filter(passage_count__gt=0, space=base.space).update(job=None)
     behind = documents.filter(Q(passage_count=0) | ~Q(space=base.space))

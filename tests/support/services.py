@@ -24,7 +24,7 @@ def free_port():
 
 @contextmanager
 def postgres():
-    """Yields the URL of an empty database."""
+    """Yields the URL of an empty database. Some tests need its server to have pgvector."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not (initdb := shutil.which("initdb") or next(reversed(debian), None)):
         pytest.skip("PostgreSQL's initdb is not on PATH")

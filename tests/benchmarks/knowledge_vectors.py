@@ -1,0 +1,176 @@
+"""Time search by meaning, and compare it with exact search, over 100,000 passages.
+
+python -m tests.support.services python -m tests.benchmarks.knowledge_vectors [PASSAGES]
+
+The vectors imitate a sentence model's: 384 dimensions of falling weight, an offset that all
+share, and subjects of unequal size that hold topics, which hold documents, which hold passages.
+They are stored as before an upgrade, and then moved into pgvector as the product does it.
+"""
+
+import json
+import resource
+import statistics
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+
+from tests.benchmarks import scratch
+from tests.benchmarks.knowledge_search import SPELLINGS, WEIGHTS
+from tests.benchmarks.scratch import timed
+
+DIMENSIONS, SUBJECTS, TOPICS, PER_DOCUMENT, WORDS = 384, 50, 2000, 100, 40
+QUESTIONS, BEST, SMALL, ADDED = 100, 10, 500, 500
+
+dice = np.random.default_rng(1)
+SPREAD = np.arange(1, DIMENSIONS + 1) ** -0.5
+AXES = np.linalg.qr(dice.normal(size=(DIMENSIONS, DIMENSIONS)))[0] * SPREAD[:, None]
+AXES = (AXES / np.linalg.norm(SPREAD)).astype(np.float32)
+CUMULATIVE = np.cumsum(WEIGHTS / WEIGHTS.sum())
+
+
+def drawn(count):
+    return dice.standard_normal((count, DIMENSIONS), np.float32) @ AXES
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+POPULARITY = 1 / np.arange(1, SUBJECTS + 1)
+SUBJECT_OF = dice.choice(SUBJECTS, TOPICS, p=POPULARITY / POPULARITY.sum())
+CENTRES = 0.4 * drawn(1) + 0.5 * drawn(SUBJECTS)[SUBJECT_OF] + 0.5 * drawn(TOPICS)
+# A question is about a topic, and is no copy of any passage.
+ASKED = unit(CENTRES[dice.choice(TOPICS, QUESTIONS)] + 0.7 * drawn(QUESTIONS))
+
+
+class Embedder(BaseHTTPRequestHandler):
+    """Knows the questions, each by the number that it starts with."""
+
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_POST(self):
+        [text] = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
+        body = json.dumps({"data": [{"embedding": ASKED[int(text.split()[0])].tolist()}]}).encode()
+        self.send_response_only(200)
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def words(*shape):
+    return SPELLINGS[np.searchsorted(CUMULATIVE, dice.random(shape) * CUMULATIVE[-1])].tolist()
+
+
+class Corpus:
+    """A knowledge base, and each question's nearest passages by exact search of the floats."""
+
+    def __init__(self, title, instance):
+        from agents.knowledge.models import KnowledgeBase
+
+        self.base = KnowledgeBase.objects.create(title=title, embedding_instance=instance)
+        self.count = 0
+        self.scores, self.best = np.full((QUESTIONS, BEST), -2.0), np.zeros((QUESTIONS, BEST), int)
+
+    def add(self, count):
+        from django.db import transaction
+
+        from agents.knowledge import index, pgvector
+        from agents.knowledge.vectors import packed
+
+        base = self.base
+        for first in range(self.count, self.count + count, PER_DOCUMENT):
+            centre = CENTRES[dice.integers(TOPICS)] + 0.4 * drawn(1)
+            vectors = unit(centre + 0.6 * drawn(PER_DOCUMENT))
+            texts = enumerate(words(PER_DOCUMENT, WORDS), first)
+            drafts = [index.Draft(None, " ".join([str(n), *terms]), terms) for n, terms in texts]
+            with transaction.atomic():
+                document = base.documents.create(name=first, digest=first, size=1, space=base.space)
+                index.add(document, drafts)
+                ids = list(document.passages.order_by("pk").values_list("pk", flat=True))
+                block = document.blocks.create(
+                    space=base.space, passage_ids=ids, vectors=packed(vectors)
+                )
+                pgvector.add(base.pk, block)
+            self._rank(first, vectors)
+        self.count += count
+
+    def _rank(self, first, vectors):
+        numbers = np.tile(np.arange(first, first + len(vectors)), (QUESTIONS, 1))
+        scores, best = np.hstack([self.scores, ASKED @ vectors.T]), np.hstack([self.best, numbers])
+        kept = np.argsort(-scores)[:, :BEST]
+        self.scores, self.best = (np.take_along_axis(each, kept, 1) for each in (scores, best))
+
+    def ask(self):
+        from agents.knowledge.search import embedder
+        from llm_instances import blocking
+
+        connection = embedder(self.base)
+        blocking.run(self._ask(connection, 0))
+        blocking.run(self._ask(connection, 8))
+
+    async def _ask(self, connection, word_count):
+        """With no words, a question matches no text, so that meaning alone ranks the passages."""
+        from agents.knowledge.search import search
+        from llm_instances.usage.ledger import Payer
+
+        times, right, before = [], 0, resident_mb()
+        for number, exact in enumerate(self.best):
+            question = " ".join([str(number), *words(word_count)])
+            started = time.perf_counter()
+            found = await search(self.base, connection, question, BEST, Payer(source="benchmark"))
+            times.append((time.perf_counter() - started) * 1000)
+            assert (found.method, found.notes) == ("hybrid", [])
+            right += len({int(hit.text.split()[0]) for hit in found.results} & set(exact))
+        kind = f"and {word_count} words" if word_count else f"recall {right / self.best.size:.3f}"
+        print(
+            f"{self.count:,} passages, by meaning, {kind}: median {statistics.median(times):.0f} ms,"
+            f" 95th percentile {np.percentile(times, 95):.0f}; server {before} to {resident_mb()} MB",
+            flush=True,
+        )
+
+
+def resident_mb():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() >> 20
+
+
+def move_to_pgvector(corpus):
+    from django.db import connection, transaction
+
+    from agents.knowledge import pgvector
+
+    with timed("Copied to pgvector", corpus.count), transaction.atomic():
+        assert pgvector.fill(corpus.base), pgvector.obstacle()
+    table = pgvector.table_of(corpus.base.pk)
+    with connection.cursor() as cursor:
+        # As an operator would for so large a build: the graph in memory, and a second core.
+        cursor.execute(f"SET maintenance_work_mem = '{64 + corpus.count // 500}MB'")
+        cursor.execute(f"ALTER TABLE {table} SET (parallel_workers = 1)")
+        with timed("Built its index", corpus.count), transaction.atomic():
+            pgvector.index_if_large(corpus.base.pk)
+        cursor.execute(f"ALTER TABLE {table} SET (parallel_workers = 0)")
+        cursor.execute("VACUUM ANALYZE")
+
+
+def measure(count):
+    from tests.support.live import make_instance
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Embedder)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    instance = make_instance("openai-compatible", f"http://127.0.0.1:{server.server_port}")
+    small, large = Corpus("Small", instance), Corpus("Large", instance)
+    small.add(SMALL)
+    with timed("Made and stored", count - ADDED):
+        large.add(count - ADDED)
+    for corpus in (small, large):
+        move_to_pgvector(corpus)
+    with timed("Added to the built index", ADDED):
+        large.add(ADDED)
+    for corpus in (small, large):
+        corpus.ask()
+
+
+if __name__ == "__main__":
+    scratch.run(measure, 100_000)
