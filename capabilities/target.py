@@ -83,6 +83,9 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     max_pdf_bytes: Most = None
     max_pdf_pages: Most = None  # together
 
+    max_embedding_texts: Most = None  # in one request
+    max_embedding_characters: Most = None  # in one text
+
     context_window: int | None = None
     max_output_tokens: int | None = None
     max_tokens_field: str = "max_tokens"

@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from agents.admin.approvals import approvals
 from agents.admin.tabs import choose_agent
+from agents.knowledge.cited import source_page
 from agents.review import pages as review
 from llm_instances.usage import prices_page, summary_page
 from turing.core import lockout
@@ -20,6 +21,7 @@ urlpatterns = [
     re_path(r"^approvals/?$", admin.site.admin_view(approvals), name="approvals"),
     re_path(r"^review/?$", admin.site.admin_view(review.search), name="review"),
     path("review/<uuid:pk>/", admin.site.admin_view(review.read), name="review-conversation"),
+    path("sources/<uuid:pk>/", admin.site.admin_view(source_page), name="cited-source"),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     re_path(
         r"^admin/llm/instance/?$",

@@ -19,7 +19,7 @@ _IN_HTML = re.compile(rf"<(a|code)\b.*?</\1>|<[^>]*>|{marks.MARK}", re.DOTALL)
 
 @dataclass(frozen=True)
 class AnswerRenderer:
-    # Whoever may not open documents still reads the passages that their conversation holds.
+    # Authors open any, and everyone the pages that their own conversations cited.
     opens_documents: bool
 
     def href(self, url: str) -> str:

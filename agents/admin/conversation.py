@@ -121,7 +121,8 @@ def transcript(request: HttpRequest, conversation: Conversation, inspects: bool)
     turns = Paginator(conversation.turns.select_related("feedback"), TURNS_PER_PAGE)
     page = turns.get_page(request.GET.get("page") or _page_of(conversation, request))
     titles = {str(pk): title for pk, title in LlmInstance.objects.values_list("pk", "title")}
-    renderer = AnswerRenderer(request.user.has_perm("knowledge.view_document"))
+    is_own = conversation.user_id == request.user.pk
+    renderer = AnswerRenderer(is_own or request.user.has_perm("knowledge.view_document"))
     return {
         "page": page,
         "turns": [ShownTurn(turn, titles, renderer, inspects) for turn in page],

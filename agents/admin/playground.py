@@ -66,7 +66,6 @@ class PlaygroundView(AgentView):
                 "instances": {c.id: c.title for c in compiled.connections},
                 "inspects": self.inspects,
                 "publicUrl": settings.PUBLIC_URL,
-                "opensDocuments": request.user.has_perm("knowledge.view_document"),
                 "review": self.agent.review,
                 "turnActions": turn_actions.offered_to(user_of(request)),
                 "maxFileBytes": MAX_FILE_BYTES,
@@ -139,7 +138,7 @@ def render_markdown(request: HttpRequest) -> HttpResponse:
         answers = msgspec.json.decode(request.body, type=list[_Answer])
     except msgspec.DecodeError as error:
         return JsonResponse({"detail": str(error)}, status=400)
-    render = AnswerRenderer(request.user.has_perm("knowledge.view_document")).render
+    render = AnswerRenderer(opens_documents=True).render
     return JsonResponse({"html": [render(a.text, a.citations, a.list_id) for a in answers]})
 
 

@@ -15,13 +15,14 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from agents.knowledge import search, uploads
+from agents.knowledge import pgvector, search, uploads
 from agents.knowledge.models import Document, KnowledgeBase, counted_bases
 from agents.models import Agent
 from agents.revisions.uses import agents_using
 from turing.core.admin import cells
 from turing.core.admin.workbench import WorkbenchAdmin, user_of
 from turing.core.models import Job
+from turing.core.problems import Problem
 from turing.core.visibility import visible
 
 DOCUMENTS_PER_PAGE = 20
@@ -39,7 +40,7 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
     list_display = ("title", "document_count", "passage_count", "embedding_instance")
     list_select_related = ("embedding_instance",)
     search_fields = ("title", "slug", "description")
-    fields = ("title", "description", "embedding_instance", "slug")
+    fields = ("title", "description", "embedding_instance", "rerank_instance", "slug")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[KnowledgeBase]:
         return counted_bases()
@@ -51,7 +52,7 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
         return field
 
     def no_choice(self, db_field: Any) -> str:
-        return "None: full text alone"
+        return "None" if db_field.name == "rerank_instance" else "None: full text alone"
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django's own would load every document.
@@ -82,6 +83,7 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
         if base := context["original"]:
             context |= _documents(request, base)
             context["users"] = Paginator(base.agents.only("title"), AGENTS_NAMED).page(1)
+            context["why_in_memory"] = base.embedding_instance_id and pgvector.shortfall()
         return super().render_change_form(request, context, *args, **kwargs)
 
     def documents(self, request: HttpRequest, pk: UUID) -> HttpResponse:
@@ -92,12 +94,24 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
         base, user = _authorize(request, "add_document", pk)
         if not request.FILES:
             messages.warning(request, "Choose the files to upload.")
+        names = set()
         for upload in request.FILES.getlist("files"):
             if cause := uploads.refusal(upload):
                 messages.error(request, cause)
                 continue
-            document, is_new = uploads.take(base, upload, user)
-            if is_new:
+            if (name := uploads.name_of(upload).lower()) in names:
+                messages.error(request, f"Two files are named {upload.name}. Rename the second.")
+                continue
+            names.add(name)
+            try:
+                document, is_new = uploads.take(base, upload, user)
+            except Problem as refusal:
+                messages.error(request, f"{upload.name} would replace a document. {refusal.detail}")
+                continue
+            if is_new and document.replaces:
+                self.log_change(request, base, f"Uploaded a new version of {document}.")
+                messages.info(request, f"{document} replaces its earlier version once it is ready.")
+            elif is_new:
                 self.log_change(request, base, f"Uploaded {document}.")
             else:
                 messages.info(request, f"{upload.name} is already here, as {document}.")

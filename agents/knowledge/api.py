@@ -1,6 +1,10 @@
 """/api/knowledge-base, and its documents."""
 
-from django.http import HttpResponse
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseRedirect
+from django.urls import NoReverseMatch, reverse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -30,19 +34,27 @@ class KnowledgeBaseSerializer(ModelSerializer[KnowledgeBase]):
         required=False,
         allow_null=True,
     )
+    rerank_instance_id = serializers.PrimaryKeyRelatedField(
+        source="rerank_instance",
+        queryset=LlmInstance.objects.all(),
+        pk_field=serializers.UUIDField(),
+        required=False,
+        allow_null=True,
+    )
     document_count = serializers.IntegerField(read_only=True, default=0)
     passage_count = serializers.IntegerField(read_only=True, default=0)
 
     class Meta:
         model = KnowledgeBase
         fields = [
-            *("id", "slug", "title", "description", "embedding_instance_id"),
+            *("id", "slug", "title", "description", "embedding_instance_id", "rerank_instance_id"),
             *("document_count", "passage_count", "created_at", "updated_at"),
         ]
 
 
 class KnowledgeBaseFilter(FilterSet):
     embedding_instance_id = IdFilter()
+    rerank_instance_id = IdFilter()
 
     class Meta:
         model = KnowledgeBase
@@ -67,6 +79,7 @@ class PassageSerializer(Serializer):
 class FoundSerializer(Serializer):
     results = PassageSerializer(many=True)
     method = serializers.CharField(help_text="full_text or hybrid.")
+    reranked = serializers.BooleanField()
     notes = serializers.ListField(child=serializers.CharField())
 
 
@@ -103,6 +116,9 @@ class KnowledgeBaseViewSet(ModelViewSet[KnowledgeBase]):
 class DocumentSerializer(ModelSerializer[Document]):
     status = serializers.CharField(read_only=True, help_text="indexing, ready, partial or failed.")
     error = serializers.CharField(read_only=True)
+    replaces = serializers.BooleanField(
+        read_only=True, help_text="True until this new version has replaced the earlier one."
+    )
     job_id = serializers.UUIDField(read_only=True, allow_null=True)
     url = serializers.CharField(source="get_absolute_url", read_only=True)
 
@@ -110,7 +126,7 @@ class DocumentSerializer(ModelSerializer[Document]):
         model = Document
         fields = [
             *("id", "name", "media_type", "size", "status", "error", "warning"),
-            *("passage_count", "job_id", "url", "created_at"),
+            *("passage_count", "replaces", "job_id", "url", "created_at"),
         ]
 
 
@@ -128,12 +144,24 @@ class DocumentViewSet(Nested, mixins.DestroyModelMixin, ReadOnlyViewSet[Document
     parser_classes = [MultiPartParser]
     parent_field = "base"
 
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        response = super().dispatch(request, *args, **kwargs)
+        is_browser = "text/html" in request.headers.get("accept", "")
+        if is_browser and self.action == "content" and response.status_code in (401, 403, 404):
+            # Someone has followed a citation, and cannot have the file.
+            with suppress(NoReverseMatch):
+                return HttpResponseRedirect(reverse("cited-source", args=[kwargs["pk"]]))
+        return response
+
     @extend_schema(
         request=DocumentUploadSerializer,
         responses={200: DocumentSerializer, 201: DocumentSerializer},
     )
     def create(self, request: Request, baseId: str) -> Response:
-        """Upload a file, which a job then indexes. One that is already there gives 200."""
+        """Upload a file, which a job then indexes. One that is already there gives 200.
+
+        It replaces a document of the same name, once it is ready.
+        """
         base = self.parent()
         if len(request.FILES.getlist("file")) > 1:
             raise invalid({"file": ["Send one file at a time."]})

@@ -10,14 +10,14 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from agents.documents import UnreadableDocument
-from agents.knowledge import index, pgvector
+from agents.knowledge import index, pgvector, versions
 from agents.knowledge.models import Document, KnowledgeBase, Passage, VectorBlock
 from agents.knowledge.reading import read
 from agents.knowledge.search import RESIZED
 from agents.knowledge.uploads import JOB
 from llm_instances import blocking
 from llm_instances.connection import Connection
-from llm_instances.embeddings import embed
+from llm_instances.embeddings import embed, texts_per_request
 from llm_instances.usage.ledger import Payer
 from llm_instances.wires.errors import ProviderError
 from turing.core import db
@@ -91,6 +91,8 @@ def _index(run: Run, document: Document) -> str:
             _move(document.base_id)
         with _step(run, document) as row:
             row.update(job=None, space=document.base.space)
+            if document.replaces and versions.replace_earlier(document):
+                run.log(f"{document.name} replaced its earlier version.")
     except UnreadableDocument as error:
         with run.step():
             row = Document.objects.filter(pk=document.pk, job=run.job)
@@ -137,10 +139,12 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
             backoff.reset(run)
 
     async def embed_rest() -> None:
-        for start in range(0, len(rest), TEXTS_PER_REQUEST):
+        while rest:
             run.check()
-            batch = dict(rest[start : start + TEXTS_PER_REQUEST])
-            vectors = await embed(connection, list(batch.values()), payer)
+            # No more than one request holds, so that whatever is paid for is saved.
+            batch = dict(rest[: min(TEXTS_PER_REQUEST, texts_per_request(connection))])
+            del rest[: len(batch)]
+            vectors = await embed(connection, list(batch.values()), payer, may_cut=True)
             await db.run(partial(save, list(batch), packed(vectors)))
 
     try:
@@ -151,6 +155,8 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
 
 def _require_room(document: Document, passages: int, why_in_memory: str) -> None:
     others = document.base.documents.filter(space=document.base.space).exclude(pk=document.pk)
+    if document.replaces:
+        others = others.exclude(pk__in=versions.named(document.base_id, document.name))
     embedded = others.aggregate(count=Sum("passage_count", default=0))["count"]
     if embedded + passages > MOST_PASSAGES_IN_MEMORY:
         raise JobFailed(

@@ -4,11 +4,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Lower
 
 from agents.models import Agent
 from llm_instances.embeddings import can_embed
 from llm_instances.models import LlmInstance
+from llm_instances.reranking import can_rerank
 from llm_instances.team_limits import check_instances
 from turing.core.models import Job
 from turing.core.models.base import AtomicModel, Entity, Titled
@@ -31,6 +32,14 @@ class KnowledgeBase(Titled, TeamOwned):
         help_text="An instance of an embedding model adds search by meaning. "
         "Changing it embeds every document again.",
     )
+    rerank_instance = models.ForeignKey(
+        LlmInstance,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="reranked_knowledge_bases",
+        help_text="An instance of a rerank model puts the passages of each search in order.",
+    )
     agents: "models.ManyToManyField[Agent, KnowledgeBaseUse]" = models.ManyToManyField(
         Agent, through="KnowledgeBaseUse", related_name="knowledge_bases", blank=True
     )
@@ -39,10 +48,20 @@ class KnowledgeBase(Titled, TeamOwned):
         return f"/admin/knowledge/knowledgebase/{self.pk}/change/"
 
     def clean(self) -> None:
-        if (instance := self.embedding_instance) and not can_embed(instance.connection()):
-            cause = f"“{instance}” has no embeddings. Choose an OpenAI-style, Ollama or Gemini one."
+        embedder, reranker = self.embedding_instance, self.rerank_instance
+        if embedder and not can_embed(embedder.connection()):
+            cause = (
+                f"“{embedder}” has no embeddings. Choose an embedding model on an OpenAI-style "
+                "host, Ollama, Gemini, Vertex AI or Bedrock."
+            )
             raise ValidationError({"embedding_instance": cause})
-        check_instances(self.team_id, embedding_instance=[instance])
+        if reranker and not can_rerank(reranker.connection()):
+            cause = (
+                f"“{reranker}” cannot rerank. Choose a rerank model on an OpenAI-compatible server "
+                "or Bedrock."
+            )
+            raise ValidationError({"rerank_instance": cause})
+        check_instances(self.team_id, embedding_instance=[embedder], rerank_instance=[reranker])
 
     @property
     def space(self) -> str:
@@ -95,6 +114,8 @@ class Document(Entity):
     warning = models.TextField(blank=True, help_text="What was left out of it.")
     passage_count = models.PositiveIntegerField(default=0)
     word_count = models.PositiveIntegerField(default=0)
+    # Whether it is a new version that has yet to replace the earlier ones of its name.
+    replaces = models.BooleanField(default=False, db_default=False)
     # The space in which all of its passages have vectors.
     space = models.TextField(blank=True)
 
@@ -103,7 +124,13 @@ class Document(Entity):
 
     class Meta:
         ordering = ("-created_at", "id")
-        constraints = [models.UniqueConstraint(fields=["base", "digest"], name="uploaded_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["base", "digest", "name"], name="version_once")
+        ]
+        indexes = [
+            models.Index("base", Lower("name"), name="documents_by_name"),
+            models.Index(fields=["base"], condition=models.Q(replaces=True), name="new_versions"),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -126,7 +153,8 @@ class Document(Entity):
         if self.failure or not (self.job and self.job.can_retry):
             return self.failure
         cause = self.job.error or "Its job was cancelled."
-        return f"It is found by full text alone. {cause}" if self.passage_count else cause
+        is_found = self.passage_count and not self.replaces
+        return f"It is found by full text alone. {cause}" if is_found else cause
 
 
 def counted_bases() -> models.QuerySet[KnowledgeBase]:

@@ -23,7 +23,7 @@ LINKS, BUILD_WIDTH, SEARCH_WIDTH = 16, 64, 400
 # pgvector indexes no longer vector. Those are indexed by their signs, and then compared in full.
 MOST_INDEXED_DIMENSIONS = 4000
 BLOCKS_PER_QUERY = 200
-NOT_ENABLED = "pgvector is not enabled. As a superuser of the database, run CREATE EXTENSION vector."
+NOT_ENABLED = "pgvector is not enabled. As a database superuser, run CREATE EXTENSION vector."
 
 
 def is_wanted() -> bool:
@@ -50,6 +50,15 @@ def obstacle() -> str:
     return "" if is_in_reach else "pgvector's schema is not on the database user's search_path."
 
 
+def shortfall() -> str:
+    """What to tell the operator of a PostgreSQL that leaves vectors in memory."""
+    if connection.vendor != "postgresql" or not (why := obstacle()):
+        return ""
+    if why == NOT_ENABLED and _one("SELECT current_setting('is_superuser')")[0] == "on":
+        return ""  # the next job enables it
+    return f"Vectors are searched in each process's memory, which limits a base's size. {why}"
+
+
 def enable() -> str:
     """Create the extension if Turing may, and return the `obstacle` that remains."""
     if (why := obstacle()) == NOT_ENABLED:
@@ -68,7 +77,8 @@ def dimensions(base_id: UUID) -> int | None:
     if connection.vendor != "postgresql":
         return None
     found = _one(
-        "SELECT atttypmod FROM pg_attribute WHERE attrelid = to_regclass(%s) AND attname = 'vector'",
+        "SELECT atttypmod FROM pg_attribute"
+        " WHERE attrelid = to_regclass(%s) AND attname = 'vector'",
         table_of(base_id),
     )
     return found[0] if found else None

@@ -4,7 +4,9 @@ import heapq
 import math
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from uuid import UUID
 
 from agents.knowledge.fulltext import passages_with
 from agents.knowledge.models import KnowledgeBase, Passage, Term
@@ -18,7 +20,14 @@ SATURATION, LENGTH_WEIGHT = 1.2, 0.75
 NEIGHBOUR_WEIGHT = 0.5
 
 
-def by_words(base: KnowledgeBase, question: str, limit: int, count: int, words: int) -> list[int]:
+def by_words(
+    base: KnowledgeBase,
+    question: str,
+    limit: int,
+    count: int,
+    words: int,
+    hidden: Sequence[UUID] = (),
+) -> list[int]:
     """The ids of the best passages, best first. The base has `count` passages and `words` words."""
     asked = terms_asked(question)
     known = Term.objects.filter(base=base, text__in=set(asked)).order_by("passage_count", "text")
@@ -43,6 +52,8 @@ def by_words(base: KnowledgeBase, question: str, limit: int, count: int, words: 
         return sum(weight * times / (times + damping) for times, weight in found), -pk
 
     passages = Passage.objects.filter(pk__in=_candidates(terms, rarity))
+    if hidden:
+        passages = passages.exclude(document__in=hidden)
     return [pk for pk, _ in heapq.nlargest(limit, passages.values_list("pk", "terms"), key=score)]
 
 

@@ -2,26 +2,34 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple, TypeVar
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Count, Q, Sum
 
-from agents.knowledge import pgvector
+from agents.knowledge import pgvector, versions
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 from agents.knowledge.ranking import by_words
 from llm_instances import blocking
 from llm_instances.connection import Connection
 from llm_instances.embeddings import embed
+from llm_instances.reranking import rerank
 from llm_instances.usage.ledger import Payer
 from llm_instances.wires.errors import ProviderError
 from turing.core import db
+from turing.core.problems import Problem
+
+T = TypeVar("T")
 
 LONGEST_QUESTION = 2000
 USUAL_RESULTS, MOST_RESULTS = 5, 20
-EMBEDDING_SECONDS = 20
+EMBEDDING_SECONDS = 20  # and as long to rerank
+RERANKED = 30
 # Reciprocal rank fusion: how much of each ranking counts, and its customary constant.
 DEPTH, FUSION = 50, 60
 RESIZED = "the model's vectors have changed in size. Clear the embedding instance and set it again."
@@ -40,85 +48,120 @@ class Hit:
 class SearchResults:
     results: list[Hit] = field(default_factory=list)
     method: str = "full_text"
+    reranked: bool = False
     # What the search could not use, in sentences for people and models.
     notes: list[str] = field(default_factory=list)
 
 
-def embedder(base: KnowledgeBase) -> Connection | None:
-    return base.embedding_instance.connection() if base.embedding_instance else None
+class Models(NamedTuple):
+    """A knowledge base's instances, usable without the database."""
+
+    embedder: Connection | None = None
+    reranker: Connection | None = None
+
+    @classmethod
+    def of(cls, base: KnowledgeBase) -> "Models":
+        instances = base.embedding_instance, base.rerank_instance
+        return cls(*(instance.connection() if instance else None for instance in instances))
 
 
 async def search(
-    base: KnowledgeBase,
-    connection: Connection | None,
-    question: str,
-    limit: int,
-    payer: Payer,
-    masked: str = "",
+    base: KnowledgeBase, models: Models, question: str, limit: int, payer: Payer, masked: str = ""
 ) -> SearchResults:
-    """Find the passages that best answer a question. `connection` is the base's `embedder`.
+    """Find the passages that best answer a question.
 
-    The embedder is sent `masked` in place of the question, if that is given.
+    The models are sent `masked` in place of the question, if that is given.
     """
     found = SearchResults()
-    counts = await db.run(partial(_count_documents, base))
+    counts, hidden = await db.run(partial(_survey, base))
     if not counts["searchable"]:
         found.notes.append("No document can be searched yet.")
         return found
-    if waiting := counts["waiting"]:
+    if waiting := counts["waiting"] + len(hidden):
         found.notes.append(f"Documents that are not indexed yet were left out: {waiting}.")
-    vector = None
-    if connection and (bare := counts["searchable"] - counts["embedded"]):
+    if models.embedder and (bare := counts["searchable"] - counts["embedded"]):
         found.notes.append(
             f"Documents with no embeddings were searched by full text alone: {bare}."
         )
-    if connection and (why := (await payer.limits()).why_not(connection.id, connection.title)):
+    sizes = counts["passages"], counts["words"]
+    # The words are looked up while the question is embedded.
+    by_text = db.submit(partial(by_words, base, question, DEPTH, *sizes, hidden))
+    by_vector: list[int] = []
+    if models.embedder and (why := await _why_not(models.embedder, payer)):
         found.notes.append(f"Only full text was searched. {why}")
-    elif connection and counts["embedded"]:
+    elif models.embedder and counts["embedded"]:
+        asking = partial(embed, models.embedder, may_cut=True, is_question=True)
         try:
-            vector = await _vector(connection, masked or question, payer)
+            [vector] = await _ask(models.embedder, partial(asking, [masked or question], payer))
         except ProviderError as error:
             found.notes.append(f"Only full text was searched, as embedding failed: {error.message}")
-
-    def look_up() -> None:
-        by_text = by_words(base, question, DEPTH, counts["passages"], counts["words"])
-        by_vector = _by_meaning(found, base, vector) if vector else []
-        found.results = _hits(_fused(by_text, by_vector)[:limit])
-
-    await db.run(look_up)
+        else:
+            by_vector = await db.run(partial(_by_meaning, found, base, vector, hidden))
+    ids = _fused(await asyncio.wrap_future(by_text), by_vector)
+    found.results = await db.run(partial(_hits, ids[: RERANKED if models.reranker else limit]))
+    if models.reranker and len(found.results) > 1:
+        if why := await _rerank(found, models.reranker, masked or question, payer):
+            found.notes.append(f"The passages were not reranked. {why}")
+        del found.results[limit:]
     return found
 
 
 def search_as(user: User, base: KnowledgeBase, question: str, limit: int) -> SearchResults:
     payer = Payer(source="knowledge", team_id=str(base.team_id), user_id=str(user.pk))
-    return blocking.run(search(base, embedder(base), question, limit, payer))
+    return blocking.run(search(base, Models.of(base), question, limit, payer))
 
 
-def _count_documents(base: KnowledgeBase) -> dict[str, int]:
-    return Document.objects.filter(base=base).aggregate(
+def _survey(base: KnowledgeBase) -> tuple[dict[str, int], list[UUID]]:
+    """Counts of the base's documents, and the ids of those that are held back."""
+    counts = Document.objects.filter(base=base).aggregate(
         searchable=Count("pk", filter=Q(passage_count__gt=0)),
         waiting=Count("pk", filter=Q(passage_count=0, failure="")),
         embedded=Count("pk", filter=Q(space=base.space)),
+        replacing=Count("pk", filter=Q(replaces=True)),
         passages=Sum("passage_count", default=0),
         words=Sum("word_count", default=0),
     )
+    hidden = versions.held_back(base.pk) if counts["replacing"] else []
+    counts["searchable"] -= len(hidden)
+    return counts, hidden
 
 
-async def _vector(connection: Connection, question: str, payer: Payer) -> list[float]:
+async def _why_not(connection: Connection, payer: Payer) -> str:
+    return (await payer.limits()).why_not(connection.id, connection.title)
+
+
+async def _ask(connection: Connection, call: Callable[[], Awaitable[T]]) -> T:
     if not connection.enabled:
         raise ProviderError(f"“{connection.title}” is disabled.")
     try:
         async with asyncio.timeout(EMBEDDING_SECONDS):
-            return (await embed(connection, [question], payer))[0]
+            return await call()
     except TimeoutError:
         raise ProviderError(
             f"“{connection.title}” took over {EMBEDDING_SECONDS} seconds."
         ) from None
 
 
-def _by_meaning(found: SearchResults, base: KnowledgeBase, vector: list[float]) -> list[int]:
+async def _rerank(found: SearchResults, reranker: Connection, question: str, payer: Payer) -> str:
+    """Put the results in the reranker's order, or return why they are not."""
+    if why := await _why_not(reranker, payer):
+        return why
+    texts = [hit.text for hit in found.results]
     try:
-        ranking = pgvector.nearest(base.pk, vector, DEPTH, [])
+        order = await _ask(reranker, partial(rerank, reranker, question, texts, payer))
+    except ProviderError as error:
+        return error.message
+    except Problem as refusal:  # a budget's
+        return refusal.detail
+    found.results, found.reranked = [found.results[index] for index in order], True
+    return ""
+
+
+def _by_meaning(
+    found: SearchResults, base: KnowledgeBase, vector: list[float], hidden: list[UUID]
+) -> list[int]:
+    try:
+        ranking = pgvector.nearest(base.pk, vector, DEPTH, hidden)
         if ranking is None:
             from agents.knowledge.vectors import by_meaning  # slow to import
 

@@ -1,16 +1,20 @@
 """Take files into a knowledge base, and ask for them to be indexed."""
 
 import hashlib
+import unicodedata
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
+from django.utils import timezone
 
 from agents.documents import is_readable
 from agents.files import MAX_FILE_BYTES, true_type
-from agents.knowledge import index, pgvector
+from agents.knowledge import index, pgvector, versions
 from agents.knowledge.models import Document, KnowledgeBase, VectorBlock
+from turing.core import auth
 from turing.core.jobs import enqueue
 
 JOB = "knowledge.index"
@@ -32,19 +36,38 @@ def take(base: KnowledgeBase, upload: UploadedFile, user: User) -> tuple[Documen
     digest = hashlib.sha256()
     for chunk in upload.chunks():
         digest.update(chunk)
+    name = name_of(upload)
     with transaction.atomic():
         index.lock(base.pk)
-        earlier = base.documents.filter(digest=digest.hexdigest()).first()
+        namesakes = versions.named(base.pk, name)
+        latest = namesakes.aggregate(at=Max("created_at"))["at"]
+        # A new version is taken even if another file holds the same bytes.
+        earlier = (
+            (namesakes if latest else base.documents).filter(digest=digest.hexdigest()).first()
+        )
+        others = namesakes.exclude(digest=digest.hexdigest())
+        if replaces := others.exists():
+            auth.require(user, "knowledge.delete_document")
         if earlier and earlier.status != "failed":
+            if latest:
+                versions.keep(earlier)
             return earlier, False
         document = earlier or Document(base=base, digest=digest.hexdigest(), size=upload.size or 0)
-        document.name = "".join(filter(str.isprintable, upload.name or ""))[-255:]
+        document.name, document.replaces = name, replaces
         document.media_type, document.failure = _media_type(upload)[:255], ""
         document.job = enqueue(JOB, {"knowledgeBaseId": str(base.pk)}, user=user)
         if not (document.content and document.content.storage.exists(document.content.name)):
             document.content.save("", upload, save=False)
         document.save()
+        if latest:
+            # It is the last of its name, even if it is a retry or this server's clock is behind.
+            document.created_at = max(timezone.now(), latest + timedelta(microseconds=1))
+            document.save(update_fields=["created_at"])
     return document, True
+
+
+def name_of(upload: UploadedFile) -> str:
+    return unicodedata.normalize("NFC", "".join(filter(str.isprintable, upload.name or "")))[-255:]
 
 
 @transaction.atomic
@@ -57,8 +80,8 @@ def catch_up(base: KnowledgeBase, user: User | None = None) -> int:
     if not blocks.exists():
         pgvector.drop(base.pk)
     documents.exclude(space__in=["", base.space]).update(space="")
-    documents.filter(passage_count__gt=0, space=base.space).update(job=None)
-    behind = documents.filter(Q(passage_count=0) | ~Q(space=base.space))
+    documents.filter(passage_count__gt=0, space=base.space, replaces=False).update(job=None)
+    behind = documents.filter(Q(passage_count=0) | ~Q(space=base.space) | Q(replaces=True))
     if not behind.exists():
         return 0
     return behind.update(job=enqueue(JOB, {"knowledgeBaseId": str(base.pk)}, user=user))

@@ -10,9 +10,10 @@ from capabilities.descriptor import schema
 from capabilities.messages import Json
 from capabilities.target import Abilities, AllowedBetas
 from llm_instances.vendors import retirements
-from llm_instances.wires.base import Call, Wire
+from llm_instances.wires.base import Call, Embeddings, Wire
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import Framing
+from llm_instances.wires.reranking import BuildRerank
 
 # A regular expression searched for in the model's name, and the abilities that it changes.
 ModelRule = tuple[str, Mapping[str, Any]]
@@ -152,6 +153,12 @@ class Vendor:
 
     def framing(self, endpoint: Endpoint) -> type[Framing]:
         return endpoint.wire.framing
+
+    def embeddings(self, endpoint: Endpoint) -> Embeddings | None:
+        return endpoint.wire.embeddings
+
+    def reranking(self, endpoint: Endpoint) -> BuildRerank | None:
+        return None
 
     def explain(self, endpoint: Endpoint, error: ProviderError) -> str:
         """A sentence to add to the provider's own, where we know the likely fix."""

@@ -18,11 +18,13 @@ from capabilities.target import Abilities, AllowedBetas
 from llm_instances.vendors import aws_hosts, aws_signing, bedrock_models, claude_models
 from llm_instances.vendors.base import DESTINATION, Endpoint, Http, Vendor, apply_rules
 from llm_instances.wires.anthropic.request import api_version
-from llm_instances.wires.base import Call
+from llm_instances.wires.base import Call, Embeddings
+from llm_instances.wires.bedrock_converse.embeddings import for_model
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.event_stream import EventStream
 from llm_instances.wires.fields import without
 from llm_instances.wires.framing import Framing
+from llm_instances.wires.reranking import BuildRerank, build_bedrock_rerank
 
 # Bedrock answers 400 to a beta that it does not know.
 KNOWN_BETAS = (
@@ -141,6 +143,12 @@ class Bedrock(Vendor):
 
     def framing(self, endpoint: Endpoint) -> type[Framing]:
         return EventStream
+
+    def embeddings(self, endpoint: Endpoint) -> Embeddings | None:
+        return for_model(endpoint.model)
+
+    def reranking(self, endpoint: Endpoint) -> BuildRerank | None:
+        return build_bedrock_rerank if "rerank" in endpoint.model else None
 
     def explain(self, endpoint: Endpoint, error: ProviderError) -> str:
         if error.status in (401, 403):

@@ -10,6 +10,7 @@ from llm_instances.vendors.anthropic import messages_headers
 from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
+from llm_instances.wires.reranking import BuildRerank, build_rerank
 
 # The version that every imitator knows, and the last that takes sampling fields.
 ANTHROPIC_VERSION = "2023-06-01"
@@ -28,6 +29,9 @@ class Compatible(Vendor):
         if endpoint.wire.id == "anthropic":
             http.headers |= messages_headers(endpoint, call, ANTHROPIC_VERSION)
         return http
+
+    def reranking(self, endpoint: Endpoint) -> BuildRerank:
+        return build_rerank
 
     def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
         if endpoint.wire.id != "openai-chat" or error.status not in (400, 422, 500):

@@ -15,9 +15,10 @@ from capabilities.target import Abilities
 from llm_instances.vendors import claude_models, gemini_models
 from llm_instances.vendors.base import Endpoint, Http, Vendor, apply_rules
 from llm_instances.wires.anthropic.request import api_version
-from llm_instances.wires.base import Call
+from llm_instances.wires.base import Call, Embeddings
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.fields import only
+from llm_instances.wires.gemini import vertex_embeddings
 
 # Any other key is taken for an OAuth access token.
 API_KEY_PREFIXES = ("AIza", "AQ.")
@@ -92,6 +93,9 @@ class Vertex(Vendor):
     async def sign(self, endpoint: Endpoint, http: Http, payload: bytes) -> None:
         if not endpoint.api_key:
             http.headers |= await standard_credentials().headers()
+
+    def embeddings(self, endpoint: Endpoint) -> Embeddings | None:
+        return None if _is_claude(endpoint) else vertex_embeddings.for_model(endpoint.model)
 
     def explain(self, endpoint: Endpoint, error: ProviderError) -> str:
         if error.status == 401 and endpoint.api_key:

@@ -45,6 +45,8 @@ class Embeddings:
     takes_tokens: bool = False  # whether a list of token numbers may stand for a text
     # Fields that make a host refuse a text that is too long, where it would cut it unasked.
     keep_whole: Json = field(default_factory=dict, compare=False)
+    # Fields for a text that is a search's question, where the model tells those from passages.
+    for_questions: Json = field(default_factory=dict, compare=False)
     # What a reply counts besides, which may be billed.
     unknown: Callable[[Json], Counts] = lambda body: {}
 

@@ -92,6 +92,7 @@ _CAUSE_BY_WORDS = {
         r"(prompt|input) is too long|maximum context length|input token count.{0,30} exceeds"
         r"|exceeds? (the )?(available )?context (length|limit|size|window)"
         r"|exceeded model token limit|too many input tokens|maximum (model|prompt) length"
+        r"|increase the physical batch size|larger than the max context size"
     ),
     Cause.POLICY: r"requires moderation|content (filtering|management) policy",
     Cause.BAD_REQUEST: r"permission to access the file",
@@ -108,6 +109,32 @@ _CAUSE_BY_STATUS = {
     498: Cause.RATE_LIMIT,  # Groq's, for a full flex tier
     504: Cause.TIMEOUT,
 }
+
+# How hosts refuse a request for embeddings: for all its texts together, or for one of them.
+_OVERFULL_BATCH = (
+    r"(?<!physical )(?<!current )batch ?size|too many (inputs|texts|tokens overall)|more batches"
+    r"|(tokens|inputs|texts|instances?|requests)\W{0,3}(s\W )?(is allowed |can be )?(per|in one) "
+    r"(request|prediction|batch|submitted)|maximum item count|supports up to \d{5}"
+    r"|array (is )?too long|(at most|more than|maximum of|up to) \d+ (inputs|texts|items)"
+)
+_STATED_BATCH_SIZE = (
+    r"(?:than|at most|up to|maximum of|allowed batch size|maximum item count:) (\d+)\b(?! tokens)"
+)
+_OVERLONG_TEXT = r"must have less than \d+ tokens|expected maxLength|maximum input length"
+
+
+def overfull_batch(message: str) -> bool:
+    return bool(re.search(_OVERFULL_BATCH, message, re.IGNORECASE))
+
+
+def stated_batch_size(message: str) -> int:
+    """How many texts a refusal says that a request may hold, or 0."""
+    found = re.search(_STATED_BATCH_SIZE, message, re.IGNORECASE)
+    return int(found[1]) if found else 0
+
+
+def overlong_text(message: str) -> bool:
+    return bool(re.search(_OVERLONG_TEXT, message, re.IGNORECASE))
 
 
 def classify(codes: Sequence[str], message: str, status: int) -> Cause:

@@ -221,6 +221,7 @@ PAGES = {
     **pages("agents/conversation", CHATTERS, delete=CHATTERS),
     "/review": {"GET POST": REVIEWERS},
     "/review/*/": {"GET POST": REVIEWERS},
+    "/sources/*/": {"GET POST": USERS},
     "/approvals": {"GET POST": CHATTERS},
     **pages("agents/customtool", READERS, OPERATORS),
     **pages("mcp_servers/mcpserver", READERS, OPERATORS),

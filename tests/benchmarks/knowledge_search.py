@@ -59,14 +59,14 @@ def questions(samples):
 
 
 async def ask(base, samples):
-    from agents.knowledge.search import search
+    from agents.knowledge.search import Models, search
     from llm_instances.usage.ledger import Payer
 
     for kind, asked in questions(samples).items():
         times, hits, cpu = [], 0, time.process_time()
         for question, source in asked:
             started = time.perf_counter()
-            found = await search(base, None, question, 5, Payer(source="benchmark"))
+            found = await search(base, Models(), question, 5, Payer(source="benchmark"))
             times.append((time.perf_counter() - started) * 1000)
             assert len(found.results) == 5
             hits += source in [hit.text for hit in found.results]

@@ -9,7 +9,6 @@ They are stored as before an upgrade, and then moved into pgvector as the produc
 
 import json
 import resource
-import statistics
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -104,14 +103,14 @@ class Corpus:
         self.scores, self.best = (np.take_along_axis(each, kept, 1) for each in (scores, best))
 
     def ask(self):
-        from agents.knowledge.search import embedder
+        from agents.knowledge.search import Models
         from llm_instances import blocking
 
-        connection = embedder(self.base)
-        blocking.run(self._ask(connection, 0))
-        blocking.run(self._ask(connection, 8))
+        models = Models.of(self.base)
+        blocking.run(self._ask(models, 0))
+        blocking.run(self._ask(models, 8))
 
-    async def _ask(self, connection, word_count):
+    async def _ask(self, models, word_count):
         """With no words, a question matches no text, so that meaning alone ranks the passages."""
         from agents.knowledge.search import search
         from llm_instances.usage.ledger import Payer
@@ -120,14 +119,15 @@ class Corpus:
         for number, exact in enumerate(self.best):
             question = " ".join([str(number), *words(word_count)])
             started = time.perf_counter()
-            found = await search(self.base, connection, question, BEST, Payer(source="benchmark"))
+            found = await search(self.base, models, question, BEST, Payer(source="benchmark"))
             times.append((time.perf_counter() - started) * 1000)
             assert (found.method, found.notes) == ("hybrid", [])
             right += len({int(hit.text.split()[0]) for hit in found.results} & set(exact))
         kind = f"and {word_count} words" if word_count else f"recall {right / self.best.size:.3f}"
+        median, slow = np.percentile(times, (50, 95))
         print(
-            f"{self.count:,} passages, by meaning, {kind}: median {statistics.median(times):.0f} ms,"
-            f" 95th percentile {np.percentile(times, 95):.0f}; server {before} to {resident_mb()} MB",
+            f"{self.count:,} passages, by meaning, {kind}: median {median:.0f} ms,"
+            f" 95th percentile {slow:.0f}; server {before} to {resident_mb()} MB",
             flush=True,
         )
 

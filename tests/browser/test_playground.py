@@ -127,7 +127,7 @@ def test_a_long_conversation_reopens_at_its_end_with_its_cited_passages(page, ma
 
     page.get_by_text("Read the passage").last.click()
     expect(page.get_by_text("Keep the receipt.").last).to_be_visible()
-    expect(page.locator(".a-sources a")).to_have_count(0)
+    expect(page.locator(".a-sources a").last).to_have_attribute("href", cited.url)
 
     for count in (40, 45):
         earlier.click()

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.live import make_instance
 from tests.support.provider import Answer
 from turing.core.jobs.queue import due
 from turing.core.jobs.runner import claim, perform
@@ -65,3 +66,13 @@ def embedder(servers):
     server = servers()
     server.default = answer
     return server
+
+
+@pytest.fixture
+def instance(embedder, live):
+    return make_instance("openai", embedder.url, model_name="text-embedding-3-small")
+
+
+@pytest.fixture
+def hybrid(make_base, instance):
+    return make_base(embeddingInstanceId=str(instance.pk))

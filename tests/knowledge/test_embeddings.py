@@ -14,16 +14,6 @@ from turing.core.models import Job
 DOWN = Answer({"error": {"message": f"No such key: {KEY}"}}, 401)
 
 
-@pytest.fixture
-def instance(embedder, live):
-    return make_instance("openai", embedder.url, model_name="text-embedding-3-small")
-
-
-@pytest.fixture
-def hybrid(make_base, instance):
-    return make_base(embeddingInstanceId=str(instance.pk))
-
-
 @pytest.mark.parametrize(
     ("vendor", "path", "reply"),
     [
@@ -150,13 +140,6 @@ def test_another_instance_or_model_embeds_everything_again(base, instance, embed
     assert base.api.delete(f"/api/llm/{instance.pk}").status_code == 409
     base.api.patch(base.url, json={"embeddingInstanceId": None})
     assert (base.documents()[0]["status"], VectorBlock.objects.count()) == ("ready", 0)
-
-
-def test_past_the_limit_a_document_is_found_by_full_text(hybrid, monkeypatch):
-    monkeypatch.setattr("agents.knowledge.jobs.MOST_EMBEDDED_PASSAGES", 1)
-    hybrid.add("a.txt", "dog")
-    assert "at most 1 passages" in hybrid.add("b.txt", "ferry")["error"]
-    assert "b.txt" in hybrid.titles("ferry")
 
 
 def test_an_instance_that_cannot_embed_is_refused(api):

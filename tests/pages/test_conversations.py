@@ -26,9 +26,9 @@ def test_a_transcript_is_paged_and_opens_at_the_turn_that_a_link_names(client, m
 
 
 @pytest.mark.parametrize("public_url", ["", "https://turing.example"])
-@pytest.mark.parametrize(("role", "linked"), [("author", True), ("chat user", False)])
-def test_everyone_reads_a_cited_passage_and_only_authors_get_its_document(
-    client, make_user, settings, public_url, role, linked
+@pytest.mark.parametrize("role", ["author", "chat user"])
+def test_everyone_reads_a_cited_passage_and_gets_a_link_to_it(
+    client, make_user, settings, public_url, role
 ):
     settings.PUBLIC_URL = public_url
     client.force_login(user := make_user(role))
@@ -36,7 +36,7 @@ def test_everyone_reads_a_cited_passage_and_only_authors_get_its_document(
     conversation = make_long_conversation(make_agent(), user, 1, citations=[cited, cited])
     text = client.get(f"{CONVERSATIONS}{conversation.pk}/change/").text
     assert text.count("Keep &lt;b&gt;the&lt;/b&gt; receipt.") == 1
-    assert (DOCUMENT in text) is linked
+    assert DOCUMENT in text
 
 
 def test_a_stored_picture_is_shown_and_one_from_elsewhere_is_only_named(client, make_user):

@@ -11,7 +11,7 @@ from agents.tools.base import ToolError
 from agents.tools.services import perplexity, speech
 from capabilities.catalog.openai.turn_owners import REALTIME_VOICE
 from capabilities.messages import File
-from llm_instances import embeddings, hearing_out, realtime, transport
+from llm_instances import embeddings, hearing_out, realtime, reranking, transport
 from llm_instances.budgets.models import Budget, Reservation
 from llm_instances.calls import ModelCall
 from llm_instances.usage.ledger import Payer
@@ -36,6 +36,10 @@ async def chat(provider, payer):
 
 async def embed(provider, payer):
     await embeddings.embed(connect("openai", "m", provider.url), ["a"], payer)
+
+
+async def rerank(provider, payer):
+    await reranking.rerank(connect("openai-compatible", "m", provider.url), "q", ["a"], payer)
 
 
 async def voice(provider, payer):
@@ -69,6 +73,7 @@ async def draw(provider, payer):
 PAID = {
     chat: ("ChatPurchase", anthropic.says("Hi", stream=False).body),
     embed: ("EmbeddingPurchase", {"data": [{"index": 0, "embedding": [1.0]}]}),
+    rerank: ("RerankPurchase", {"results": [{"index": 0, "relevance_score": 1}]}),
     draw: ("MediaPurchase", {"data": []}),
     voice: ("VoicePurchase", {"value": "ek", "expires_at": 1}),
     search: ("ServicePurchase", {"output": []}),

@@ -15,6 +15,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.knowledge import pgvector
 from agents.knowledge.models import KnowledgeBase
 from agents.models import Agent, Binding
 from agents.tools.services import kinds
@@ -129,6 +130,9 @@ def _install(found: Survey) -> Iterator[Finding]:
         )
         rows = ledger(last_days(1))
         yield Finding("install:disk", "The disk", rows, problem, "See the latest calls", rows)
+    if pgvector.is_wanted() and (problem := pgvector.shortfall()):
+        bases = reverse("admin:knowledge_knowledgebase_changelist")
+        yield Finding("install:pgvector", "pgvector", bases, problem, "See the bases", bases)
 
 
 def _failing(found: Survey) -> Iterator[Finding]:
@@ -172,9 +176,9 @@ def _agents_off_limits(found: Survey) -> Iterator[Finding]:
 def _bases_off_limits(found: Survey) -> Iterator[Finding]:
     limits = TeamLimits.read()
     bases = KnowledgeBase.objects.filter(team__in=limits.by_team)
-    for base in bases.select_related("embedding_instance"):
-        if base.embedding_instance:
-            yield from _off_limits(limits, base, base.embedding_instance)
+    for base in bases.select_related("embedding_instance", "rerank_instance"):
+        for instance in filter(None, (base.embedding_instance, base.rerank_instance)):
+            yield from _off_limits(limits, base, instance)
 
 
 def _off_limits(

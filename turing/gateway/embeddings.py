@@ -67,7 +67,7 @@ class EmbeddingRequest(RelayedRequest):
 
     async def ask(self, connection: Connection, retries: int) -> bytes:
         length = self.asked.dimensions
-        vectors = await embed(connection, self.inputs, self.payer, length, retries, whole=True)
+        vectors = await embed(connection, self.inputs, self.payer, length, retries)
         if length not in (None, given := len(vectors[0])):
             self.lost |= losses.of_names([self.length_field], f"The model gave {given} dimensions.")
             losses.accept(self.key, self.lost)

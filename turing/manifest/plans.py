@@ -66,6 +66,5 @@ def _dependency_ids(agent: Agent) -> set[str]:
     bases = agent.knowledge_bases.all()
     rows = agent, *agent.bound_instances(), *agent.custom_tools.all(), *bases
     servers = (use.server_id for use in agent.mcp_uses.all())
-    return set(
-        map(str, [*(r.pk for r in rows), *servers, *(b.embedding_instance_id for b in bases)])
-    )
+    models = (pk for b in bases for pk in (b.embedding_instance_id, b.rerank_instance_id))
+    return set(map(str, [*(r.pk for r in rows), *servers, *models]))

@@ -117,6 +117,7 @@ REFERENCES = {
     "providerAccount": ACCOUNTS,
     "llmInstances": INSTANCES,
     "embeddingInstance": INSTANCES,
+    "rerankInstance": INSTANCES,
     "overflowRoute": ROUTES,
     "agents": AGENTS,
     "customTools": TOOLS,

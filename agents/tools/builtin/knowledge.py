@@ -7,7 +7,6 @@ from agents.knowledge.models import KnowledgeBase
 from agents.tools.base import Attachment, Context, Output, Supplier, Tool
 from capabilities.ask import AttachedTools
 from capabilities.messages import Json, Source, ToolSpec
-from llm_instances.connection import Connection
 
 PARAMETERS = {
     "type": "object",
@@ -33,18 +32,18 @@ def attachment(base: KnowledgeBase) -> Attachment:
     key, name = base.known_as
     purpose = f"Search “{base.title}” for passages. Cite those you use as [1]. {base.description}"
     spec = ToolSpec(name, purpose.strip(), PARAMETERS)
-    run = partial(look_up, base, search.embedder(base))
+    run = partial(look_up, base, search.Models.of(base))
     tool = Tool(spec, run, untrusted=True, in_house=True, origin=str(base.pk), read_only=True)
     attached = AttachedTools(key, f"The knowledge base “{base.title}”", (name,))
     return Attachment(attached, (tool,))
 
 
 async def look_up(
-    base: KnowledgeBase, connection: Connection | None, arguments: Json, context: Context
+    base: KnowledgeBase, models: search.Models, arguments: Json, context: Context
 ) -> Output:
     limit = int(arguments.get("limit", search.USUAL_RESULTS))
     query = arguments["query"]
-    found = await search.search(base, connection, query, limit, context.payer, context.mask(query))
+    found = await search.search(base, models, query, limit, context.payer, context.mask(query))
     hits = found.results
     sources = [context.number(Source(hit.url, hit.title, hit.text), passage=True) for hit in hits]
     numbered = [f"[{s.number}] {s.title}\n{s.url}\n{s.text}" for s in sources]
@@ -60,6 +59,8 @@ SUPPLIER = Supplier(
     (
         "knowledge_bases__embedding_instance__gates",
         "knowledge_bases__embedding_instance__provider_account",
+        "knowledge_bases__rerank_instance__gates",
+        "knowledge_bases__rerank_instance__provider_account",
     ),
     lambda agent: map(attachment, agent.knowledge_bases.all()),
 )

@@ -9,12 +9,11 @@ export class Sources {
   id = `source-${++lists}`;
   #items = new Map();
 
-  /** Whoever may not open documents still reads the passages that their conversation holds. */
-  constructor(label, { publicUrl, opensDocuments }) {
+  constructor(label, { publicUrl }) {
     this.list = h("ol", { className: "a-sources", ariaLabel: label });
     this.list.dataset.label = label;
     this.isDocument = (url) => DOCUMENT.test(url.startsWith(publicUrl) ? url.slice(publicUrl.length) : url);
-    this.opens = (url) => (this.isDocument(url) ? opensDocuments : isWeb(url));
+    this.opens = (url) => this.isDocument(url) || isWeb(url);
   }
 
   /** Those with the same number are one source. One with none cannot be cited, and gets a bullet. */
