@@ -52,7 +52,7 @@ def can_embed(connection: Connection) -> bool:
 
 
 def texts_per_request(connection: Connection) -> int:
-    return room_of(connection, _protocol(connection)).texts
+    return room_of(connection, _protocol(connection).most_texts).texts
 
 
 async def embed(
@@ -86,7 +86,7 @@ async def embed(
         work = partial(with_retries, partial(_fetch, purchase, protocol, call), retries)
         return await Metered(payer, purchase).run(work, to_its_end=True)
 
-    known = room = room_of(connection, protocol)
+    known = room = room_of(connection, protocol.most_texts)
     # The pieces still to send, and those that have their vectors, by the place of their text.
     waiting = _cut(list(enumerate(texts)), room) if may_cut else list(enumerate(texts))
     done: list[list[tuple[int, Vector]]] = [[] for _ in texts]

@@ -7,6 +7,7 @@ import msgspec
 
 from capabilities.events import Usage
 from llm_instances.connection import Connection
+from llm_instances.embedding_limits import is_too_long, remember, room_of
 from llm_instances.embeddings import fetch_paid
 from llm_instances.usage.estimates import CHARACTERS_PER_TOKEN, size_of
 from llm_instances.usage.meter import Cost, Meter, Metered
@@ -15,6 +16,8 @@ from llm_instances.usage.purchases import InstancePurchase
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.reranking import Scores
+
+MOST_TEXTS = 1000
 
 
 class RerankPurchase(InstancePurchase):
@@ -48,13 +51,29 @@ def can_rerank(connection: Connection) -> bool:
 async def rerank(
     connection: Connection, question: str, texts: Sequence[str], payer: Meter
 ) -> list[int]:
-    """The texts' indexes, best first. Raises `ProviderError`."""
+    """The texts' indexes, best first. Raises `ProviderError`.
+
+    A text that is too long for the model is sent in pieces, and ranks as the best of them.
+    """
     if not (build := connection.vendor.reranking(connection.endpoint)):
         message = f"“{connection.title}” is on a host that does not rerank."
         raise ProviderError(message, 400, code="rerank_unsupported", retryable=False)
-    purchase = RerankPurchase(connection, question, texts)
-    call = build(connection.endpoint.model, question, texts)
-    return await Metered(payer, purchase).run(partial(_fetch, purchase, call), to_its_end=True)
+    known = room = room_of(connection, MOST_TEXTS)
+    while True:
+        cut = [(index, piece) for index, text in enumerate(texts) for piece in room.pieces(text)]
+        asked, pieces = room.pieces(question)[0], [piece for _, piece in cut]
+        purchase = RerankPurchase(connection, asked, pieces)
+        work = partial(_fetch, purchase, build(connection.endpoint.model, asked, pieces))
+        try:
+            order = await Metered(payer, purchase).run(work, to_its_end=True)
+        except ProviderError as error:
+            if not (is_too_long(error) and (shorter := room.shortened([asked, *pieces]))):
+                raise
+            room = shorter
+        else:
+            if room != known:
+                remember(connection, room)
+            return list(dict.fromkeys(cut[place][0] for place in order))
 
 
 async def _fetch(purchase: RerankPurchase, call: Call) -> list[int]:

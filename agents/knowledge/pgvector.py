@@ -154,7 +154,7 @@ def nearest(
     largest = max(map(abs, vector)) or 1  # so that each value fits in two bytes
     key, _, distance = _indexed("vector", size)
     asked = "CAST(%(vector)s AS halfvec)"
-    values = {
+    values: dict[str, Any] = {
         "vector": f"[{','.join(f'{value / largest:.5f}' for value in vector)}]",
         "hidden": list(hidden),
         "width": limit if size <= MOST_INDEXED_DIMENSIONS else SEARCH_WIDTH,
@@ -211,12 +211,12 @@ def _require_size(given: int, size: int) -> None:
         raise ValueError(f"Expected {size} dimensions, and not {given}.")
 
 
-def _run(sql: str, *values: object) -> None:
+def _run(sql: str, *values: Any) -> None:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
 
 
-def _one(sql: str, *values: object) -> Any:
+def _one(sql: str, *values: Any) -> Any:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
         return cursor.fetchone()

@@ -116,7 +116,7 @@ def shared_rows(url, owner):
         ),
         "provider-account provideraccount": account,
         "knowledge-base knowledgebase": base,
-        "document": Document.objects.create(
+        "document sources": Document.objects.create(
             base=base, content=SimpleUploadedFile("a.txt", b"a"), **text
         ),
         "dataset": work["dataset"],

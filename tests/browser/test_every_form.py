@@ -69,7 +69,7 @@ def samples(url):
         "batch": {"llm_instance": "anthropic"},
         "distillation": {"held_out_share": "0.3", "redact": True},
         "eval": {"min_pass_rate": "0.5"},
-        "knowledgebase": {"embedding_instance": "Embedder"},
+        "knowledgebase": {"embedding_instance": "Embedder", "rerank_instance": "Embedder"},
         "key": {"all_models": False, "value": None},
     }
 

@@ -178,6 +178,21 @@ async def test_bedrock_reranks_by_invoke(upstream):
     assert upstream.bodies == [{"query": "q", "documents": ["a", "b"], "api_version": 2}]
 
 
+async def test_a_passage_that_the_reranker_finds_too_long_ranks_as_its_best_piece(upstream):
+    def answer(seen):
+        texts = seen.json["documents"]
+        if max(map(len, texts)) > 500:
+            return Answer({"error": {"message": TOO_LONG[0][1]}}, 500)
+        scores = [{"index": i, "relevance_score": t.count("dog")} for i, t in enumerate(texts)]
+        return Answer({"results": scores})
+
+    upstream.default = answer
+    connection = connect("openai-compatible", "r", upstream.url)
+    for _ in range(2):
+        assert await rerank(connection, "q", ["tax", "x" * 1197 + "dog"], Run()) == [1, 0]
+    assert len(upstream.requests) == 4
+
+
 @pytest.fixture
 def reranked(make_base, provider):
     """A base whose reranker prefers long passages, which full text puts last."""
