@@ -1,4 +1,4 @@
-"""How much a host embeds or reranks in one request: what is declared, and what its refusals show."""
+"""How much a host embeds or reranks at once: what is declared, and what its refusals show."""
 
 import math
 import time
