@@ -8,6 +8,7 @@ They are stored as before an upgrade, and then moved into pgvector as the produc
 """
 
 import json
+import os
 import resource
 import threading
 import time
@@ -114,8 +115,10 @@ class Corpus:
         """With no words, a question matches no text, so that meaning alone ranks the passages."""
         from agents.knowledge.search import search
         from llm_instances.usage.ledger import Payer
+        from turing.core import db
 
         times, right, before = [], 0, resident_mb()
+        cpu = await db.run(database_seconds) + time.process_time()
         for number, exact in enumerate(self.best):
             question = " ".join([str(number), *words(word_count)])
             started = time.perf_counter()
@@ -124,16 +127,28 @@ class Corpus:
             assert (found.method, found.notes) == ("hybrid", [])
             right += len({int(hit.text.split()[0]) for hit in found.results} & set(exact))
         kind = f"and {word_count} words" if word_count else f"recall {right / self.best.size:.3f}"
+        cpu = await db.run(database_seconds) + time.process_time() - cpu
         median, slow = np.percentile(times, (50, 95))
         print(
             f"{self.count:,} passages, by meaning, {kind}: median {median:.0f} ms,"
-            f" 95th percentile {slow:.0f}; server {before} to {resident_mb()} MB",
+            f" 95th percentile {slow:.0f}; CPU with PostgreSQL's {1000 * cpu / QUESTIONS:.0f} ms;"
+            f" server {before} to {resident_mb()} MB; load {os.getloadavg()[0]:.1f}",
             flush=True,
         )
 
 
 def resident_mb():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() >> 20
+
+
+def database_seconds():
+    """The CPU time of PostgreSQL's open connections, which are on this machine."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'")
+        stats = [Path(f"/proc/{pid}/stat").read_text().split() for (pid,) in cursor.fetchall()]
+    return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
 
 
 def move_to_pgvector(corpus):
@@ -143,14 +158,16 @@ def move_to_pgvector(corpus):
 
     with timed("Copied to pgvector", corpus.count), transaction.atomic():
         assert pgvector.fill(corpus.base), pgvector.obstacle()
-    table = pgvector.table_of(corpus.base.pk)
     with connection.cursor() as cursor:
-        # As an operator would for so large a build: the graph in memory, and a second core.
+        # As an operator would for so large a build: the graph in memory.
         cursor.execute(f"SET maintenance_work_mem = '{64 + corpus.count // 500}MB'")
-        cursor.execute(f"ALTER TABLE {table} SET (parallel_workers = 1)")
+        before = database_seconds()
         with timed("Built its index", corpus.count), transaction.atomic():
             pgvector.index_if_large(corpus.base.pk)
-        cursor.execute(f"ALTER TABLE {table} SET (parallel_workers = 0)")
+        print(f"PostgreSQL's CPU for that: {database_seconds() - before:.0f} s", flush=True)
+        size = "SELECT pg_total_relation_size(%s) >> 20"
+        cursor.execute(size, [pgvector.table_of(corpus.base.pk)])
+        print(f"Table and index: {cursor.fetchone()[0]} MB", flush=True)
         cursor.execute("VACUUM ANALYZE")
 
 
