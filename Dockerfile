@@ -6,7 +6,7 @@ COPY . .
 RUN /opt/turing/bin/pip install --no-cache-dir --constraint requirements.txt '.[s3,sandbox]'
 
 FROM python:3.11-slim
-RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap \
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap tesseract-ocr \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home turing && install -d -o turing -m 700 /data
 COPY --from=build /opt/turing /opt/turing

@@ -22,6 +22,7 @@ class Draft:
     page: int | None
     text: str
     terms: list[str]
+    place: str | None = None
 
 
 def lock(base_id: UUID) -> None:
@@ -45,6 +46,7 @@ def add(document: Document, drafts: Sequence[Draft]) -> None:
         Passage(
             document_id=document.pk,
             page=draft.page,
+            place=draft.place,
             text=draft.text,
             terms=" ".join(map(ids.__getitem__, draft.terms)),
         )

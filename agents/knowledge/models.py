@@ -177,6 +177,8 @@ def _owned_by(model: type[models.Model], **options: Any) -> Any:
 class Passage(models.Model):
     document = _owned_by(Document, related_name="passages")
     page = models.PositiveIntegerField(null=True)
+    # Where it is in a file that has no pages, such as "slide 3" or "sheet Fares".
+    place = models.TextField(null=True)  # noqa: DJ001 (or SQLite would remake the table)
     # The id of each word's Term, in order. The database's full-text index covers this column.
     terms = models.TextField()
     text = models.TextField()

@@ -191,4 +191,6 @@ def _hit(passage: Passage) -> Hit:
     title, url = document.name, settings.PUBLIC_URL + document.get_absolute_url()
     if page:
         title, url = f"{title}, page {page}", f"{url}#page={page}"
+    elif passage.place:
+        title = f"{title}, {passage.place}"
     return Hit(str(document.pk), title, page, url, passage.text)
