@@ -9,7 +9,7 @@ from functools import partial
 from django.core.files.base import ContentFile
 
 from agents import audio
-from agents.documents import UnreadableDocument, extract_text, is_readable, type_by_name
+from agents.documents import PPTX, XLSX, UnreadableDocument, extract_text, is_readable, type_by_name
 from agents.models import StoredFile
 from capabilities.messages import File, Message, ToolResult
 from capabilities.verdicts import Reason, Status, Verdict
@@ -19,6 +19,8 @@ from turing.core.problems import Problem, invalid
 MAX_FILE_BYTES = 32 * 2**20
 # A turn holds all of a conversation's files in memory.
 MAX_LOADED_BYTES = 256 * 2**20
+# A larger workbook is for code to open, and would not fit beside the conversation.
+MOST_SHEET_CHARACTERS = 100_000
 UNKNOWN_TYPE = "application/octet-stream"
 UNREADABLE = "[The server cannot read this file now. Any text that was saved from it follows.]"
 
@@ -54,11 +56,17 @@ def read_upload(name: str, media_type: str, data: bytes) -> File:
     if not is_readable(media_type):
         return File(media_type, name, data)
     try:
-        return File(media_type, name, data, text=extract_text(media_type, data))
+        text, warning = extract_text(media_type, data)
     except UnreadableDocument as error:
+        if media_type in (XLSX, PPTX):  # code may still open it
+            return File(media_type, name, data, warning=str(error))
         if media_type == "text/plain" and not type_by_name(name):
             return File(UNKNOWN_TYPE, name, data)  # nothing said that it was text
         raise invalid({"attachments": [f"{name}: {error}"]}) from None
+    if media_type == XLSX and len(text) > MOST_SHEET_CHARACTERS:
+        text = text[:MOST_SHEET_CHARACTERS].rpartition("\n")[0]
+        warning += f" All after its first {MOST_SHEET_CHARACTERS:,} characters was left out."
+    return File(media_type, name, data, text=text, warning=warning.strip())
 
 
 def read_result(name: str, media_type: str, data: bytes) -> File:
@@ -102,6 +110,7 @@ def store_content(
         media_type=file.media_type[:255],
         size=len(file.data),
         text=file.text,
+        warning=file.warning,
     )
     row.content.save(row.name, ContentFile(file.data), save=False)
     return row
@@ -152,6 +161,7 @@ def _read_in(file: File, row: StoredFile | None) -> Verdict | None:
     if not row:
         file.media_type, file.text = "text/plain", "[This file has been deleted.]"
         return None
+    file.warning = row.warning
     try:
         with row.content.storage.open(row.content.name) as content:
             file.media_type, file.data, file.text = row.media_type, content.read(), row.text

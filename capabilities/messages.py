@@ -70,6 +70,7 @@ class File(Record, tag="file"):
     url: str = ""  # instead of data, for the provider to fetch
     text: str = ""  # a document's extracted text, for models that cannot read the file
     id: str = ""  # set once Turing has stored it
+    warning: str = ""  # what `text` lacks
     upload_id: str = ""  # in place of all else: a copy that the provider's code can open
 
     @property

@@ -44,6 +44,7 @@ class FileSerializer(ModelSerializer[StoredFile]):
             "name",
             "media_type",
             "size",
+            "warning",
             "url",
             "end_user_id",
             "conversation_id",

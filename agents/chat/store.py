@@ -108,4 +108,4 @@ def _slim(part: Part) -> Part:
 
 
 def _reference(file: File) -> File:
-    return replace(file, data=b"", text="") if file.id else file
+    return replace(file, data=b"", text="", warning="") if file.id else file

@@ -6,7 +6,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from agents.chat.trace import Trace
-from agents.documents import is_readable
+from agents.documents import PPTX, XLSX, is_readable
 from agents.files import files_in
 from capabilities.messages import Approval, File, Message, Part, Text, ToolCall, ToolResult
 
@@ -91,7 +91,9 @@ def inputs_of(messages: Sequence[Message]) -> frozenset[str]:
             inputs.add("audio")
         elif file.media_type == "application/pdf":
             inputs |= {"pdf"} if file.text or file.url else {"pdf", "scan"}
-        elif not is_readable(file.media_type):
+        elif not is_readable(file.media_type) or (
+            file.media_type in (XLSX, PPTX) and not file.text
+        ):
             inputs.add("file")
         if not file.media_type.startswith(("image/", "audio/")) and (
             file.data or file.text or file.id

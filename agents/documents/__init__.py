@@ -1,24 +1,37 @@
-"""A document's text, for models and tools that cannot read the file itself."""
+"""A document's text, for search, and for models and tools that cannot read the file itself."""
 
 import codecs
 import mimetypes
-import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from agents.documents.base import Page, UnreadableDocument
+
+__all__ = ["UnreadableDocument"]
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
 PDF = "application/pdf"
-DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-HTML = ("text/html", "application/xhtml+xml")
+DOCX = f"{_OFFICE}.wordprocessingml.document"
+XLSX = f"{_OFFICE}.spreadsheetml.sheet"
+PPTX = f"{_OFFICE}.presentationml.presentation"
+
+# The module that reads each type, and what a message calls such a file.
+READERS = {
+    PDF: ("pdf", "PDF"),
+    DOCX: ("word", "Word file"),
+    XLSX: ("sheets", "workbook"),
+    PPTX: ("slides", "presentation"),
+    "text/html": ("html", "page"),
+    "application/xhtml+xml": ("html", "page"),
+}
+# Someone is waiting for these.
+QUICK_OCR_SECONDS = 30
 
 # Python knows these only where the system has a list of types.
-_SUFFIXES = {".docx": DOCX, ".md": "text/markdown", ".markdown": "text/markdown"}
+_SUFFIXES = {".docx": DOCX, ".xlsx": XLSX, ".pptx": PPTX}
+_SUFFIXES |= {".md": "text/markdown", ".markdown": "text/markdown"}
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript", "x-sh", "sql", "toml")
-_CHARSET = re.compile(rb"""<meta[^<>]+charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-
-
-class UnreadableDocument(Exception):
-    pass
 
 
 def type_by_name(name: str) -> str | None:
@@ -27,48 +40,44 @@ def type_by_name(name: str) -> str | None:
 
 def is_readable(media_type: str) -> bool:
     is_text = media_type.startswith("text/") or media_type.endswith(_TEXT_TYPES)
-    return is_text or media_type in (PDF, DOCX)
+    return is_text or media_type in READERS
 
 
-def extract_text(media_type: str, content: bytes) -> str:
-    text = "\n\n".join(extract_pages(media_type, content))
-    return text.strip() if media_type == PDF else text
+class Reading:
+    """A file's pages. Once they are used up, `warning` says what they lack."""
+
+    def __init__(self, media_type: str, content: bytes, ocr_seconds: int) -> None:
+        if not is_readable(media_type):
+            raise UnreadableDocument(f"Files of type {media_type} cannot be read as text.")
+        self.media_type, self.content, self.ocr_seconds = media_type, content, ocr_seconds
+        self.warning = ""
+
+    def __iter__(self) -> Iterator[Page]:
+        from agents.documents import isolation, plain
+
+        if self.media_type not in READERS:
+            yield Page(plain.read(self.media_type, _decoded(self.content)))
+            return
+        reader, kind = READERS[self.media_type]
+        try:
+            self.warning = yield from isolation.read(reader, self.content, self.ocr_seconds)
+        except UnreadableDocument as error:
+            raise UnreadableDocument(f"The {kind} cannot be read: {error}.") from None
 
 
-def extract_pages(media_type: str, content: bytes) -> Iterator[str]:
-    """Yield the text of each page. Only a PDF has more than one."""
-    if not is_readable(media_type):
-        raise UnreadableDocument(f"Files of type {media_type} cannot be read as text.")
+def extract_text(media_type: str, content: bytes) -> tuple[str, str]:
+    """All of the text, and a warning about what it lacks."""
+    reading = Reading(media_type, content, QUICK_OCR_SECONDS)
+    if media_type not in READERS:
+        return _decoded(content), ""
+    pages = (f"[{page.place}]\n{page}" if page.place else str(page) for page in reading)
+    return "\n\n".join(filter(None, pages)), reading.warning
+
+
+def _decoded(content: bytes) -> str:
     try:
-        for page in _pages(media_type, content):
-            yield page.replace("\0", "")
+        text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8-sig")
     except UnicodeDecodeError as error:
         # A guess at an older encoding would change letters without a word.
         raise UnreadableDocument(f"Byte {error.start} is not UTF-8. Save it as UTF-8.") from None
-    except Exception as error:  # a damaged file can raise almost anything
-        kind = {PDF: "PDF", DOCX: "Word file"}.get(media_type, "page")
-        raise UnreadableDocument(f"The {kind} cannot be read: {str(error).rstrip('.')}.") from None
-
-
-def _pages(media_type: str, content: bytes) -> Iterator[str]:
-    if media_type == PDF:
-        from agents.documents import pdf
-
-        yield from pdf.read(content)
-    elif media_type == DOCX:
-        from agents.documents import word
-
-        yield word.read(content)
-    elif media_type in HTML:
-        from agents.documents import html
-
-        declared = _CHARSET.search(content[:4096])
-        yield html.read(_decoded(content, declared[1].decode() if declared else "utf-8"))
-    else:
-        yield _decoded(content, "utf-8")
-
-
-def _decoded(content: bytes, encoding: str) -> str:
-    if content.startswith(_UTF16_MARKS):
-        return content.decode("utf-16")
-    return content.decode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else encoding)
+    return text.replace("\0", "")

@@ -1,48 +1,90 @@
 """All of a page's text. Unlike the crawler, it does not judge which part is the article."""
 
 import re
+from collections.abc import Iterator
 
-from lxml import etree
+import turbohtml
+from turbohtml import Element, PlainText, Text
 
-_UNSEEN = {"script", "style", "template", "svg"}
-_PARAGRAPHS = {"title", "p", "blockquote", "pre", "table", "ul", "ol", "dl", "section", "article"}
-_PARAGRAPHS |= {"h1", "h2", "h3", "h4", "h5", "h6"}
-_LINES = {"br", "hr", "div", "li", "dt", "dd", "tr", "caption", "figcaption", "option", "summary"}
-_LINES |= {"header", "footer", "nav", "aside", "main", "address", "button", "details", "legend"}
+from agents.documents import tables
+from agents.documents.base import Block, Gaps, Page, one_line
+from agents.documents.ocr import Ocr
 
-
-def read(markup: str) -> str:
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
-    root = etree.fromstring(markup.encode(), parser)
-    # The parser gives up on what is too deep or too long, and keeps only what came before.
-    for error in parser.error_log:
-        if error.level_name == "FATAL":
-            raise ValueError(error.message.partition(",")[0].strip())
-    # What follows </html> becomes the root's sibling.
-    roots = [] if root is None else [root, *root.itersiblings()]
-    lines = "\n".join(_text(root, False) for root in roots).split("\n")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip()
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_UNSEEN = (
+    "script, style, template, input[type=hidden], input[type=password],"
+    # A tab that is closed is one click away.
+    ":is([hidden=''], [hidden=hidden], [style*='display:none' i], [style*='display: none' i])"
+    ":not(html, body, [role=tabpanel])"
+)
+_STYLE = PlainText(images=True, bullet="- ", table_cell_separator=" | ")
+# It stands for a heading or a table while the rest is laid out. No text holds a noncharacter.
+_MARK = "\ufdd0"
 
 
-def _text(element: etree._Element, verbatim: bool) -> str:
-    tag = element.tag
-    if tag in _UNSEEN:
-        return ""
-    verbatim = verbatim or tag == "pre"
-    pieces = [_spaced(element.text, verbatim)]
-    for child in element:
-        pieces += _text(child, verbatim), _spaced(child.tail, verbatim)
-    text = "".join(pieces)
-    if tag in ("td", "th"):
-        return " ".join(text.split()) + " | "
-    if tag == "tr":
-        return "\n" + " ".join(text.split()).removesuffix(" |")
-    if tag in _PARAGRAPHS:
-        return f"\n\n{text if verbatim else text.strip()}\n\n"
-    if tag in _LINES:
-        return f"\n{text.strip()}\n" if text else "\n"
-    return text
+def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
+    page = turbohtml.parse(content, positions=False)
+    for element in page.select(_UNSEEN):
+        element.extract()
+    if page.select_one("iframe, frame, object, embed, canvas, img:not([alt])"):
+        gaps.add("Frames, embedded files and pictures with no description were not read")
+    for field in page.select("input, select, textarea, svg"):
+        field.replace_with(Text(f" {_value(field)} "))
+    marked: list[list[Block]] = []
+    for element in page.select(f"table, {_HEADINGS}"):
+        if element.tag == "table" and _is_layout(element):
+            _unwrap(element)
+    # From the inside out.
+    for element in reversed(page.select(f"table, {_HEADINGS}")):
+        if element.tag != "table":
+            found = [Block(one_line(element.to_text(_STYLE)), level=int(element.tag[1]))]
+        else:
+            found = _table(element)
+        if isinstance(element.parent, Element) and _is_inside(element.parent):
+            element.replace_with(Text(f" {tables.inlined(found)} "))
+        else:
+            element.replace_with(Text(f"{_MARK}{len(marked)}{_MARK}"))
+            marked.append(found)
+    title = page.select_one("head > title")
+    blocks = [Block(one_line(title.text))] if title else []
+    for at, piece in enumerate(page.to_text(_STYLE).split(_MARK)):
+        blocks += (
+            marked[int(piece)] if at % 2 else [Block(re.sub(r"\n{3,}", "\n\n", piece).strip())]
+        )
+    if any("\ufffd" in str(block) for block in blocks):
+        gaps.add(f"Some characters are not {page.encoding}, and were not read")
+    yield Page([block for block in blocks if block.text])
 
 
-def _spaced(text: str | None, verbatim: bool) -> str:
-    return text or "" if verbatim else re.sub(r"\s+", " ", text or "")
+def _value(field: Element) -> str:
+    if field.tag != "input":
+        return " ".join((field.select_one("option[selected]") or field).stripped_strings)
+    if field.matches("[type=checkbox], [type=radio]"):
+        return "☒" if field.checked else "☐"
+    return field.attr("value") or ""
+
+
+def _is_inside(element: Element) -> bool:
+    return element.closest(f"table, {_HEADINGS}") is not None
+
+
+def _is_layout(table: Element) -> bool:
+    if table.matches("[role=presentation]"):
+        return True
+    has_header = table.select_one(":scope > * > tr > th") is not None
+    return not has_header and table.select_one(f"table, {_HEADINGS}") is not None
+
+
+def _unwrap(table: Element) -> None:
+    for part in reversed(
+        [table, *table.select(":scope > *, :scope > * > tr, :scope > * > * > td")]
+    ):
+        part.wrap_children(Element("div"))
+        part.unwrap()
+
+
+def _table(table: Element) -> list[Block]:
+    for cell in table.select("th, td"):
+        cell.set_text(cell.to_text(_STYLE))
+    captions = [Block(one_line(caption.text)) for caption in table.select("caption")]
+    return [*captions, *tables.blocks(table.rows())]

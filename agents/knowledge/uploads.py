@@ -27,7 +27,7 @@ def refusal(upload: UploadedFile) -> str:
     if upload.size > MAX_FILE_BYTES:
         return f"{upload.name} is over {MAX_FILE_BYTES >> 20} MB. Split it."
     if not is_readable(media_type := _media_type(upload)):
-        return f"{upload.name} is {media_type}. Upload PDF, DOCX, HTML, Markdown or text."
+        return f"{upload.name} is {media_type}. Upload PDF, DOCX, XLSX, PPTX, HTML or text."
     return ""
 
 

@@ -31,6 +31,7 @@ class StoredFile(models.Model):
     size = models.PositiveBigIntegerField()
     content = models.FileField(upload_to=location)
     text = models.TextField(blank=True)
+    warning = models.TextField(blank=True, default="", help_text="What its text lacks.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     ownership = OfUser()

@@ -58,7 +58,8 @@ def adapt(request: Request, carries: Carries, takes_system: TakesSystem) -> Requ
 def as_text(file: File) -> str:
     name = file.name or file.media_type
     if file.text:
-        return f"<document name={name!r}>\n{file.text}\n</document>"
+        lacks = f" warning={file.warning!r}" if file.warning else ""
+        return f"<document name={name!r}{lacks}>\n{file.text}\n</document>"
     return f"[The file {name!r} is not shown to you.]"
 
 
@@ -103,6 +104,7 @@ class _Adapter:
         self.legal_id = re.compile(plan.target.abilities.call_id_pattern).fullmatch
         self.alias = cache(partial(alias, taken=plan.fragment.names))
         self.has_system = False
+        self.warned = 0
         self.used_ids: set[str] = set()
         # The latest assistant message's calls as they are sent, by their stored ids. Where calls
         # share an id, results answer them in order.
@@ -155,8 +157,11 @@ class _Adapter:
                 self.losses.add(_FOREIGN_TOOLS)
                 return None
             return self.result(part, waiting.pop(0) if len(waiting) > 1 else waiting[0])
-        if isinstance(part, File) and not self.carries(part, self.plan):
-            return Text(self.instead_of(part))
+        if isinstance(part, File):
+            if part.warning:
+                self.warn(part)
+            if not self.carries(part, self.plan):
+                return Text(self.instead_of(part))
         return None if isinstance(part, Approval) and part.call_id not in self.calls else part
 
     def result(self, result: ToolResult, call: ToolCall) -> ToolResult:
@@ -171,6 +176,19 @@ class _Adapter:
                 is_delivered = file.id and not file.is_image
                 text += f"\n{as_text(file) if is_delivered else self.instead_of(file)}"
         return amend(result, call_id=call.id, name=call.name, text=text, files=files)
+
+    def warn(self, file: File) -> None:
+        """Say what a document's text lacks, unless the model reads the file itself."""
+        if not file.text and any(verdict.key == file.input_key for verdict in self.plan.degraded):
+            return  # that input's own verdict says that the file is not shown
+        is_pdf = file.input_key == "pdf-input"
+        if not (is_pdf and self.plan.fires("pdf-input") and self.carries(file, self.plan)):
+            self.warned += 1
+            self.losses.changed(
+                f"file-text/{self.warned}",
+                f"The text of “{file.name or file.media_type}” is not all of it. {file.warning}",
+                "If that part matters, send it as text or as an image.",
+            )
 
     def instead_of(self, file: File) -> str:
         """The text for a file that the wire does not carry. If the Plan is silent, say so."""

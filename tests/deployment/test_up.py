@@ -86,6 +86,7 @@ def test_a_worker_without_redis_says_what_to_do(turing):
 def test_serving_imports_no_heavy_library(turing):
     code = "import sys, turing.asgi, turing.urls, turing.server; print(*sys.modules)"
     heavy = {"botocore", "celery", "genai_prices", "pypdf", "redis", "trafilatura"}
+    heavy |= {"anydoc", "openpyxl", "pdfplumber", "pypdfium2", "python_calamine", "turbohtml"}
     assert not heavy & set(turing.python(code).split())
 
 

@@ -1,4 +1,4 @@
-"""Documents in OpenDocument's flat XML, for LibreOffice to save in Microsoft's formats and as PDF."""
+"""Documents in OpenDocument's flat XML, for LibreOffice to save as Office files and PDF."""
 
 import base64
 import io
@@ -106,7 +106,16 @@ def chart():
         '<chart:axis chart:dimension="x"><chart:categories '
         'table:cell-range-address="local-table.$A$2:.$A$3"/></chart:axis>'
     )
-    data = table([("", "Riders"), ("Spring", 410), ("Autumn", 275)], "local-table")
+    head, *rows = (
+        f"<table:table-row>{''.join(map(cell, row))}</table:table-row>"
+        for row in [("", "Riders"), ("Spring", 410), ("Autumn", 275)]
+    )
+    data = (
+        '<table:table table:name="local-table"><table:table-header-columns><table:table-column/>'
+        "</table:table-header-columns><table:table-columns><table:table-column/>"
+        f"</table:table-columns><table:table-header-rows>{head}</table:table-header-rows>"
+        f"<table:table-rows>{''.join(rows)}</table:table-rows></table:table>"
+    ).replace("<table:table-cell >", '<table:table-cell office:value-type="string">')
     body = (
         f'<chart:chart chart:class="chart:bar"><chart:title>{p("Seasons")}</chart:title>'
         f"<chart:plot-area>{axis}{series}</chart:plot-area>{data}</chart:chart>"
@@ -114,12 +123,13 @@ def chart():
     return f"<draw:object>{flat('chart', body)}</draw:object>"
 
 
-EQUATION = (
-    '<draw:object><math xmlns="http://www.w3.org/1998/Math/MathML">'
-    "<mfrac><mi>distance</mi><mi>speed</mi></mfrac></math></draw:object>"
-)
 RULED = 'table:style-name="ruled"'
 FARES = [("Route", "Deck", "Fare"), *((f"Island {n}", "", f"{n}.50") for n in range(1, 91))]
+SPACED = (
+    '<style:list-level-properties text:list-level-position-and-space-mode="label-alignment">'
+    '<style:list-level-label-alignment text:label-followed-by="space"/>'
+    "</style:list-level-properties>"
+)
 WORD_STYLES = f"""<office:styles>
 <style:style style:name="Heading_20_1" style:display-name="Heading 1" style:family="paragraph"
  style:default-outline-level="1"><style:text-properties fo:font-size="20pt" fo:font-weight="bold"/>
@@ -128,7 +138,8 @@ WORD_STYLES = f"""<office:styles>
  style:default-outline-level="2"><style:text-properties fo:font-size="16pt" fo:font-weight="bold"/>
 </style:style>
 <text:outline-style style:name="Outline">
-<text:outline-level-style text:level="1" style:num-format="I" style:num-prefix="Part "/>
+<text:outline-level-style text:level="1" style:num-format="I" style:num-prefix="Part ">{SPACED}
+</text:outline-level-style>
 </text:outline-style></office:styles>
 <office:automatic-styles><style:page-layout style:name="a4"/>
 <style:style style:name="ruled" style:family="table-cell">
@@ -138,10 +149,14 @@ WORD_STYLES = f"""<office:styles>
 <style:style style:name="hidden" style:family="text">
 <style:text-properties text:display="none"/></style:style>
 <text:list-style style:name="clauses">
-<text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="."/>
-<text:list-level-style-number text:level="2" style:num-format="1" text:display-levels="2"/>
+<text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix=".">{SPACED}
+</text:list-level-style-number>
+<text:list-level-style-number text:level="2" style:num-format="1" text:display-levels="2"
+>{SPACED}
+</text:list-level-style-number>
 <text:list-level-style-number text:level="3" style:num-format="a" style:num-prefix="("
- style:num-suffix=")"/></text:list-style></office:automatic-styles>
+ style:num-suffix=")">{SPACED}
+</text:list-level-style-number></text:list-style></office:automatic-styles>
 <office:master-styles><style:master-page style:name="Standard" style:page-layout-name="a4">
 <style:header>{p("Contract HB-7731")}</style:header>
 <style:footer>{p("Registered in Oban")}</style:footer></style:master-page></office:master-styles>"""
@@ -180,7 +195,7 @@ def contract():
         p("Vessel: <loext:content-control>Hebridean Star</loext:content-control>"),
         p('Berth <text:sequence text:name="Berth" text:formula="7">7</text:sequence>'),
         p(frame(box("Lifejackets are under the seats."))),
-        p(frame(EQUATION)) + p(frame(chart())) + p(frame(picture("Gangway closes at noon"))),
+        p(frame(chart())) + p(frame(picture("Gangway closes at noon"))),
         p(
             '<draw:control text:anchor-type="as-char" svg:width="6cm" svg:height="1cm" '
             'draw:control="c1"/>'

@@ -120,7 +120,9 @@ def test_a_model_without_vision_is_sent_no_image(send):
 
 
 def test_a_model_that_reads_no_pdf_is_sent_its_text(send, monkeypatch):
-    monkeypatch.setattr("turing.gateway.translation.extract_text", lambda *_: "Grass is green.")
+    monkeypatch.setattr(
+        "turing.gateway.translation.extract_text", lambda *_: ("Grass is green.", "")
+    )
     pdf = {"filename": "a.pdf", "file_data": "data:application/pdf;base64,JVBERg=="}
     model = {"model_name": "deepseek-chat"}
     body, lost = send("deepseek", [user({"type": "file", "file": pdf})], instance=model)

@@ -188,7 +188,7 @@ def without_storage(monkeypatch):
     monkeypatch.setattr(state, "not_owned", nothing)
     monkeypatch.setattr(Key, "skips_route", lambda key, model: False)
     # The samples are no real PDFs.
-    monkeypatch.setattr(translation, "extract_text", lambda kind, data: b64encode(data).decode())
+    monkeypatch.setattr(translation, "extract_text", lambda _, data: (b64encode(data).decode(), ""))
 
 
 def swept(name, door, connection=None):

@@ -316,7 +316,7 @@ def test_fast_mode_has_a_price_of_its_own_and_can_be_vetoed(client, provider, cl
 
 
 def test_under_a_veto_of_native_pdfs_the_text_is_sent(client, provider, claude, monkeypatch):
-    monkeypatch.setattr("turing.gateway.translation.extract_text", lambda *_: "The words.")
+    monkeypatch.setattr("turing.gateway.translation.extract_text", lambda *_: ("The words.", ""))
     source = {"type": "base64", "media_type": "application/pdf", "data": "JVBERg=="}
     said = ask(client, claude("native-pdf"), [user({"type": "document", "source": source})])
     sent = json.dumps(provider.bodies[0])

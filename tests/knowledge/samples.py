@@ -8,16 +8,24 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 
 def pdf(*pages, password=None):
+    return drawn(*([(10, 50, text)] for text in pages), password=password, size=(600, 100))
+
+
+def drawn(*pages, password=None, size=(800, 800)):
+    """A page is a list of texts, each with its x and y."""
+
     def named(**entries):
         return DictionaryObject({NameObject(f"/{k}"): v for k, v in entries.items()})
 
     writer, out = PdfWriter(), io.BytesIO()
-    for text in pages:
-        page = writer.add_blank_page(600, 100)
+    for texts in pages:
+        page = writer.add_blank_page(*size)
         font = named(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
         page[NameObject("/Resources")] = named(Font=named(F1=font))
         content = ContentStream(None, None)
-        content.set_data(f"BT /F1 12 Tf 10 50 Td ({text}) Tj ET".encode())
+        content.set_data(
+            " ".join(f"BT /F1 12 Tf {x} {y} Td ({t}) Tj ET" for x, y, t in texts).encode()
+        )
         page.replace_contents(content)
     if password:
         writer.encrypt(password)

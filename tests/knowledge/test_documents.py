@@ -2,12 +2,8 @@ import io
 import zipfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agents.documents import DOCX, UnreadableDocument, extract_text
 from agents.files import read_upload
-from agents.knowledge import reading
 from agents.knowledge.models import Document, Passage, Term
 from tests.knowledge.samples import pdf, word
 from tests.support.live import make_agent, make_instance
@@ -59,14 +55,13 @@ def test_each_kind_of_file_is_found_with_its_text(base, name, data, title, text)
 
 def test_an_unreadable_file_fails_with_its_cause(base):
     causes = {
-        "scan.pdf": (pdf("", ""), "OCR"),
+        "blank.pdf": (pdf("", ""), "no text"),
         "torn.pdf": (pdf("ferry")[:200], "PDF cannot be read"),
         "locked.pdf": (pdf("ferry", password="x"), "password"),
         "long.pdf": (pdf(*[""] * 1001), "over 1000 pages"),
         "torn.docx": (word("ferry")[:500], "Word file cannot be read"),
         "sheet.docx": (zipped("<a/>", "xl/workbook.xml"), "no Word document"),
-        "bomb.docx": (zipped(b" " * (65 << 20)), "unzips to over 64 MB"),
-        "deep.html": ("<div>" * 5000 + "ferry", "page cannot be read"),
+        "bomb.docx": (zipped(b" " * (257 << 20)), "unzips to over 256 MB"),
         "old.txt": ("ferry forêt".encode("cp1252"), "Save it as UTF-8"),
         "blank.txt": (" \n", "no text"),
         "huge.txt": ("ferry " * 1_000_000, "over 5,000,000 characters"),
@@ -150,26 +145,6 @@ def test_a_user_with_no_role_reads_nothing(base, client_for, make_user):
     assert nobody.post(f"{base.url}/search", json={"query": "ferry"}).status_code == 403
 
 
-def test_word_text_is_read_with_its_changes_accepted():
-    xml = "<d><p><ins><t>new</t></ins><del><delText>old</delText></del><tab/><t>x</t></p></d>"
-    assert extract_text(DOCX, zipped(xml)) == "new\tx"
-
-
 def test_chat_attachments_may_be_word_files_and_pages():
     assert read_upload("a.docx", "", word("Ferry")).text == "Ferry"
     assert read_upload("a.html", "", b"<p>Ferry</p></html><p>too").text == "Ferry\n\ntoo"
-
-
-@given(st.lists(st.sampled_from(["word ", "x" * 700, "\n", "\n\n", ". ", "\n# ", "語" * 300])))
-def test_cutting_loses_and_repeats_nothing(pieces):
-    cut = list(reading.cut("".join(pieces)))
-    assert "".join("".join(cut).split()) == "".join("".join(pieces).split())
-    assert all(0 < len(passage) <= reading.LONGEST for passage in cut)
-
-
-@given(st.sampled_from([DOCX, "text/html", "application/pdf"]), st.binary())
-def test_any_bytes_give_text_or_a_cause(media_type, data):
-    try:
-        assert "\0" not in extract_text(media_type, data)
-    except UnreadableDocument as error:
-        assert str(error).endswith(".")

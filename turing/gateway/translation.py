@@ -55,7 +55,9 @@ async def read_pdfs(messages: list[Message]) -> Losses:
     try:
         for pdf in pdfs:
             if pdf.data and not pdf.text:
-                pdf.text = await asyncio.to_thread(extract_text, pdf.media_type, pdf.data)
+                pdf.text, pdf.warning = await asyncio.to_thread(
+                    extract_text, pdf.media_type, pdf.data
+                )
     except UnreadableDocument as error:
         raise Problem(400, "invalid_request", str(error)) from None
     if all(pdf.text for pdf in pdfs):

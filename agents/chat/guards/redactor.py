@@ -139,7 +139,8 @@ class Redactor:
 
     def _file(self, file: File) -> File:
         """Reduce a file to its masked text, since bytes cannot be masked."""
-        return File("text/plain", self._text(file.name), text=self._text(file.text) or WITHHELD)
+        name, text = self._text(file.name), self._text(file.text) or WITHHELD
+        return File("text/plain", name, text=text, warning=self._text(file.warning))
 
     def _text(self, text: str, restored: bool = False) -> str:
         if (text, restored) not in self._masked:

@@ -50,8 +50,10 @@ def _check_domain(config: Json, url: httpx.URL) -> None:
 
 def _read(page: outbound.Fetched) -> tuple[str, str]:
     if "html" not in page.media_type:
-        is_text = page.media_type.startswith("text/")
-        return "", page.text if is_text else extract_text(page.media_type, page.content)
+        if page.media_type.startswith("text/"):
+            return "", page.text
+        text, warning = extract_text(page.media_type, page.content)
+        return "", f"[{warning}]\n\n{text}" if text and warning else text
     import trafilatura  # slow to import
 
     tree = trafilatura.load_html(
