@@ -10,6 +10,7 @@ from django.db import connections
 from playwright.sync_api import expect
 
 from agents.admin.tabs import tab_url
+from agents.models import Feedback
 from tests.browser.sweep import sweep
 from tests.browser.test_author import say
 from tests.support.chat import Talk, http_tool
@@ -76,6 +77,9 @@ def test_from_a_bad_rating_to_a_published_fix_and_a_rollback(
     turn = say(page, "How long can I return order 7?")
     turn.get_by_role("button", name="Bad answer").click()
     expect(turn).to_contain_text("Saved.")
+    turn.get_by_placeholder("Why?").fill("The shop says a month.")
+    turn.get_by_role("button", name="Save the comment").click()
+    eventually(Feedback.objects.exclude(comment="").exists)
 
     # An author finds it, and makes it a test.
     page.context.clear_cookies()
@@ -84,6 +88,7 @@ def test_from_a_bad_rating_to_a_published_fix_and_a_rollback(
     page.get_by_role("link", name="How long can I return").click()
     press("Add to a dataset", "link")
     expect(page.get_by_label("Correct answer")).to_be_empty()  # not the one rated down
+    expect(page.locator("#content")).to_contain_text("The shop says a month.")
     page.get_by_label("Correct answer").fill(RIGHT)
     press("Add")
     expect(page.locator("#rows")).to_contain_text(RIGHT)
@@ -94,7 +99,6 @@ def test_from_a_bad_rating_to_a_published_fix_and_a_rollback(
     press("Compare live and draft")
     page.locator("[name=_save]").click()
     expect(page.get_by_role("button", name="Run", exact=True)).to_be_visible()
-    evaluation = page.url
 
     # The fix waits in a draft, which cannot be published untested.
     page.goto(agent.get_absolute_url())
@@ -105,14 +109,15 @@ def test_from_a_bad_rating_to_a_published_fix_and_a_rollback(
     expect(page.get_by_role("button", name="Publish")).to_be_disabled()
     assert clients_get() == (1, WRONG)
 
-    page.goto(evaluation)
+    press("Returns", "link")
     press("Run")
     work("evals.run")
     expect(page.locator("#verdict")).to_have_text("Passed")
     expect(page.locator("#figures tbody tr")).to_contain_text(["0 of 1", "1 of 1"])
 
     # A replay shows its cost first, and leaves the shop alone.
-    page.goto(draft)
+    press("revision 2", "link")
+    expect(page.locator("#content")).not_to_contain_text("has not tested this draft")
     press("Replay real turns", "link")
     expect(page.locator("#estimate")).to_contain_text("Revision 2 on 2 turns. Estimated cost: $")
     choosing, looked_up = page.url, len(shop.requests)

@@ -1,6 +1,7 @@
 """Ratings, cost, errors and drops, by revision."""
 
-from agents.models import Feedback
+from agents.models import Feedback, StoredFile
+from tests.chat.test_attachments import PNG, attach
 from tests.evals.conftest import PRICES
 from tests.support.chat import Talk, dialect, instance_on
 from tests.support.live import make_agent
@@ -32,3 +33,15 @@ def test_each_revision_has_its_own_figures(api, provider):
     }
     assert (new["failedCalls"], new["callsWithDrops"], new["costUsd"]) == (1, 2, 0.00002)
     assert new["dropped"] == {"anthropic-web-search": 2}
+
+
+def test_a_drop_that_no_plan_foresaw_counts(api, provider):
+    provider.default = dialect("anthropic").says("Hi", stream=False)
+    talk = Talk(api, agent := make_agent(instance_on("anthropic", provider)))
+    talk.say(attachments=attach("a.png", PNG))
+    content = StoredFile.objects.get().content
+    content.storage.delete(content.name)
+    [lost] = talk.say()["degraded"]
+    [figures] = api.get(f"/api/agent/{agent.pk}/figures").json()["results"]
+    assert (figures["calls"], figures["callsWithDrops"]) == (2, 1)
+    assert figures["dropped"] == {lost["key"]: 1}

@@ -205,7 +205,8 @@ def test_only_lookups_may_run():
         *("turing-tool-search", "anthropic-wait"),
     }
     assert not any(tool.read_only and tool.serial for tool in tools)
-    assert {"anthropic-mcp", "openai-mcp"} <= set(filter(acts_at_provider, registry()))
+    withheld = {registry()[key].function for key in filter(acts_at_provider, registry())}
+    assert withheld == {"remote_mcp", "hosted_shell", "realtime_voice"}
 
 
 def test_a_lookup_that_the_turn_did_not_make_runs(make, api, replay):

@@ -62,8 +62,8 @@ def add_turn(request: HttpRequest) -> HttpResponse:
     except ValidationError as error:
         return _page(request, "turn", "Add to a dataset", obstacle=error.messages[0])
     answer = (turn.reply or {}).get("text", "")
-    is_bad = Feedback.objects.filter(turn=turn, rating=Feedback.Rating.DOWN).exists()
-    initial = {"expected": "" if is_bad else answer, "dataset": _usual_dataset(turn, user)}
+    complaint = Feedback.objects.filter(turn=turn, rating=Feedback.Rating.DOWN).first()
+    initial = {"expected": "" if complaint else answer, "dataset": _usual_dataset(turn, user)}
     form = TurnForm(user, request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         try:
@@ -73,7 +73,8 @@ def add_turn(request: HttpRequest) -> HttpResponse:
         else:
             messages.success(request, f"The turn is row {row.number} of “{row.dataset}”.")
             return redirect(row.dataset)
-    return _page(request, "turn", "Add to a dataset", form=form, chat=chat, answer=answer)
+    shown = {"form": form, "chat": chat, "answer": answer, "complaint": complaint}
+    return _page(request, "turn", "Add to a dataset", **shown)
 
 
 def _save_row(dataset: Dataset, row: Row | None, values: dict[str, str]) -> Row:

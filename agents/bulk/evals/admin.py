@@ -7,20 +7,24 @@ from django.contrib import admin, messages
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
+from django.template.loader import render_to_string
 from django.urls import URLPattern, path, re_path
 from django.views.decorators.http import require_POST
 
+from agents.admin import panels
 from agents.bulk.evals import cases, display, runs
 from agents.bulk.evals.charts import charts
 from agents.bulk.evals.downloads import download
 from agents.bulk.evals.forecast import forecast
 from agents.bulk.evals.forms import EvalForm
 from agents.bulk.evals.models import Eval, EvalRun
+from agents.models import AgentRevision
 from turing.core.admin import cells
 from turing.core.admin.workbench import WorkbenchAdmin, user_of
 from turing.core.charts import dollars, percent
 from turing.core.jobs.panel import JobPanelAdmin, badge
 from turing.core.problems import Problem
+from turing.core.visibility import visible
 
 LATEST_RUNS = 5
 
@@ -182,6 +186,20 @@ class EvalRunAdmin(JobPanelAdmin):
         if run is None:
             raise Http404
         return run
+
+
+@panels.on_revision.append
+def evals_to_run(request: HttpRequest, revision: AgentRevision) -> str:
+    """The way from a waiting draft to the evals that have not tested it."""
+    waits = not revision.is_live and revision == revision.agent.revisions.first()
+    if not (waits and request.user.has_perm("evals.view_eval")):
+        return ""
+    tried = [trial.eval_id for trial in runs.finished_on(revision)]
+    evals = visible(Eval.objects.filter(agent=revision.agent_id), user_of(request))
+    untried = evals.exclude(pk__in=tried)
+    if tried and not untried:
+        return ""
+    return render_to_string("evals/panel.html", {"revision": revision, "untried": untried}, request)
 
 
 def _verdict(passed: bool) -> str:

@@ -28,7 +28,8 @@ from turing.core.problems import Problem
 # What a provider may still run. Any other function, such as remote MCP, could act on the world.
 HARMLESS = (
     *("web_search", "web_fetch", "file_search", "code_execution", "image_generation"),
-    *("tool_search", "advisor", "skills"),
+    *("tool_search", "advisor", "skills", "maps", "date_time", "video_reading"),
+    "programmatic_calling",  # the tools that it calls come back to Turing
 )
 NOT_RUN = "Not run: this is a replay, and the turn has no result for this call."
 
