@@ -1,6 +1,7 @@
 import gc
 
 import pytest
+from django.contrib import admin
 from hypothesis import HealthCheck, settings
 
 from llm_instances import transport
@@ -23,6 +24,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection():
+    """Some tests are generated from the admin's registry."""
+    admin.autodiscover()
 
 
 def pytest_collection_finish():

@@ -9,8 +9,13 @@ from django.conf import settings
 from django.contrib.admin import apps as admin
 from django.core import checks
 
+# The tag of the checks that can fail on one machine and pass on another.
+INSTALLATION = "installation"
 
-class AdminConfig(admin.AdminConfig):
+
+class AdminConfig(admin.SimpleAdminConfig):
+    """Leaves finding the pages to `urls.py`, so that serving and jobs start without them."""
+
     default = False
     default_site = "turing.site.TuringAdminSite"
 
@@ -22,8 +27,8 @@ class TuringConfig(AppConfig):
         from turing import audited
 
         audited.watch_all()
-        checks.register(check_agents_package)
-        checks.register(check_encryption_keys)
+        checks.register(check_agents_package, INSTALLATION)
+        checks.register(check_encryption_keys, INSTALLATION)
 
 
 def check_agents_package(**kwargs: Any) -> list[checks.Error]:

@@ -1,5 +1,6 @@
 """The `turing` command: Django's own, with Turing's settings."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -35,7 +36,13 @@ turing beat         Start scheduled jobs and recover lost ones, for a deployment
 Any Django command works too: `turing help` lists them."""
 
 
+def collect_garbage_seldom() -> None:
+    """At Python's own pace, the collector takes a quarter of the time that imports do."""
+    gc.set_threshold(20_000)
+
+
 def main() -> None:
+    collect_garbage_seldom()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turing.settings")
     if isinstance(sys.stdout, TextIOWrapper):
         # Whatever the locale, as what is printed may be saved and applied.

@@ -24,6 +24,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from llm_instances import hearing_out
+from turing.cli import collect_garbage_seldom
 from turing.core.web import stopping
 
 logger = logging.getLogger(__name__)
@@ -46,11 +47,10 @@ _DROP_SYN = [(0x30, 0, 0, 13), (0x54, 0, 0, 0x12), (0x15, 0, 1, 2), (6, 0, 0, 0)
 
 class ServerConfig(uvicorn.Config):
     def load(self) -> None:
+        collect_garbage_seldom()
         super().load()
         # What start-up made lives for good, so the collector need not walk it again and again.
-        gc.collect()
         gc.freeze()
-        gc.set_threshold(20_000)
 
 
 class Server(uvicorn.Server):

@@ -10,6 +10,8 @@ from llm_instances.usage import prices_page, summary_page
 from turing.core import lockout
 from turing.dashboard import to_fix, usage
 
+admin.autodiscover()
+
 handler400 = "turing.core.rest.errors.bad_request"
 
 urlpatterns = [

@@ -13,7 +13,7 @@ from llm_instances.usage import tags
 from llm_instances.usage.ledger import cost_header
 from turing.core import teams
 from turing.core.problems import not_found
-from turing.core.rest.query import refuse_unknown
+from turing.core.rest.naming import refuse_unknown
 from turing.core.web.exchange import Exchange, parse
 from turing.core.web.identity import authenticate, token_of
 from turing.core.web.presence import WhileConnected

@@ -64,3 +64,7 @@ def test_the_other_agents_package_is_noticed(tmp_path, monkeypatch):
     (tmp_path / "openai_agents-1.0.dist-info").mkdir()
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     assert "turing.E001" in [error.id for error in run_checks()]
+
+
+def test_djangos_own_checks_pass_as_a_start_leaves_them_out():
+    assert run_checks() == []

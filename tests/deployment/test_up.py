@@ -90,6 +90,12 @@ def test_serving_imports_no_heavy_library(turing):
     assert not heavy & set(turing.python(code).split())
 
 
+def test_the_pages_and_rest_are_loaded_by_their_first_request(turing):
+    code = "import sys, turing.asgi, turing.management.commands.up; print(*sys.modules)"
+    loaded = set(turing.python(code).split())
+    assert not loaded & {"agents.admin", "rest_framework.serializers", "turing.urls"}
+
+
 def test_reading_a_first_web_page_warns_of_nothing(turing):
     # A plain install has no `requests`, which would silence the warning.
     code = "import sys; sys.modules['requests'] = None\n"

@@ -11,7 +11,7 @@ from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 
 CHUNK_SIZE = 2**17
 

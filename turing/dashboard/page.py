@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 
 from agents.models import Agent
 from capabilities.descriptor import Kind
@@ -69,5 +68,8 @@ def _name_and_url(row: Model) -> Json:
         return {"name": f"{row.key} on {row.instance}", "url": url}
     meta = row._meta
     page = f"admin:{meta.app_label}_{meta.model_name}_change"
-    url = reverse(page, args=[row.pk]) if admin.site.is_registered(type(row)) else ""
+    try:
+        url = reverse(page, args=[row.pk])
+    except NoReverseMatch:  # it has no page of its own
+        url = ""
     return {"name": f"{row} ({meta.verbose_name})", "url": url}

@@ -4,9 +4,11 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -24,12 +26,25 @@ def require_database() -> None:
 
 def require_schema() -> None:
     require_database()
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if _needs_migrating():
         raise CommandError(
             f"The database {connection.settings_dict['NAME']} is new or out of date. Run `turing "
             "migrate`, or set TURING_DATA_DIR or DATABASE_URL as the server has them."
         )
+
+
+def migrate() -> None:
+    """Bring the tables, the permissions and the roles up to date."""
+    if _needs_migrating():
+        call_command("migrate", verbosity=0, interactive=False)
+    else:
+        # All that the command would do, without its building every model anew first.
+        emit_post_migrate_signal(0, False, connection.alias, apps=apps, plan=[])
+
+
+def _needs_migrating() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 @contextmanager

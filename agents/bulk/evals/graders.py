@@ -16,7 +16,7 @@ from capabilities import patterns
 from capabilities.schemas import checker
 from turing.core.money import dollars
 from turing.core.nesting import decode
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 
 REGEX_SECONDS = 1.0
 FENCE = re.compile(r"```[a-zA-Z]*+(.*?)```", re.DOTALL)

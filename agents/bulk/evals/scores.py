@@ -11,7 +11,7 @@ from agents.bulk.datasets.models import Dataset
 from agents.bulk.datasets.rows import messages_for
 from agents.bulk.evals.models import EvalRun, Result
 from agents.bulk.evals.statistics import Interval, difference_interval
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 
 MOST_LISTED = 1000
 

@@ -26,7 +26,7 @@ from capabilities.wording import plain_conversion
 from llm_instances.models import LlmInstance
 from turing.core.nesting import decode
 from turing.core.problems import Problem
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 from turing.core.rest.naming import closest_match
 
 T = TypeVar("T", Grader, Variant)

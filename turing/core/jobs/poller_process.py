@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 logger = logging.getLogger(__name__)
 
+HEAD_START_SECONDS = 0.3  # for the server, which may have to share a core with it
 RESTART_SECONDS = 1.0
 STOP_SECONDS = 10.0
 
@@ -26,6 +27,7 @@ def polling_child() -> Iterator[None]:
     stopping = threading.Event()
 
     def supervise() -> None:
+        stopping.wait(HEAD_START_SECONDS)
         while not stopping.is_set():
             # In its own session, Ctrl-C reaches it only through the pipe.
             code = subprocess.call(

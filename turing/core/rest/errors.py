@@ -15,7 +15,7 @@ from rest_framework.serializers import as_serializer_error
 from turing.core import auth
 from turing.core.in_use import dependants
 from turing.core.problems import CONTENT_TYPE, Problem, invalid, not_found, too_large
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 from turing.core.rest.naming import camel
 from turing.core.web.router import as_problem, host_not_allowed
 

@@ -13,7 +13,7 @@ from rest_framework.fields import empty
 
 from turing.core.masking import is_mask
 from turing.core.nesting import decode
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 from turing.core.visibility import visible
 
 MAX_ITEMS = 1000

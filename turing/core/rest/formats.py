@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-import msgspec
 from rest_framework import negotiation, parsers, renderers
 from rest_framework.request import Request
 
 from turing.core.nesting import decode
 from turing.core.problems import Problem
+from turing.core.rest.encoding import encode
 
 
 class JsonParser(parsers.BaseParser):
@@ -22,16 +22,6 @@ class JsonParser(parsers.BaseParser):
         if not isinstance(value, dict):
             raise Problem(400, "parse_error", "The body must be a JSON object.")
         return value
-
-
-def _plain(value: object) -> str:
-    # msgspec takes no subclass of str, and DRF's messages are one.
-    if isinstance(value, str):
-        return str.__str__(value)
-    raise NotImplementedError(f"{type(value).__name__} has no JSON form.")
-
-
-encode = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number").encode
 
 
 class JsonRenderer(renderers.BaseRenderer):

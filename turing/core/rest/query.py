@@ -1,16 +1,14 @@
 """The query parameters that each action takes. Ignoring any other would give a wrong answer."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.http import QueryDict
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 
-from turing.core.problems import invalid
 from turing.core.rest.filters import FilterBackend
-from turing.core.rest.naming import closest_match
+from turing.core.rest.naming import refuse_unknown
 from turing.core.rest.serializers import Serializer
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -61,19 +59,6 @@ class Query:
         if self.paged:
             _validated(PageQuery, view.request)
         return _validated(self.serializer, view.request) if self.serializer else {}
-
-
-def refuse_unknown(sent: QueryDict, known: Collection[str] = ()) -> None:
-    """Raise a 400 for a parameter that is unknown, empty or repeated."""
-    for name, values in sent.lists():
-        if name not in known:
-            hint = closest_match(name, known)
-            fix = f"Did you mean {hint}?" if hint else f"This takes {', '.join(known) or 'none'}."
-            raise invalid({name[:100]: [f"There is no such parameter. {fix}"]})
-        if len(values) > 1:
-            raise invalid({name: ["Give it only once."]})
-        if not values[0].strip():
-            raise invalid({name: ["It is empty. Give it a value, or leave it out."]})
 
 
 def _validated(serializer_class: type[Serializer], request: Any) -> Any:

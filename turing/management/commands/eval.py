@@ -13,7 +13,7 @@ from agents.bulk.evals.serializers import EvalRunSerializer
 from turing.core import jobs
 from turing.core.jobs.runner import claim, perform
 from turing.core.problems import Problem
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 from turing.management.database import require_schema, user_named
 
 FAILED, UNFINISHED = 1, 2

@@ -6,7 +6,7 @@ from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
 from agents.revisions.running import DRAFT, agent_at
 from turing.core.problems import Problem
-from turing.core.rest.formats import encode
+from turing.core.rest.encoding import encode
 from turing.management.database import require_schema
 from turing.manifest.errors import suggestion
 from turing.manifest.plans import explanation

@@ -7,15 +7,16 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from turing import deferred, first_start, server
+from turing.apps import INSTALLATION
 from turing.core import tracing
 from turing.core.encryption import unreadable_secrets
 from turing.core.jobs.poller_process import polling_child
 from turing.management.alerting import standing_in
-from turing.management.database import startup_lock
+from turing.management.database import migrate, startup_lock
 from turing.management.datafolder import in_use
 
 
@@ -36,8 +37,8 @@ class Command(BaseCommand):
             raise CommandError("--workers must be 1 or more.")
         with in_use(), server.listen(host, port) as listener:
             with startup_lock():
-                self.check()
-                call_command("migrate", verbosity=0, interactive=False)
+                self.check(tags=[INSTALLATION])
+                migrate()
                 deferred.replay()
                 self.say(*self.set_up(demo))
                 if locked := unreadable_secrets():
