@@ -4,7 +4,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTHONS := $(or $(PYTHON),python3 python3.11 python3.12 python3.13 python3.14 python)
 
-RIVALS ?= .venv/rivals
+BENCH ?= .venv/bench
+BENCH_PYTHON ?= 3.13
+RELEASED := bea11f8
 # Only root can make a network namespace without a user namespace around it.
 AS_ONESELF = $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)
 
@@ -25,10 +27,13 @@ check: $(VENV)/installed
 
 # Linux only. It runs in a network namespace that has nothing but loopback. Needs uv, npm,
 # PostgreSQL and Redis.
-bench: $(VENV)/installed
-	tests/benchmarks/rivals/install-rivals $(RIVALS)
+bench:
+	uv venv --quiet --allow-existing --python $(BENCH_PYTHON) $(BENCH)/turing
+	uv pip install --quiet -p $(BENCH)/turing -r requirements.txt --editable .
+	tests/benchmarks/rivals/install-rivals $(BENCH) $(BENCH_PYTHON)
 	unshare --net $(AS_ONESELF) sh -c 'ip link set lo up && exec "$$@"' - \
-		$(BIN)/python -m tests.benchmarks.rivals --rivals $(RIVALS) $(ARGS)
+		$(BENCH)/turing/bin/python -m tests.benchmarks.rivals --rivals $(BENCH) \
+		--beside $(RELEASED) $(ARGS)
 
 # Refresh requirements.txt after editing pyproject.toml. Needs uv. To move every package to its
 # newest release: make pins ARGS=--upgrade

@@ -12,14 +12,12 @@ import httpx
 
 from tests.benchmarks.rivals import servers
 
-ROOT = Path(__file__).parents[2]
-
 
 @contextmanager
 def install(**env):
     with tempfile.TemporaryDirectory() as folder, servers.mock(scratch := Path(folder)) as mock:
         env |= {"TURING_DATA_DIR": f"{folder}/data", "DATABASE_URL": "", "REDIS_URL": ""}
-        env["PYTHONPATH"] = str(ROOT)
+        env["PYTHONPATH"] = str(servers.ROOT)
         turing = [sys.executable, "-m", "turing.cli"]
         cores = ",".join(map(str, servers.CORES))
         with servers.serving([*turing, "up", "--port", "{port}"], scratch, cores, **env) as server:

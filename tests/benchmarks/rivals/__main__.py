@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 import resource
 import socket
 import statistics
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import aiohttp
@@ -19,28 +21,32 @@ from tests.benchmarks.rivals import servers
 from tests.benchmarks.rivals.load import Load, send
 from tests.benchmarks.translation import Job
 
-WHOLE = Load(8000, 16, stream=False, seconds=5)
-BURST = Load(2500, 16, seconds=5)
+WHOLE = Load(8000, 16, stream=False, seconds=2.5)
+BURST = Load(2500, 16, seconds=2.5)
 PACED = Load(400, 200, paced=True, ramp=1)
-SESSION = Load(400, 4, session=Job(tools=200, turns=500), seconds=3)
+SESSION = Load(500, 2, session=Job(tools=200, turns=500), seconds=math.inf)
 CASES = {
-    "Unstreamed, Chat Completions": ("chat", WHOLE),
-    "Unstreamed, Messages": ("messages", WHOLE),
-    "Unstreamed, with a budget and a rate limit": ("budgeted", WHOLE),
-    "Burst, Chat Completions": ("chat", BURST),
-    "Burst, Messages": ("messages", BURST),
-    "Burst, translated": ("translated", BURST),
-    "Paced, Chat Completions": ("chat", PACED),
+    "Paced on TLS, Messages": ("messages on TLS", replace(PACED, timed=True)),
+    "Paced on TLS, translated": ("translated on TLS", PACED),
     "Paced, Messages": ("messages", PACED),
-    "100 KB prompt, Messages": ("messages", replace(WHOLE, prompt_bytes=100_000, seconds=3)),
-    "5 MB prompt, Messages": ("messages", Load(60, 2, False, prompt_bytes=5_000_000, seconds=3)),
-    "200 tools and 500 turns, Messages": ("messages", SESSION),
-    "200 tools and 500 turns, translated": ("translated", SESSION),
+    "Paced, Chat Completions": ("chat", PACED),
+    "Unstreamed, Messages": ("messages", WHOLE),
+    "Unstreamed, Chat Completions": ("chat", WHOLE),
+    "Unstreamed, with a team, budgets and a rate limit": ("budgeted", WHOLE),
+    "Burst, Messages": ("messages", BURST),
+    "Burst, Chat Completions": ("chat", BURST),
+    "Burst, translated": ("translated", BURST),
+    "100 KB prompt, Messages": ("messages", replace(WHOLE, prompt_bytes=100_000)),
+    "5 MB prompt, Messages": ("messages", Load(60, 2, False, prompt_bytes=5_000_000, seconds=2.5)),
+    "Growing session, Messages": ("messages", SESSION),
+    "Growing session, translated": ("translated", SESSION),
     "Agent turn, one tool round": ("agent", replace(BURST, requests=1200)),
 }
+DELAYS = {"Token delay on TLS, median (ms)": 50, "Token delay on TLS, p99 (ms)": 99}
 # Each stream lasts four seconds, so by the ramp's end all of them are open.
 OPEN = {
-    f"First token p99, {n:,} streams (s)": Load(n, n, paced=True, ramp=3.5) for n in (1000, 2000)
+    f"First token p99, {n:,} streams (s)": Load(n, n, paced=True, ramp=3.5, patience=15)
+    for n in (2000, 4000)
 }
 CONTENDERS = {
     "Turing": servers.turing,
@@ -52,6 +58,10 @@ CONTENDERS = {
 }
 
 
+def percentile(seconds, rank):
+    return statistics.quantiles(seconds, n=100)[rank - 1]
+
+
 def measure(server, cases):
     sent = 0
 
@@ -59,35 +69,48 @@ def measure(server, cases):
         nonlocal sent
         path, headers, fields = server.ways[kind]
         waits = uvloop.run(send(server.url + path, headers, fields, load))
-        sent += len(waits) * (2 if kind == "agent" else 1)
+        sent += len(waits.first_tokens) * (2 if kind == "agent" else 1)
         return waits
+
+    def check_rows():
+        if rows := getattr(server, "rows", None):
+            assert rows() == sent, "a model call has no usage row"
 
     column = {"Start (s)": server.start_seconds, "Idle memory (MB)": server.megabytes()}
     for name, (kind, load) in CASES.items():
-        if kind in server.ways and cases in name:
-            run(kind, replace(load, requests=load.requests // 8, paced=False, seconds=2))
-            before = server.cpu_seconds()
-            count = len(run(kind, load))
-            column[name] = (server.cpu_seconds() - before) * 1000 / count
-            print(f"  {name}: {column[name]:.3g} ms over {count} requests", file=sys.stderr)
-    # A server that 200 streams already saturate would take minutes over these.
-    if column.get("Paced, Messages", 99) < 20:
-        for name, load in OPEN.items():
+        if kind not in server.ways or not cases.search(name):
+            continue
+        if load.session and server.is_slow:
+            load = replace(load, requests=load.requests // 20)
+        run(kind, replace(load, requests=load.requests // 10, paced=False, seconds=1))
+        before = server.cpu_seconds()
+        waits = run(kind, load)
+        column[name] = (server.cpu_seconds() - before) * 1000 / len(waits.first_tokens)
+        print(f"  {name}: {column[name]:.3g} ms, {len(waits.first_tokens)} times", file=sys.stderr)
+        if load.timed:
+            column |= {row: percentile(waits.tokens, rank) * 1000 for row, rank in DELAYS.items()}
+    check_rows()
+    for name, load in OPEN.items():
+        if cases.search(name) and not server.is_slow:
             try:
-                column[name] = statistics.quantiles(run("messages", load), n=100)[-1]
+                column[name] = percentile(run("messages", load).first_tokens, 99)
             except (aiohttp.ClientError, AssertionError, TimeoutError):
-                column[name] = math.inf
-                break
-    if rows := getattr(server, "rows", None):
-        assert rows() == sent, "a model call has no usage row"
+                return column | {name: math.inf}
+    check_rows()
     return column
+
+
+def _turing_first(contender):
+    return not contender[0].startswith(("Turing", "At "))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rivals", type=Path, help="The folder that install-rivals filled.")
-    parser.add_argument("--cases", default="", help="Only the cases whose name holds this.")
-    parser.add_argument("--only", default="", help="Only the contenders whose name holds this.")
+    add = parser.add_argument
+    add("--rivals", type=Path, help="The folder that install-rivals filled.")
+    add("--beside", nargs="+", default=[], help="Commits of Turing to measure too.")
+    add("--cases", type=re.compile, default="", help="Only the rows that match this pattern.")
+    add("--only", nargs="+", default=(names := [*CONTENDERS, "pydantic-ai"]), choices=names)
     options = parser.parse_args()
     rivals = options.rivals and options.rivals.resolve()
     if rivals and [name for _, name in socket.if_nameindex()] != ["lo"]:
@@ -95,14 +118,19 @@ def main():
     os.sched_setaffinity(0, {servers.LOAD_CORE})
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
+    contenders = {
+        name: start
+        for name, start in CONTENDERS.items()
+        if name in options.only and (rivals or name.startswith(("Turing", "Floor")))
+    }
+    earlier = {f"At {commit}": partial(servers.turing_at, commit) for commit in options.beside}
     table = {}
     with tempfile.TemporaryDirectory() as folder, servers.mock(scratch := Path(folder)) as mock:
-        for name, start in CONTENDERS.items():
-            if options.only in name and (rivals or name.startswith(("Turing", "Floor"))):
-                print(name, file=sys.stderr)
-                with start(scratch, mock.url, rivals) as server:
-                    table[name] = measure(server, options.cases)
-        if rivals and options.only in "pydantic-ai":
+        for name, start in sorted((contenders | earlier).items(), key=_turing_first):
+            print(name, file=sys.stderr)
+            with start(scratch, mock, rivals) as server:
+                table[name] = measure(server, options.cases)
+        if rivals and "pydantic-ai" in options.only and options.cases.search("Agent turn"):
             turn = [
                 rivals / "pydantic-ai/bin/python",
                 servers.HERE / "pydantic_ai_turn.py",
@@ -112,7 +140,7 @@ def main():
             table["pydantic-ai"] = {"Agent turn, one tool round": float(printed.split()[-1])}
 
     print(f"| CPU ms per request | {' | '.join(table)} |\n|---{'|--:' * len(table)}|")
-    for row in (*CASES, *OPEN, "Idle memory (MB)", "Start (s)"):
+    for row in (*CASES, *DELAYS, *OPEN, "Idle memory (MB)", "Start (s)"):
         cells = [
             f"{column[row]:.3g}".replace("inf", "failed") if row in column else ""
             for column in table.values()

@@ -1,8 +1,10 @@
-"""A provider that answers at once, in OpenAI's or Anthropic's protocol: `mock.py PORT`."""
+"""A provider of OpenAI's and Anthropic's protocols: `mock.py PORT TLS_PORT CERTIFICATE`."""
 
 import asyncio
 import json
+import ssl
 import sys
+import time
 
 import httptools
 import uvloop
@@ -10,6 +12,11 @@ import uvloop
 DELTAS = [f"w{number:03d} " for number in range(200)]
 TEXT = "".join(DELTAS)
 PACE = 0.02
+STAMP = "@000000000"  # in a paced delta, when it was sent
+
+
+def microseconds():
+    return time.monotonic_ns() // 1000 % 10**9
 
 
 def _chunk(data):
@@ -21,7 +28,7 @@ def _event(event):
     return _chunk(f"{name}data: {json.dumps(event, separators=(',', ':'))}\n\n".encode())
 
 
-def _openai(calls):
+def _openai(calls=False, stamp=""):
     head = {"id": "chatcmpl-1", "created": 1, "model": "gpt-4o-mini"}
     usage = {"prompt_tokens": 250, "completion_tokens": 200, "total_tokens": 450}
 
@@ -31,7 +38,7 @@ def _openai(calls):
 
     function = {"name": "get_current_time", "arguments": "{}"}
     call = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}]}
-    deltas = [call] if calls else [{"content": delta} for delta in DELTAS]
+    deltas = [call] if calls else [{"content": delta + stamp} for delta in DELTAS]
     stream = [chunk({"role": "assistant", "content": ""}), *map(chunk, deltas)]
     ending = chunk({}, "tool_calls" if calls else "stop") + chunk(usage=usage)
     choice = {
@@ -43,7 +50,7 @@ def _openai(calls):
     return whole, [*stream, ending + _chunk(b"data: [DONE]\n\n")]
 
 
-def _anthropic():
+def _anthropic(stamp=""):
     head = {"id": "msg_1", "type": "message", "role": "assistant", "model": "claude-haiku-4-5"}
     usage = {"input_tokens": 250, "output_tokens": 200}
     opening = [
@@ -51,8 +58,8 @@ def _anthropic():
         {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
     ]
     deltas = [
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": delta}}
-        for delta in DELTAS
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}
+        for text in (delta + stamp for delta in DELTAS)
     ]
     ending = [
         {"type": "content_block_stop", "index": 0},
@@ -74,7 +81,8 @@ def _ready(whole, stream):
     )
 
 
-CLAUDE, GPT, GPT_CALLS = _ready(*_anthropic()), _ready(*_openai(False)), _ready(*_openai(True))
+CLAUDE, GPT, GPT_CALLS = _ready(*_anthropic()), _ready(*_openai()), _ready(*_openai(True))
+PACED_CLAUDE, PACED_GPT = _ready(*_anthropic(STAMP))[1], _ready(*_openai(stamp=STAMP))[1]
 
 
 class Provider(asyncio.Protocol):
@@ -97,24 +105,33 @@ class Provider(asyncio.Protocol):
         if b'"stream":true' not in body and b'"stream": true' not in body:
             self.transport.write(whole)
         elif b"PACED" in body:
-            self.pace(iter(stream))
+            self.pace(iter(PACED_CLAUDE if b"/messages" in self.url else PACED_GPT))
         else:
             for piece in stream:
                 self.transport.write(piece)
 
     def pace(self, pieces):
         if (piece := next(pieces, None)) and not self.transport.is_closing():
-            self.transport.write(piece)
+            self.transport.write(piece.replace(STAMP.encode(), b"@%09d" % microseconds()))
             asyncio.get_running_loop().call_later(PACE, self.pace, pieces)
 
 
-async def serve(protocol, port):
+async def listen(protocol, port, tls=None):
     # Several listeners, since uvloop takes one connection from each in a turn of the loop.
     loop = asyncio.get_running_loop()
     for _ in range(16):
-        await loop.create_server(protocol, "127.0.0.1", port, backlog=4096, reuse_port=True)
+        await loop.create_server(
+            protocol, "127.0.0.1", int(port), backlog=4096, reuse_port=True, ssl=tls
+        )
+
+
+async def main(port, tls_port, certificate):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(certificate)
+    await listen(Provider, tls_port, tls)
+    await listen(Provider, port)
     await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
-    uvloop.run(serve(Provider, int(sys.argv[1])))
+    uvloop.run(main(*sys.argv[1:]))
