@@ -15,6 +15,7 @@ from llm_instances.connection import Connection
 
 # The categories that most authors come for. The rest follow by name.
 LEADING = ("Web", "Code", "Reasoning", "Output", "Knowledge", "Utility")
+MOST_FOREIGN = 2  # of other vendors' choices that a group shows unfolded
 _SPELLINGS = {"remote_mcp": "Remote MCP", "dsl_search": "DSL search", "date_time": "Date and time"}
 _PROVIDERS = {Provider.OPENAI: "OpenAI", Provider.ANY: "Any vendor"}
 
@@ -27,6 +28,11 @@ class Choice:
     offered: bool  # by any bound instance
     settings: list[str]  # the names of those that are set
     outcomes: list[ShownVerdict]
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether no bound instance offers it, and nobody has picked it."""
+        return not (self.offered or self.on)
 
     @property
     def shown_outcomes(self) -> list[ShownVerdict]:
@@ -63,8 +69,17 @@ class Group:
     @property
     def is_foreign(self) -> bool:
         """Whether it is a function that no bound instance offers, and nobody has picked."""
-        choices = self.natives + self.others
-        return bool(self.function) and not any(choice.offered or choice.on for choice in choices)
+        return bool(self.function) and all(c.is_foreign for c in self.natives + self.others)
+
+    @cached_property
+    def folded(self) -> list[Choice]:
+        """Other vendors' choices, where there are so many that they would crowd the rest."""
+        foreign = [choice for choice in self.natives + self.others if choice.is_foreign]
+        return foreign if len(foreign) > MOST_FOREIGN and not self.is_foreign else []
+
+    @property
+    def shown(self) -> list[Choice]:
+        return [c for c in self.natives + self.others if not (self.folded and c.is_foreign)]
 
 
 class Board:
@@ -78,7 +93,7 @@ class Board:
     @cached_property
     def choices(self) -> list[Choice]:
         choices = map(self._choice, of_kind(self.kind))
-        return sorted(choices, key=lambda choice: not choice.offered)
+        return sorted(choices, key=lambda c: (not c.offered, c.capability.provider != Provider.ANY))
 
     @property
     def categories(self) -> list[tuple[str, list[Group]]]:

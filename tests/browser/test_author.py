@@ -192,3 +192,11 @@ def test_the_picker_folds_away_what_only_other_vendors_offer(author):
     expect(author.locator("#choice-anthropic-advisor")).to_be_hidden()
     author.get_by_text("Only from other vendors").click()
     expect(author.locator("#choice-anthropic-advisor")).to_be_visible()
+
+    row = author.locator("#choice-gemini-exa-search")
+    expect(row).to_be_hidden()
+    author.get_by_text("5 more from other vendors").click()
+    row.get_by_role("radio").click()
+    expect(author.locator("#save-state")).to_have_text("Saved")
+    author.reload()
+    expect(row).to_be_visible()

@@ -39,7 +39,8 @@ def test_what_an_unpicked_choice_promises_is_what_picking_it_gives(author, kind)
     agent = make_agent(*instances, picks=[CRAWLER], temperature=0.5)
     promised = outcomes(agent, kind)
     for choice in of_kind(kind):
-        value = next((v for v in ("medium", "auto") if v in choice.options), "on")
+        values = choice.options or ("on",)
+        value = next((v for v in ("medium", "auto") if v in values), values[0])
         tab = "capabilities" if kind is Kind.TOOL else "options"
         assert b"Saved" in author.post(url(agent, tab), {"key": choice.key, "value": value}).content
         compiled = CompiledAgent(stored(agent))

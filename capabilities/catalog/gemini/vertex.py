@@ -68,8 +68,8 @@ def _parallel(context: BuildContext) -> Fragment:
 ENTERPRISE_SEARCH = Capability(
     key="gemini-enterprise-search",
     label="Enterprise Web Search",
-    description="Gemini searches Google's index for regulated industries. It avoids blocked "
-    "domains; a list of allowed ones withholds it.",
+    description="On Vertex AI, Gemini searches Google's index for regulated industries. It avoids "
+    "blocked domains; a list of allowed ones withholds it.",
     kind=Kind.TOOL,
     provider=Provider.GEMINI,
     category="Web",
@@ -82,7 +82,7 @@ ENTERPRISE_SEARCH = Capability(
 EXA_SEARCH = Capability(
     key="gemini-exa-search",
     label="Exa Search",
-    description="Gemini searches the web through Exa, which sees the queries and bills its key.",
+    description="On Vertex AI, Gemini searches through Exa, which sees the queries and bills them.",
     kind=Kind.TOOL,
     provider=Provider.GEMINI,
     category="Web",
@@ -97,7 +97,7 @@ EXA_SEARCH = Capability(
 PARALLEL_SEARCH = Capability(
     key="gemini-parallel-search",
     label="Parallel Search",
-    description="Gemini searches the web through Parallel, which sees the queries.",
+    description="On Vertex AI, Gemini searches through Parallel, which sees the queries.",
     kind=Kind.TOOL,
     provider=Provider.GEMINI,
     category="Web",
