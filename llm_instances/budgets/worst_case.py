@@ -10,6 +10,7 @@ from capabilities.plan import Plan, Request, per_plan
 from capabilities.registry import registry
 from llm_instances.connection import Connection
 from llm_instances.usage.estimates import prompt_tokens
+from llm_instances.usage.list_prices import listed_model
 from llm_instances.usage.meter import Cost
 from llm_instances.usage.prices import LONGEST_WRITE, Calls, dearest_extras, quote
 from llm_instances.usage.rates import STORAGE
@@ -24,8 +25,12 @@ TOKENS_PER_USE = 5_000
 HOUR = 3600
 
 
-def context_window(plan: Plan) -> int:
-    return plan.target.abilities.context_window or ASSUMED_CONTEXT_TOKENS
+def context_window(connection: Connection) -> int:
+    """By the model's rules, or else by the price list."""
+    if window := connection.target.abilities.context_window:
+        return window
+    listed = listed_model(connection.vendor.price_provider, connection.endpoint.model)
+    return (listed and listed.context_window) or ASSUMED_CONTEXT_TOKENS
 
 
 def worst_usage(request: Request, cap: int | None = None, attached: int = 0) -> Usage:
@@ -35,7 +40,7 @@ def worst_usage(request: Request, cap: int | None = None, attached: int = 0) -> 
     if output is None:
         output = plan.target.abilities.max_output_tokens or ASSUMED_OUTPUT_TOKENS
     searches = _uses(plan, "web_search")
-    prompt = prompt_tokens(request) + min(attached, context_window(plan))
+    prompt = prompt_tokens(request) + attached
     prompt += TOKENS_PER_USE * (searches + _uses(plan, "web_fetch"))
     worst = Usage(prompt, output, web_searches=searches, service_tier=_dearer_tier(plan))
     if (caching := plan.active.get("prompt-caching")) is not None:

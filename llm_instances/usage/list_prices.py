@@ -79,7 +79,7 @@ def catch_up() -> None:
         except (*UNREADABLE, zlib.error):
             logger.exception("The downloaded price list cannot be read, so the release's is used.")
             set_custom_snapshot(None)
-        for each in (_snapshot, first_listed, _rates):
+        for each in (_snapshot, first_listed, listed_model, _rates):
             each.cache_clear()
         _digest = digest
 
@@ -117,6 +117,13 @@ def listed(provider: str, models: tuple[str, ...], tier: str) -> Rates:
 def first_listed(provider: str, models: tuple[str, ...]) -> str:
     """The first of these names that the list knows, or else the first."""
     return next((name for name in models if provider and _find(provider, name)), models[0])
+
+
+@lru_cache(maxsize=1024)
+def listed_model(provider: str, model: str) -> "ModelInfo | None":
+    """The list's entry, which also has the context window and says whether it is deprecated."""
+    found = _find(provider, model) if provider else None
+    return found[1] if found else None
 
 
 @lru_cache(maxsize=1024)

@@ -67,11 +67,13 @@ class ChatPurchase(InstancePurchase):
 
     def unseen_input(self) -> int:
         unseen = self.attached.has_unseen or self.request.stored_tokens is None
-        return worst_case.context_window(self.request.plan) if unseen else 0
+        return worst_case.context_window(self.connection) if unseen else 0
 
     def worst_usage(self) -> Usage:
         cap = output_cap.sent(self.call, self.request.plan)
-        worst = worst_case.worst_usage(self.request, cap, self._attached_tokens())
+        if attached := self._attached_tokens():
+            attached = min(attached, worst_case.context_window(self.connection))
+        worst = worst_case.worst_usage(self.request, cap, attached)
         worst.output_tokens *= self.request.choices
         return worst
 

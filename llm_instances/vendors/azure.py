@@ -6,6 +6,7 @@ from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
 from llm_instances.vendors import entra
 from llm_instances.vendors.base import DESTINATION, Endpoint, Http, Vendor
+from llm_instances.vendors.retirements import Retirement, announced
 from llm_instances.wires.errors import ProviderError
 
 _ID = r"^[A-Za-z0-9.-]+$"
@@ -40,6 +41,9 @@ class Azure(Vendor):
         base = base_model(endpoint)
         # A reply may only repeat the deployment's name, which says nothing of its model.
         return (base,) if answered == endpoint.model else (answered, base)
+
+    def retirement(self, endpoint: Endpoint) -> Retirement | None:
+        return announced(self.id, base_model(endpoint))
 
     def billed_region(self, endpoint: Endpoint) -> str:
         kind = endpoint.options.get("deploymentType") or ""

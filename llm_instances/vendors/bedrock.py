@@ -17,6 +17,7 @@ from capabilities.messages import Json
 from capabilities.target import Abilities, AllowedBetas
 from llm_instances.vendors import aws_hosts, aws_signing, bedrock_models, claude_models
 from llm_instances.vendors.base import DESTINATION, Endpoint, Http, Vendor, apply_rules
+from llm_instances.vendors.retirements import Retirement, announced
 from llm_instances.wires.anthropic.request import api_version
 from llm_instances.wires.base import Call, Embeddings
 from llm_instances.wires.bedrock_converse.embeddings import for_model
@@ -68,6 +69,9 @@ class Bedrock(Vendor):
         if error.status == 400 and _NO_SCHEMAS.search(error.message):
             return {"unsupported": {"structured-outputs"}}
         return {}
+
+    def retirement(self, endpoint: Endpoint) -> Retirement | None:
+        return announced(self.id, _PROFILE_PREFIX.sub("", endpoint.model.rpartition("/")[2]))
 
     def betas(self) -> AllowedBetas:
         listed = os.environ.get(BETAS_VARIABLE)

@@ -165,6 +165,12 @@ def test_models_are_listed_from_90_days_before_they_retire(operator):
     assert list(findings(operator, "retiring")) == ["-1", "90"]
 
 
+def test_a_model_that_the_price_list_deprecates_is_listed(operator):
+    make_instance("kimi", title="old", model_name="kimi-k2-0711-preview")
+    make_instance("kimi", title="new")
+    assert list(findings(operator, "retiring")) == ["old"]
+
+
 def test_an_azure_deployment_of_unknown_type_is_listed(operator):
     for title, options in (("unknown", {}), ("said", {"deploymentType": "global"})):
         make_instance(

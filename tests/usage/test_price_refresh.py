@@ -39,8 +39,8 @@ def source(servers):
     yield servers()
     set_custom_snapshot(None)
     list_prices._digest = ""
-    for each in (list_prices._snapshot, list_prices._rates, list_prices.first_listed):
-        each.cache_clear()
+    for name in ("_snapshot", "_rates", "first_listed", "listed_model"):
+        getattr(list_prices, name).cache_clear()
 
 
 def test_the_next_call_has_the_new_price_until_it_is_reset(

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import get_args
@@ -14,6 +15,7 @@ from openai.types import ChatModel
 from agents.tools.services.kinds import KINDS, REALTIME_SPEAKER
 from capabilities.catalog.anthropic import fast_mode
 from capabilities.registry import registry
+from llm_instances.budgets import worst_case
 from llm_instances.vendors import retirements, vendors
 from llm_instances.wires.errors import ProviderError
 from tests.support import sdk_facts
@@ -71,6 +73,20 @@ def test_context_windows_are_those_of_the_price_list(vendor, models):
     assert ours and ours == pytest.approx(theirs, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("vendor", "model", "rules", "window"),
+    [
+        ("mistral", "mistral-large-4", {}, 1_048_576),
+        ("bedrock", "us.amazon.nova-pro-v1:0", {}, 300_000),
+        ("mistral", "mistral-large-4", {"contextWindow": 9000}, 9000),
+        ("ollama", "own", {}, worst_case.ASSUMED_CONTEXT_TOKENS),
+    ],
+)
+def test_the_price_list_gives_a_window_that_the_rules_lack(vendor, model, rules, window):
+    connection = replace(connect(vendor, model), model_rules=rules)
+    assert worst_case.context_window(connection) == window
+
+
 def test_fast_mode_fires_with_its_beta_on_the_models_that_have_it():
     assert fast_mode.BETA in get_args(get_args(AnthropicBetaParam)[1])
     fires = set()
@@ -104,6 +120,9 @@ def test_fast_mode_fires_with_its_beta_on_the_models_that_have_it():
         ("mistral", "mistral-large-3", "reasoning", "none"),
         ("gemini", "models/gemini-2.5-flash", "retires_on", "2026-12-01"),
         ("vertex", "gemini-2.5-flash", "retires_on", "2026-10-20"),
+        ("bedrock", "eu.anthropic.claude-opus-4-1-20250805-v1:0", "retires_on", "2027-01-08"),
+        ("foundry", "claude-opus-4-5", "retires_on", "2027-02-22"),
+        ("azure-openai", "gpt-4.1", "retires_on", "2027-04-14"),
         ("kimi", "moonshot-v1-8k", "retires_on", "2026-08-31"),
     ],
 )

@@ -29,6 +29,7 @@ from llm_instances.budgets.report import BudgetUse, is_for_each
 from llm_instances.dependants import labels
 from llm_instances.models import LlmInstance
 from llm_instances.team_limits import FIX, TeamLimits
+from llm_instances.usage import list_prices
 from llm_instances.usage.asked_for import newer_tools_asked_for
 from llm_instances.usage.health import standing_failures
 from llm_instances.usage.links import last_days, ledger
@@ -271,6 +272,20 @@ def _retiring(found: Survey) -> Iterator[Finding]:
             problem = str(Retirement(connection.endpoint.model, day, advice))
             page = _settings(connection.page)
             key = f"retiring:{connection.id}"
+            yield Finding(key, connection.title, page, problem, "Choose another model", page)
+    yield from _deprecated(found)
+
+
+def _deprecated(found: Survey) -> Iterator[Finding]:
+    """The price list has no dates, but knows of models for which Turing has none."""
+    list_prices.catch_up()
+    for connection in found.connections:
+        vendor, endpoint = connection.vendor, connection.endpoint
+        model = vendor.billed_as(endpoint, endpoint.model)[0]
+        listed = list_prices.listed_model(vendor.price_provider, model)
+        if listed and listed.deprecated and not connection.target.abilities.retires_on:
+            problem = f"The price list marks {model} as deprecated. Its last day is not known."
+            key, page = f"retiring:{connection.id}", _settings(connection.page)
             yield Finding(key, connection.title, page, problem, "Choose another model", page)
 
 
