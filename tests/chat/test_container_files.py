@@ -9,7 +9,7 @@ from llm_instances.models import InstanceCapability
 from llm_instances.steps import uploads
 from tests.support.chat import Talk, dialect, instance_on
 from tests.support.dialects import anthropic
-from tests.support.live import make_agent
+from tests.support.live import make_agent, make_instance
 from tests.support.provider import Answer
 
 KEYS = {
@@ -86,6 +86,21 @@ def test_gemini_gets_the_file_inline_on_every_turn(api, provider):
     parts = provider.bodies[1]["contents"][0]["parts"]
     [sent] = [part["inlineData"] for part in parts if "inlineData" in part]
     assert (sent["mimeType"], b64decode(sent["data"])) == ("text/csv", CSV)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "wire", "path"),
+    [
+        ("azure-openai", "openai-responses", "/openai/v1/files"),
+        ("foundry", "anthropic", "/anthropic/v1/files"),
+    ],
+)
+def test_another_host_of_the_container_gets_the_file_too(api, provider, vendor, wire, path):
+    provider.answer(Answer({"id": "file_1"}), dialect(wire).says("Done", stream=False))
+    instance = make_instance(vendor, provider.url, [KEYS[wire]])
+    reply = Talk(api, make_agent(instance, picks=[KEYS[wire]])).say(attachments=attached())
+    assert (reply["degraded"], named(provider, wire)) == ([], ["file_1"])
+    assert provider.requests[0].path == path and CSV in uploaded(provider)[0]
 
 
 def test_the_instance_that_takes_over_gets_a_copy_of_its_own(api, provider, servers):

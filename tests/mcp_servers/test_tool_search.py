@@ -1,5 +1,6 @@
 """An agent with a real MCP server of 1,000 tools."""
 
+import json
 from itertools import product
 
 import pytest
@@ -12,7 +13,8 @@ from capabilities.messages import Message, ToolResult, ToolSpec
 from capabilities.resolver import resolve
 from capabilities.target import Abilities, Target
 from tests.mcp_servers.hosting import attach, make_server
-from tests.support.chat import WIRES, dialect, talk_on
+from tests.support.chat import WIRES, Talk, dialect, instance_on, talk_on
+from tests.support.live import make_agent
 
 VERBS = [
     "create",
@@ -90,6 +92,32 @@ def test_only_found_tools_are_sent_and_they_stay_loaded(searching, provider, wir
     assert len(second) == 5
     assert WANTED in second
     assert later == second
+
+
+def test_a_model_without_tool_calling_searches_in_its_prompt(api, provider, host):
+    chat = dialect("openai-chat")
+    for name, arguments in (SEARCH[1:], (WANTED, {"id": "7"})):
+        written = json.dumps({"name": name, "arguments": arguments})
+        provider.answer(chat.says(f"<tool_call>{written}</tool_call>", stream=False))
+    provider.answer(chat.says("Done", stream=False))
+    instance = instance_on("openai-chat", provider, model_rules_json={"tools": "inline"})
+    talk = Talk(api, make_agent(instance, picks=["turing-tool-search"]))
+    attach(talk, make_server(url=host(warehouse).url))
+    assert talk.say()["toolCalls"][1]["result"] == f"Ran {WANTED}."
+    assert [len(sent(request)) for request in provider.requests] == [0, 5, 5]
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+@pytest.mark.parametrize(
+    ("wire", "key"),
+    [("anthropic", "anthropic-tool-search"), ("openai-responses", "openai-tool-search")],
+)
+def test_turings_search_stands_by_for_the_providers(searching, provider, wire, key, is_open):
+    talk = searching(wire, picks=[key, "turing-tool-search"], gates=[key] if is_open else [])
+    assert talk.say()["text"] == "Done"
+    tools = provider.bodies[0]["tools"]
+    assert sum(tool.get("defer_loading", False) for tool in tools) == len(tools) - 1
+    assert len(tools) == (1001 if is_open else 1)
 
 
 def test_a_tool_needs_its_approval_even_if_it_was_never_found(searching, provider):
