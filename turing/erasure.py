@@ -15,6 +15,7 @@ from agents.models.conversation import Turn
 from agents.models.memory import Memory
 from agents.models.stored_file import StoredFile
 from llm_instances.budgets.models import Account, Budget, EarlierUse, Scope
+from llm_instances.usage import guests
 from llm_instances.usage.models import Tally, UsageRecord
 from llm_instances.usage.tallies.counting import Dimension
 from turing.core import teams
@@ -105,11 +106,16 @@ def _keyless(rows: QuerySet[Any]) -> QuerySet[Any]:
 
 
 def _paying_teams(calls: QuerySet[UsageRecord], user_id: int | None, key_id: str) -> set[str]:
-    """The teams that were charged for this caller, also for calls whose rows are deleted."""
+    """Where this caller's end users are counted, also for calls whose rows are deleted."""
     months = Tally.objects.filter(dimension=Dimension.MONTH_CHARGES, key_id=key_id)
     months = months if key_id else months.filter(user_id=str(user_id))
-    charged = (rows.order_by().values_list("team_id", flat=True) for rows in (calls, months))
-    return {team for each in charged for team in each.distinct()}
+    scopes = set(calls.order_by().values_list("team_id", "end_user_scope").distinct())
+    charged = set(months.order_by().values_list("team_id", flat=True).distinct())
+    if user_id is not None:
+        # The tallies do not say where the user was a guest.
+        charged = {guests.scope_of(user_id, team) or team for team in charged}
+        charged.add(f"{guests.PREFIX}{user_id}")
+    return charged | {scope or team for team, scope in scopes}
 
 
 def _require_one_caller(tables: list[QuerySet[Any]]) -> None:

@@ -15,6 +15,7 @@ from agents.chat import pins, voice
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
 from llm_instances.api.capabilities import VerdictsField
+from llm_instances.usage import guests
 from llm_instances.usage.ledger import Payer
 from turing.core.models import Token
 from turing.core.rest.serializers import Serializer
@@ -75,6 +76,7 @@ class VoiceViewSet(ViewSet[Agent]):
             revision=compiled.revision,
             user_id=str(self.user.pk),
             end_user_id=body.get("end_user_id") or "",
+            end_user_scope=guests.scope_of(self.user.pk, compiled.team_id),
         )
         call = async_to_sync(voice.start)(compiled, payer, str(body.get("llm_instance_id") or ""))
         return Response(VoiceCallSerializer(call).data, headers={"cache-control": "no-store"})

@@ -24,7 +24,7 @@ from capabilities.messages import Citation, Json, Message
 from capabilities.verdicts import Status, Verdict
 from llm_instances.problems import provider_problem
 from llm_instances.team_limits import TeamLimits
-from llm_instances.usage import tags
+from llm_instances.usage import guests, tags
 from llm_instances.usage.ledger import Payer
 from llm_instances.wires.errors import ProviderError
 from turing.core import config_cache, db
@@ -59,6 +59,7 @@ class Chat:
         self.chain = FallbackChain(compiled, request.llm_instance_id)
         self.message: Message | None = None
         self.losses: list[Verdict] = []
+        self.end_user_scope = ""
 
     async def open(self, agent_limit: list[str] | None) -> ChatReply | None:
         """Start or resume the turn. The token's `agent_limit` bounds the files it may attach."""
@@ -126,6 +127,9 @@ class Chat:
         return report.reply
 
     async def _personalise(self) -> None:
+        if self.request.end_user_id:
+            team_id = self.chain.compiled.team_id
+            self.end_user_scope = await guests.end_user_scope(self.opening.user_id, team_id)
         if self.chain.compiled.is_personal:
             compiled = await self.chain.compiled.for_payer(self._payer())
             self.chain = FallbackChain(compiled, self.request.llm_instance_id)
@@ -138,6 +142,7 @@ class Chat:
             revision=self.opening.revision,
             user_id=str(self.opening.user_id),
             end_user_id=self.request.end_user_id or "",
+            end_user_scope=self.end_user_scope,
             tags=tags.stored(self.request.tags),
         )
 

@@ -52,7 +52,7 @@ def claims_on(budgets: Budgets, ids: Mapping[str, str]) -> Claims:
         return []
     subjects = [(scope, ids[name]) for scope, name in LEDGER_FIELDS.items() if ids.get(name)]
     return [(budget, Subject()) for budget in budgets.get((Scope.INSTALL, ""), ())] + [
-        (budget, Subject.of(scope, subject, ids.get("team_id", "")))
+        (budget, Subject.of(scope, subject, ids.get("team_id", ""), ids.get("end_user_scope", "")))
         for scope, subject in subjects
         for budget in (*budgets.get((scope, subject), ()), *budgets.get((scope, ""), ()))
     ]

@@ -54,12 +54,14 @@ class Subject(NamedTuple):
     """Whose use an account counts."""
 
     id: str = ""
-    team_id: str = ""  # only for an end user: two teams may give one id to different people
+    # Only for an end user, as two teams may give one id to different people. For a guest's end
+    # user it is the ledger's `end_user_scope`.
+    team_id: str = ""
 
     @classmethod
-    def of(cls, scope: str, pk: str, team_id: str) -> Self:
+    def of(cls, scope: str, pk: str, team_id: str, end_user_scope: str) -> Self:
         """The subject of a call that is charged to this team."""
-        return cls(pk, team_id if scope == Scope.END_USER else "")
+        return cls(pk, (end_user_scope or team_id) if scope == Scope.END_USER else "")
 
 
 def _of_own_things(user: User) -> models.Q:

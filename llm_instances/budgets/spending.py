@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet, Sum, Value
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
 from llm_instances.budgets.models import LEDGER_FIELDS, EarlierUse, Scope, Subject
@@ -18,6 +18,7 @@ from llm_instances.usage.tallies import periods
 FIRST_ROWS = 2000
 
 _USD, _TOKENS = Coalesce("cost_usd", "budgeted_usd"), F("input_tokens") + F("output_tokens")
+_WHOSE = Coalesce(NullIf("end_user_scope", Value("")), "team_id")
 _SUMS = {"usd": Sum(_USD, default=0), "tokens": Sum(_TOKENS, default=0), "requests": Count("id")}
 
 
@@ -60,7 +61,7 @@ def of_busiest(
     earlier = EarlierUse.objects.filter(scope=scope, day__gte=start)
     if only:
         calls, earlier = calls.filter(**{field: only}), earlier.filter(subject=only)
-    team = F("team_id") if scope == Scope.END_USER else Value("")
+    team = _WHOSE if scope == Scope.END_USER else Value("")
     kept = calls.values_list(field, team).annotate(**_SUMS)
     dropped = earlier.values_list("subject", "team_id").annotate(*_EARLIER_SUMS)
     found: dict[Subject, Use] = defaultdict(Use)
@@ -76,12 +77,16 @@ def of_busiest(
 def keep_sums(calls: QuerySet[UsageRecord]) -> None:
     """Note what these calls used, in the transaction that deletes them."""
     found: dict[tuple[Scope, Subject, datetime], Use] = defaultdict(Use)
-    rows = calls.values_list("created_at", _USD, _TOKENS, *LEDGER_FIELDS.values())
-    for moment, usd, tokens, *subjects in rows:
+    rows = calls.values_list("created_at", _USD, _TOKENS, "end_user_scope", *LEDGER_FIELDS.values())
+    for moment, usd, tokens, whose, *subjects in rows:
         day = timezone.make_aware(datetime.combine(timezone.localdate(moment), time.min))
         use = Use(usd or Decimal(0), tokens, 1)
         ids = dict(zip(LEDGER_FIELDS, subjects, strict=True))
-        named = [(scope, Subject.of(scope, pk, ids[Scope.TEAM])) for scope, pk in ids.items() if pk]
+        named = [
+            (scope, Subject.of(scope, pk, ids[Scope.TEAM], whose))
+            for scope, pk in ids.items()
+            if pk
+        ]
         for scope, subject in ((Scope.INSTALL, Subject()), *named):
             found[scope, subject, day] = found[scope, subject, day].plus(use)
     EarlierUse.objects.bulk_create(

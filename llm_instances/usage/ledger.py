@@ -42,6 +42,7 @@ class Payer:
     key_id: str = ""
     user_id: str = ""
     end_user_id: str = ""
+    end_user_scope: str = ""  # see `guests`
     conversation_id: str = ""
     turn_id: str = ""
     job_id: str = ""

@@ -49,6 +49,9 @@ class UsageRecord(models.Model):
     key_id = models.CharField(max_length=36, blank=True)
     user_id = models.CharField(max_length=36, blank=True)
     end_user_id = models.CharField(max_length=200, blank=True)
+    end_user_scope = models.CharField(
+        max_length=36, blank=True, default="", help_text="Whose end user it is, if not the team's."
+    )
     conversation_id = models.CharField(max_length=36, blank=True)
     turn_id = models.CharField(max_length=36, blank=True)
     job_id = models.CharField(max_length=36, blank=True)
