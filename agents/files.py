@@ -99,14 +99,13 @@ def store_content(
     agent_ids: list[str] | None = None,
 ) -> StoredFile:
     """Write a file's content. Returns its row, which is not saved."""
-    name = file.name or f"file{mimetypes.guess_extension(file.media_type) or ''}"
     row = StoredFile(
         id=uuid.uuid4(),
         user_id=user_id or None,
         end_user_id=end_user_id,
         conversation_id=conversation_id,
         agent_ids=agent_ids,
-        name="".join(filter(str.isprintable, name))[-255:],
+        name=name_of(file),
         media_type=file.media_type[:255],
         size=len(file.data),
         text=file.text,
@@ -114,6 +113,11 @@ def store_content(
     )
     row.content.save(row.name, ContentFile(file.data), save=False)
     return row
+
+
+def name_of(file: File) -> str:
+    name = file.name or f"file{mimetypes.guess_extension(file.media_type) or ''}"
+    return "".join(filter(str.isprintable, name))[-255:]
 
 
 def files_in(messages: Iterable[Message]) -> Iterator[File]:

@@ -1,8 +1,10 @@
 """/api/file."""
 
 import re
+from typing import Protocol
 
 from django.db.models import Q, QuerySet
+from django.db.models.fields.files import FieldFile
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
@@ -118,7 +120,18 @@ class FileViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet[StoredFile]):
         return download(self.get_object(), request)
 
 
-def download(file: StoredFile, request: Request) -> HttpResponse:
+class Downloadable(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def media_type(self) -> str: ...
+
+    @property
+    def content(self) -> FieldFile: ...
+
+
+def download(file: Downloadable, request: Request) -> HttpResponse:
     try:
         with file.content.open("rb") as opened:
             content = opened.read()

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.bulk.batches.models import Result as BatchResult
+from agents.bulk.batches.models import ResultFile
 from agents.bulk.datasets import editing
 from agents.bulk.datasets.models import Dataset, RowSource
 from agents.bulk.distillation.models import Example
@@ -33,6 +34,7 @@ def empty(dataset: Dataset, numbers: Collection[int]) -> int:
     """Empty every version of these rows, and what runs answered to them."""
     answers = BatchResult.objects.filter(batch__dataset=dataset, number__in=numbers)
     answers.update(text="", error="", extras={})
+    ResultFile.objects.filter(batch__dataset=dataset, number__in=numbers).delete()
     for result in EvalResult.objects.filter(run__dataset=dataset, case__in=numbers):
         result.answer, result.error = "", result.error and "Erased."
         result.grades = [grade | {"detail": ""} for grade in result.grades]

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from asgiref.sync import sync_to_async
@@ -55,6 +55,7 @@ class JobTurns:
         *,
         instance_id: str | None = None,
         system: str = "",
+        make_transcript: Callable[[list[Message], Sequence[Message]], Transcript] = Transcript,
     ) -> Answer:
         """Raises only what every other turn would meet too, which stops the job."""
         reply = ChatReply(payer.conversation_id, payer.turn_id)
@@ -63,7 +64,7 @@ class JobTurns:
         asked = [number for number, message in enumerate(messages) if message.role == "user"]
         await compiled.refresh()
         compiled = await compiled.for_payer(payer)
-        transcript = Transcript(list(messages[asked[-1] :]), messages[: asked[-1]])
+        transcript = make_transcript(list(messages[asked[-1] :]), messages[: asked[-1]])
         report, seconds = ReplyBuilder(transcript, reply, None), 0.0
         # After a wait it goes on from its transcript, so no tool runs twice.
         while True:

@@ -47,6 +47,7 @@ class ToolRunner:
     async def run(self, toolbox: Toolbox, calls: Sequence[ToolCall]) -> None:
         # Saved before any tool starts, so that no crash makes one run twice.
         await self.transcript.save()
+        await self.transcript.before_effects([call for call in calls if toolbox.has_effects(call)])
         files = list(files_in(self.transcript.past + self.transcript.messages))
         slots, answered = asyncio.Semaphore(PARALLEL_TOOLS), asyncio.Event()
 

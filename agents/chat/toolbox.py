@@ -82,6 +82,9 @@ class Toolbox:
     def find(self, call: ToolCall) -> ToolEntry | None:
         return self._entries.get((call.function, "" if call.function else call.name))
 
+    def has_effects(self, call: ToolCall) -> bool:
+        return bool((entry := self.find(call)) and not entry.tool.read_only)
+
     async def fault(self, call: ToolCall) -> str:
         """Why the call cannot run, or "" if it can."""
         if not (entry := self.find(call)):

@@ -32,6 +32,9 @@ class Transcript:
     async def keep(self, file: File) -> None:
         """Store a file that the turn made, and give it an id."""
 
+    async def before_effects(self, calls: Sequence[ToolCall]) -> None:
+        """Hear of the calls that are about to run, other than those that only look things up."""
+
     def answer(self, part: ToolResult | Approval | Text) -> None:
         if self.messages[-1].role != "tool":
             self.messages.append(Message("tool", []))

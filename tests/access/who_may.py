@@ -109,7 +109,7 @@ REST = {
     "/api/dataset/*/rows/*": {"GET PATCH DELETE": AUTHORS},
     "/api/dataset/*/preview": {"POST": AUTHORS},
     **collection("batch", AUTHORS, AUTHORS),
-    **under("/api/batch/*", "GET", AUTHORS, "estimate", "export", "log", "result"),
+    **under("/api/batch/*", "GET", AUTHORS, "estimate", "export", "files/*", "log", "result"),
     **under("/api/batch/*", "POST", AUTHORS, "cancel", "retry", "start"),
     **collection("eval", AUTHORS, AUTHORS),
     "/api/eval/*/estimate": {"GET": AUTHORS},

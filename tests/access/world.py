@@ -120,7 +120,8 @@ def shared_rows(url, owner):
             base=base, content=SimpleUploadedFile("a.txt", b"a"), **text
         ),
         "dataset": work["dataset"],
-        "batch": Batch.objects.create(title="Nightly", job=job(owner), **work),
+        "batch": (batch := Batch.objects.create(title="Nightly", job=job(owner), **work)),
+        "files": batch.files.create(number=1, name="a", content=SimpleUploadedFile("a", b"a")),
         "eval": evaluation,
         "eval-run evalrun": EvalRun.objects.create(eval=evaluation, job=job(owner), **graded),
         "usage usagerecord": make_call(

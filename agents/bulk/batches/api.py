@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from django.http import StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from msgspec import to_builtins
 from rest_framework import serializers
 from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.api.files import download
 from agents.bulk.batches import actions, downloads
 from agents.bulk.batches.models import Batch, Result
 from agents.bulk.batches.planning import forecast
@@ -145,6 +147,12 @@ class BatchViewSet(ModelViewSet[Batch], JobActionsViewSet[Batch]):
         page: Any = self.paginate_queryset(found)
         records = [downloads.record(*pair) for pair in with_values(batch, page)]
         return self.get_paginated_response(records)
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    @action(detail=True, url_path="files/(?P<fileId>[^/]+)")
+    def file(self, request: Request, pk: str, fileId: str) -> HttpResponse:
+        """A file that a model or a tool made in one of the rows."""
+        return download(get_object_or_404(self.get_object().files.all(), pk=fileId), request)
 
     @Query(ExportSerializer)
     @export_schema

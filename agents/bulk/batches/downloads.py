@@ -29,7 +29,7 @@ def record(result: Result, values: Values) -> Json:
         "status": result.status,
         "way": result.way,
         "text": result.text,
-        "error": result.error,
+        "error": "" if result.status == Result.Status.STARTED else result.error,
         "finishReason": result.finish_reason,
         "model": result.model,
         "inputTokens": result.input_tokens,
@@ -45,13 +45,16 @@ def download(batch: Batch, kind: str) -> StreamingHttpResponse:
     if kind == "jsonl":
         return jsonl_response(name, _records(batch))
     columns = batch.cases.columns
-    first, *ours = (_apart(name, columns) for name in ("row", *CSV_FIELDS, "degraded"))
+    has_files = batch.files.exists()
+    names = ("row", *CSV_FIELDS, "degraded", *["files"] * has_files)
+    first, *ours = (_apart(name, columns) for name in names)
     rows = (
         [
             found["number"],
             *map(found["values"].get, columns),
             *map(found.get, CSV_FIELDS.values()),
             " ".join(verdict["message"] for verdict in found["degraded"]),
+            *[" ".join(file["url"] for file in found.get("files", ()))] * has_files,
         ]
         for found in _records(batch)
     )

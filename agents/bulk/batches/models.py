@@ -1,11 +1,14 @@
 from datetime import datetime, time, timedelta
 from functools import cached_property
-from uuid import uuid5
+from typing import Any
+from uuid import uuid4, uuid5
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,6 +23,7 @@ from turing.core.models import Job
 from turing.core.models.base import Entity
 from turing.core.models.team import TeamOwned
 from turing.core.ownership import Through
+from turing.core.storage.discarding import discard
 
 USUAL_CONCURRENCY = 8
 MOST_CONCURRENCY = 256
@@ -191,6 +195,7 @@ class Result(models.Model):
 
     class Status(models.TextChoices):
         SENT = "sent"
+        STARTED = "started"  # it is running, and has called a tool that has effects
         SUCCEEDED = "succeeded"
         FAILED = "failed"
 
@@ -221,3 +226,32 @@ class Result(models.Model):
 
     def __str__(self) -> str:
         return f"Row {self.number}"
+
+
+def location(file: "ResultFile", name: str) -> str:
+    return f"batches/{file.pk.hex[:2]}/{file.pk.hex}"
+
+
+class ResultFile(models.Model):
+    """A file that a model or a tool made in one row. Whoever reads the results can open it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="files", db_index=False)
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=255)
+    media_type = models.CharField(max_length=255)
+    content = models.FileField(upload_to=location)
+
+    ownership = Through("batch")
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["batch", "number"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@receiver(post_delete, sender=ResultFile)
+def remove_content(instance: ResultFile, **kwargs: Any) -> None:
+    discard(instance.content.name)

@@ -12,6 +12,7 @@ from agents.bulk.batches.planning import choose
 from agents.bulk.batches.provider import refusals, reservations
 from agents.bulk.batches.provider.submitter import BatchSubmitter
 from agents.bulk.batches.provider.tracker import SubmissionTracker
+from agents.bulk.batches.transcript import RowTranscript
 from agents.bulk.datasets.rows import messages_for
 from agents.bulk.turns import JobTurns
 from agents.chat.compiled import CompiledAgent
@@ -27,6 +28,7 @@ LONGEST_POLL = 60.0
 def advance(run: Run, batch: Batch) -> None:
     """Run or submit the rows until each has a result. Raises `Later` while a provider has some."""
     submitted = batch.submissions.filter(closed=False)
+    results.fail_started(run, batch)  # a worker that died has left them
     follow(run, batch, submitted)
     while results.has_waiting_rows(batch):
         # What held the last submission back, such as a budget, may clear when another ends.
@@ -108,8 +110,12 @@ def _run_in_loop(run: Run, batch: Batch) -> None:
             messages_for(batch.cases, values),
             batch.payer(run.job.started_by_id, number),
             instance_id=batch.instance_id,
+            make_transcript=partial(RowTranscript, run, batch, number),
         )
         return results.result_of(batch, number, Way.LOOP, answer.reply, answer.error)
 
     keep = partial(results.keep, run, batch)
-    bulk.each(run, results.waiting_rows(batch), work, keep, concurrency=batch.concurrency)
+    try:
+        bulk.each(run, results.waiting_rows(batch), work, keep, concurrency=batch.concurrency)
+    finally:
+        results.fail_started(run, batch)

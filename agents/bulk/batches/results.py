@@ -6,15 +6,24 @@ from decimal import Decimal
 
 import msgspec
 from django.db.models import F
+from msgspec.structs import replace
 
 from agents.bulk.batches.models import Batch, Result, Way
 from agents.chat.contract import ChatReply
-from capabilities.verdicts import Reason, Status, Verdict
 from turing.core.jobs import Run
 from turing.core.jobs.run import storable
 
 PAGE = 500
-EXTRAS = ("degraded", "fallbacks", "citations", "tool_calls", "reasoning", "logprobs", "details")
+EXTRAS = (
+    "degraded",
+    "fallbacks",
+    "citations",
+    "tool_calls",
+    "files",
+    "reasoning",
+    "logprobs",
+    "details",
+)
 
 # PostgreSQL cannot store it. An escaped backslash is matched first, and kept.
 _NUL = re.compile(rb"(\\\\)|\\u0000")
@@ -42,10 +51,10 @@ def with_values(batch: Batch, results: Sequence[Result]) -> list[tuple[Result, V
 
 
 def result_of(batch: Batch, number: int, way: Way, reply: ChatReply, error: str) -> Result:
-    if reply.files:
-        names = ", ".join(file.name or file.media_type for file in reply.files)
-        said, fix = f"A batch keeps no files, so these are lost: {names}.", "Ask for them in chat."
-        reply.degraded.append(Verdict("batch", Status.ACTIVE, Reason.CONFLICT, said, fix))
+    reply.files = [
+        replace(file, url=f"/api/batch/{batch.pk}/files/{file.id}") if file.id else file
+        for file in reply.files
+    ]
     spelled = dict(zip(reply.__struct_fields__, reply.__struct_encode_fields__, strict=True))
     extras = {spelled[name]: value for name in EXTRAS if (value := getattr(reply, name))}
     usage = reply.usage
@@ -67,7 +76,12 @@ def result_of(batch: Batch, number: int, way: Way, reply: ChatReply, error: str)
 
 def keep(run: Run, batch: Batch, results: list[Result]) -> None:
     """Save results, and add them to the batch's totals. Call it inside a step."""
+    numbers = [result.number for result in results]
+    batch.results.filter(number__in=numbers, status=Result.Status.STARTED).delete()
     Result.objects.bulk_create(results)
+    made = [file["id"] for result in results for file in result.extras.get("files", ())]
+    earlier = batch.files.filter(number__in=numbers).exclude(pk__in=list(filter(None, made)))
+    earlier.delete()
     failed = sum(result.status == Result.Status.FAILED for result in results)
     costs = [result.cost_usd for result in results if result.cost_usd is not None]
     Batch.objects.filter(pk=batch.pk).update(
@@ -76,6 +90,17 @@ def keep(run: Run, batch: Batch, results: list[Result]) -> None:
         cost_usd=F("cost_usd") + sum(costs) if len(costs) == len(results) else None,
     )
     save_progress(run, batch)
+
+
+def fail_started(run: Run, batch: Batch) -> None:
+    """Fail the rows that were cut off after a tool had effects. Call it while no row runs."""
+    if started := list(batch.results.filter(status=Result.Status.STARTED)):
+        for result in started:
+            result.status, result.finish_reason = Result.Status.FAILED, "error"
+            result.cost_usd = Decimal(0)
+        with run.step():
+            keep(run, batch, started)
+            run.log(f"Rows that were cut off after calling a tool, and failed: {len(started):,}.")
 
 
 def save_progress(run: Run, batch: Batch, at_provider: int = 0) -> None:

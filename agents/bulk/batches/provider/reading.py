@@ -8,10 +8,10 @@ from agents.bulk.batches.models import Batch, Result, Submission, Way
 from agents.bulk.batches.planning import compiled_for
 from agents.bulk.batches.provider.pricing import TIER, BatchPurchase
 from agents.bulk.batches.results import Values, result_of
+from agents.bulk.batches.transcript import RowTranscript
 from agents.bulk.datasets.rows import messages_for
 from agents.chat.contract import ChatReply
 from agents.chat.reply import ReplyBuilder
-from agents.chat.transcript import Transcript
 from capabilities.events import Finish
 from capabilities.verdicts import Verdict
 from llm_instances.calls import ModelCall
@@ -21,6 +21,7 @@ from llm_instances.usage.ledger import plan_record
 from llm_instances.usage.models import UsageRecord
 from llm_instances.wires.batches import BatchLine
 from llm_instances.wires.errors import ProviderError
+from turing.core.jobs import Run
 from turing.core.jobs.run import storable
 from turing.core.masking import scrub
 
@@ -31,7 +32,10 @@ UNFINISHED = (
 
 
 class ResultReader:
-    def __init__(self, batch: Batch, submission: Submission, connection: Connection) -> None:
+    def __init__(
+        self, run: Run, batch: Batch, submission: Submission, connection: Connection
+    ) -> None:
+        self.run = run
         self.batch, self.submission, self.connection = batch, submission, connection
         self.compiled = compiled_for(batch)
         bound = self.compiled.bind(connection)
@@ -47,7 +51,9 @@ class ResultReader:
     ) -> tuple[Result, UsageRecord | None]:
         """A row that never ran made no call, and so has no usage."""
         messages = messages_for(self.batch.cases, values)
-        report = ReplyBuilder(Transcript(messages), ChatReply(), None)
+        report = ReplyBuilder(
+            RowTranscript(self.run, self.batch, number, messages), ChatReply(), None
+        )
         await report.start_call(self.bound, new_paragraph=False)
         payer = self.batch.payer(self.submission.user_id, number)
         request = self.compiled.request(self.bound, messages, "")

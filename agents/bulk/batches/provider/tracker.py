@@ -159,4 +159,4 @@ class SubmissionTracker:
 
     @cached_property
     def _reader(self) -> ResultReader:
-        return ResultReader(self.batch, self.submission, self.connection)
+        return ResultReader(self.run, self.batch, self.submission, self.connection)
