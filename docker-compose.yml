@@ -1,6 +1,7 @@
 # echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" >> .env
 # docker compose up --build
 # The first start prints the admin's password. See docs/deployment.md.
+# Stored files are in the `data` volume, unless .env sets TURING_S3_BUCKET.
 # The code sandbox needs more than Docker allows by default. The same page says what.
 name: turing
 

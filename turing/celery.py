@@ -51,6 +51,10 @@ def sweep() -> None:
     from turing.core.jobs import sweeper
 
     sweeper.sweep()
+    if settings.S3_BUCKET:
+        from turing import deferred
+
+        deferred.record_leftovers()  # sweeps reach every worker's machine in turn
 
 
 def dispatch(job_id: UUID) -> bool:

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from turing import deferred, first_start, server
+from turing import deferred, first_start, health, server
 from turing.apps import INSTALLATION
 from turing.core import tracing
 from turing.core.encryption import unreadable_secrets
@@ -18,6 +18,7 @@ from turing.core.jobs.poller_process import polling_child
 from turing.management.alerting import standing_in
 from turing.management.database import migrate, startup_lock
 from turing.management.datafolder import in_use
+from turing.management.leftovers import recording_leftovers
 
 
 class Command(BaseCommand):
@@ -47,7 +48,7 @@ class Command(BaseCommand):
                         "the key, or enter them again: the admin's home page lists them."
                     )
             self.announce(*listener.getsockname()[:2])
-            with standing_in() if settings.REDIS_URL else polling_child():
+            with standing_in() if settings.REDIS_URL else polling_child(), recording_leftovers():
                 server.serve(listener, workers)
 
     @transaction.atomic
@@ -88,6 +89,10 @@ class Command(BaseCommand):
             self.say(tracing.fault)
         settings.LOCAL_URL = os.environ["TURING_LOCAL_URL"] = local  # child processes read it
         self.say(f"Data folder: {settings.DATA_DIR}")
+        if settings.S3_BUCKET:
+            fault = health.bucket_fault()
+            state = f", which cannot be used ({fault})" if fault else ""
+            self.say(f"Stored files: the bucket {settings.S3_BUCKET}{state}")
         self.say(f"Turing is at {settings.PUBLIC_URL or local}/admin/")
 
     def say(self, *lines: str) -> None:
