@@ -96,7 +96,8 @@ def test_25_models_import_apply_and_answer_under_their_old_names(
     assert {entry["url"] for entry in yaml.safe_load(printed)["providerAccounts"].values()} == {
         "${MOCK}"
     }
-    apply(f"{printed}keys:\n  app: {{title: App, key: {OLD_KEY}}}")
+    monkeypatch.setenv("LITELLM_MASTER_KEY", OLD_KEY)
+    apply(printed)
     assert "Nothing to change" in apply(printed)
     provider.default, client = any_vendor, Gateway(live, None, OLD_KEY).openai()
 
@@ -132,7 +133,6 @@ def test_it_lists_what_it_left_and_prints_no_secret():
         "router_settings.fallbacks[1].deepseek[1]",
         "litellm_settings.request_timeout",
         "litellm_settings.success_callback",
-        "general_settings.master_key",
         "general_settings.database_url",
         "environment_variables.LANGFUSE_SECRET_KEY",
     ]
@@ -141,6 +141,21 @@ def test_it_lists_what_it_left_and_prints_no_secret():
 
 def one(params, name="m"):
     return f"model_list:\n- model_name: {name}\n  litellm_params: {{{params}}}\n"
+
+
+@pytest.mark.parametrize("name", ["GPT-4o (Azure)", "通义千问"])
+def test_any_name_answers_to_the_master_key(live, apply, provider, imported, monkeypatch, name):
+    text = one(f"model: openai/a, api_base: '{provider.url}', rpm: 9", name)
+    file, notes = imported(text + "general_settings: {master_key: os.environ/MASTER}")
+    assert "Every setting was carried." in notes
+    monkeypatch.setenv("MASTER", OLD_KEY)
+    apply(yaml.safe_dump(file))
+    assert "Nothing to change" in apply(yaml.safe_dump(file))
+    provider.default, gateway = any_vendor, Gateway(live, None, OLD_KEY)
+    assert gateway.openai().responses.create(model=name, input="Hello").output_text == "Hi"
+    assert gateway.gemini(name, {"contents": {"parts": {"text": "Hello"}}}).is_success
+    assert gateway.openai().models.retrieve(name).id == name
+    assert UsageRecord.objects.filter(route=name).count() == 2
 
 
 def test_cloud_logins_are_carried(imported):
@@ -167,7 +182,8 @@ def test_cloud_logins_are_carried(imported):
         (one("model: bedrock/a, aws_region_name: EU West"), "Left out whole"),
         (one("model: os.environ/UNSET_MODEL"), "UNSET_MODEL is not set"),
         (one("model: openai/*"), "does not fill in"),
-        (one("model: openai/a", "two words"), "Use no spaces"),
+        (one("model: openai/a", "agent/a"), "names an agent"),
+        (one("model: openai/a") + "general_settings: {master_key: sk-hush}", "could be guessed"),
         (one('model: openai/a, "x\\nkeys: {}": hush'), "xkeys"),
         (one("model: openai/a, max_budget: 5, budget_duration: 3d"), "is for one of"),
     ],

@@ -83,7 +83,7 @@ litellm_settings:
   budget_duration: 1mo
 
 general_settings:
-  master_key: sk-LITERALSECRET
+  master_key: sk-LITERALSECRET-0123
   database_url: postgres://litellm:LITERALSECRET@db/litellm
 
 environment_variables:

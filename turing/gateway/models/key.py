@@ -34,6 +34,16 @@ def digest_of(value: str) -> str:
     return hashed[1].lower() if (hashed := _HASH.fullmatch(value)) else digest(value)
 
 
+def validate_value(value: str) -> None:
+    if not re.fullmatch(r"[!-~]{1,512}", value):
+        raise ValidationError("A key has up to 512 ASCII characters, and no spaces.")
+    if len(value) < SHORTEST or len(set(value)) < SHORTEST / 2:
+        raise ValidationError(
+            f"It could be guessed: a key has at least {SHORTEST} characters, "
+            f"{SHORTEST // 2} of them different. Make a new key instead."
+        )
+
+
 class KeyQuerySet(models.QuerySet["Key"]):
     def visible_to(self, user: User) -> "KeyQuerySet":
         sees_others = any(user.has_perm(f"gateway.{verb}_key") for verb in ("view", "change"))
@@ -155,13 +165,7 @@ class Key(Credential, Reviewable):
         is_hash, hashed = value.lower().startswith("sha256:"), digest_of(value)
         if is_hash and not _HASH.fullmatch(value):
             raise ValidationError("After sha256: come 64 hexadecimal digits.")
-        if not re.fullmatch(r"[!-~]{1,512}", value):
-            raise ValidationError("A key has up to 512 ASCII characters, and no spaces.")
-        if len(value) < SHORTEST or len(set(value)) < SHORTEST / 2:
-            raise ValidationError(
-                f"It could be guessed: a key has at least {SHORTEST} characters, "
-                f"{SHORTEST // 2} of them different. Make a new key instead."
-            )
+        validate_value(value)
         others = Key.objects.exclude(pk=self.pk), Token.objects.all()
         if any(rows.filter(digest=hashed).exists() for rows in others):
             raise ValidationError("Another key or a REST token has this value.")

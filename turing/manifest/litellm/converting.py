@@ -1,20 +1,24 @@
 """Put the new file together, with notes on what it needs and what it lacks."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.core.exceptions import ValidationError
+
+from capabilities.messages import Json
+from turing.gateway.models.key import validate_value
 from turing.manifest.litellm.deployments import Deployments
 from turing.manifest.litellm.routes import Routes
 from turing.manifest.litellm.source import Source, Unfit, UnreadableFile
 from turing.manifest.litellm.variables import Variables
-from turing.manifest.sections import ACCOUNTS, BUDGETS, INSTANCES, ROUTES, VERSION
+from turing.manifest.sections import ACCOUNTS, BUDGETS, INSTANCES, KEYS, ROUTES, VERSION
 from turing.manifest.snapshot import dump
 
 _REQUEST = "Have clients send it, or put it in an agent."
 _TRACES = "Turing sends OpenTelemetry traces: set OTEL_EXPORTER_OTLP_ENDPOINT."
 # What to do about a setting that is left behind, by its own name.
 _ADVICE = {
-    "master_key": "If apps call with it, register its value as a gateway key.",
     "database_url": "Give Turing a database of its own in DATABASE_URL.",
     "api_version": "Turing calls Azure's v1 API, which has no versions.",
     "azure_ad_token": "The account logs in with the server's own identity instead.",
@@ -63,12 +67,28 @@ def _convert(source: Source) -> Conversion:
     if (strategy := source["router_settings"]["routing_strategy"]).value == "simple-shuffle":
         strategy.take()
     made = {ACCOUNTS: found.accounts, INSTANCES: found.instances, ROUTES: routes}
-    made[BUDGETS] = found.budgets
+    made |= {KEYS: _master_key(source, variables), BUDGETS: found.budgets}
     yaml = dump({"version": VERSION} | {s.name: entries for s, entries in made.items() if entries})
     needed = {name: place for name, place in variables.origins.items() if f"${{{name}}}" in yaml}
     # A name in the old file must not end the comment that it is put in.
     notes = ("".join(filter(str.isprintable, note)) for note in _notes(source, needed))
     return Conversion(yaml, list(notes))
+
+
+def _master_key(source: Source, variables: Variables) -> Json:
+    """Many apps call with it. Here it is a key for every model, and opens no admin."""
+    if not (given := source["general_settings"]["master_key"]):
+        return {}
+    value = given.spelling
+    if name := given.variable:  # which may be set only where the file is applied
+        value = source["environment_variables"][name].spelling or os.environ.get(name, "")
+    try:
+        if value:
+            validate_value(value)
+    except ValidationError as error:
+        given.leave(error.messages[0])
+        return {}
+    return {"litellm-master": {"title": "LiteLLM's master key", "key": variables.secret(given, "")}}
 
 
 def _notes(source: Source, variables: dict[str, str]) -> Iterator[str]:
