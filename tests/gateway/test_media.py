@@ -17,6 +17,7 @@ from tests.support.live import KEY, make_instance
 from tests.support.provider import Answer, sse
 from tests.support.tool_services import wav
 from turing.core.web import presence
+from turing.gateway.media import webm
 from turing.gateway.media.routes import POSTED
 
 PNG = ("cat é.png", b"\x89PNG\r\n--\x00\xff", "image/png")
@@ -329,3 +330,18 @@ def test_bad_input_names_its_cause(gateway, on, request_, said):
 def test_an_upload_is_bounded(gateway, provider, on, settings):
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 100
     assert (send(gateway, "/files", on("a").slug).status_code, provider.requests) == (413, [])
+
+
+def test_a_browsers_recording_is_priced_by_its_last_block(gateway, provider, on):
+    def cluster(began, *offsets):
+        blocks = (b"\xa3\x50\x04\x81" + ms.to_bytes(2) + bytes(4097) for ms in offsets)
+        return b"\x1f\x43\xb6\x75\xff\xe7\x82" + began.to_bytes(2) + b"".join(blocks)
+
+    sound = webm.MAGIC + cluster(0, *range(0, 30_000, 250)) + cluster(30_000, 0, 5_900)
+    provider.answer(Answer("WEBVTT", content_type="text/vtt"))
+    model = on("whisper-1", prices_json={"audioPerHour": 36}).slug
+    gateway.openai().audio.transcriptions.create(
+        model=model, file=("a.webm", sound), response_format="vtt"
+    )
+    assert float(UsageRecord.objects.get().cost_usd) == 0.36
+    assert {webm.seconds(sound[:cut]) for cut in range(12)} <= {None, 0}

@@ -15,6 +15,7 @@ from llm_instances.usage.estimates import text_tokens
 from llm_instances.usage.media import Quantity
 from llm_instances.usage.rates import AUDIO_SECONDS, CHARACTERS
 from turing.gateway.losses import Losses
+from turing.gateway.media import webm
 from turing.gateway.media.base import Asked, MediaRequest
 
 SPOKEN_CHARACTERS_A_SECOND = 15
@@ -105,7 +106,10 @@ def _seconds(sound: bytes) -> int:
     from tinytag import TinyTag, TinyTagException
 
     try:
-        length = TinyTag.get(file_obj=_Rationed(sound), tags=False).duration
+        if sound.startswith(webm.MAGIC):
+            length = webm.seconds(sound)
+        else:
+            length = TinyTag.get(file_obj=_Rationed(sound), tags=False).duration
     except (TinyTagException, EOFError):
         length = None
     longest = 1 + len(sound) // LEAST_BYTES_A_SECOND
