@@ -10,9 +10,12 @@ from asgiref.sync import async_to_sync
 
 from llm_instances.budgets.models import Budget
 from tests.support.chat import dialect
+from tests.support.distillation import work
 from tests.support.gateway import Gateway, degraded, make_route
 from tests.support.live import make_instance
 from tests.support.provider import Answer
+from turing.core import jobs
+from turing.core.models import Job
 from turing.gateway import state
 from turing.gateway.models import Route, StoredFile
 
@@ -181,3 +184,19 @@ def test_a_key_can_download_what_its_own_call_made(gateway, host):
 def test_a_bad_list_is_refused(gateway, query):
     response = httpx.get(f"{gateway.url}/v1/files?{query}", headers={"x-api-key": gateway.secret})
     assert response.status_code == 400
+
+
+def test_a_deleted_keys_files_are_deleted_at_their_providers(live, gateway, host):
+    make_instance("openai", host.url), make_instance("anthropic", host.url)
+    ids = [upload(gateway), gateway.anthropic().beta.files.upload(file=NOTE).id]
+    upload(Gateway.open(live))
+    gateway.key.delete()
+    host.answer(Answer({}, 404), Answer({"error": {"message": "Busy"}}, 400))
+    work()
+    job = Job.objects.get(kind="gateway.delete_files")
+    assert "still have 1 of 2 files" in job.error
+    jobs.retry(job)
+    work()
+    assert Job.objects.get(pk=job.pk).result == {"deleted": 2}
+    deleted = {seen.path for seen in host.requests if seen.method == "DELETE"}
+    assert deleted == {f"/v1/files/{each}" for each in ids}

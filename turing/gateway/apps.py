@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import m2m_changed
+from django.db.models.signals import m2m_changed, pre_delete
 
 
 class GatewayConfig(AppConfig):
@@ -8,7 +8,7 @@ class GatewayConfig(AppConfig):
     def ready(self) -> None:
         from turing.core import config_cache, leavers
         from turing.core.models import Team
-        from turing.gateway import owners
+        from turing.gateway import jobs, owners
         from turing.gateway.models import Key, Route, RouteTarget
 
         config_cache.watch(Key, Route, RouteTarget)
@@ -16,3 +16,4 @@ class GatewayConfig(AppConfig):
             leavers.Holding("Personal gateway keys", owners.working_keys, owners.switch_off)
         )
         m2m_changed.connect(owners.switch_off_on_leaving, Team.members.through)
+        pre_delete.connect(jobs.queue_file_deletion, Key)
