@@ -378,6 +378,19 @@ def test_the_path_names_the_model_and_the_key_must_have_it(live, provider):
         assert httpx.post(f"{live}/v1beta/{path}", verify=False).json()["error"]["status"] == status
 
 
+def test_the_key_may_be_in_the_query_of_googles_paths_alone(gateway, provider, caplog):
+    caplog.set_level("INFO", "turing.requests")
+    provider.default = dialect("anthropic").says("Hi", stream=False)
+    model, query = model_on("anthropic", provider), {"key": gateway.secret}
+    asked = [f"v1beta/models/{model}:generateContent", f"v1/models/{model}:countTokens"]
+    replies = [
+        httpx.post(f"{gateway.url}/{path}", params=query, json=ASKED, verify=False)
+        for path in (*asked, "v1/messages")
+    ]
+    assert [reply.status_code for reply in replies] == [200, 200, 401]
+    assert gateway.secret not in caplog.text
+
+
 def test_models_are_listed_and_tokens_estimated(gateway, provider):
     from google.genai.errors import ClientError
 

@@ -1,6 +1,8 @@
 """Which key is calling, and whether it may use the model that it names."""
 
+import re
 from functools import partial
+from urllib.parse import parse_qs
 
 from django.db.models import Prefetch, prefetch_related_objects
 
@@ -14,6 +16,8 @@ from turing.gateway.models import Key
 from turing.gateway.models.key import SHORTEST
 from turing.gateway.models.route import Names
 
+_GOOGLE_METHOD = re.compile(r"/v1/models/.+:\w+")
+
 
 async def authenticate(exchange: Exchange) -> Key:
     headers = exchange.headers
@@ -22,6 +26,7 @@ async def authenticate(exchange: Exchange) -> Key:
         or headers.get("x-goog-api-key")
         or headers.get("api-key")
         or auth.bearer(headers.get("authorization", ""))
+        or _in_query(exchange)
     )
     if not secret:
         raise _refused(
@@ -42,6 +47,13 @@ def require_model(key: Key, model: str) -> None:
             "and an operator can add to that."
         )
         raise Problem(403, "model_not_allowed", detail)
+
+
+def _in_query(exchange: Exchange) -> str:
+    """Google's clients may send it as `?key=`. No other dialect puts it where proxies log it."""
+    path, query = exchange.scope["path"], exchange.scope["query_string"].decode("latin-1")
+    is_google = path.startswith(("/v1beta/", "/v1alpha/")) or _GOOGLE_METHOD.fullmatch(path)
+    return parse_qs(query).get("key", [""])[0] if is_google else ""
 
 
 def _key(hashed: str) -> Key:
