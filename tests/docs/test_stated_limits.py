@@ -31,7 +31,7 @@ def test_the_first_figure_of_a_row_is_the_codes():
     rows = re.findall(r"^\| (.+?) \| ([\d,]+)( MB)?", PAGE, re.MULTILINE)
     stated = {what: number(n) * (2**20 if mb else 1) for what, n, mb in rows}
     actual = {
-        "A request's body": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        "A request's body, compressed and decompressed": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         "A pause in a request's body": edge.BODY_SILENCE_SECONDS,
         "The time for a whole body": edge.BODY_SECONDS,
         "JSON nesting": nesting.MAX_DEPTH,

@@ -86,6 +86,11 @@ def through_gateway(path, **body):
     return door
 
 
+def gemini(w):
+    path, body = f"/models/{w.ohio.slug}:generateContent", {"contents": {"parts": {"text": "Hi"}}}
+    return lambda: w.gateway.post(path, body).json()["error"]["message"]
+
+
 def media(path):
     return lambda w: lambda: test_media.send(w.gateway, path, w.gpt.slug).json()["error"]["message"]
 
@@ -154,6 +159,8 @@ DOORS = {
     "/v1/messages": through_gateway("/messages", messages=HELLO, max_tokens=9),
     "/v1/messages/count_tokens": through_gateway("/messages/count_tokens", messages=HELLO),
     "/v1/responses": through_gateway("/responses", input="Hello"),
+    "/v1/responses/compact": through_gateway("/responses/compact", input="Hello"),
+    "/v1/models/*:*": gemini,
     **{f"/v1{path}": media(path) for path in test_media.CALLS},
     "agent as a model": through_gateway("/chat/completions", model="agent/helper", messages=HELLO),
     "voice": voice,
