@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import os
 import re
 import time
@@ -15,11 +14,8 @@ from turing.core import tracing
 from turing.core.problems import Problem, too_large
 from turing.core.web.exchange import Exchange, Receive, Scope, Send
 from turing.core.web.router import App, as_problem, send_problem
-from turing.logs import request_id
+from turing.logs import UNANSWERED, log_request, request_id
 
-logger = logging.getLogger("turing.requests")
-
-UNANSWERED = 499  # as nginx logs a client that left before any answer
 BODY_SILENCE_SECONDS = 60
 BODY_SECONDS = 900
 # A failure's traceback holds its request in a cycle, and the collector counts objects, not bytes.
@@ -51,8 +47,7 @@ class EdgeMiddleware:
                 raise
             await send_problem(Exchange(scope, receive, request.send), as_problem(error))
         finally:
-            if logger.isEnabledFor(logging.INFO):
-                request.log(scope)
+            log_request(scope["method"], scope, request.status, request.began)
             self.uncollected += request.size
             if self.uncollected > COLLECT_AFTER_BYTES:
                 self.uncollected = 0
@@ -111,13 +106,6 @@ class TrackedRequest:
             self.status = message["status"]
             message = {**message, "headers": [*message["headers"], (b"x-request-id", self.id)]}
         return self._send(message)
-
-    def log(self, scope: Scope) -> None:
-        # Without the query, which holds what people search for.
-        method, path = scope["method"], scope["raw_path"].decode("ascii", "replace")[:300]
-        ms = round((time.monotonic() - self.began) * 1000)
-        fields = {"method": method, "path": path, "status": self.status, "ms": ms}
-        logger.info("%s %s %s %s ms", *fields.values(), extra={"fields": fields})
 
     def _give_up(self, reader: "asyncio.Task[Any] | None") -> None:
         if reader and reader.cancel():

@@ -20,7 +20,7 @@ from llm_instances.usage.models import Tally, UsageRecord
 from llm_instances.usage.tallies.counting import Dimension
 from turing.core import teams
 from turing.core.problems import Problem, invalid
-from turing.gateway.models import SavedResponse
+from turing.gateway.models import CarriedState, SavedResponse
 
 
 @transaction.atomic
@@ -38,6 +38,7 @@ def erase(
         "memories": Memory.objects.filter(end_user_id=end_user_id),
         "sources": RowSource.objects.filter(end_user_id=end_user_id),
         "responses": SavedResponse.objects.filter(end_user_id=end_user_id).only("pk"),
+        "carried": CarriedState.objects.filter(end_user_id=end_user_id).only("pk"),
         "usageRows": UsageRecord.objects.filter(end_user_id=end_user_id),
     }
     if user_id is not None:
@@ -62,7 +63,7 @@ def erase(
     # A provider's error may quote the prompt.
     rows.pop("usageRows").update(end_user_id="", error="")
     forget_replayed(rows["conversations"])
-    del counts["sources"]
+    del counts["sources"], counts["carried"]
     counts["datasetRows"] = _empty_copies(rows["conversations"]) + forget(rows.pop("sources"))
     if connection.vendor == "sqlite":
         transaction.on_commit(_empty_write_ahead_log)

@@ -2,15 +2,29 @@
 
 import json
 import logging
+import time
 import traceback
+from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
 request_id: ContextVar[str] = ContextVar("request_id", default="")
+logger = logging.getLogger("turing.requests")
+
+UNANSWERED = 499  # as nginx logs a client that left before any answer
 
 # Their messages name an address or a file. Any other's may quote a prompt or a secret.
 _QUOTABLE = {"OSError", "OperationalError", "InterfaceError", "ImportError", "DisallowedHost"}
+
+
+def log_request(method: str, scope: Mapping[str, Any], status: int, began: float) -> None:
+    """One line, without the query, which holds what people search for and Gemini clients' keys."""
+    if logger.isEnabledFor(logging.INFO):
+        path = scope["raw_path"].decode("ascii", "replace")[:300]
+        ms = round((time.monotonic() - began) * 1000)
+        fields = {"method": method, "path": path, "status": status, "ms": ms}
+        logger.info("%s %s %s %s ms", *fields.values(), extra={"fields": fields})
 
 
 class PlainFormatter(logging.Formatter):

@@ -14,12 +14,19 @@ from pypdf import PdfWriter
 
 from llm_instances.budgets import admission
 from llm_instances.budgets.models import Account, Budget, Reservation
+from llm_instances.models import LlmInstance
 from llm_instances.usage.models import UsageRecord
 from tests.support.chat import WIRES, Talk, dialect, instance_on
-from tests.support.gateway import Gateway, both_ways, degraded, make_route, model_on
+from tests.support.gateway import (
+    Gateway,
+    both_ways,
+    degraded,
+    held_by_provider,
+    make_route,
+    model_on,
+)
 from tests.support.live import eventually, make_agent, make_instance
 from tests.support.provider import Answer, sse
-from turing.gateway.models import StoredResponse
 
 CLAUDE, GPT = dialect("anthropic"), dialect("openai-responses")
 HI = [{"role": "user", "content": "hi"}]
@@ -175,12 +182,11 @@ def test_an_instance_whose_budget_is_reserved_is_not_waited_for(gateway, provide
     eventually(lambda: UsageRecord.objects.count() == 2)
 
 
-def test_history_that_the_provider_holds_is_reserved(gateway, provider, dollar, settings):
-    settings.RESPONSE_DAYS = 0
+def test_history_that_the_provider_holds_is_reserved(gateway, provider, dollar):
     provider.default = GPT.says("Hi", stream=False, usage=(30_000, 5))
     body = {"model": model_on("openai-responses", provider, **INPUT), "input": "hi"}
-    client = gateway.openai()
-    body["previous_response_id"] = client.responses.create(**body).id
+    gateway.openai().responses.create(**body, store=False)
+    body["previous_response_id"] = held_by_provider(gateway, LlmInstance.objects.get(), 30_005)
     provider.default = slowly(provider.default, 0.2)
     with ThreadPoolExecutor(10) as pool:
         replies = list(pool.map(lambda _: gateway.post("/responses", body), range(10)))
@@ -189,12 +195,11 @@ def test_history_that_the_provider_holds_is_reserved(gateway, provider, dollar, 
 
 
 @pytest.mark.parametrize("unseen", ["history", "file"])
-def test_input_of_unknown_size_holds_all_that_is_left(gateway, provider, dollar, unseen, settings):
-    settings.RESPONSE_DAYS = 0
+def test_input_of_unknown_size_holds_all_that_is_left(gateway, provider, dollar, unseen):
     provider.default = GPT.says("Hi", stream=False, usage=(30_000, 5))
     body = {"model": model_on("openai-responses", provider, **INPUT), "input": "hi"}
-    earlier = gateway.openai().responses.create(**body).id
-    StoredResponse.objects.update(tokens=None)
+    gateway.openai().responses.create(**body, store=False)
+    earlier = held_by_provider(gateway, LlmInstance.objects.get())
     file = {"type": "input_file", "file_url": f"{provider.url}/a.pdf"}
     body |= {
         "history": {"previous_response_id": earlier},

@@ -232,3 +232,12 @@ def test_a_stored_response_goes_on_with_its_sources(gateway, provider, searxng):
     first = gateway.post("/responses", body).json()
     second = gateway.post("/responses", body | {"previous_response_id": first["id"]}).json()
     assert second["output"][0]["content"][0]["annotations"][0]["url"] == DOCS
+
+
+def test_a_strict_key_takes_a_search_that_is_filled_in_whole(live, provider, searxng):
+    searches(provider)
+    strict, model = Gateway.open(live, strict=True), filled(provider)
+    assert degraded(ask(strict, model)) == [REPLACED]
+    placed = TOOL | {"user_location": {"type": "approximate", "city": "Lima"}}
+    assert degraded(refused := ask(strict, model, placed)) == ["server_tool_web_search_adjusted"]
+    assert refused.status_code == 400

@@ -6,7 +6,7 @@ from llm_instances.models import InstanceCapability
 from tests.support.chat import dialect, instance_on
 from tests.support.clients import frames
 from tests.support.dialects import openai_responses as responses
-from tests.support.gateway import Gateway, degraded, make_route, model_on
+from tests.support.gateway import Gateway, degraded, held_by_provider, make_route, model_on
 from tests.support.open_responses import keeps
 from tests.support.responses_client import CRM, HELLO, IMAGE, PATCH, SEARCH, WEATHER, user
 
@@ -134,13 +134,12 @@ def test_reasoning_that_is_only_an_id_is_not_looked_up(send):
     assert lost == ["reasoning_item_dropped"]
 
 
-def test_what_only_a_provider_stored_is_continued_on_that_instance(gateway, provider, settings):
-    settings.RESPONSE_DAYS = 0
+def test_what_only_a_provider_stored_is_continued_on_that_instance(gateway, provider):
     first, second = instance_on(WIRE, provider), instance_on(WIRE, provider, model_name="second")
-    gateway.post("/responses", {"model": second.slug, "input": "Hi"})
+    held_by_provider(gateway, second)
     onward = {"model": make_route(first, second), "input": "Go", "previous_response_id": "resp_1"}
     assert gateway.post("/responses", onward).status_code == 200
-    sent = provider.bodies[1]
+    [sent] = provider.bodies
     assert (sent["model"], sent["previous_response_id"]) == ("second", "resp_1")
 
 

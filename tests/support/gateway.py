@@ -87,3 +87,13 @@ def make_route(*instances, model="routed"):
 def degraded(response):
     """The values of X-Gateway-Degraded."""
     return [value for value in response.headers.get("x-gateway-degraded", "").split(", ") if value]
+
+
+def held_by_provider(gateway, instance, tokens=None, response_id="resp_1"):
+    """Record a response that only its provider stored, as format 1 did."""
+    from turing.gateway import state
+    from turing.gateway.models import StoredResponse
+
+    place = state.digest(str(gateway.key.pk), response_id)
+    StoredResponse.objects.create(digest=place, llm_instance_id=instance.pk, tokens=tokens)
+    return response_id

@@ -49,7 +49,7 @@ async def serve(incoming: GatewayRequest) -> None:
         agent = ClientsAgent(own, features.tools, features.tool_choice, cap)
         schema = _schema(features, own)
         kind = TypedReply if schema and (agent.has_own_tools or features.tools) else LoopReply
-        carrier = Carrier(payer.key_id, compiled.id)
+        carrier = Carrier(incoming, compiled.id)
         answer = kind(incoming, agent.tools, carrier, lost, honoured(features))
         messages = await answer.history(prompt.messages)
         # The turn goes on, in the same sandbox and on the same screen.

@@ -30,8 +30,9 @@ class Carrier:
     work behind any other reply is found by the text of the conversation up to it.
     """
 
-    def __init__(self, key_id: str, owner: str, *, keeps_answers: bool = False) -> None:
-        self.scope = (key_id, owner)
+    def __init__(self, keeper: state.Keeper, owner: str, *, keeps_answers: bool = False) -> None:
+        self.keeper = keeper
+        self.scope = (str(keeper.key.pk), owner)
         self.keeps_answers = keeps_answers
         self.token = secrets.token_hex(12)
         self.handed: dict[str, str] = {}
@@ -48,7 +49,7 @@ class Carrier:
     ) -> list[Message]:
         """The history, with the loop's own messages in place of the client's copies of them."""
         places = self._places(history)
-        sealed = await state.unseal([*places.values()]) if places else {}
+        sealed = await self.keeper.kept_state([*places.values()]) if places else {}
         restored: list[Message] = []
         ids: dict[str, str] = {}
         done: set[str] = set()
@@ -75,7 +76,9 @@ class Carrier:
         has_results = any(isinstance(part, ToolResult) for m in made for part in m.parts)
         if has_results or state.is_opaque(made):  # or the client's own copy will do
             work.messages, work.calls = made, {new: old for old, new in self.handed.items()}
-        await state.seal(state.digest(self.scope, self.token), msgspec.json.encode(work))
+        await self.keeper.keep_state(
+            state.digest(self.scope, self.token), msgspec.json.encode(work)
+        )
 
     async def keep_answer(self, made: list[Message], text: str) -> None:
         """Keep the calls and results behind an answer, and nothing that the model said."""
@@ -85,7 +88,9 @@ class Carrier:
                 for m in made
                 if m.role == "tool" or m.calls
             ]
-            await state.seal(self._after(self._asked, text), msgspec.json.encode(Work(steps)))
+            await self.keeper.keep_state(
+                self._after(self._asked, text), msgspec.json.encode(Work(steps))
+            )
 
     def _places(self, history: Sequence[Message]) -> dict[int, str]:
         """Where the work behind each reply would be kept, by the reply's position."""

@@ -109,7 +109,9 @@ def _prefer_capable(
         for connection in [c for c, plan in plans.items() if not plan.passthrough]:
             failover.exclude(connection, LACKING, "It gives fewer choices than were asked for.")
             del plans[connection]
-    lossy = [c for c, plan in plans.items() if plan.losses or (anything and not plan.passthrough)]
+    lossy = [
+        c for c, p in plans.items() if losses.real(p.losses) or (anything and not p.passthrough)
+    ]
     if incoming.key.strict and len(lossy) < len(plans):
         for connection in lossy:
             failover.exclude(connection, LACKING, "The key is strict, and it would lose something.")
@@ -167,8 +169,7 @@ class _Attempt:
             if asked and losses.dropped(asked.name) not in lost:
                 reply.notices += ignored_format(key, reply)
         self._accept_reply()
-        if not incoming.holds_its_reasoning:
-            await state.save(key_id, history, [call.relay.as_seen(reply.message)])
+        await state.save(incoming, history, [call.relay.as_seen(reply.message)])
         if held_id := incoming.dialect.held(outgoing.body or {}, reply):
             call.made_ids.add(held_id)
         if call.made_ids:
@@ -184,7 +185,7 @@ class _Attempt:
         reply = await answer.run()
         self._accept_reply()
         reply.notices += answer.writer.losses  # only steps on the way: the answer is whole
-        await state.save(incoming.payer.key_id, incoming.prompt.messages, answer.made)
+        await state.save(incoming, incoming.prompt.messages, answer.made)
         return answer.writer.end(reply)
 
     async def _fill_in(self) -> bytes:

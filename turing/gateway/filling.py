@@ -45,7 +45,7 @@ class FilledReply(LoopReply):
         payer, storing = incoming.payer, connection.gates.get(STORE)
         is_vetoed = vetoes.on_key(incoming.key) or (storing and not storing.enabled)
         may_keep = incoming.body.get("store") is not False and not is_vetoed
-        carrier = Carrier(payer.key_id, f"end user {payer.end_user_id}", keeps_answers=may_keep)
+        carrier = Carrier(incoming, f"end user {payer.end_user_id}", keeps_answers=may_keep)
         super().__init__(incoming, self.model.tools, carrier, lost, incoming.features.wanted)
         self.functions: dict[str, str] = {}  # of Turing's calls, by id
         self.searches = 0

@@ -36,7 +36,6 @@ from turing.core.problems import Problem
 from turing.gateway import losses
 from turing.gateway.request import GatewayRequest
 from turing.gateway.responses import vetoes
-from turing.gateway.responses.request import ResponsesRequest
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +120,7 @@ def _pack(
         {
             "key_id": incoming.payer.key_id,
             "review_id": str(incoming.key.review_id),
-            "end_user_id": _end_user(incoming),
+            "end_user_id": incoming.end_user_id,
         },
         began_at,
         [
@@ -137,12 +136,6 @@ def _pack(
 
 def _sealed(data: bytes) -> str:
     return keyring().encrypt(data).decode() if data else ""
-
-
-def _end_user(incoming: GatewayRequest) -> str:
-    """A request that goes on from a stored response holds that one's text, and so is theirs too."""
-    earlier = incoming.history.end_user_id if isinstance(incoming, ResponsesRequest) else ""
-    return incoming.payer.end_user_id or earlier
 
 
 def _prompt(incoming: GatewayRequest) -> tuple[str, list[Message]]:
@@ -191,7 +184,7 @@ def _verdicts(incoming: GatewayRequest) -> list[Verdict]:
     return [
         Verdict(
             keys.get(value) or value.rpartition("_")[0],
-            Status.REPLACED if value.endswith("_adjusted") else Status.DROPPED,
+            Status.DROPPED if value.endswith("_dropped") else Status.REPLACED,
             None,
             why,
         )

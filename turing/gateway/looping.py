@@ -20,7 +20,8 @@ from turing.gateway.request import GatewayRequest
 WORK_MISSING = {
     losses.adjusted("earlier_tool_calls"): (
         "What Turing's own tools did for the last reply is no longer kept, so the model is not "
-        "shown it. Answer a reply's calls with the same key and model, within 7 days."
+        "shown it. Answer a reply's calls with the same key and model, within 7 days, and send "
+        "back the reasoning items of a response that is not stored."
     )
 }
 
@@ -86,6 +87,7 @@ class LoopReply:
         """Hand over the client's calls, and return the reply's last bytes."""
         # A limit of the loop's own ended it early, and "length" is every dialect's word for it.
         finish = next((known for known in Finish if known == reply.finish_reason), Finish.LENGTH)
+        self.incoming.instance_id = reply.llm_instance_id  # which may keep nothing
         if finish is Finish.TOOL_CALLS:
             # Only now are they whole: some clients run a call as soon as it is.
             calls: list[Event] = [
@@ -98,7 +100,6 @@ class LoopReply:
             await self.carrier.keep_answer(turn.made, reply.text)
         # Only steps on the way to a whole answer, so a strict key does not refuse it.
         self.lost.update(losses.of_verdicts(self.writer.losses, {}))
-        self.incoming.instance_id = reply.llm_instance_id
         whole = Reply(Message("assistant", [Text(reply.text)]), self.usage(reply), finish)
         whole.model, whole.logprobs, whole.details = reply.model, reply.logprobs, reply.details
         return self.writer.end(whole)

@@ -78,9 +78,14 @@ def header(losses: Losses) -> dict[str, str]:
     return {HEADER: ", ".join(values)} if values else {}
 
 
+def real(losses: Losses) -> Losses:
+    """Without the tools that Turing filled in. A setting that one ignores is a loss of its own."""
+    return {value: why for value, why in losses.items() if not value.endswith("_replaced")}
+
+
 def accept(key: Key, losses: Losses) -> None:
     """Raise a 400 if the key is strict and anything would be lost."""
-    if losses and key.strict:
+    if key.strict and (losses := real(losses)):
         why = " ".join(f"{value}: {why}" for value, why in list(losses.items())[:MAX_ENTRIES])
         detail = f"This key is strict, so nothing may be left out. {why}"
         raise Problem(400, "capability_dropped", detail, headers=header(losses))

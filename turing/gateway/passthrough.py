@@ -30,7 +30,7 @@ async def prepare(
         history = dialect.bare_calls(given) if features.tools else []
     saved = {
         call.id: made[-1]
-        for made in (await state.recall(incoming.payer.key_id, history)).values()
+        for made in (await state.recall(incoming, history)).values()
         if made[-1].echo and made[-1].echo.origin == plan.target.origin
         for call in made[-1].calls
     }

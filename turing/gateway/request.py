@@ -16,7 +16,7 @@ from llm_instances.wires.openai_responses.inbound.as_chat import dialect_of
 from turing.core import nesting
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange, parse
-from turing.gateway import losses
+from turing.gateway import losses, state
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
 from turing.gateway.paying import KeyPayer
@@ -77,9 +77,15 @@ class GatewayRequest:
             return self.dialect.prompt(self.body)
 
     @property
-    def holds_its_reasoning(self) -> bool:
-        """Whether the client will send back the reasoning of a reply that passes through."""
-        return False
+    def end_user_id(self) -> str:
+        """Whose text it holds, and so with whom anything that is kept of it is erased."""
+        return self.payer.end_user_id
+
+    async def keep_state(self, place: str, data: bytes) -> None:
+        await state.seal(place, data, self.payer.key_id, self.end_user_id)
+
+    async def kept_state(self, places: list[str]) -> dict[str, bytes]:
+        return await state.unseal(places)
 
     def body_for(self, instance_id: str) -> tuple[Json, Losses]:
         """The body to pass through to this instance, and what that has changed."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 import msgspec
 from cryptography.fernet import InvalidToken
@@ -14,11 +15,21 @@ from capabilities.messages import Message, ToolCall
 from llm_instances.wires.dialect import ProviderState
 from turing.core import backlog, db
 from turing.core.encryption import keyring
-from turing.gateway.models import CarriedState, StoredResponse
+from turing.gateway.models import CarriedState, Key, StoredResponse
 
 # A shorter id, such as "call_0", recurs from one conversation to the next.
 UNIQUE_ID_LENGTH = 24
 _OPAQUE = re.compile(rb'"\w*(?:[sS]ignature|encrypted|reasoning|thinking)\w*"')
+
+
+class Keeper(Protocol):
+    """A request, which knows where its state may be kept. A place is a `digest` of its key."""
+
+    key: Key
+
+    async def keep_state(self, place: str, data: bytes) -> None: ...
+
+    async def kept_state(self, places: list[str]) -> dict[str, bytes]: ...
 
 
 class PendingState(backlog.Deferred):
@@ -26,13 +37,15 @@ class PendingState(backlog.Deferred):
 
     digest: str
     sealed: str
+    key_id: str = ""
+    end_user_id: str = ""
 
     def write(self) -> None:
         CarriedState.objects.bulk_create(
-            [CarriedState(self.digest, self.sealed)],
+            [CarriedState(**msgspec.structs.asdict(self))],
             update_conflicts=True,
             unique_fields=["digest"],
-            update_fields=["sealed", "created_at"],
+            update_fields=["sealed", "end_user_id", "created_at"],
         )
 
 
@@ -48,11 +61,11 @@ class PendingOwner(backlog.Deferred):
         StoredResponse.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-async def save(key_id: str, history: Sequence[Message], made: Sequence[Message]) -> None:
+async def save(keeper: Keeper, history: Sequence[Message], made: Sequence[Message]) -> None:
     """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
     if made[-1].calls and is_opaque(made):
-        place = _call_digest(key_id, _first_message_digest(history), made[-1].calls[0])
-        await seal(place, msgspec.json.encode(made))
+        place = _call_digest(keeper.key, _first_message_digest(history), made[-1].calls[0])
+        await keeper.keep_state(place, msgspec.json.encode(made))
 
 
 def is_opaque(made: Sequence[Message]) -> bool:
@@ -60,21 +73,21 @@ def is_opaque(made: Sequence[Message]) -> bool:
     return bool(_OPAQUE.search(msgspec.json.encode([message.echo for message in made])))
 
 
-async def recall(key_id: str, history: Sequence[Message]) -> dict[int, list[Message]]:
+async def recall(keeper: Keeper, history: Sequence[Message]) -> dict[int, list[Message]]:
     """The provider's own messages behind those of `history`, by position."""
     calling = {n: c for n, m in enumerate(history) if m.role == "assistant" and (c := m.calls)}
     if not calling:
         return {}
     opening = _first_message_digest(history)
-    digests = {n: _call_digest(key_id, opening, calls[0]) for n, calls in calling.items()}
-    sealed = await unseal([*digests.values()])
+    digests = {n: _call_digest(keeper.key, opening, calls[0]) for n, calls in calling.items()}
+    sealed = await keeper.kept_state([*digests.values()])
     found = {n: decode_messages(sealed[place]) for n, place in digests.items() if place in sealed}
     return {n: made for n, made in found.items() if _ids(made[-1]) == _ids(history[n])}
 
 
-async def seal(place: str, data: bytes) -> None:
+async def seal(place: str, data: bytes, key_id: str, end_user_id: str) -> None:
     """Keep data encrypted, under a `digest`."""
-    await backlog.store(partial(_encrypted, place, data))
+    await backlog.store(partial(_encrypted, place, data, key_id, end_user_id))
 
 
 async def unseal(places: list[str]) -> dict[str, bytes]:
@@ -99,8 +112,8 @@ async def find(key_id: str, held: ProviderState) -> StoredResponse | None:
     return await db.run(StoredResponse.objects.filter(pk=digest(key_id, held.id)).first)
 
 
-def _encrypted(place: str, data: bytes) -> PendingState:
-    return PendingState(place, keyring().encrypt(data).decode())
+def _encrypted(place: str, data: bytes, key_id: str, end_user_id: str) -> PendingState:
+    return PendingState(place, keyring().encrypt(data).decode(), key_id, end_user_id)
 
 
 def _load_decrypted(digests: list[str]) -> dict[str, bytes]:
@@ -111,7 +124,8 @@ def _load_decrypted(digests: list[str]) -> dict[str, bytes]:
     return found
 
 
-def _call_digest(key_id: str, opening: str, call: ToolCall) -> str:
+def _call_digest(key: Key, opening: str, call: ToolCall) -> str:
+    key_id = str(key.pk)
     if len(call.id) >= UNIQUE_ID_LENGTH:
         return digest(key_id, call.id)
     return digest(key_id, call.id, call.name, call.arguments, opening)

@@ -30,7 +30,7 @@ async def prepare(incoming: GatewayRequest, planned: InstancePlan) -> tuple[Requ
     if "pdf" in incoming.features.inputs and not plan.fires("pdf-input"):
         lost |= await read_pdfs(prompt.messages)
     await provider_ids.check_messages(incoming.key, prompt.messages)
-    saved = await state.recall(payer.key_id, prompt.messages)
+    saved = await state.recall(incoming, prompt.messages)
     prefix = payer.key_id + payer.end_user_id + prompt.system[:200]
     request = Request(
         plan=plan,

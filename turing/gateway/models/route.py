@@ -32,15 +32,22 @@ def is_passable(name: str) -> bool:
     return bool(_PASSABLE.fullmatch(name))
 
 
+def validate_route_name(name: str) -> None:
+    if name.startswith("agent/"):
+        raise ValidationError("Do not start with agent/, which names an agent.")
+    if not name.isprintable() or name != name.strip():
+        raise ValidationError("Use only visible characters, with plain spaces between them.")
+    if WILDCARD in name and not is_passable(name.replace(WILDCARD, "x")):
+        raise ValidationError("A pattern has only ASCII letters, digits and . : @ / + ~ _ -")
+
+
 class Route(Entity):
     """One public model name, or a pattern of names, over several instances."""
 
     model = models.CharField(
         max_length=200,
         unique=True,
-        validators=[
-            RegexValidator(r"^(?!agent/)[!-~]+\Z", "Use no spaces, and do not start with agent/.")
-        ],
+        validators=[validate_route_name],
         help_text="What clients send as the model. With a *, as in claude-*, it is a pattern, "
         "and the name that they send is passed on.",
     )

@@ -1,9 +1,14 @@
 """What the gateway remembers between requests, on any worker."""
 
+from typing import Any
+
 from django.db import models
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
 from turing.core.ownership import Internal
+from turing.gateway.models.key import Key
 
 
 class CarriedState(models.Model):
@@ -12,6 +17,9 @@ class CarriedState(models.Model):
     digest = models.CharField(primary_key=True, max_length=64)
     sealed = models.TextField()
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Only erasure reads them, too seldom to pay for an index on every write.
+    key_id = models.CharField(max_length=36, blank=True)
+    end_user_id = models.CharField(max_length=200, blank=True)
 
     ownership = Internal()
 
@@ -38,3 +46,8 @@ class StoredResponse(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+@receiver(post_delete, sender=Key)
+def delete_carried_state(instance: Key, **kwargs: Any) -> None:
+    CarriedState.objects.filter(key_id=str(instance.pk)).only("pk").delete()

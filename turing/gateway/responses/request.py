@@ -9,7 +9,6 @@ from llm_instances.wires.dialect import BadRequest, Prompt, ProviderState, encod
 from llm_instances.wires.fields import optional, required, without
 from llm_instances.wires.openai_clients import STORE
 from llm_instances.wires.openai_responses.inbound import DIALECT
-from llm_instances.wires.openai_responses.inbound.fit import ENCRYPTED_REASONING
 from llm_instances.wires.openai_responses.inbound.history import for_other_provider
 from llm_instances.wires.openai_responses.inbound.items import (
     HOLD_OUTPUT,
@@ -27,7 +26,7 @@ from turing.gateway import access, losses, state
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
 from turing.gateway.request import GatewayRequest, read_object, reading
-from turing.gateway.responses import history, store, summaries, vetoes
+from turing.gateway.responses import carried, history, store, summaries, vetoes
 from turing.gateway.responses.history import Entry, History
 
 PREVIOUS = "previous_response_id"
@@ -38,6 +37,7 @@ class ResponsesRequest(GatewayRequest):
 
     history: History  # up to and with this request's input
     own_input: list[Json]  # as it came, but for compaction items
+    sealed_state: list[Json]  # the history's items that carry state, which no model is sent
     previous_id: str | None
     closed_instances: frozenset[str] = frozenset()
     outcome: Outcome
@@ -53,17 +53,23 @@ class ResponsesRequest(GatewayRequest):
         if previous_id or any(map(is_reference, items)):
             local = cls.remembered(exchange, previous_id) if previous_id else History()
             known = await _recall(key, body, items, local)
-        if (whole := cls.to_send(body, known)) is not body:
+        sent, sealed = known, [*filter(carried.is_sealed, known.items)]
+        if sealed:
+            sent = replace(
+                known, entries=[e for e in known.entries if not carried.is_sealed(e.item)]
+            )
+        if (whole := cls.to_send(body, sent)) is not body:
             history.check_size(len(raw := encode(whole)))
 
         self = cls(exchange, DIALECT, key, raw, whole)
         self.history, self.own_input, self.previous_id = known, items, previous_id or None
+        self.sealed_state = sealed
         self.preferred_instance_id = known.instance_id
         self.closed_instances = await vetoes.instances()
         self.outcome = Outcome(self._stated)
         self.dialect = DIALECT.reporting_to(self.outcome)
-        if not vetoes.on_key(key):
-            self.features.wanted.pop(STORE, None)  # it no longer takes a provider that stores
+        self.features.wanted.pop(STORE, None)  # it is Turing that stores, or does not
+        losses.accept(key, self._vetoed())
         return self
 
     @classmethod
@@ -90,8 +96,19 @@ class ResponsesRequest(GatewayRequest):
         return self.body.get("store") is not False and not self.veto
 
     @property
-    def holds_its_reasoning(self) -> bool:
-        return not self.is_stored and ENCRYPTED_REASONING in (self.body.get("include") or ())
+    def end_user_id(self) -> str:
+        return self.payer.end_user_id or self.history.end_user_id
+
+    async def keep_state(self, place: str, data: bytes) -> None:
+        if self.is_stored:
+            await super().keep_state(place, data)
+        else:  # a reply that passes through has the provider's own item instead
+            self.outcome.last_items.append(carried.seal(place, data))
+
+    async def kept_state(self, places: list[str]) -> dict[str, bytes]:
+        found = carried.unseal(self.sealed_state)
+        missing = [place for place in places if place not in found]
+        return found | await super().kept_state(missing) if missing else found
 
     @cached_property
     def prompt(self) -> Prompt:
@@ -100,13 +117,14 @@ class ResponsesRequest(GatewayRequest):
         return replace(prompt, labels={}) if prompt.labels and self.is_stored else prompt
 
     def body_for(self, instance_id: str) -> tuple[Json, Losses]:
+        body = self.body | {"store": False} if vetoes.on_key(self.key) else self.body
         entries = self.history.entries
         foreign = {id(item) for item, maker, _ in entries if maker not in ("", instance_id)}
         if not foreign:
-            return self.body, {}
-        items, names = for_other_provider(self.body["input"], foreign)
+            return body, {}
+        items, names = for_other_provider(body["input"], foreign)
         lost = dict.fromkeys(map(losses.adjusted, names), "Another provider made them.")
-        return self.body | {"input": items}, lost
+        return body | {"input": items}, lost
 
     def headers(self) -> dict[str, str]:
         self._tell_of_veto()
@@ -127,7 +145,7 @@ class ResponsesRequest(GatewayRequest):
         known = self.history
         return await store.save(
             self.payer.key_id,
-            self.payer.end_user_id or known.end_user_id,
+            self.end_user_id,
             self.turn(response),
             response,
             known.row_id,
@@ -146,10 +164,14 @@ class ResponsesRequest(GatewayRequest):
         stated: dict[str, Any] = {PREVIOUS: self.previous_id} if self.previous_id else {}
         return stated | {"store": True} if self.is_stored else stated
 
+    def _vetoed(self) -> Losses:
+        """A loss, if the client asked in so many words for what is not stored."""
+        why = self.body.get("store") and self.veto
+        return losses.of_names(["store"], why) if why else {}
+
     def _tell_of_veto(self) -> None:
-        """Add to the losses, if the client asked in so many words for what is not stored."""
-        if self.body.get("store") and self.instance_id in self.closed_instances:
-            others, lost = self.losses, losses.of_names(["store"], vetoes.ON_INSTANCE)
+        if lost := self._vetoed():
+            others = self.losses
             self.losses = lambda: lost | others()
             losses.accept(self.key, lost)
 

@@ -17,12 +17,13 @@ from turing.core.problems import Problem
 from turing.core.web import stopping
 from turing.core.web.exchange import Exchange
 from turing.core.web.router import FAILURES, as_problem
-from turing.core.web.websocket import GOING_AWAY, POLICY_VIOLATION, RESTARTING, WebSocket
+from turing.core.web.websocket import GOING_AWAY, METHOD, POLICY_VIOLATION, RESTARTING, WebSocket
 from turing.gateway import access, losses
 from turing.gateway.request import GatewayRequest, read_object, reading
 from turing.gateway.responses import history
 from turing.gateway.responses.history import History
 from turing.gateway.responses.request import PREVIOUS, ResponsesRequest
+from turing.logs import UNANSWERED, log_request
 
 LIFETIME_SECONDS = 3600  # as Open Responses sets it
 TICK_SECONDS = 1.0
@@ -56,16 +57,18 @@ class Session:
 
     async def take_turn(self, message: bytes) -> int:
         """Answer one message, and return the HTTP status that it would have had."""
-        turn, status = SocketTurn(self), 200
+        turn, status, began = SocketTurn(self), UNANSWERED, time.monotonic()
         try:
             turn.read(message)
             await self.answer(turn)
+            status = 200
         except FAILURES as error:
             problem = as_problem(error)
             status = problem.status
             await turn.emit(encode(_error_event(problem)))
         finally:
             turn.finish()
+            log_request(METHOD, turn.scope, status, began)
         if not turn.succeeded:
             self.latest = {
                 n: kept for n, kept in self.latest.items() if kept[0] != turn.previous_id
@@ -166,7 +169,7 @@ class SocketRequest(ResponsesRequest):
             before,
             entries=[*before.entries, *history.made_in(turn := self.turn(response))],
             row_id=await self.save(response) if self.is_stored else _NOT_STORED,
-            end_user_id=self.payer.end_user_id or before.end_user_id,
+            end_user_id=self.end_user_id,
             instance_id=turn.instance_id,
             renews=[],
             is_stored=before.is_stored and self.is_stored,

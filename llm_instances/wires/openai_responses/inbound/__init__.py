@@ -5,7 +5,6 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from capabilities.events import Reply
 from capabilities.messages import Json, Message
 from llm_instances.wires.dialect import (
     Dialect,
@@ -109,10 +108,6 @@ class ResponsesDialect(Dialect):
         own = copy(self)
         own.outcome = outcome
         return own
-
-    def held(self, body: Json, reply: Reply) -> str:
-        is_stored_here = self.outcome and self.outcome.stated().get("store")
-        return "" if is_stored_here or body.get("store") is False else reply.id
 
     def writer(self, body: Json, features: RequestedFeatures) -> Writer:
         return ResponsesWriter(body, features, self.outcome or Outcome())

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from capabilities.messages import Json
 from llm_instances.wires.openai_responses.inbound.items import new_id
@@ -37,6 +37,7 @@ class Outcome:
 
     # The response's fields that only the gateway can tell, such as whether it is stored.
     stated: Callable[[], Json] = dict
+    last_items: list[Json] = field(default_factory=list)  # for a writer to add to the output
     response: Json | None = None  # once it has finished, as the client is sent it
 
 

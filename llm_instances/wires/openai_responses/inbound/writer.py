@@ -52,6 +52,8 @@ class ResponsesWriter(Writer):
         self.close_open(status)
         if reply.finish is Finish.REFUSAL:
             self.refuse(reply.details.get("refusal"))
+        for item in self.outcome.last_items:
+            self.output.add(item)
         response = self.outcome.response = self.response | {
             "store": False,  # unless it is stated again, now that the instance is known
             **self.outcome.stated(),
