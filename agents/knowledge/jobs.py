@@ -11,6 +11,7 @@ from django.db.models import QuerySet, Sum
 
 from agents.documents import UnreadableDocument
 from agents.knowledge import index, pgvector, versions
+from agents.knowledge.masking import mask_for
 from agents.knowledge.models import Document, KnowledgeBase, Passage, VectorBlock
 from agents.knowledge.reading import read
 from agents.knowledge.search import RESIZED
@@ -125,6 +126,8 @@ def _embed(run: Run, document: Document, connection: Connection) -> None:
     blocks = VectorBlock.objects.filter(document=document, space=space).order_by("pk")
     saved = blocks.values_list("passage_ids", flat=True).last()
     rest = list(passages.filter(pk__gt=saved[-1] if saved else 0).values_list("pk", "text"))
+    if mask := mask_for(document.base):
+        rest = [(pk, mask(text)) for pk, text in rest]
     team_id = str(document.base.team_id)
     payer = Payer(source="knowledge", team_id=team_id, user_id=str(run.job.started_by_id or ""))
 

@@ -66,11 +66,16 @@ class Models(NamedTuple):
 
 
 async def search(
-    base: KnowledgeBase, models: Models, question: str, limit: int, payer: Payer, masked: str = ""
+    base: KnowledgeBase,
+    models: Models,
+    question: str,
+    limit: int,
+    payer: Payer,
+    mask: Callable[[str], str] = str,
 ) -> SearchResults:
     """Find the passages that best answer a question.
 
-    The models are sent `masked` in place of the question, if that is given.
+    Whatever the models are sent goes through `mask`.
     """
     found = SearchResults()
     counts, hidden = await db.run(partial(_survey, base))
@@ -92,7 +97,7 @@ async def search(
     elif models.embedder and counts["embedded"]:
         asking = partial(embed, models.embedder, may_cut=True, is_question=True)
         try:
-            [vector] = await _ask(models.embedder, partial(asking, [masked or question], payer))
+            [vector] = await _ask(models.embedder, partial(asking, [mask(question)], payer))
         except ProviderError as error:
             found.notes.append(f"Only full text was searched, as embedding failed: {error.message}")
         else:
@@ -100,7 +105,7 @@ async def search(
     ids = _fused(await asyncio.wrap_future(by_text), by_vector)
     found.results = await db.run(partial(_hits, ids[: RERANKED if models.reranker else limit]))
     if models.reranker and len(found.results) > 1:
-        if why := await _rerank(found, models.reranker, masked or question, payer):
+        if why := await _rerank(found, models.reranker, question, payer, mask):
             found.notes.append(f"The passages were not reranked. {why}")
         del found.results[limit:]
     return found
@@ -142,11 +147,19 @@ async def _ask(connection: Connection, call: Callable[[], Awaitable[T]]) -> T:
         ) from None
 
 
-async def _rerank(found: SearchResults, reranker: Connection, question: str, payer: Payer) -> str:
+async def _rerank(
+    found: SearchResults,
+    reranker: Connection,
+    question: str,
+    payer: Payer,
+    mask: Callable[[str], str],
+) -> str:
     """Put the results in the reranker's order, or return why they are not."""
     if why := await _why_not(reranker, payer):
         return why
-    texts = [hit.text for hit in found.results]
+    # The passages go first, so that a value of theirs is also known in the question.
+    plain = [*(hit.text for hit in found.results), question]
+    *texts, question = await asyncio.to_thread(lambda: list(map(mask, plain)))
     try:
         order = await _ask(reranker, partial(rerank, reranker, question, texts, payer))
     except ProviderError as error:

@@ -115,8 +115,11 @@ def test_a_secret_still_reaches_its_host(api, hosts, known, path, host, secret):
     assert secret in str(eventually(lambda: hosts.sent(host))[0].headers)
 
 
-def test_the_knowledge_base_finds_by_words_and_by_meaning(api, hosts, known):
+def test_the_knowledge_base_finds_by_words_and_by_meaning(api, hosts, known, upgraded, written):
     base = f"/api/knowledge-base/{known['base']}"
+    if written.name == "postgresql":  # its vectors move to pgvector, with no step to take
+        table = f"SELECT to_regclass('knowledge_vectors_{known['base'].replace('-', '')}') AS name"
+        eventually(lambda: upgraded.database.query(table)[0]["name"])
 
     def best(query):
         found = api.write(f"{base}/search", query=query)

@@ -42,8 +42,9 @@ async def look_up(
     base: KnowledgeBase, models: search.Models, arguments: Json, context: Context
 ) -> Output:
     limit = int(arguments.get("limit", search.USUAL_RESULTS))
-    query = arguments["query"]
-    found = await search.search(base, models, query, limit, context.payer, context.mask(query))
+    found = await search.search(
+        base, models, arguments["query"], limit, context.payer, context.mask
+    )
     hits = found.results
     sources = [context.number(Source(hit.url, hit.title, hit.text), passage=True) for hit in hits]
     numbered = [f"[{s.number}] {s.title}\n{s.url}\n{s.text}" for s in sources]
