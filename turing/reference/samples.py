@@ -165,4 +165,7 @@ def grade(
 
 def changes_request(sample: SampleRequest, connection: Connection) -> bool:
     encode = connection.endpoint.wire.encode
-    return encode(sample.request(connection)) != encode(SampleRequest("").request(connection))
+    # The tool that a tool search is given to find is no sign of that search.
+    to_find = tuple(each for each in sample.ask.attached if each.searchable)
+    plain = SampleRequest("", Ask(attached=to_find))
+    return encode(sample.request(connection)) != encode(plain.request(connection))
