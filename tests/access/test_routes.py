@@ -26,6 +26,7 @@ NOTHING_THERE |= {"/admin/login/oidc/", "/admin/login/oidc/callback/"}  # while 
 NOTHING_THERE |= {"/v1/files/*", "/v1/files/*/content"}  # the key has uploaded none
 NOTHING_THERE |= {"/api/approval/*/decline"}  # the call before it has approved
 NOTHING_THERE |= {"/v1/responses/*", "/v1/responses/*/input_items"}  # the key has made none
+NOTHING_THERE |= {"/v1/exchanges/*/feedback"}  # the key keeps none
 NOTHING_THERE |= {"/api/review/*/file/*/content"}  # the file is not of that conversation
 
 

@@ -60,6 +60,7 @@ ROUTER = {
     "/v1/responses/*/input_items": {"GET": GATEWAY_KEY},
     **under("/v1/images", "POST", GATEWAY_KEY, "generations", "edits"),
     **under("/v1/audio", "POST", GATEWAY_KEY, "transcriptions", "translations", "speech"),
+    "/v1/exchanges/*/feedback": {"POST DELETE": GATEWAY_KEY},
     "/v1/moderations": {"POST": GATEWAY_KEY},
     "/v1/files": {"GET POST": GATEWAY_KEY},
     "/v1/files/*": {"GET DELETE": GATEWAY_KEY},

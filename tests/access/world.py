@@ -174,7 +174,7 @@ def address(route, rows):
         return "/v1beta/models/any:generateContent"
     words = {"capability": GATE, "gate": GATE, "export": "csv", "results": "csv", "admin": "core"}
     words |= {"back": "registered", "row": 1, "rows": 1}
-    words["responses"] = "resp_none"
+    words["responses"] = words["exchanges"] = "resp_none"
     words["revision"] = 1
     words |= {word: row.pk for word, row in rows.items()}
     path = re.sub(r"([\w-]+)([/.])\*", lambda m: f"{m[1]}{m[2]}{words[m[1]]}", route)

@@ -179,3 +179,21 @@ def test_a_veto_of_storage_leaves_only_its_reason(live, provider, reviewer, sett
     shown = reviewer.get(f"/api/review/{kept()}").text
     assert "not kept. An operator has" in shown
     assert "Quokka" not in shown and "Wombat" not in shown
+
+
+@both_ways
+def test_only_its_key_rates_an_exchange(keeping, live, reviewer, provider, stream):
+    ask = ASK | {"model": model_on("anthropic", provider), "stream": stream}
+    provider.default = dialect("anthropic").says("Hi", stream=stream)
+    pk = keeping.post("/chat/completions", ask).headers["x-gateway-exchange"]
+    path = f"/exchanges/{pk}/feedback"
+    keeping.post(path, {"rating": "up"}).raise_for_status()
+    keeping.post(path, {"rating": "down", "comment": "Too curt"}).raise_for_status()
+    assert (reviewer.finds(rating="down", q="curt"), reviewer.finds(rating="up")) == ([pk], [])
+
+    assert "rating" in keeping.post(path, {"rating": "bad"}).json()["error"]["message"]
+    other = Gateway.open(live)
+    for wrong in (path, "/exchanges/nonsense/feedback"):
+        assert other.post(wrong, {"rating": "up"}).status_code == 404
+    keeping.openai().delete(path, cast_to=object)
+    assert reviewer.finds(rating="down") == []

@@ -18,7 +18,15 @@ from turing.core.web import websocket
 from turing.core.web.exchange import Exchange
 from turing.core.web.presence import WhileConnected
 from turing.core.web.router import FAILURES, AsgiRoute, as_problem
-from turing.gateway import access, agent_model, counting, google_embeddings, keeping, listing
+from turing.gateway import (
+    access,
+    agent_model,
+    counting,
+    feedback,
+    google_embeddings,
+    keeping,
+    listing,
+)
 from turing.gateway.dispatch import dispatch
 from turing.gateway.google_stream import GoogleStream
 from turing.gateway.media.routes import ROUTES as RELAYED
@@ -55,6 +63,8 @@ def routes() -> list[AsgiRoute]:
         ),
         *_responses_routes(),
         AsgiRoute("POST", "/v1/messages/count_tokens", count, send_error),
+        AsgiRoute("POST", feedback.PATH, feedback.rate, send_error),
+        AsgiRoute("DELETE", feedback.PATH, feedback.take_back, send_error),
         *(
             AsgiRoute(method, f"/v1{path}", partial(_relay, serve), send_error)
             for method, path, serve in RELAYED

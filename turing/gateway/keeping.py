@@ -71,7 +71,7 @@ async def serve(
     began_at, status, problem = timezone.now(), Turn.Status.CANCELLED, None
     closed = await vetoes.instances()
     veto = await vetoes.on_model(incoming.key, incoming.features.model)
-    incoming.sent = []
+    incoming.sent, incoming.exchange_id = [], str(uuid.uuid4())
     try:
         await answer(incoming)
         status = Turn.Status.DONE
@@ -116,7 +116,7 @@ def _pack(
     outcome = to_builtins(told, builtin_types=[Decimal]) | beside
     turns = [(Turn.Status.DONE, messages, b"") for messages in earlier]
     return PendingExchange(
-        uuid.uuid4(),
+        uuid.UUID(incoming.exchange_id),
         {
             "key_id": incoming.payer.key_id,
             "review_id": str(incoming.key.review_id),

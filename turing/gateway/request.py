@@ -23,6 +23,7 @@ from turing.gateway.paying import KeyPayer
 
 INSTANCE_HEADER = "x-gateway-instance"
 REVIEWED_HEADER = "x-gateway-reviewed"
+EXCHANGE_HEADER = "x-gateway-exchange"
 
 _object = msgspec.json.Decoder(Json)
 _INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/_-]{1000}')
@@ -31,6 +32,7 @@ _INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/_-]{1000}')
 class GatewayRequest:
     """A parsed `/v1` request, with methods to write its response."""
 
+    exchange_id = ""  # under which it is kept, if it is
     preferred_instance_id = ""  # which can read more of the conversation than others can
 
     def __init__(
@@ -95,7 +97,7 @@ class GatewayRequest:
         self.told = self.losses()
         headers = losses.header(self.told) | self.payer.headers()
         if self.sent is not None:
-            headers[REVIEWED_HEADER] = "true"
+            headers |= {REVIEWED_HEADER: "true", EXCHANGE_HEADER: self.exchange_id}
         # When a heartbeat opens the stream, another instance may yet take over.
         if self.instance_id and self.has_output:
             headers[INSTANCE_HEADER] = self.instance_id
