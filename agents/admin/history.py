@@ -65,6 +65,7 @@ class RevisionView(RevisionsView):
             difference=difference,
             passages=[*text_diff.passages(*difference.prompts)],
             publishes=publishes,
+            goes_back=publishes and publishing.goes_back(revision),
             obstacles=publishing.obstacles(revision, user) if publishes else [],
             trials=publishing.trials(revision) if user.has_perm("evals.view_evalrun") else [],
             may_approve=publishes and publishing.awaits(revision, user),

@@ -16,6 +16,7 @@ from agents.admin.outcomes import ShownVerdict
 from agents.admin.tabs import may_inspect
 from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
+from agents.revisions.uses import agents_using, as_published
 from agents.tools.registry import executor_statuses
 from capabilities.names import without_keys
 from capabilities.registry import label_of
@@ -78,10 +79,13 @@ def model_swap(request: HttpRequest) -> HttpResponse:
         return HttpResponse()
     changed = copy(instance)
     changed.model_name = model
-    agents = visible(CompiledAgent.agents(), request.user).filter(bindings__instance=instance)
+    using = Agent.objects.filter(bindings__instance=instance) | agents_using(instance)
+    agents = visible(CompiledAgent.agents(), request.user).filter(pk__in=using)
     known, key = executor_statuses(), str(instance.pk)
     affected: dict[VerdictChange, list[Agent]] = {}
-    for agent in agents[:MOST_AGENTS]:
+    drafts = list(agents[:MOST_AGENTS])
+    for draft, live in zip(drafts, as_published(drafts), strict=True):
+        agent = live if instance in live.bound_instances() else draft
         order = [changed if row == instance else row for row in agent.bound_instances()]
         now, then = CompiledAgent(agent, known), CompiledAgent(agent, known, order)
         before, after = _outcomes(now, now.connection(key)), _outcomes(then, then.connection(key))

@@ -57,7 +57,7 @@ def awaits(revision: AgentRevision, user: User) -> bool:
     """Whether this person's approval would count."""
     if not revision.agent.require_second_person or str(user.pk) in revision.approvers:
         return False
-    return any(pk != str(user.pk) for pk in _unreviewed(revision, None)) or _goes_back(revision)
+    return any(pk != str(user.pk) for pk in _unreviewed(revision, None)) or goes_back(revision)
 
 
 @transaction.atomic
@@ -179,14 +179,14 @@ def _unreviewed(revision: AgentRevision, user: User | None) -> dict[str, str]:
     released = revisions.filter(published_at__isnull=False, number__lt=revision.number).first()
     changes = revisions.filter(number__gt=released.number if released else 0)
     authors = dict(changes.values_list("author_id", "author"))
-    if user and _goes_back(revision):  # which is a change too
+    if user and goes_back(revision):  # which is a change too
         authors[str(user.pk)] = str(user)
     agreed = {*revision.approvers, *([str(user.pk)] if user else [])}
     # A change with no user behind it may be anyone's, so it takes two to have one other.
     return {pk: name for pk, name in authors.items() if len(agreed - {pk}) < (1 if pk else 2)}
 
 
-def _goes_back(revision: AgentRevision) -> bool:
+def goes_back(revision: AgentRevision) -> bool:
     return revision.agent.revisions.filter(is_live=True, number__gt=revision.number).exists()
 
 

@@ -8,6 +8,7 @@ from lxml import html
 
 from agents.knowledge.models import KnowledgeBase
 from agents.models import Agent, CustomTool
+from agents.revisions.recording import draft_of
 from agents.saving import save_agent
 from agents.tools.mcp_servers import models as mcp
 from tests.support.live import make_agent, make_instance
@@ -179,3 +180,13 @@ def test_an_agent_and_its_relations_are_saved_whole_or_not_at_all(agent, monkeyp
         save_agent(agent, instances=[], related={"mcp_servers": {}})
     stored = Agent.objects.get()
     assert (stored.title, stored.bound_instances()) == (title, bound)
+
+
+def test_a_change_of_model_is_judged_by_what_clients_get(client):
+    instance = make_instance("openai", model_name="gpt-4.1")
+    agent = make_agent(instance, title="Warm", temperature=0.5, publishing="manual")
+    draft_of(agent.pk)
+    agent.temperature = None
+    save_agent(agent, instances=[make_instance(title="Next")])
+    page = client.get(f"{AGENTS}model-swap/", {"instance": instance.pk, "model_name": "o3"})
+    assert words(page).endswith("For Warm.")
