@@ -53,6 +53,7 @@ def test_the_docs_open_with_nothing_from_elsewhere(page, live, make_user):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto("/api/docs")
-    page.click("[data-path='/api/agent/{id}/chat']")
-    page.get_by_text("Idempotency-Key").wait_for()
+    # Swagger UI draws only the rows that are in view.
+    page.locator("[data-path='/api/agent']").first.click()
+    page.get_by_role("button", name="Try it out").wait_for()
     assert all(url.startswith(live) for url in asked)
