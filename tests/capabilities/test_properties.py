@@ -20,6 +20,7 @@ from capabilities.target import Gate
 from capabilities.verdicts import Obstacle
 from llm_instances.vendors import vendors
 from tests.support.calls import connect
+from turing.reference.samples import sample_for
 
 MODELS = (
     *("", "unknown", "gpt-4.1", "gpt-5", "claude-haiku-4-5", "claude-opus-4-7", "claude-opus-5-6"),
@@ -27,6 +28,9 @@ MODELS = (
 )
 SITES = ["a.com", "Docs.A.com", "https://a.com/x/", "*.b.org", "b.org/y", "münchen.de"]
 PLACES = ["a.com", "a.com/x/1", "docs.a.com/x", "docs.a.com", "b.org", "w.b.org/y", "c.net"]
+STORE = "projects/p/locations/global/ragCorpora/1"
+# A gateway client runs these on its own machine, so that no trigger gates them.
+UNTRIGGERED = {"openai-shell": ("shell",), "openai-apply-patch": ("apply_patch",)}
 WORDS = ["a", "b", "true", "https://example.com/mcp", "GB", "*", "/x", "é", ""]
 KEYWORDS = [
     *("type", "properties", "required", "items", "$ref", "$defs", "$schema", "$id", "anyOf"),
@@ -72,6 +76,8 @@ def value_for(rules, chance):
         if rules.get("format") == "domains":
             return chance.sample(SITES, chance.randint(0, 3))
         return [value_for(rules.get("items", {}), chance) for _ in range(chance.randint(0, 3))]
+    if "ragCorpora" in rules.get("pattern", ""):
+        return STORE
     if kind in ("integer", "number"):
         return rules.get("minimum", 0) + chance.choice([0, 1, 2.0, 5000])
     return chance.random() < 0.5 if kind == "boolean" else chance.choice(WORDS)
@@ -131,6 +137,10 @@ def scene(chance):
     return ask, replace(target, gates=gates)
 
 
+def types_of(capability):
+    return UNTRIGGERED.get(capability.key, capability.triggers.tool_types)
+
+
 def imposed(plan):
     """The resolver itself switches reasoning off where a model refuses tools beside it."""
     switched_off = plan.active.get("reasoning-effort") == {"value": "none"}
@@ -151,7 +161,7 @@ def test_no_native_tool_is_sent_without_both_gates(chance):
         same_job = [other.is_native_tool and other.function == tool.function for other in picked]
         assert ask.picks is None or tool in picked or (ask.translate and any(same_job))
     for sent in plan.fragment.body.get("tools", ()):
-        assert any(tool_type(sent).startswith(tool.triggers.tool_types) for tool in natives)
+        assert any(tool_type(sent).startswith(types_of(tool)) for tool in natives)
     for key in plan.active.keys() - imposed(plan):
         assert target.gates.get(key, Gate(True)).enabled
     functions = [capability.function for capability in fired if capability.function]
@@ -281,6 +291,8 @@ def test_a_capabilitys_triggers_cover_all_that_it_sends(key):
             gates = dict.fromkeys(picks, Gate(True)) | {key: Gate(True, config)}
             gated = replace(target, gates=gates)
             ask = Ask(executors={key: ()}, voice_call=capability.voice_only, picks=picks)
+            if capability.function == "tool_search":
+                ask = replace(ask, attached=sample_for(capability).ask.attached)
             if capability.kind is Kind.REQUEST_OPTION:
                 ask = replace(
                     ask, picks=(), options={key: chance.choice(capability.options or [True])}
@@ -290,12 +302,14 @@ def test_a_capabilitys_triggers_cover_all_that_it_sends(key):
             body = dict(plan.fragment.body)
             tools = body.pop("tools", [])
             types = tuple(kind for triggers in covering for kind in triggers.tool_types)
+            types += UNTRIGGERED.get(key, ())
             assert all(tool_type(tool).startswith(types) for tool in tools)
             assert all(beta.startswith(capability.triggers.betas) for beta in plan.fragment.betas)
             # These switch nothing on: they label a request, or shape what a tool does or returns.
             harmless = (
                 "metadata.",
                 *(("include.", "max_tool_calls.", "truncation.") if tools else ()),
+                *(("toolConfig.retrievalConfig.",) if tools else ()),
             )
             assert [path for path in paths(body) if not path.startswith(fields + harmless)] == []
     assert fired
