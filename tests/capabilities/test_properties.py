@@ -291,7 +291,7 @@ def test_a_capabilitys_triggers_cover_all_that_it_sends(key):
             gates = dict.fromkeys(picks, Gate(True)) | {key: Gate(True, config)}
             gated = replace(target, gates=gates)
             ask = Ask(executors={key: ()}, voice_call=capability.voice_only, picks=picks)
-            if capability.function == "tool_search":
+            if capability.function == "tool_search" and target.wire in capability.wires:
                 ask = replace(ask, attached=sample_for(capability).ask.attached)
             if capability.kind is Kind.REQUEST_OPTION:
                 ask = replace(
