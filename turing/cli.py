@@ -37,8 +37,8 @@ Any Django command works too: `turing help` lists them."""
 
 
 def collect_garbage_seldom() -> None:
-    """At Python's own pace, the collector takes a quarter of the time that imports do."""
-    gc.set_threshold(20_000)
+    """At Python's own pace, it walks the objects of every import and long session several times."""
+    gc.set_threshold(50_000)
 
 
 def main() -> None:

@@ -10,7 +10,15 @@ from capabilities.messages import File, Json, Message, Text, ToolCall, ToolResul
 from llm_instances.wires.chat_shapes import without_files
 from llm_instances.wires.dialect import BadRequest, Feature, Prompt, RequestedFeatures
 from llm_instances.wires.fields import blocks, optional, required
-from llm_instances.wires.tracking import Unread, consume, take_unread, take_unread_at, track
+from llm_instances.wires.tracking import (
+    NOTHING_PLAIN,
+    Plain,
+    Unread,
+    consume,
+    take_unread,
+    take_unread_at,
+    track,
+)
 
 PDF = "application/pdf"
 # Alone, these would not say which field is meant.
@@ -27,8 +35,8 @@ class PromptBuilder:
     # By a field's name, the values that mean the same as leaving it out.
     defaults: ClassVar[Mapping[str, tuple[object, ...]]]
 
-    def __init__(self, body: Json) -> None:
-        self.body = track(body, "", [])
+    def __init__(self, body: Json, plain: Plain = NOTHING_PLAIN) -> None:
+        self.body = track(body, "", [], plain)
         self.system: list[str] = []
         self.lost: list[str] = []
         self.essential: set[str] = set()

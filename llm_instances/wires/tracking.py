@@ -4,26 +4,31 @@ The functions of `fields` mark a field of a `Tracked` object as read, and track 
 Plain indexing marks nothing, so a field that no reader knows of is a loss by default.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from capabilities.messages import Json
 
 # The name of the field that holds an object, and what is unread in that object.
 Unread = tuple[str, Json]
+# By the name of an array, which of its entries need no tracking. See `plain`.
+Plain = Mapping[str, Callable[[Json], bool]]
+
+NOTHING_PLAIN: Plain = {}
 
 
 class Tracked(dict[str, Any]):
     """A shallow copy of one of a body's objects, which knows what has not been read of it."""
 
-    __slots__ = ("ledger", "unread")
+    __slots__ = ("ledger", "plain", "unread")
     ledger: list[Unread]  # of all the body's objects that a reader has reached
+    plain: Plain
     unread: Json
 
 
-def track(holder: Json, name: str, ledger: list[Unread]) -> Tracked:
+def track(holder: Json, name: str, ledger: list[Unread], plain: Plain = NOTHING_PLAIN) -> Tracked:
     tracked = Tracked(holder)
-    tracked.ledger, tracked.unread = ledger, holder.copy()
+    tracked.ledger, tracked.plain, tracked.unread = ledger, plain, holder.copy()
     ledger.append((name, tracked.unread))
     return tracked
 
@@ -35,7 +40,11 @@ def enter(holder: Tracked, name: str) -> Any:
     if type(value) is dict:
         value = holder[name] = track(value, name, ledger)
     elif type(value) is list:
-        value = holder[name] = [track(v, name, ledger) if type(v) is dict else v for v in value]
+        is_plain = holder.plain.get(name)
+        value = holder[name] = [
+            v if type(v) is not dict or (is_plain and is_plain(v)) else track(v, name, ledger)
+            for v in value
+        ]
     return value
 
 

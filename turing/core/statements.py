@@ -1,4 +1,4 @@
-"""INSERT and UPDATE for the rows that every model call writes.
+"""Statements for the rows that every model call writes or looks up.
 
 The ORM compiles a statement anew each time, which costs more than all the rest of a gateway
 request. These compile once. They send no signals, and know no `auto_now` or expressions.
@@ -9,6 +9,7 @@ from functools import cache
 from operator import call
 from typing import Any
 
+import msgspec
 from django.db import connections, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -37,6 +38,19 @@ def insert_many(
 def update(model: type[models.Model], pk: Any, /, **values: Any) -> None:
     sql, converters = _update(model, tuple(values))
     _execute(sql, converters, [[*values.values(), pk]])
+
+
+def values_by_key(model: type[models.Model], keys: list[str], name: str) -> dict[str, Any]:
+    """One column, as it is stored, of the rows that have these primary keys. Thousands are fine."""
+    connection = connections["default"]
+    pk, [field] = model._meta.pk, _fields(model, (name,))
+    select = f'SELECT "{pk.column}", "{field.column}" FROM "{model._meta.db_table}"'
+    among: tuple[str, Any] = "= ANY(%s)", keys
+    if connection.vendor == "sqlite":
+        among = "IN (SELECT value FROM json_each(%s))", msgspec.json.encode(keys).decode()
+    with connection.cursor() as cursor:
+        cursor.execute(f'{select} WHERE "{pk.column}" {among[0]}', [among[1]])
+        return dict(cursor.fetchall())
 
 
 def _execute(sql: str, converters: dict[int, Prepare], rows: list[list[Any]]) -> None:

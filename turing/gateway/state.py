@@ -13,13 +13,14 @@ from cryptography.fernet import InvalidToken
 from agents.models.conversation import decode_messages
 from capabilities.messages import Message, ToolCall
 from llm_instances.wires.dialect import ProviderState
-from turing.core import backlog, db
+from turing.core import backlog, db, statements
 from turing.core.encryption import keyring
 from turing.gateway.models import CarriedState, Key, StoredResponse
 
 # A shorter id, such as "call_0", recurs from one conversation to the next.
 UNIQUE_ID_LENGTH = 24
 _OPAQUE = re.compile(rb'"\w*(?:[sS]ignature|encrypted|reasoning|thinking)\w*"')
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Keeper(Protocol):
@@ -64,7 +65,7 @@ class PendingOwner(backlog.Deferred):
 async def save(keeper: Keeper, history: Sequence[Message], made: Sequence[Message]) -> None:
     """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
     if made[-1].calls and is_opaque(made):
-        place = _call_digest(keeper.key, _first_message_digest(history), made[-1].calls[0])
+        place = _call_digest(str(keeper.key.pk), _first_message_digest(history), made[-1].calls[0])
         await keeper.keep_state(place, msgspec.json.encode(made))
 
 
@@ -78,8 +79,8 @@ async def recall(keeper: Keeper, history: Sequence[Message]) -> dict[int, list[M
     calling = {n: c for n, m in enumerate(history) if m.role == "assistant" and (c := m.calls)}
     if not calling:
         return {}
-    opening = _first_message_digest(history)
-    digests = {n: _call_digest(keeper.key, opening, calls[0]) for n, calls in calling.items()}
+    key_id, opening = str(keeper.key.pk), _first_message_digest(history)
+    digests = {n: _call_digest(key_id, opening, calls[0]) for n, calls in calling.items()}
     sealed = await keeper.kept_state([*digests.values()])
     found = {n: decode_messages(sealed[place]) for n, place in digests.items() if place in sealed}
     return {n: made for n, made in found.items() if _ids(made[-1]) == _ids(history[n])}
@@ -118,14 +119,13 @@ def _encrypted(place: str, data: bytes, key_id: str, end_user_id: str) -> Pendin
 
 def _load_decrypted(digests: list[str]) -> dict[str, bytes]:
     found = {}
-    for place, row in CarriedState.objects.in_bulk(digests).items():
+    for place, sealed in statements.values_by_key(CarriedState, digests, "sealed").items():
         with suppress(InvalidToken):
-            found[place] = keyring().decrypt(row.sealed)
+            found[place] = keyring().decrypt(sealed)
     return found
 
 
-def _call_digest(key: Key, opening: str, call: ToolCall) -> str:
-    key_id = str(key.pk)
+def _call_digest(key_id: str, opening: str, call: ToolCall) -> str:
     if len(call.id) >= UNIQUE_ID_LENGTH:
         return digest(key_id, call.id)
     return digest(key_id, call.id, call.name, call.arguments, opening)
@@ -140,4 +140,4 @@ def _ids(message: Message) -> set[str]:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()
+    return hashlib.sha256(_encode_sorted(parts)).hexdigest()

@@ -11,7 +11,10 @@ _MADE_BY = {"advisor": "anthropic-advisor", "tool_search_tool": "anthropic-tool-
 def made_by(block: Json) -> str:
     """The capability's key, if the block is a call or a result of one of these tools."""
     name = str(block.get("name") if block["type"] == "server_tool_use" else block["type"])
-    return next((key for tool, key in _MADE_BY.items() if name.startswith(tool)), "")
+    for tool, key in _MADE_BY.items():
+        if name.startswith(tool):
+            return key
+    return ""
 
 
 def with_references_to(block: Json, tool_names: Container[str]) -> Json:

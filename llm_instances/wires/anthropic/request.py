@@ -192,9 +192,8 @@ class MessagesTurns(AlternatingTurns):
         ]
         if not content:
             text = result_text(result) or ("The tool failed." if result.is_error else "")
-            content = ([text_block(text)] if text else []) + [
-                self.file(file) for file in result.files
-            ]
+            content = [text_block(text)] if text else []
+            content += map(self.file, result.files)
         if result.tabs and self.toolsets.get(result.call_id):
             # The result of a call about tabs may hold nothing else.
             about_tabs = result.name.endswith(("_tab", "_tabs"))

@@ -24,7 +24,7 @@ class AlternatingTurns(ABC):
     def block(self, part: Part) -> Json | None: ...
 
     def blocks(self, message: Message) -> list[Json]:
-        return [block for part in message.parts if (block := self.block(part))]
+        return [*filter(None, map(self.block, message.parts))]
 
     def written(self) -> list[Json]:
         """The conversation's turns, with neighbours of one role joined."""
@@ -53,8 +53,9 @@ def passages(result: ToolResult, plan: Plan) -> list[Source]:
 
     Claude refuses a result that mixes passages with anything else.
     """
-    found = [source for source in result.sources if source.text.strip()]
-    if "citations" not in plan.active or not found or result.files or result.is_error:
+    if "citations" not in plan.active or result.files or result.is_error:
+        return []
+    if not (found := [source for source in result.sources if source.text.strip()]):
         return []
     repeats_them = len(found) == len(result.sources) and any(s.text in result.text for s in found)
     if result.text.strip() and not repeats_them:
@@ -66,5 +67,6 @@ def passages(result: ToolResult, plan: Plan) -> list[Source]:
 
 
 def result_text(result: ToolResult) -> str:
-    listed = ("\n".join(filter(None, (s.title, s.url, s.text))) for s in result.sources)
-    return result.text if result.text.strip() else "\n\n".join(listed)
+    if result.text.strip():
+        return result.text
+    return "\n\n".join("\n".join(filter(None, (s.title, s.url, s.text))) for s in result.sources)

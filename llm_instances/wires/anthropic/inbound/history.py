@@ -85,7 +85,7 @@ class MessagesHistory:
         if (restore or any(map(_is_blank, content))) and not any(map(is_claudes_thinking, content)):
             content = [block for block in content if not _is_blank(block)]
             content = self.restored(content) if restore else content
-        return [sent for block in content if (sent := self.assistant_block(block))]
+        return [*filter(None, map(self.assistant_block, content))]
 
     def restored(self, content: list[Json]) -> list[Json]:
         """Put back the saved thinking blocks that the client left out."""
@@ -108,9 +108,10 @@ class MessagesHistory:
                 self.new_ids[given] = digest(f"{len(self.used_ids)}:{given}")
                 block = block | {"id": self.new_ids[given]}
             self.used_ids.add(block["id"])
-        elif kind == "thinking" and not block.get("signature"):
+            return block
+        if kind == "thinking" and not block.get("signature"):
             return None if self.checks_signatures else block
-        elif is_ours(block) or (kind.startswith("mcp_tool") and MCP in self.dropped):
+        if is_ours(block) or (kind.startswith("mcp_tool") and MCP in self.dropped):
             return None
         return None if self.dropped and made_by(block) in self.dropped else block
 
@@ -127,7 +128,7 @@ class MessagesHistory:
         return block | {"citations": kept} if kept else without(block, "citations")
 
     def blocks(self, content: list[Json]) -> list[Json]:
-        return [sent for block in content if (sent := self.block(block))]
+        return [*filter(None, map(self.block, content))]
 
     def block(self, block: Json) -> Json | None:
         kind = block["type"]

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from capabilities.messages import File, Json, Message, Part, Source, Text, ToolCall
+from llm_instances.wires import plain
 from llm_instances.wires.anthropic.inbound.features import edit_key, read_parameters
 from llm_instances.wires.anthropic.inbound.shapes import (
     is_claudes_thinking,
@@ -20,7 +21,7 @@ _HOSTED_BLOCKS = ("_tool_use", "_tool_result", "mcp_tool_listing", "fallback")
 
 
 def read_prompt(body: Json) -> Prompt:
-    reader = _MessagesReader(body)
+    reader = _MessagesReader(body, plain.MESSAGES)
     reader.read_parameters()
     reader.read_system(reader.body, "system", "")
     for message, where in objects(reader.body, "messages"):

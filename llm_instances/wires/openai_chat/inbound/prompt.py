@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from capabilities.messages import File, Json, Message, Text, ToolCall
+from llm_instances.wires import plain
 from llm_instances.wires.dialect import BadRequest, Prompt
 from llm_instances.wires.fields import objects, optional, required, verbatim
 from llm_instances.wires.openai_chat.inbound.features import read_parameters
@@ -26,7 +27,7 @@ _IN_REPLIES = (
 
 
 def read_prompt(body: Json) -> Prompt:
-    reader = _ChatReader(body)
+    reader = _ChatReader(body, plain.CHAT)
     reader.read_parameters()
     for message, where in objects(reader.body, "messages"):
         reader.read(message, where)

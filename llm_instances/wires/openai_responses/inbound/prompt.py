@@ -1,6 +1,7 @@
 """A Responses conversation in neutral form."""
 
 from capabilities.messages import File, Json, Message, Text, ToolResult
+from llm_instances.wires import plain
 from llm_instances.wires.dialect import BadRequest, Prompt, encode
 from llm_instances.wires.fields import optional, required
 from llm_instances.wires.openai_prompts import (
@@ -62,7 +63,7 @@ class _ResponsesReader(OpenAiPromptBuilder):
     }
 
     def __init__(self, body: Json) -> None:
-        super().__init__(body)
+        super().__init__(body, plain.RESPONSES)
         instructions = optional(self.body, "instructions", str)
         self.system += [instructions] if instructions else []
         # An output may come turns after its call. By call id: its name, and its result's place.
