@@ -1,4 +1,4 @@
-"""Time search by meaning, and compare it with exact search, over 100,000 passages.
+"""Time search by meaning, and compare it with exact search, over 200,000 passages.
 
 python -m tests.support.services python -m tests.benchmarks.knowledge_vectors [PASSAGES]
 
@@ -190,4 +190,4 @@ def measure(count):
 
 
 if __name__ == "__main__":
-    scratch.run(measure, 100_000)
+    scratch.run(measure, 200_000)
