@@ -8,8 +8,8 @@ from tests.support.live import make_instance
 from tests.support.provider import Answer
 
 VENDORS = (
-    "openai azure-openai anthropic bedrock vertex gemini ollama deepseek kimi openrouter "
-    "perplexity mistral openai-compatible"
+    "openai azure-openai anthropic bedrock bedrock-mantle foundry vertex gemini ollama "
+    "deepseek kimi openrouter perplexity mistral openai-compatible"
 )
 NEW = {"title": "My Claude", "vendor": "anthropic", "modelName": "claude-sonnet-5-6"}
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from capabilities.catalog.gemini.vertex import VERTEX_ONLY
 from capabilities.descriptor import Kind
 from capabilities.registry import of_kind
 from llm_instances.models import InstanceCapability
@@ -16,6 +17,16 @@ from tests.support.provider import Answer
 GEMINI = dialect("gemini")
 ASKED = {"contents": [HELLO]}
 IMAGE_MODEL = "gemini-3.1-flash-image"
+STORE, SERVER = "projects/p/locations/global/dataStores/ours", "https://mcp.example.com"
+# For the tools that need any: the gate's settings, and the client's.
+NEEDED = {
+    "gemini-exa-search": ({"apiKey": "secret"}, {}),
+    "gemini-retrieval": ({"vectorStoreIds": [STORE]}, {"vertexAiSearch": {"datastore": STORE}}),
+    "gemini-mcp": (
+        {"serverUrl": SERVER},
+        [{"name": "remote", "streamableHttpTransport": {"url": SERVER}}],
+    ),
+}
 TRIGGERS = [
     (tool.key, kind)
     for tool in of_kind(Kind.TOOL)
@@ -62,24 +73,36 @@ def test_unknown_fields_survive_both_ways(gateway, provider, vendor, prefix, str
 
 @pytest.mark.parametrize(("key", "kind"), TRIGGERS)
 def test_a_hosted_tool_needs_its_gate_in_any_spelling(send, provider, key, kind):
-    tools = [WEATHER | {kind: {}}]
-    sent, lost = send(gemini(provider), tools=tools)
+    config, settings = NEEDED.get(key, (None, {}))
+    vendor = "vertex" if key in VERTEX_ONLY else "gemini"
+    tools = [WEATHER | {kind: settings}]
+    granted = {key: config}
+    closed = make_instance(vendor, provider.url)
+    if config:  # a store that the instance does not list is refused outright
+        InstanceCapability.put(closed, key, False, config)
+    sent, lost = send(closed, tools=tools)
     assert (sent["tools"], len(lost)) == ([WEATHER], 1)
     sent, lost = send(
-        gemini(provider, gates=[key]), tools=tools[0] | {"functionDeclarations": None}
+        make_instance(vendor, provider.url, granted),
+        tools=tools[0] | {"functionDeclarations": None},
     )
     assert (len(sent["tools"]), lost) == (1, [])
 
 
 def test_what_no_gate_covers_is_not_sent(send, provider):
-    fields = {"tools": [{"google_maps": {}}], "service_tier": "priority", "store": True}
+    fields = {"tools": [{"google_maps": {}}], "store": True}
     sent, lost = send(
         gemini(provider), **fields, generation_config={"response_format": {"image": {}}}
     )
     assert sent == ASKED
-    assert set(lost) == {
-        f"{name}_dropped" for name in ("googleMaps", "serviceTier", "store", "responseFormat")
-    }
+    assert set(lost) == {f"{name}_dropped" for name in ("googleMaps", "store", "responseFormat")}
+
+
+def test_a_service_tier_passes_unless_it_is_vetoed(send, provider):
+    instance = gemini(provider)
+    assert send(instance, service_tier="priority") == (ASKED | {"serviceTier": "priority"}, [])
+    InstanceCapability.put(instance, "gemini-service-tier", False, None)
+    assert send(instance, service_tier="priority") == (ASKED, ["serviceTier_dropped"])
 
 
 def test_an_operators_settings_bound_a_tool(send, provider):
