@@ -182,8 +182,9 @@ def test_compose_passes_on_credentials_and_proxies(shell):
 
 @pytest.mark.parametrize("page", MANUAL)
 def test_every_example_of_a_page_has_a_test(page):
-    tests = {example.test or f"test_{page}" for example in manual(page)}
-    assert f"test_{page}" in tests
+    own = f"test_{page}".replace("-", "_")
+    tests = {example.test or own for example in manual(page)}
+    assert own in tests
     assert tests <= globals().keys()
 
 

@@ -113,11 +113,12 @@ def test_a_socket_carries_it_and_logs_each_turn(gateway, provider, caplog):
     assert logged[:3] == [200, 200, 404]
 
 
-def test_state_goes_with_its_end_user_and_with_its_key(gateway, provider):
+def test_state_goes_with_its_response_its_end_user_and_its_key(gateway, provider):
     model = instance_on("anthropic", provider).slug
-    for user in ("ada", "bob"):
+    for user in ("ada", "bob", "cy"):
         provider.answer(claude.reply(THINKING, CALL | {"id": user}, stream=False))
-        gateway.post("/responses", {"model": model, "input": "Hi", "user": user} | THINKS)
+        last = gateway.post("/responses", {"model": model, "input": "Hi", "user": user} | THINKS)
+    gateway.openai().responses.delete(last.json()["id"])
     erase("ada")
     assert CarriedState.objects.get().end_user_id == "bob"
     gateway.key.delete()

@@ -31,7 +31,7 @@ def is_sealed(item: Json) -> bool:
 
 def unseal(items: list[Json]) -> dict[str, bytes]:
     """What they hold, by place. One that no longer opens is as good as left out."""
-    found = {}
+    found: dict[str, bytes] = {}
     for item in items:
         with suppress(InvalidToken, ValueError):
             opened = keyring().decrypt(item["encrypted_content"].removeprefix(PREFIX))

@@ -38,6 +38,7 @@ class ResponsesRequest(GatewayRequest):
     history: History  # up to and with this request's input
     own_input: list[Json]  # as it came, but for compaction items
     sealed_state: list[Json]  # the history's items that carry state, which no model is sent
+    state_places: list[str]  # of the state that it has kept
     previous_id: str | None
     closed_instances: frozenset[str] = frozenset()
     outcome: Outcome
@@ -63,7 +64,7 @@ class ResponsesRequest(GatewayRequest):
 
         self = cls(exchange, DIALECT, key, raw, whole)
         self.history, self.own_input, self.previous_id = known, items, previous_id or None
-        self.sealed_state = sealed
+        self.sealed_state, self.state_places = sealed, []
         self.preferred_instance_id = known.instance_id
         self.closed_instances = await vetoes.instances()
         self.outcome = Outcome(self._stated)
@@ -101,6 +102,7 @@ class ResponsesRequest(GatewayRequest):
 
     async def keep_state(self, place: str, data: bytes) -> None:
         if self.is_stored:
+            self.state_places.append(place)
             await super().keep_state(place, data)
         else:  # a reply that passes through has the provider's own item instead
             self.outcome.last_items.append(carried.seal(place, data))
@@ -154,7 +156,8 @@ class ResponsesRequest(GatewayRequest):
 
     def turn(self, response: Json) -> store.Turn:
         maker = "" if is_ours(response) else self.instance_id
-        return store.Turn(self.own_input, response["output"], maker, self.history.held_id)
+        held_id = self.history.held_id
+        return store.Turn(self.own_input, response["output"], maker, held_id, self.state_places)
 
     def close(self) -> None:
         super().close()

@@ -19,7 +19,7 @@ from llm_instances.wires.fields import without
 from turing.core import backlog, statements
 from turing.core.encryption import keyring
 from turing.core.problems import Problem
-from turing.gateway.models import SavedName, SavedResponse
+from turing.gateway.models import CarriedState, SavedName, SavedResponse
 from turing.gateway.state import digest
 
 # A continued response is kept afresh, but a busy chain is not rewritten on every turn.
@@ -50,6 +50,7 @@ class Turn(msgspec.Struct, omit_defaults=True):
     output: list[Json]
     instance_id: str = ""  # whose own output it is, if it was not translated
     held_id: str = ""  # of a response that it goes on from, which only the provider holds
+    state: list[str] = []  # the digests of what was kept for its tool calls
 
 
 @dataclass
@@ -120,6 +121,11 @@ def holding(key_id: str, item_ids: Collection[str]) -> dict[str, str]:
 def in_bulk(key_id: str, row_ids: Collection[str]) -> list[Saved]:
     rows = _unexpired().filter(key_id=key_id).defer("sealed_response").in_bulk(row_ids)
     return [*map(Saved, rows.values())]
+
+
+def delete(saved: Saved) -> None:
+    CarriedState.objects.filter(pk__in=saved.turn.state).delete()
+    SavedResponse.objects.filter(pk=saved.row.pk).only("pk").delete()
 
 
 def delete_expired() -> int:

@@ -20,7 +20,7 @@ from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
 from turing.gateway import access, losses
 from turing.gateway.losses import Losses
-from turing.gateway.models import Key, SavedResponse
+from turing.gateway.models import Key
 from turing.gateway.paying import KeyPayer
 from turing.gateway.responses import history, store, vetoes
 from turing.gateway.responses.store import Saved
@@ -53,7 +53,7 @@ async def list_input(exchange: Exchange, response_id: str) -> None:
 
 async def delete(exchange: Exchange, response_id: str) -> None:
     _, saved = await _find(exchange, response_id)
-    await db.commit(SavedResponse.objects.filter(pk=saved.row.pk).only("pk").delete)
+    await db.commit(partial(store.delete, saved))
     lost = await _delete_at_provider(saved.turn.instance_id, response_id)
     deleted = {"id": response_id, "object": "response.deleted", "deleted": True}
     await exchange.respond(200, encode(deleted), headers=losses.header(lost))
