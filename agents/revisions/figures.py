@@ -91,7 +91,7 @@ def _count_drops(
         (revision, digest, unforeseen.get(turn_id, _NONE)) for revision, digest, turn_id in made
     )
     for (revision, digest, more), count in alike.items():
-        if lost := {key for key, _ in planned.get(digest, _NONE) | more}:
+        if revision and (lost := {key for key, _ in planned.get(digest, _NONE) | more}):
             found[revision].calls_with_drops += count
             found[revision].dropped.update(dict.fromkeys(lost, count))
 

@@ -80,7 +80,8 @@ def fill(page, name, kind, sample=None, before=""):
             rows = control.locator("xpath=..")
             if not rows.get_by_role("group").count():
                 rows.get_by_role("button", name="Add").first.click()
-            rows.locator(".t-typed:visible").first.fill(f"typed-{name}")
+            free_text = rows.locator(".t-typed:visible:not([aria-label=Revision])")
+            free_text.first.fill(f"typed-{name}")
         case "select-one":
             if choice := sample or control.evaluate(ANOTHER_OPTION):
                 control.select_option(choice)

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Literal
+from uuid import UUID
 
 import msgspec
-from django.core.exceptions import ValidationError
 
 from agents.models import Feedback, SearchEntry, Turn
 from agents.models.feedback import MAX_COMMENT
@@ -60,8 +60,10 @@ async def _change(key: Key, exchange_id: str, change: Callable[[Turn], object]) 
 
 def _change_if_kept(key: Key, exchange_id: str, change: Callable[[Turn], object]) -> bool:
     try:
-        turns = Turn.objects.filter(conversation=exchange_id, conversation__key_id=str(key.pk))
-    except ValidationError:
+        turns = Turn.objects.filter(
+            conversation=UUID(exchange_id), conversation__key_id=str(key.pk)
+        )
+    except ValueError:
         return False
     if turn := turns.only("conversation").last():
         change(turn)
