@@ -53,14 +53,21 @@ class Reading:
         self.warning = ""
 
     def __iter__(self) -> Iterator[Page]:
-        from agents.documents import isolation, plain
+        from agents.documents import isolation  # which also runs as a program
 
         if self.media_type not in READERS:
+            from agents.documents import plain
+
             yield Page(plain.read(self.media_type, _decoded(self.content)))
             return
         reader, kind = READERS[self.media_type]
+        arguments = (self.content, reader, self.ocr_seconds)
         try:
-            self.warning = yield from isolation.read(reader, self.content, self.ocr_seconds)
+            for item in isolation.run(f"{__name__}.pages:read", Page | str, *arguments):
+                if isinstance(item, Page):
+                    yield item
+                else:
+                    self.warning = item
         except UnreadableDocument as error:
             raise UnreadableDocument(f"The {kind} cannot be read: {error}.") from None
 

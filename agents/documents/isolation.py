@@ -9,49 +9,44 @@ import resource
 import signal
 import subprocess
 import sys
-from collections.abc import Generator
+from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
+from pkgutil import resolve_name
 from tempfile import TemporaryFile
+from typing import Any
 
 import msgspec
 
-from agents.documents.base import Gaps, Page, UnreadableDocument
-from agents.documents.ocr import Ocr
+from agents.documents.base import UnreadableDocument
 
 MAX_MEMORY_BYTES = 2 * 2**30
 MAX_CPU_SECONDS = 300
-MAX_TEXT_BYTES = 64 * 2**20
+MAX_SECONDS = 3600  # with OCR, and with waiting for the CPU
+
+# A line from the process is one of these, and then JSON.
+_ITEM, _END = b"+", b"."
 
 
-class Line(msgspec.Struct, omit_defaults=True):
-    """What the process writes: each page, and then a warning or an error."""
-
-    page: Page | None = None
-    warning: str = ""
-    error: str = ""
-
-
-def read(reader: str, content: bytes, ocr_seconds: int) -> Generator[Page, None, str]:
-    """Yield the pages, and return the warning."""
-    command = [sys.executable, "-P", "-m", __name__, reader, str(ocr_seconds)]
+def run(generator: str, kind: Any, content: bytes, *arguments: str | int) -> Iterator[Any]:
+    """What `module:function` yields for the content and the arguments, which is of that kind."""
+    command = [sys.executable, "-P", "-m", __name__, generator]
     threads = {"OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
     environment = os.environ | threads | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with TemporaryFile() as file:
-        file.write(content)
+        file.writelines([msgspec.json.encode(arguments), b"\n", content])
         file.seek(0)
         process = subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE, env=environment)
     with process:
         try:
-            for written in process.stdout or ():
-                if not written.endswith(b"\n"):
+            for line in process.stdout or ():
+                if not line.endswith(b"\n"):
                     break
-                line = msgspec.json.decode(written, type=Line)
-                if line.error:
-                    raise UnreadableDocument(line.error)
-                if line.page is None:
-                    return line.warning
-                yield line.page
+                if line.startswith(_ITEM):
+                    yield msgspec.json.decode(line[1:], type=kind)
+                elif error := msgspec.json.decode(line[1:]):
+                    raise UnreadableDocument(error)
+                else:
+                    return
         finally:
             process.kill()
     raise UnreadableDocument(
@@ -59,33 +54,31 @@ def read(reader: str, content: bytes, ocr_seconds: int) -> Generator[Page, None,
     )
 
 
-def serve(reader: str, ocr_seconds: int) -> None:
+def storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def _serve(generator: str) -> None:
     limits = {resource.RLIMIT_AS: MAX_MEMORY_BYTES, resource.RLIMIT_CPU: MAX_CPU_SECONDS}
     for kind, most in (limits | {resource.RLIMIT_CORE: 0}).items():
         with suppress(ValueError):  # it is lower already, or macOS cannot limit it
             resource.setrlimit(kind, (most, most))
-    signal.alarm(ocr_seconds + 4 * MAX_CPU_SECONDS)
-    gaps, room = Gaps(), MAX_TEXT_BYTES
+    signal.alarm(MAX_SECONDS)
+    arguments, cause = msgspec.json.decode(sys.stdin.buffer.readline()), ""
     try:
-        module = import_module(f"agents.documents.{reader}")
-        for page in module.read(sys.stdin.buffer.read(), gaps, Ocr(gaps, ocr_seconds)):
-            for block in page.blocks:
-                block.text, block.header = _storable(block.text), _storable(block.header)
-            if (room := room - len(written := msgspec.json.encode(Line(page)))) < 0:
-                raise ValueError(f"its text is over {MAX_TEXT_BYTES >> 20} MB")
-            sys.stdout.buffer.write(written + b"\n")
-            sys.stdout.buffer.flush()
-        last = Line(warning=_storable(str(gaps)))
+        for item in resolve_name(generator)(sys.stdin.buffer.read(), *arguments):
+            _send(_ITEM, item)
     except MemoryError:
-        last = Line(error=f"it takes over {MAX_MEMORY_BYTES >> 30} GB of memory")
+        cause = f"it takes over {MAX_MEMORY_BYTES >> 30} GB of memory"
     except Exception as error:  # a damaged file can raise almost anything
-        last = Line(error=_storable(str(error))[:300].rstrip(".") or "it is damaged")
-    sys.stdout.buffer.write(msgspec.json.encode(last) + b"\n")
+        cause = storable(str(error))[:300].rstrip(".") or "it is damaged"
+    _send(_END, cause)
 
 
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
+def _send(mark: bytes, value: object) -> None:
+    sys.stdout.buffer.writelines([mark, msgspec.json.encode(value), b"\n"])
+    sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], int(sys.argv[2]))
+    _serve(sys.argv[1])

@@ -70,7 +70,7 @@ class Converter:
             if kind in _SHOWN:
                 yield from self._shown(target, seen)
             elif kind == "image":
-                yield self.ocr.read_file(self.package.parts[target], self.place)
+                yield self.ocr.read_file(self.package.archive.read(target), self.place)
             elif kind in _EMBEDDED and not is_chart:  # a chart's own workbook is not on show
                 self.gaps.add("Embedded files, recordings and controls were not read", self.place)
 

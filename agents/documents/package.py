@@ -15,14 +15,16 @@ _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_p
 
 
 class Package:
-    def __init__(self, content: bytes, root_name: str, kind: str) -> None:
+    def __init__(
+        self, content: bytes, root_name: str, kind: str, most_bytes: int = MAX_UNZIPPED_BYTES
+    ) -> None:
         if content.startswith(b"\xd0\xcf\x11\xe0"):
             raise ValueError("it has a password, or is in the format of Office 2003")
-        with ZipFile(BytesIO(content)) as archive:
-            # No more is read of a part than it declares.
-            if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
-                raise ValueError(f"it unzips to over {MAX_UNZIPPED_BYTES >> 20} MB")
-            self.parts = {name: archive.read(name) for name in archive.namelist()}
+        self.archive = ZipFile(BytesIO(content))
+        # No more is read of a part than it declares.
+        if sum(part.file_size for part in self.archive.infolist()) > most_bytes:
+            raise ValueError(f"it unzips to over {most_bytes >> 20} MB")
+        self.parts = dict.fromkeys(self.archive.namelist())
         self._trees: dict[str, Any] = {}
         self.main = next(iter(self.related("", "officeDocument").values()), "")
         if not self.main or name_of(self.xml(self.main)) != root_name:
@@ -31,7 +33,7 @@ class Package:
     def xml(self, part: str) -> Any:
         """A part's root element. Changes to it are saved."""
         if part not in self._trees:
-            self._trees[part] = etree.fromstring(self.parts[part], _PARSER)
+            self._trees[part] = etree.fromstring(self.archive.read(part), _PARSER)
         return self._trees[part]
 
     def links(self, part: str) -> Iterator[tuple[str, str, str]]:
@@ -48,9 +50,10 @@ class Package:
 
     def saved(self) -> bytes:
         with ZipFile(file := BytesIO(), "w") as archive:
-            for name, content in self.parts.items():
+            for name in self.parts:
                 tree = self._trees.get(name)
-                archive.writestr(name, content if tree is None else etree.tostring(tree))
+                content = self.archive.read(name) if tree is None else etree.tostring(tree)
+                archive.writestr(name, content)
         return file.getvalue()
 
 

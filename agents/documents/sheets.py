@@ -8,12 +8,9 @@ from typing import Any
 from agents.documents.base import Block, Gaps, Page, one_line
 from agents.documents.ocr import Ocr
 from agents.documents.office import Converter
-from agents.documents.package import Package, attribute
+from agents.documents.package import Package
+from agents.documents.workbooks import sheet_parts, uncalculated
 
-# A formula with no saved result. One whose result is an empty text has t="str".
-UNCALCULATED = re.compile(
-    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
-)
 _HIDDEN = re.compile(rb'<(?:row|col) [^<>]*hidden="(?:1|true)"')
 _MARGIN = re.compile(rb"<(?:odd|even|first)(?:Header|Footer)>([^<]*)")
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|[A-Z])')
@@ -21,17 +18,17 @@ _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|[A-Z])')
 
 def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
     package = Package(content, "workbook", "sheets")
-    parts = package.related(package.main, "worksheet", "chartsheet")
-    sheets = {}
+    sheets = {
+        name: (part, package.archive.read(part)) for name, part in sheet_parts(package).items()
+    }
     for sheet in package.xml(package.main).iterfind("{*}sheets/{*}sheet"):
         if sheet.get("state", "visible") != "visible":
             gaps.add("Hidden sheets were left out", sheet.get("name"))
-        elif part := parts.get(attribute(sheet, "id")):
-            sheets[sheet.get("name")] = part
+            sheets.pop(sheet.get("name"), None)
     converter = Converter(package, "xlsx", gaps, ocr)
     # The converter heads each sheet that has cells with its name, unless there is only one.
     groups: dict[str, list[Any]] = {}
-    name = next((name for name, part in sheets.items() if b"row " in package.parts[part]), "")
+    name = next((name for name, (_, xml) in sheets.items() if b"row " in xml), "")
     for block in converter.document.blocks:
         if block.kind == "heading":
             name = "".join(inline.text or "" for inline in block.content or ())
@@ -40,9 +37,9 @@ def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
     for name in sheets | groups:
         converter.place = place = f"sheet {name}"
         blocks = converter.blocks(groups.get(name, ()))
-        if part := sheets.get(name):
-            xml = package.parts[part]
-            if UNCALCULATED.search(xml):
+        if name in sheets:
+            part, xml = sheets[name]
+            if uncalculated(xml):
                 gaps.add("Formulas with no saved result were left out", place)
             if _HIDDEN.search(xml):
                 gaps.add("Hidden or filtered rows and columns were left out", place)

@@ -141,3 +141,12 @@ cells = st.text(' ,;|\t"\n=0é漢a', max_size=8).filter(str.strip)
 def test_any_table_comes_back_as_it_was_written(rows, separator):
     rows = [["input", "expected"], *rows]
     assert table(load(saved(rows, delimiter=separator))) == rows
+
+
+@pytest.mark.parametrize(
+    "header",
+    [["How was your visit?"], ["Name:", "How was your visit?"], ["Would you return?", "Why?"]],
+)
+def test_a_surveys_questions_name_its_columns(header):
+    rows = [header, ["Fine"] * len(header), ["Slow"] * len(header)]
+    assert table(load("\n".join(map(",".join, rows)))) == rows

@@ -1,5 +1,9 @@
+import io
+import re
 from datetime import date, datetime, time, timedelta
+from zipfile import ZipFile
 
+import openpyxl
 import pytest
 
 from agents.bulk.datasets.reading import workbook as reader
@@ -7,6 +11,7 @@ from tests.datasets.samples import load, refusal, table, workbook
 
 pytestmark = pytest.mark.django_db
 
+PHONE = "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####"
 SHOWN = [
     ("007", "007"),
     ((7, "000"), "007"),
@@ -23,6 +28,14 @@ SHOWN = [
     ((-5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)'), "-$5.00"),
     ((5, "#,##0.00\\ [$€-407]"), "5.00 €"),
     ((21340001, "00000\\-0000"), "02134-0001"),
+    ((2125551234, PHONE), "(212) 555-1234"),
+    ((5551234, PHONE), "555-1234"),
+    ((2134, "[<=99999]00000;00000-0000"), "02134"),
+    ((21340001, "[<=99999]00000;00000-0000"), "02134-0001"),
+    ((2500000, '[>=1000000]0.0,,"M";0'), "2500000"),
+    ((-0.25, "+0.0%;-0.0%"), "-25.0%"),
+    ((-5, '0.00" CR";0.00" DR"'), "-5"),
+    ((0, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_)'), "0"),
     ((1500, "0.00E+00"), "1500"),
     (True, "TRUE"),
     ((date(2024, 3, 1), "dd/mm/yyyy"), "2024-03-01"),
@@ -70,3 +83,21 @@ def test_the_unzipped_size_is_limited(monkeypatch):
     monkeypatch.setattr(reader, "MAX_UNZIPPED_BYTES", 2**20)
     content = workbook(Data=[["input"], *([f"{n}" * 9000] for n in range(100))])
     assert "Unzipped, it is over 1 MB" in refusal(content, "a.xlsx")
+
+
+def test_a_far_cell_is_refused_before_the_sheet_is_laid_out():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "input", "stray"
+    book.save(file := io.BytesIO())
+    assert "too many cells" in refusal(file.getvalue(), "a.xlsx")
+
+
+def test_formats_stay_with_their_cells_where_a_sheet_has_margins_or_states_no_places():
+    content = workbook(Data=[[], [], [None, "input", "expected"], [None, (7, "000"), (0.5, "0%")]])
+    assert table(load(content, "a.xlsx", header_row=3))[1] == ["007", "50%"]
+
+    source = ZipFile(io.BytesIO(workbook(Data=[["input", "expected"], [(7, "000"), (0.5, "0%")]])))
+    with ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, re.sub(rb' r="\w+"', b"", source.read(name)))
+    assert table(load(file.getvalue(), "a.xlsx"))[1] == ["007", "50%"]

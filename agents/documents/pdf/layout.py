@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median
+from typing import Any
 
 from agents.documents import tables
 from agents.documents.base import Block
@@ -123,7 +124,7 @@ def _grids(marks: Marks) -> list[list[Box]]:
         return []
     from pdfplumber import table  # slow to import
 
-    edges = [
+    edges: list[dict[str, Any]] = [
         {"x0": r.left, "x1": r.right, "top": r.top, "bottom": r.bottom, "doctop": r.top}
         | {"width": r.right - r.left, "height": r.height, "orientation": "v" if is_upright else "h"}
         for r, is_upright in zip(rules, upright, strict=True)
@@ -194,7 +195,7 @@ def _is_prose(run: list[list[Box]]) -> bool:
     """Columns that were drawn a line of each at a time: all are wordy, and sentences run on."""
     lengths = ([len(cells[at].text.split()) for cells in run] for at in (0, -1))
     runs_on = sum(cells[0].text[0].islower() for cells in run)
-    return min(map(median, lengths)) >= WORDS_IN_PROSE and runs_on > 0
+    return runs_on > 0 and all(median(each) >= WORDS_IN_PROSE for each in lengths)
 
 
 def _column(cell: Box, columns: list[Box]) -> int:

@@ -36,6 +36,7 @@ class UnreadableFile(ValidationError):
 
     def __init__(self, message: str, option: str = "file") -> None:
         super().__init__({option: [message]})
+        self.cause, self.option = message, option
 
 
 def excerpt(text: str) -> str:

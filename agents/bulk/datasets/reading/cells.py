@@ -1,44 +1,50 @@
 """An Excel cell as it is shown, in one spelling whatever the locale."""
 
+import operator
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
-from typing import Any
+
+from python_calamine import CellError
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|.')
 _DIGIT = frozenset("0#?")
+_CONDITION = re.compile(r"\[([<=>]+) *(-?\d*\.?\d+)\]")
+_COMPARE = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "<>": operator.ne}
+_COMPARE |= {">": operator.gt, ">=": operator.ge}
 _ROUNDING = Context(prec=700, rounding=ROUND_HALF_UP)  # room for any float
 
 
-def shown(cell: Any) -> str:
-    match value := cell.value:
-        case None:
-            return ""
+def shown(value: object, pattern: str) -> str:
+    """`pattern` is the cell's number format, or empty for General."""
+    match value:
         case str():
             return value.replace("_x000D_", "").replace("\r\n", "\n")
         case bool():
             return "TRUE" if value else "FALSE"
         case int() | float():
-            return number(value, cell.number_format)
+            return number(value, pattern)
         case datetime():
-            return _moment(value, cell.number_format)
+            return _moment(value, pattern)
         case time():
-            return _clock(value, cell.number_format)
+            return _clock(value, pattern)
         case timedelta():
             minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
             return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case date():
-            return value.isoformat()
+            return _moment(datetime.combine(value, time()), pattern)
+        case CellError():
+            return value.value
     return str(value)
 
 
 def number(value: float, pattern: str) -> str:
     """With the pattern's decimals, leading zeros and signs, but never a thousands separator."""
     exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # Excel's precision
-    tokens = _tokens(pattern)
+    tokens = _section(value, pattern) if pattern else ()
     places = [at for at, token in enumerate(tokens) if token in _DIGIT]
-    # General, text, scientific notation, a fraction, or scaled to thousands.
+    # General, text, scientific notation, a fraction, or scaled to thousands: the plain value.
     if not places or {"E", "e", "/"} & set(tokens) or "," in tokens[places[-1] :]:
         return f"{exact:f}"
     point = tokens.index(".") if "." in tokens else places[-1] + 1
@@ -59,7 +65,7 @@ def number(value: float, pattern: str) -> str:
 
 
 def _moment(value: datetime, pattern: str) -> str:
-    letters = {token.lower() for token in _tokens(pattern)}
+    letters = {token.lower() for token in _sections(pattern)[0]}
     day = value.date().isoformat()
     if "h" not in letters and "s" not in letters:
         return day if "d" in letters or not {"m", "y"} <= letters else day[:7]
@@ -68,14 +74,42 @@ def _moment(value: datetime, pattern: str) -> str:
 
 
 def _clock(value: time, pattern: str) -> str:
-    return value.isoformat("seconds" if {"s", "S"} & set(_tokens(pattern)) else "minutes")
+    has_seconds = {"s", "S"} & set(_sections(pattern)[0])
+    return value.isoformat("seconds" if has_seconds else "minutes")
+
+
+def _section(value: float, pattern: str) -> tuple[str, ...]:
+    """The part of a pattern that is for this value, or none if the plain value is safer."""
+    first, *others = sections = _sections(pattern)
+    if _CONDITION.search(pattern):
+        return next((s for s in sections if value >= 0 and all(_holds(t, value) for t in s)), ())
+    if value < 0 and others:  # the minus sign is kept, in place of brackets or a colour
+        unsigned = tuple(token for token in others[0] if _literal(token) not in ("-", "(", ")"))
+        return unsigned if _wording(unsigned) == _wording(first) else ()
+    if value == 0 and len(others) > 1:
+        return others[1] if "0" in others[1] else ()
+    return first
+
+
+def _holds(token: str, value: float) -> bool:
+    found = _CONDITION.fullmatch(token)
+    return not found or (found[1] in _COMPARE and _COMPARE[found[1]](value, float(found[2])))
+
+
+def _wording(tokens: tuple[str, ...]) -> str:
+    return "".join(map(_literal, tokens)).strip("+ ")
 
 
 @lru_cache(maxsize=256)
-def _tokens(pattern: str) -> tuple[str, ...]:
-    """Those of the pattern's first section, which is for positive numbers."""
-    tokens = [*_TOKEN.findall(pattern[:255]), ";"]
-    return tuple(tokens[: tokens.index(";")])
+def _sections(pattern: str) -> list[tuple[str, ...]]:
+    """The tokens between its semicolons."""
+    sections: list[tuple[str, ...]] = [()]
+    for token in _TOKEN.findall(pattern[:255]):
+        if token == ";":
+            sections.append(())
+        else:
+            sections[-1] += (token,)
+    return sections
 
 
 def _literal(token: str) -> str:

@@ -3,7 +3,7 @@
 from pathlib import PurePath
 from typing import IO
 
-from agents.bulk.datasets.reading import delimited, records, text
+from agents.bulk.datasets.reading import delimited, records, text, workbook
 from agents.bulk.datasets.reading.base import Options, Table, UnreadableFile
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -15,8 +15,6 @@ def read(file: IO[bytes], name: str, options: Options) -> Table:
     start = file.read(4)
     file.seek(0)
     if start == _ZIP:
-        from agents.bulk.datasets.reading import workbook  # openpyxl is slow to import
-
         return workbook.read(file, options)
     if start == _OLD_OFFICE:
         raise UnreadableFile(

@@ -17,7 +17,7 @@ from agents.bulk.datasets.reading.base import (
 MOST_TITLES = 10
 SAMPLE_LINES = 200
 
-_NO_NAME = re.compile(r"[-+$€£]?\d[\d.,:/% -]*|.*[?:]", re.DOTALL)
+_NUMBER = re.compile(r"[-+$€£]?\d[\d.,:/% -]*")
 
 
 def table(lines: Iterable[Line], unit: str, header_row: int | None, *, is_grid: bool) -> Table:
@@ -74,7 +74,7 @@ def _doubt(sample: list[Line], at: int, unit: str) -> str:
             names = [cell for cell in other if is_usual(cell)]
             if len(set(names)) >= min(2, len(_used(other))):
                 return f"{unit} {number} looks more like one"
-        if odd := [cell for cell in cells if _NO_NAME.fullmatch(cell.strip())]:
+        if odd := [cell for column, cell in enumerate(cells) if _is_value(cell, column, below)]:
             return f"{excerpt(odd[0])} does not look like a column's name"
         if titles and sum(len(_used(other)) > 1 for _, other in below) * 2 <= len(below):
             return f"{unit} {titles[0][0]} comes before it"
@@ -88,6 +88,15 @@ def _doubt(sample: list[Line], at: int, unit: str) -> str:
         if unnamed := _used(other) - covered:
             return f"it has no name for column {letter(min(unnamed))}, which {unit} {number} fills"
     return ""
+
+
+def _is_value(cell: str, column: int, below: list[Line]) -> bool:
+    """A question names a survey's column, unless that is a column of questions."""
+    if (ending := cell.strip()[-1:]) not in ("?", ":"):
+        return bool(_NUMBER.fullmatch(cell.strip()))
+    others = [text for _, cells in below for text in cells[column : column + 1] if text.strip()]
+    alike = sum(text.strip().endswith(ending) for text in others)
+    return not below or alike * 4 > len(others)
 
 
 def _within(lines: Iterable[Line], width: int, header_row: int) -> Iterator[Line]:
