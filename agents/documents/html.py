@@ -1,13 +1,16 @@
 """All of a page's text. Unlike the crawler, it does not judge which part is the article."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterator
+from contextlib import suppress
 
 import turbohtml
 from turbohtml import Element, PlainText, Text
 
 from agents.documents import tables
 from agents.documents.base import Block, Gaps, Page, one_line
+from agents.documents.numerals import spelled
 from agents.documents.ocr import Ocr
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -17,6 +20,7 @@ _UNSEEN = (
     ":is([hidden=''], [hidden=hidden], [style*='display:none' i], [style*='display: none' i])"
     ":not(html, body, [role=tabpanel])"
 )
+_NUMERALS = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
 _STYLE = PlainText(images=True, bullet="- ", table_cell_separator=" | ")
 # It stands for a heading or a table while the rest is laid out. No text holds a noncharacter.
 _MARK = "\ufdd0"
@@ -26,8 +30,20 @@ def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
     page = turbohtml.parse(content, positions=False)
     for element in page.select(_UNSEEN):
         element.extract()
-    if page.select_one("iframe, frame, object, embed, canvas, img:not([alt])"):
+    for picture in page.select("img[src^='data:image/'][src*=';base64,']"):
+        with suppress(ValueError):
+            text = ocr.read_file(b64decode(str(picture.attr("src")).partition(",")[2]), "")
+            picture.replace_with(Text(f" {picture.attr('alt') or ''} {text} "))
+    if page.select_one("iframe, frame, object, embed, canvas, video, audio, img:not([alt])"):
         gaps.add("Frames, embedded files and pictures with no description were not read")
+    for raised in page.select("sup"):
+        if re.match(r"[-\u2212]?\d", raised.text):
+            raised.insert_before(Text("^"))  # or 10⁶ would be 106
+    for struck in page.select("del, s, strike"):
+        struck.insert_before(Text("~~"))
+        struck.insert_after(Text("~~"))
+    for listing in page.select("ol[type], ol[reversed]"):
+        _number(listing)
     for field in page.select("input, select, textarea, svg"):
         field.replace_with(Text(f" {_value(field)} "))
     marked: list[list[Block]] = []
@@ -54,6 +70,25 @@ def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
     if any("\ufffd" in str(block) for block in blocks):
         gaps.add(f"Some characters are not {page.encoding}, and were not read")
     yield Page([block for block in blocks if block.text])
+
+
+def _number(listing: Element) -> None:
+    """Write out the letters, Roman numerals or countdown that the layout would not."""
+    items, step = listing.select(":scope > li"), -1 if listing.matches("[reversed]") else 1
+    number = _integer(listing.attr("start"), len(items) if step < 0 else 1)
+    for item in items:
+        number = _integer(item.attr("value"), number)
+        label = spelled(_NUMERALS.get(listing.attr("type") or "", ""), number) or number
+        first = item.select_one(":scope > p:first-child") or item
+        first.insert(0, Text(f"{label}. "))
+        number += step
+    for part in (*items, listing):
+        part.wrap_children(Element("div"))
+        part.unwrap()
+
+
+def _integer(text: str | None, default: int) -> int:
+    return int(text) if text and re.fullmatch(r"-?\d{1,9}", text) else default
 
 
 def _value(field: Element) -> str:

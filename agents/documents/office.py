@@ -9,6 +9,7 @@ import anydoc
 
 from agents.documents import tables
 from agents.documents.base import Block, Gaps, one_line
+from agents.documents.numerals import spelled
 from agents.documents.ocr import Ocr
 from agents.documents.package import Package, name_of
 
@@ -18,8 +19,6 @@ _SHOWN |= {"drawing", "chart", "chartEx", "chartUserShapes", "diagramData"}
 _EMBEDDED = {"oleObject", "package", "control", "aFChunk", "video", "audio", "media"}
 _BREAKS = ("tab", "br", "cr", "footnoteReference", "endnoteReference")
 _WORD = re.compile(r"\w+")
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 class Converter:
@@ -57,6 +56,7 @@ class Converter:
         if with_own:
             root = self.package.xml(part)
             yield from map(plain_text, root.iter("{*}p"))
+            yield from word_art(root)
             for series in root.iter("{*}ser", "{*}strDim", "{*}numDim") if is_chart else ():
                 yield _series(series)
             for comment in root.iter("{*}comment", "{*}threadedComment", "{*}cm"):
@@ -152,15 +152,20 @@ class Converter:
 
 
 def plain_text(paragraph: Any) -> str:
-    pieces = paragraph.iterfind(".//{*}r/*")
+    pieces = paragraph.iter("{*}t", *(f"{{*}}{name}" for name in _BREAKS))
     own = (piece for piece in pieces if next(piece.iterancestors("{*}p")) is paragraph)
     return one_line(
         "".join(
-            piece.text or "" if name_of(piece) == "t" else " " * (name_of(piece) in _BREAKS)
+            piece.text or "" if name_of(piece) == "t" else " "
             for piece in own
             if "/math" not in str(piece.tag)
         )
     )
+
+
+def word_art(root: Any) -> list[str]:
+    """Text that is drawn along a path, as a watermark is."""
+    return [text for path in root.iter("{*}textpath") if (text := path.get("string"))]
 
 
 def _series(series: Any) -> str:
@@ -178,12 +183,4 @@ def _series(series: Any) -> str:
 def _marker(kind: str, number: int) -> str:
     if kind == "bullet":
         return "-"
-    label = str(number)
-    if kind.endswith("alpha") and number > 0:
-        label = chr(ord("a") + (number - 1) % 26) * min((number + 25) // 26, 30)
-    elif kind.endswith("roman") and 0 < number < 4000:
-        label = ""
-        for letters, worth in _ROMAN.items():
-            times, number = divmod(number, worth)
-            label += letters * times
-    return f"{label.upper() if kind.startswith('upper') else label}."
+    return f"{spelled(kind, number) or number}."

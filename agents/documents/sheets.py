@@ -9,7 +9,7 @@ from agents.documents.base import Block, Gaps, Page, one_line
 from agents.documents.ocr import Ocr
 from agents.documents.office import Converter
 from agents.documents.package import Package
-from agents.documents.workbooks import sheet_parts, uncalculated
+from agents.documents.workbooks import mend_dates, sheet_parts, uncalculated
 
 _HIDDEN = re.compile(rb'<(?:row|col) [^<>]*hidden="(?:1|true)"')
 _MARGIN = re.compile(rb"<(?:odd|even|first)(?:Header|Footer)>([^<]*)")
@@ -25,6 +25,7 @@ def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
         if sheet.get("state", "visible") != "visible":
             gaps.add("Hidden sheets were left out", sheet.get("name"))
             sheets.pop(sheet.get("name"), None)
+    mend_dates(package)
     converter = Converter(package, "xlsx", gaps, ocr)
     # The converter heads each sheet that has cells with its name, unless there is only one.
     groups: dict[str, list[Any]] = {}

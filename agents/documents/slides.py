@@ -5,10 +5,10 @@ from typing import Any
 
 from lxml import etree
 
-from agents.documents.base import Gaps, Page
+from agents.documents.base import Block, Gaps, Page
 from agents.documents.ocr import Ocr
-from agents.documents.office import Converter
-from agents.documents.package import Package, attribute
+from agents.documents.office import Converter, plain_text
+from agents.documents.package import Package, attribute, remove
 
 # The converter runs the slides together, so each is given a first shape that holds this alone.
 _MARK = "\ufdd0"
@@ -24,6 +24,7 @@ def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
     listed = package.xml(package.main).iterfind("{*}sldIdLst/{*}sldId")
     slides = [parts[attribute(entry, "id")] for entry in listed]
     for part in slides:
+        _drop_hidden(package.xml(part))
         _mark(package.xml(part))
     converter = Converter(package, "pptx", gaps, ocr)
     groups: list[list[Any]] = [[]]
@@ -32,10 +33,31 @@ def read(content: bytes, gaps: Gaps, ocr: Ocr) -> Iterator[Page]:
             groups.append([])
         else:
             groups[-1].append(block)
+    said: set[str] = set()
     for number, (part, group) in enumerate(zip(slides, groups[1:], strict=True), 1):
         converter.place = f"slide {number}"
         blocks = converter.blocks(group)
-        yield Page(blocks + converter.rest(part, blocks), place=converter.place)
+        # What a template puts on every slide is given once.
+        fixed = [text for text in dict.fromkeys(_inherited(package, part)) if text not in said]
+        said.update(fixed)
+        blocks += [*converter.rest(part, blocks), *map(Block, fixed)]
+        yield Page(blocks, place=converter.place)
+
+
+def _inherited(package: Package, part: str, kind: str = "slideLayout") -> Iterator[str]:
+    """The text that its layout and its master show. Their placeholders only prompt."""
+    for template in package.related(part, kind).values():
+        is_shown = package.xml(part).get("showMasterSp") not in ("0", "false")
+        for shape in package.xml(template).iter("{*}sp") if is_shown else ():
+            if shape.find(".//{*}ph") is None:
+                yield from filter(None, map(plain_text, shape.iter("{*}p")))
+        if is_shown and kind == "slideLayout":
+            yield from _inherited(package, template, "slideMaster")
+
+
+def _drop_hidden(slide: Any) -> None:
+    names = (name for name in slide.iter("{*}cNvPr") if name.get("hidden") in ("1", "true"))
+    remove(name.getparent().getparent() for name in names)
 
 
 def _mark(slide: Any) -> None:

@@ -27,11 +27,17 @@ def run(measure, usual_size):
     measure(size)
 
 
+def cpu_time():
+    """With that of finished children, which is where files are read."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 @contextmanager
 def timed(label, count=0):
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), cpu_time()
     yield
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    wall, cpu = time.perf_counter() - wall, cpu_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     each = f"; {count / wall:,.0f} a second, {1000 * cpu / count:.2f} ms each" if count > 1 else ""
     print(f"{label}: {cpu:.2f} s CPU, {wall:.2f} s wall, peak {peak} MB{each}", flush=True)

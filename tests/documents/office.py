@@ -245,12 +245,20 @@ def deck():
         frame(table([("Route", "Fare"), ("Skye", "12")]), 1, "") + frame(chart(), 8, ""),
         frame(picture("Gangway closes at noon"), 1, ""),
     ]
-    return flat("presentation", "".join(f"<draw:page>{slide}</draw:page>" for slide in slides))
+    layer = 'draw:layer="backgroundobjects"'
+    master = (
+        '<office:styles/><office:automatic-styles><style:page-layout style:name="wide"/>'
+        "</office:automatic-styles>"
+        '<office:master-styles><style:master-page style:name="M" style:page-layout-name="wide">'
+        f"{frame(box('Company use only'), 16, layer)}</style:master-page></office:master-styles>"
+    )
+    pages = (f'<draw:page draw:master-page-name="M">{slide}</draw:page>' for slide in slides)
+    return flat("presentation", "".join(pages), master)
 
 
-def save_all(folder):
+def save_all(folder, sources=None):
     """Each file's bytes, by its suffix."""
-    sources = {"a.fodt": contract(), "a.fods": workbook(), "a.fodp": deck()}
+    sources = sources or {"a.fodt": contract(), "a.fods": workbook(), "a.fodp": deck()}
     for name, xml in sources.items():
         (folder / name).write_text(f'<?xml version="1.0" encoding="UTF-8"?>{xml}')
     pdf = 'pdf:writer_pdf_Export:{"ExportNotes":true,"ExportFormFields":true}'

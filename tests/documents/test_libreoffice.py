@@ -17,7 +17,7 @@ IN_BOTH = [
 ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def files(tmp_path_factory):
     return save_all(tmp_path_factory.mktemp("libreoffice"))
 
@@ -66,6 +66,7 @@ def test_powerpoint(files):
     passages, _, warning = read(PPTX, files["pptx"])
     slides = dict(passages)
     assert all(words in slides["slide 1"] for words in ("Timetable", "In a group", "the tide"))
+    assert "Company use only" in slides["slide 1"]
     assert all(words in slides["slide 2"] for words in ("Skye | 12", "Autumn | 275"))
     assert (slides["slide 3"], warning) == ("Gangway closes at noon", "")
 

@@ -6,6 +6,7 @@ from importlib import import_module
 import docx
 import openpyxl
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -54,6 +55,7 @@ def field(code, data="", result=""):
 
 LIST = '<w:ddList><w:result w:val="1"/><w:listEntry w:val="A"/><w:listEntry w:val="B"/></w:ddList>'
 FRACTION = "<m:num><m:r><m:t>a</m:t></m:r></m:num><m:den><m:r><m:t>b</m:t></m:r></m:den>"
+RUBY = f"<w:rt>{run('かん')}</w:rt><w:rubyBase>{run('漢')}</w:rubyBase>"
 PARAGRAPHS = {
     "new": f"<w:ins>{run('new')}</w:ins><w:del><w:r><w:delText>old</w:delText></w:r></w:del>",
     "here": f"<w:moveFrom>{run('there')}</w:moveFrom><w:moveTo>{run('here')}</w:moveTo>",
@@ -65,6 +67,9 @@ PARAGRAPHS = {
     "10^6": run("10") + run("6", '<w:vertAlign w:val="superscript"/>'),
     "~~void~~": run("void", "<w:strike/>"),
     "E-7": "<w:r><w:t>E</w:t><w:noBreakHyphen/><w:t>7</w:t></w:r>",
+    "漢": f"<w:r><w:ruby>{RUBY}</w:ruby></w:r>",
+    "left right": run("left") + "<w:r><w:ptab/></w:r>" + run("right"),
+    "DRAFT": '<w:r><w:pict><textpath xmlns="urn:vml" string="DRAFT"/></w:pict></w:r>',
     "seen": run("seen") + run("unseen", "<w:vanish/>"),
 }
 
@@ -87,6 +92,46 @@ def test_word_keeps_its_numbering_and_each_kind_of_header():
 
 
 @pytest.mark.parametrize(
+    ("style", "pattern", "label"),
+    [
+        ("decimalZero", "%1.", "03."),
+        ("ordinal", "%1", "3rd"),
+        ("chineseCounting", "第%1条", "第三条"),
+        ("upperLetter", "Schedule %1", "Schedule C"),
+        ("decimalEnclosedCircle", "%1", "③"),
+        ("none", "Note:", "Note:"),
+        ("cardinalText", "Article %1", "Article 3"),
+    ],
+)
+def test_word_spells_a_number_in_its_style_or_says_that_it_did_not(style, pattern, label):
+    document = docx.Document()
+    level = f'<w:start w:val="3"/><w:numFmt w:val="{style}"/><w:lvlText w:val="{pattern}"/>'
+    document.part.numbering_part.element.extend(
+        parse_xml(
+            f'<w:x {WORD}><w:abstractNum w:abstractNumId="70"><w:lvl w:ilvl="0">{level}</w:lvl>'
+            '</w:abstractNum><w:num w:numId="70"><w:abstractNumId w:val="70"/></w:num></w:x>'
+        )
+    )
+    numbered = '<w:pPr><w:numPr><w:ilvl w:val="0"/><w:numId w:val="70"/></w:numPr></w:pPr>'
+    document.element.body.insert(0, parse_xml(f"<w:p {WORD}>{numbered}{run('Fees')}</w:p>"))
+    text, warning = read("word", saved(document))
+    assert (text, "as digits" in warning) == (f"{label} Fees", style == "cardinalText")
+
+
+def test_word_reads_rows_that_are_content_controls_and_not_what_a_style_hides():
+    def control(inside):
+        return f"<w:sdt><w:sdtPr/><w:sdtContent>{inside}</w:sdtContent></w:sdt>"
+
+    a, b, c, d = (f"<w:tc><w:p>{run(text)}</w:p></w:tc>" for text in "abcd")
+    rows = f"<w:tr>{a}{b}</w:tr>" + control(f"<w:tr>{c}{control(d)}</w:tr>")
+    document = docx.Document()
+    document.element.body.insert(0, parse_xml(f"<w:tbl {WORD}>{rows}</w:tbl>"))
+    document.styles.add_style("Secret", WD_STYLE_TYPE.CHARACTER).font.hidden = True
+    document.add_paragraph("Shown").add_run(" unseen", "Secret")
+    assert read("word", saved(document)) == ("a | b\nc | d\n\nShown", "")
+
+
+@pytest.mark.parametrize(
     ("content", "text"),
     [
         ("<meta charset=gb2312>設備".encode("gbk"), "設備"),
@@ -99,6 +144,8 @@ def test_word_keeps_its_numbering_and_each_kind_of_header():
         ("forêt".encode("cp1252"), "forêt"),
         (b"<div>" * 5000 + b"deep", "deep"),
         (b"<ol start=3><li>Notice</ol><p hidden>no<p style='display: none'>no", "3. Notice"),
+        (b"<ol type=a start=3><li><p>Notice<li value=5>Fees</ol>", "c. Notice\n\ne. Fees"),
+        (b"10<sup>6</sup> for <del>50</del> 40", "10^6 for ~~50~~ 40"),
         (b"Port <input value=Oban>", "Port Oban"),
         (b"<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<br>2<tr><td>3", "A | B\nx | 1 2\nx | 3"),
         (b"<table><tr><td><h1>Title</h1><td>Text</table>", "# Title\n\nText"),
@@ -166,6 +213,18 @@ def test_a_pdf_table_without_rules_keeps_its_columns_whichever_way_up(turned, sh
     writer.pages[0].add_transformation(turn)
     writer.pages[0].rotate(shown)
     assert read("pdf", saved(writer)) == ("Route | Deck | Fare\nSkye |  | 12\nMull | Top | 9", "")
+
+
+def test_a_pdf_table_without_rules_keeps_wrapped_cells_and_its_header_on_the_next_page():
+    first = grid(("Route", "Deck", "Fare"), ("Skye", "Top", "12"))
+    first += [(50, 672, "Mull"), (170, 672, "Top and"), (170, 658, "lower"), (290, 672, "9")]
+    first += [(50, 644, "Outer isles"), (50, 630, "Barra"), (170, 630, "Top"), (290, 630, "30")]
+    second = grid(*[(f"Isle {n}", "Top", "5") for n in range(3)])
+    assert read("pdf", drawn(first, second))[0].split("\n\n") == [
+        "Route | Deck | Fare\nSkye | Top | 12\nMull | Top and lower | 9\n"
+        "Outer isles\nBarra | Top | 30",
+        "Route | Deck | Fare\nIsle 0 | Top | 5\nIsle 1 | Top | 5\nIsle 2 | Top | 5",
+    ]
 
 
 def test_a_filled_in_pdf_has_its_values_beside_their_labels():

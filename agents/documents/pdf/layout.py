@@ -15,6 +15,7 @@ from typing import Any
 from agents.documents import tables
 from agents.documents.base import Block
 from agents.documents.pdf.marks import HYPHEN, Box, Marks, around
+from agents.documents.pdf.rows import runs
 
 MOST_RULES = 1500
 # How many times the usual height a heading of each level is, at least.
@@ -22,6 +23,7 @@ HEADINGS = (1.55, 1.3, 1.12)
 LONGEST_HEADING = 150
 # So many blocks may be a page's header, or its footer.
 MARGIN = 2
+EDGE = 0.07  # of a page's height, where they lie
 WORDS_IN_PROSE = 5
 
 _MARKER = re.compile(r"\W|\(?\w{1,3}[.)]")  # a list's bullet or number
@@ -40,9 +42,13 @@ class Layout:
     def __init__(self) -> None:
         self._heights: Counter[float] = Counter()
         self._open: tuple[Table, str] | None = None
+        self._body = Box(0, 0, 0, 0)
 
     def blocks(self, marks: Marks) -> list[Block]:
         self._heights.update(round(word.height, 1) for word in marks.words)
+        page = marks.box(marks.page.get_bbox())
+        edge = page.height * EDGE
+        self._body = Box(page.left, page.top + edge, page.right, page.bottom - edge)
         found: list[Block | Table] = []
         for piece in _around_tables(marks):
             found += [piece] if isinstance(piece, Table) else self._flow(_lines(piece))
@@ -64,26 +70,30 @@ class Layout:
         return blocks
 
     def _flow(self, lines: list[list[Box]]) -> Iterator[Block | Table]:
-        for is_split, group in groupby(map(_cells, lines), lambda cells: len(cells) > 1):
-            run = list(group)
-            if not is_split or len(run) < 3:
-                yield from self._paragraphs([_joined(cells) for cells in run])
+        text: list[Box] = []
+        for is_table, rows in runs(map(_cells, lines)):
+            if not is_table:
+                text += (_joined(line) for row in rows for line in row.lines)
                 continue
+            yield from self._paragraphs(text)
+            text, run = [], [row.cells for row in rows]
             columns = max(run, key=len)
             if _is_prose(run):
                 for at in range(len(columns)):
-                    own = [cell for cells in run for cell in cells if _column(cell, columns) == at]
-                    yield from self._paragraphs(own)
+                    pieces = (piece for row in rows for line in row.lines for piece in line)
+                    yield from self._paragraphs([p for p in pieces if _column(p, columns) == at])
             else:
                 yield Table([_row(cells, columns) for cells in run], columns[0].left)
+        yield from self._paragraphs(text)
 
     def _paragraphs(self, lines: list[Box]) -> Iterator[Block]:
         usual = max(self._heights, key=self._heights.__getitem__)
 
         def level_of(line: Box) -> int:
-            return next(
-                (n for n, least in enumerate(HEADINGS, 1) if line.height > usual * least), 0
-            )
+            ranks = (n for n, least in enumerate(HEADINGS, 1) if line.height > usual * least)
+            level = next(ranks, 0)
+            # A page's header or footer must not pass for a section's heading.
+            return level if level == 1 or self._body.holds(line) else 0
 
         for level, group in groupby(lines, level_of):
             run = list(group)

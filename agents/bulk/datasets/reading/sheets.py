@@ -15,6 +15,7 @@ from agents.bulk.datasets.reading.formats import Formats
 from agents.bulk.datasets.reading.workbook import Piece
 from agents.bulk.datasets.templating import find
 from agents.documents.package import Package
+from agents.documents.workbooks import mend_dates
 
 LINES_IN_PIECE = 200
 
@@ -22,6 +23,8 @@ LINES_IN_PIECE = 200
 class _Book:
     def __init__(self, content: bytes) -> None:
         self.package = Package(content, "workbook", "sheets", MAX_UNZIPPED_BYTES)
+        if mend_dates(self.package):
+            content = self.package.saved()
         self._values = CalamineWorkbook.from_filelike(BytesIO(content))
         sheets = [s for s in self._values.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         self.names = [sheet.name for sheet in sheets]
