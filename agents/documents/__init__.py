@@ -1,7 +1,10 @@
 """A document's text, for search, and for models and tools that cannot read the file itself."""
 
 import codecs
+import hashlib
 import mimetypes
+import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -24,8 +27,11 @@ READERS = {
     "text/html": ("html", "page"),
     "application/xhtml+xml": ("html", "page"),
 }
-# Someone is waiting for these.
+# For an attachment or a fetched file, since someone is waiting.
 QUICK_OCR_SECONDS = 30
+# A gateway client sends its files again with each turn, so the last few slow readings are kept.
+SLOW_SECONDS, MOST_KEPT_CHARACTERS = 5, 2_000_000
+_slow: deque[tuple[str, tuple[str, str]]] = deque(maxlen=8)
 
 # Python knows these only where the system has a list of types.
 _SUFFIXES = {".docx": DOCX, ".xlsx": XLSX, ".pptx": PPTX}
@@ -77,8 +83,14 @@ def extract_text(media_type: str, content: bytes) -> tuple[str, str]:
     reading = Reading(media_type, content, QUICK_OCR_SECONDS)
     if media_type not in READERS:
         return _decoded(content), ""
+    key, started = hashlib.sha256(content).hexdigest() + media_type, time.monotonic()
+    if known := dict(_slow.copy()).get(key):
+        return known
     pages = (f"[{page.place}]\n{page}" if page.place else str(page) for page in reading)
-    return "\n\n".join(filter(None, pages)), reading.warning
+    found = "\n\n".join(filter(None, pages)), reading.warning
+    if time.monotonic() - started > SLOW_SECONDS and len(found[0]) <= MOST_KEPT_CHARACTERS:
+        _slow.append((key, found))
+    return found
 
 
 def _decoded(content: bytes) -> str:

@@ -9,6 +9,7 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from agents import files
 from agents.models import StoredFile, Turn
+from tests.datasets.samples import workbook
 from tests.support.chat import WIRES, Talk, dialect, instance_on, talk_on
 from tests.support.live import make_agent
 from tests.support.provider import Answer
@@ -72,6 +73,17 @@ def test_a_pdf_goes_whole_or_as_its_text_with_a_verdict(api, provider, native):
 
     assert (b64(data) in sent, "ferry leaves" in sent) == (native, not native)
     assert [v["status"] for v in reply["degraded"]] == ([] if native else ["replaced"])
+
+
+def test_the_model_and_the_user_are_told_in_each_turn_what_a_files_text_lacks(api, provider):
+    provider.answer(CLAUDE.says("Ok", stream=False), CLAUDE.says("Ok", stream=False))
+    talk = talk_on(api, "anthropic", provider)
+    fares = workbook(Fares=[["Route", "Fare"], ["Skye", "=6*2"]])
+    for reply in talk.say(attachments=attach("a.xlsx", fares)), talk.say():
+        [verdict] = reply["degraded"]
+        assert verdict["key"] == "file-text/1" and "no saved result" in verdict["message"]
+    for sent in map(json.dumps, provider.bodies):
+        assert "Route | Fare" in sent and "no saved result" in sent
 
 
 def test_a_scanned_pdf_is_not_passed_off_as_text(api, provider):

@@ -1,6 +1,7 @@
 """What a reader sees is in the text, or the warning says that it is not."""
 
 import io
+from collections import deque
 from importlib import import_module
 
 import docx
@@ -227,6 +228,16 @@ def test_a_pdf_table_without_rules_keeps_wrapped_cells_and_its_header_on_the_nex
     ]
 
 
+def test_a_pdf_cell_that_nearly_touches_the_next_is_still_its_own():
+    rows = [
+        ("Route", "Deck", "Fare"),
+        ("Skye", "Top", "12"),
+        ("Isle of North Uist, east", "Low", "9"),
+    ]
+    cells = [(x + (x > 50) * 4, y, text) for x, y, text in grid(*rows)]
+    assert read("pdf", drawn(cells))[0] == "\n".join(map(" | ".join, rows))
+
+
 def test_a_filled_in_pdf_has_its_values_beside_their_labels():
     page = [(50, 700, "Name:"), (50, 650, "Insured"), (50, 600, "Port:"), (50, 550, "End")]
     writer = PdfWriter(clone_from=io.BytesIO(drawn([*page, (120, 600, "Oban")])))
@@ -269,6 +280,7 @@ def test_a_scan_is_read_by_ocr(options):
 
 def test_without_tesseract_scans_and_pictures_are_named(monkeypatch):
     monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("agents.documents._slow", deque())
     cause = "Scans and pictures were not read, since Tesseract (OCR) is not installed"
     assert extract_text(PDF, scanned(stamp="Received")) == ("Received", f"{cause}: page 1.")
     photograph("Noon").save(picture := io.BytesIO(), "PNG")
@@ -283,7 +295,16 @@ def test_ocr_stops_when_its_time_is_up():
     assert "after 0 seconds of OCR: page 1" in reading.warning
 
 
+def test_a_slow_reading_is_not_done_twice(monkeypatch):
+    monkeypatch.setattr("agents.documents.SLOW_SECONDS", 0)
+    monkeypatch.setattr("agents.documents._slow", deque(maxlen=1))
+    first = extract_text(PDF, content := pdf("ferry"))
+    monkeypatch.setattr("sys.executable", "false")
+    assert extract_text(PDF, content) == first == ("ferry", "")
+
+
 def test_a_reader_that_dies_fails_its_file_alone(monkeypatch):
+    monkeypatch.setattr("agents.documents._slow", deque())
     monkeypatch.setattr("sys.executable", "false")
     with pytest.raises(UnreadableDocument, match="is damaged, or takes over"):
         extract_text(PDF, pdf("ferry"))

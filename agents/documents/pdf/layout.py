@@ -71,7 +71,7 @@ class Layout:
 
     def _flow(self, lines: list[list[Box]]) -> Iterator[Block | Table]:
         text: list[Box] = []
-        for is_table, rows in runs(map(_cells, lines)):
+        for is_table, rows in runs(_parted(lines)):
             if not is_table:
                 text += (_joined(line) for row in rows for line in row.lines)
                 continue
@@ -181,7 +181,15 @@ def _lines(words: list[Box]) -> list[list[Box]]:
     return kept
 
 
-def _cells(line: list[Box]) -> list[Box]:
+def _parted(lines: list[list[Box]]) -> Iterator[list[Box]]:
+    """Each line's cells. In a tight row, the other rows tell where a column starts."""
+    parted = [_cells(line, set()) for line in lines]
+    starts = {round(cell.left, 1) for cells in parted for cell in cells[1:]}
+    for line, cells in zip(lines, parted, strict=True):
+        yield _cells(line, starts) if len(cells) > 1 else cells
+
+
+def _cells(line: list[Box], starts: set[float]) -> list[Box]:
     """A line's words, parted wherever a gap is far wider than a space."""
     cells = [[line[0]]]
     for before, word in pairwise(line):
@@ -189,7 +197,8 @@ def _cells(line: list[Box]) -> list[Box]:
         is_label = before.text.endswith(":") or (
             before is line[0] and _MARKER.fullmatch(before.text)
         )
-        if gap > word.height and not is_label:
+        widest_space = word.height * (0.3 if round(word.left, 1) in starts else 1)
+        if gap > widest_space and not is_label:
             cells.append([])
         cells[-1].append(word)
     return list(map(_joined, cells))
