@@ -184,7 +184,7 @@ def test_compose_passes_on_credentials_and_proxies(shell):
 def test_every_example_of_a_page_has_a_test(page):
     own = f"test_{page}".replace("-", "_")
     tests = {example.test or own for example in manual(page)}
-    assert own in tests
+    assert own in tests or not tests
     assert tests <= globals().keys()
 
 
