@@ -48,6 +48,19 @@ def llama_server(tmp_path_factory):
         yield server
 
 
+@pytest.fixture
+def llama_embedder(tmp_path):
+    """It refuses a text of over 64 tokens."""
+    folder, port = _models_for("llama-server"), _free_port()
+    command = [
+        *("llama-server", "--model", folder / f"{MODEL}.gguf", "--port", str(port)),
+        *("--host", "127.0.0.1", "--embeddings", "--pooling", "mean", "--ctx-size", "64"),
+        *("--batch-size", "64", "--ubatch-size", "64", "--parallel", "1", "--threads", "1"),
+    ]
+    with _serving(command, port, "/health", tmp_path, {}) as server:
+        yield server
+
+
 def _models_for(program):
     if not (folder := os.environ.get("TURING_TEST_MODELS")):
         pytest.skip("TURING_TEST_MODELS does not name the folder that .ci/models filled")

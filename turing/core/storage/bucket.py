@@ -38,6 +38,10 @@ IN_MEMORY_BYTES = 4 * 2**20
 class BucketStorage(S3Storage):
     """Raises `Unavailable` for any failure. A file that has yet to move is read from `folder`."""
 
+    # `S3Storage` sets these from its options.
+    bucket_name: str
+    location: str
+
     def __init__(
         self, folder: str, seconds: float = WAIT_SECONDS, attempts: int = 2, **options: Any
     ) -> None:
@@ -75,7 +79,7 @@ class BucketStorage(S3Storage):
 
     def download(self, name: str) -> "File[bytes]":
         """The bucket's own copy, read whole, so that nothing can fail later."""
-        copy = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=settings.DATA_DIR)  # noqa: SIM115
+        copy = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(settings.DATA_DIR))  # noqa: SIM115
         with self._asking():
             shutil.copyfileobj(self._object(name).get()["Body"], copy, 2**20)
         file = File(copy, name)
