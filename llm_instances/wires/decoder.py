@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Protocol
@@ -29,6 +30,9 @@ class Observer(Protocol):
 
     def text(self, payloads: list[bytes]) -> None:
         """Handle a run of payloads that only added text."""
+
+    def arguments(self, payloads: list[bytes], added: str) -> None:
+        """Handle a run of payloads that only added to one call's arguments."""
 
 
 class Decoder(ABC):
@@ -82,7 +86,7 @@ class Decoder(ABC):
                 if self._mid_text and (taken := self._read_text(payloads, position, tap)):
                     position += taken
                     continue
-                payload, length = payloads[position], self.text_length
+                payload, length, told = payloads[position], self.text_length, len(self.events)
                 position += 1
                 if payload == b"[DONE]":
                     continue
@@ -91,8 +95,17 @@ class Decoder(ABC):
                 else:
                     handle(decode_json(payload))
                 self._mid_text = self.text_length > length and not self.reply.finish
+                if position < len(payloads) and self._is_mid_call(told):
+                    position += self._read_arguments(payloads, position, tap)
         except MALFORMED as error:
             raise self._unreadable(error) from error
+
+    def only_arguments(self, payload: bytes) -> str:
+        """As `only_text`, for the arguments of the call that the last payload added to."""
+        raise ValueError
+
+    def more_arguments(self, text: str) -> None:
+        raise NotImplementedError
 
     def read_end(self) -> None:
         try:
@@ -200,6 +213,21 @@ class Decoder(ABC):
             self.more_text("".join(pieces))
             if tap:
                 tap.text(payloads[start : start + len(pieces)])
+        return len(pieces)
+
+    def _is_mid_call(self, told: int) -> bool:
+        """Whether all that came after so many events is a piece of a call's arguments."""
+        return len(self.events) == told + 1 and type(self.events[-1]) is ArgumentsDelta
+
+    def _read_arguments(self, payloads: list[bytes], start: int, tap: Observer | None) -> int:
+        pieces, only_arguments = [], self.only_arguments
+        with suppress(ValueError):
+            for position in range(start, len(payloads)):
+                pieces.append(only_arguments(payloads[position]))
+        if pieces:
+            self.more_arguments(added := "".join(pieces))
+            if tap:
+                tap.arguments(payloads[start : start + len(pieces)], added)
         return len(pieces)
 
     def _end_run(self, next_kind: type[Text] | type[Reasoning] | None = None) -> None:

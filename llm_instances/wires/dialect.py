@@ -165,6 +165,10 @@ class Relay(ABC):
         """The frames of a run of events that only add text."""
         return self.text_head + (b"\n\n" + self.text_head).join(payloads) + b"\n\n"
 
+    def arguments(self, payloads: list[bytes], added: str) -> bytes:
+        """The frames of a run of events that only add this to one call's arguments."""
+        return self.text(payloads)
+
     def end(self) -> bytes:
         return b""
 

@@ -173,3 +173,21 @@ def test_azures_opening_chunk_joins_the_next():
     first = {"id": "", "object": "", "created": 0, "model": "", "choices": [], "filtered": [1]}
     heard = read(relayed(sse(first, chunk({"content": "Hi"}, "stop")).data), stream=True)
     assert (heard.text, heard.completion["filtered"]) == ("Hi", [1])
+
+
+@pytest.mark.parametrize("index", [0, 3])
+def test_a_run_of_arguments_is_relayed_as_it_came_unless_its_index_needs_repair(index):
+    def piece(arguments, **more):
+        return {"index": index, "function": {"arguments": arguments}} | more
+
+    opening = piece("", id="call_1", type="function")
+    opening["function"]["name"] = "write"
+    events = [chunk({"tool_calls": [p]}) for p in (opening, piece('{"a"'), piece(": 1}"))]
+    first, *run = (json.dumps(event).encode() for event in events)
+    relay, last = DIALECT.relay(BODY), chunk({}, "tool_calls")
+
+    frames = [relay.frame(first, events[0]), relay.arguments(run, '{"a": 1}')]
+    frames += relay.frame(json.dumps(last).encode(), last), relay.end()
+
+    assert read(b"".join(frames), stream=True).calls == [("write", {"a": 1})]
+    assert (frames[1] == b"data: %b\n\ndata: %b\n\n" % tuple(run)) == (index == 0)

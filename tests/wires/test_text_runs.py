@@ -1,4 +1,4 @@
-"""A run of text deltas that is read as one gives what the deltas give one by one."""
+"""A run of deltas that is read as one gives what the deltas give one by one."""
 
 import json
 from contextlib import suppress
@@ -26,6 +26,7 @@ def heard(wire, answer, *, in_runs):
     decoder = decoder_for(wire)
     if not in_runs:
         decoder.only_text = partial(Decoder.only_text, decoder)
+        decoder.only_arguments = partial(Decoder.only_arguments, decoder)
     from_aws = answer.content_type.endswith("amazon.eventstream")
     framing = EventStream() if from_aws else wires()[wire].framing()
     with suppress(ProviderError):
@@ -39,6 +40,15 @@ def test_every_wire_reads_a_long_text_in_a_few_steps(wire):
     decoder = heard(wire, dialect(wire).says("né🙂 " * 200, stream=True), in_runs=True)
     assert decoder.result().message.text == "né🙂 " * 200
     assert decoder.reply.finish and len(decoder.drain()) <= 2
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_every_wire_reads_long_arguments_in_a_few_steps(wire):
+    given = [{"text": "né🙂 " * 200}, {"text": "}{ " * 200}]
+    calls = [(f"call_{n}", "write", arguments) for n, arguments in enumerate(given)]
+    decoder = heard(wire, dialect(wire).calls(*calls, stream=True), in_runs=True)
+    assert [call.arguments for call in decoder.result().message.calls] == given
+    assert len(decoder.drain()) <= 6
 
 
 @pytest.mark.parametrize("exchange", each(e for e in ANSWERS if e.streamed))

@@ -86,6 +86,9 @@ class Passthrough(ModelCall):
             self.incoming.fail = self.writer.fail
         self.decoder.read(payloads, whole=whole, tap=None if self.writer else self)
 
+    def arguments(self, payloads: list[bytes], added: str) -> None:
+        self.frames.append(self.relay.arguments(payloads, added))
+
     def event(self, payload: bytes, event: Json, read: Callable[[Json], None]) -> None:
         frame = (self.relay.frame if self.outgoing.stream else self.relay.whole)(payload, event)
         read(event)  # raises for an error, which is then told in our words, without secrets

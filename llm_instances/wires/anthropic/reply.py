@@ -53,7 +53,18 @@ class _MessagesText(Struct, gc=False):
     delta: Delta
 
 
+class _MessagesArguments(Struct, gc=False):
+    class Delta(Struct, gc=False):
+        type: Literal["input_json_delta"]
+        partial_json: str
+
+    type: Literal["content_block_delta"]
+    index: int
+    delta: Delta
+
+
 _text_delta = json.Decoder(_MessagesText).decode
+_arguments_delta = json.Decoder(_MessagesArguments).decode
 
 
 class MessagesDecoder(Decoder):
@@ -100,6 +111,15 @@ class MessagesDecoder(Decoder):
 
     def more_text(self, text: str) -> None:
         self.add_delta(self.open[self.current], {"type": "text_delta", "text": text})
+
+    def only_arguments(self, payload: bytes) -> str:
+        event = _arguments_delta(payload)
+        if event.index != self.current:
+            raise ValueError
+        return event.delta.partial_json
+
+    def more_arguments(self, text: str) -> None:
+        self.add_delta(self.open[self.current], {"type": "input_json_delta", "partial_json": text})
 
     def on_body(self, body: Json) -> None:
         if body.get("error"):

@@ -46,7 +46,22 @@ class _ConverseText(Struct, gc=False, rename="camel"):
     content_block_delta: Event
 
 
+class _ConverseArguments(Struct, gc=False, rename="camel"):
+    class Event(Struct, gc=False, rename="camel"):
+        class Delta(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
+            class ToolUse(Struct, gc=False):
+                input: str
+
+            tool_use: ToolUse
+
+        content_block_index: int
+        delta: Delta
+
+    content_block_delta: Event
+
+
 _text_delta = json.Decoder(_ConverseText).decode
+_arguments_delta = json.Decoder(_ConverseArguments).decode
 
 
 class ConverseDecoder(Decoder):
@@ -85,6 +100,15 @@ class ConverseDecoder(Decoder):
 
     def more_text(self, text: str) -> None:
         self.add_delta(self.block(self.current), {"text": text})
+
+    def only_arguments(self, payload: bytes) -> str:
+        event = _arguments_delta(payload).content_block_delta
+        if event.content_block_index != self.current:
+            raise ValueError
+        return event.delta.tool_use.input
+
+    def more_arguments(self, text: str) -> None:
+        self.add_delta(self.block(self.current), {"toolUse": {"input": text}})
 
     def on_body(self, body: Json) -> None:
         if "output" not in body:

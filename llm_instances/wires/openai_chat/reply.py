@@ -1,6 +1,6 @@
 """Read a Chat Completions reply. A whole message is read as one large delta."""
 
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -31,32 +31,53 @@ _KNOWN = frozenset(
 )
 
 
-class _ChatText(Struct, gc=False):
-    class Choice(Struct, gc=False):
-        class Delta(Struct, gc=False, forbid_unknown_fields=True):
-            content: str
-            reasoning_content: None = None
+Delta = TypeVar("Delta")
 
-        delta: Delta
-        finish_reason: None = None
-        logprobs: None = None
-        error: None = None
+
+class _PlainChoice(Struct, Generic[Delta], gc=False):
+    delta: Delta
+    finish_reason: None = None
+    logprobs: None = None
+    error: None = None
+
+
+class _PlainChunk(Struct, Generic[Delta], gc=False):
+    """A chunk that has one delta and says nothing else."""
 
     object: Literal["chat.completion.chunk"]
-    choices: tuple[Choice]
+    choices: tuple[_PlainChoice[Delta]]
     usage: None = None
     error: None = None
     citations: None = None
     search_results: None = None
 
 
-_text_chunk = json.Decoder(_ChatText).decode
+class _Text(Struct, gc=False, forbid_unknown_fields=True):
+    content: str
+    reasoning_content: None = None
+
+
+class _Arguments(Struct, gc=False, forbid_unknown_fields=True):
+    class Piece(Struct, gc=False, forbid_unknown_fields=True):
+        class Function(Struct, gc=False, forbid_unknown_fields=True):
+            arguments: str
+
+        index: int
+        function: Function
+
+    tool_calls: tuple[Piece]
+    content: None = None
+
+
+_text_chunk = json.Decoder(_PlainChunk[_Text]).decode
+_arguments_chunk = json.Decoder(_PlainChunk[_Arguments]).decode
 
 
 class ChatDecoder(MarkedTextDecoder):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.joiner = CallJoiner(self.call_id)
+        self.current: object = None  # the index of the call that arguments last went to
         self.thoughts = ReasoningBuffer()
         self.sources: list[Source] = []
         self.finish_reason = ""
@@ -70,6 +91,15 @@ class ChatDecoder(MarkedTextDecoder):
         if self.request.choices > 1:
             raise ValueError
         return _text_chunk(payload).choices[0].delta.content
+
+    def only_arguments(self, payload: bytes) -> str:
+        [piece] = _arguments_chunk(payload).choices[0].delta.tool_calls
+        if piece.index != self.current or self.request.choices > 1:
+            raise ValueError
+        return piece.function.arguments
+
+    def more_arguments(self, text: str) -> None:
+        self._call_piece({"index": self.current, "function": {"arguments": text}}, whole=False)
 
     def on_body(self, body: Json) -> None:
         self._read(body, whole=True)
@@ -185,6 +215,7 @@ class ChatDecoder(MarkedTextDecoder):
 
     def _call_piece(self, piece: Json, whole: bool) -> None:
         call, _ = self.joiner.add(piece, whole=whole)
+        self.current = piece.get("index")
         # No client can be told of a call before its name has come.
         if call.name and not whole and (arguments := "".join(call.pieces[call.sent :])):
             call.sent = len(call.pieces)

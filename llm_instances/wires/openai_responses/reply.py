@@ -32,7 +32,15 @@ class _ResponsesText(Struct, gc=False):
     logprobs: tuple[()] | None = None
 
 
+class _ResponsesArguments(Struct, gc=False):
+    type: Literal["response.function_call_arguments.delta"]
+    delta: str
+    output_index: int
+    sequence_number: int | None = None
+
+
 _text_delta = json.Decoder(_ResponsesText).decode
+_arguments_delta = json.Decoder(_ResponsesArguments).decode
 
 
 class ResponsesDecoder(Decoder):
@@ -46,6 +54,7 @@ class ResponsesDecoder(Decoder):
         self.items: dict[int, Json] = {}  # the finished ones, by their place in the output
         self.places: dict[str, int] = {}
         self.streaming_calls: dict[int, tuple[str, str]] = {}
+        self.current = -1  # the place of the call that arguments last went to
         # Calls that may have been cut off; only the reply's ending tells.
         self.maybe_cut: dict[int, ToolCall] = {}
         # How much of the text and of the logprobs belongs to finished messages.
@@ -66,8 +75,8 @@ class ResponsesDecoder(Decoder):
                 if logprobs := event.get("logprobs"):
                     self.reply.logprobs += logprobs
             case "response.function_call_arguments.delta":
-                if call := self.streaming_calls.get(self.place(event, event.get("item_id"))):
-                    self.events.append(ArgumentsDelta(*call, string(event["delta"])))
+                self.current = self.place(event, event.get("item_id"))
+                self.more_arguments(string(event["delta"]))
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                 self.reasoning_streamed = True
                 self.add_reasoning(event["delta"], (len(self.items), event.get("summary_index")))
@@ -95,6 +104,17 @@ class ResponsesDecoder(Decoder):
         event = _text_delta(payload)
         self.sequence_number = event.sequence_number
         return event.delta
+
+    def only_arguments(self, payload: bytes) -> str:
+        event = _arguments_delta(payload)
+        if event.output_index != self.current or self.resumed_after is not None:
+            raise ValueError
+        self.sequence_number = event.sequence_number
+        return event.delta
+
+    def more_arguments(self, text: str) -> None:
+        if call := self.streaming_calls.get(self.current):
+            self.events.append(ArgumentsDelta(*call, text))
 
     def on_body(self, body: Json) -> None:
         if not body.get("error") and "output" not in body:

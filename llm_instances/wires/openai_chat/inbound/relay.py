@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import msgspec
+
 from capabilities.messages import Json, Message
 from llm_instances.wires.dialect import Relay, encode
 from llm_instances.wires.fields import without
@@ -83,6 +85,13 @@ class ChatRelay(Relay):
         if b"\n" in payload or b"\r" in payload:
             return frames.frame(event)
         return b"data: %b\n\n" % payload
+
+    def arguments(self, payloads: list[bytes], added: str) -> bytes:
+        # The run is repaired as one chunk. If that changes nothing, it goes as it came.
+        whole = msgspec.json.decode(payloads[-1])
+        whole["choices"][0]["delta"]["tool_calls"][0]["function"]["arguments"] = added
+        repaired = self.frame(encode(whole), whole)
+        return self.text(payloads) if repaired == frames.frame(whole) else repaired
 
     def end(self) -> bytes:
         return frames.DONE

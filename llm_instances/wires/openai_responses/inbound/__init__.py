@@ -71,9 +71,15 @@ class ResponsesRelay(Relay):
         return with_required_fields(response, self.body) | self.outcome.stated()
 
     def text(self, payloads: list[bytes]) -> bytes:
+        return self.run(self.text_head, payloads)
+
+    def arguments(self, payloads: list[bytes], added: str) -> bytes:
+        return self.run(b"event: response.function_call_arguments.delta\ndata: ", payloads)
+
+    def run(self, head: bytes, payloads: list[bytes]) -> bytes:
         if isinstance(self.last, int):
             self.last += len(payloads)
-        return super().text(payloads)
+        return head + (b"\n\n" + head).join(payloads) + b"\n\n"
 
     def as_seen(self, message: Message) -> Message:
         # The decoder passes over freeform calls, which no agent makes.
