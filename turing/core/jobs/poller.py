@@ -11,6 +11,7 @@ from turing.core.jobs.queue import due
 from turing.core.jobs.run import Run
 from turing.core.jobs.runner import claim, perform, release
 from turing.core.jobs.sweeper import sweep
+from turing.core.models import Job
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ class Poller:
                 if time.monotonic() >= next_sweep:
                     next_sweep = time.monotonic() + settings.JOB_SWEEP_SECONDS
                     sweep()
-                self._fill_slots()
+                if _any_queued():
+                    self._fill_slots()
             except Error as error:
                 logger.warning("Jobs are waiting for the database: %s", error)
                 connection.close()
@@ -67,3 +69,12 @@ class Poller:
         for run, thread in running.items():
             thread.join(max(0, deadline - time.monotonic()))
             release(run)
+
+
+def _any_queued() -> bool:
+    """Most polls find nothing, and the ORM would take several times as long to say so."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM core_job WHERE status = %s LIMIT 1", [Job.Status.QUEUED.value]
+        )
+        return cursor.fetchone() is not None

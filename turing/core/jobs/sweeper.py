@@ -46,12 +46,17 @@ def _expire_leases() -> None:
 
 def _start_scheduled() -> None:
     now = timezone.now().timestamp()
-    for kind in kinds().values():
-        if kind.only_if and not kind.only_if():
+    by_key = {
+        f"{kind.name}@{now - now % kind.every.total_seconds():.0f}": kind
+        for kind in kinds().values()
+        if kind.every
+    }
+    started = set(Job.objects.filter(key__in=by_key).order_by().values_list("key", flat=True))
+    for key, kind in by_key.items():
+        if key in started or (kind.only_if and not kind.only_if()):
             continue
-        if kind.every and not Job.objects.filter(kind=kind.name, finished_at=None).exists():
-            period = kind.every.total_seconds()
-            enqueue(kind.name, key=f"{kind.name}@{now // period * period:.0f}")
+        if not Job.objects.filter(kind=kind.name, finished_at=None).exists():
+            enqueue(kind.name, key=key)
 
 
 def _dispatch_again() -> None:
