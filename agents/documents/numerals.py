@@ -25,14 +25,18 @@ def _small(style: str, number: int) -> str | None:
             rounds, at = divmod(number - 1, len(letters))
             return letters[at] * (rounds + 1)
         case "lower_roman" | "upper_roman":
-            label = ""
-            for letters, worth in _ROMAN.items():
-                times, number = divmod(number, worth)
-                label += letters * times
-            return label
+            return _roman(number)
         case "decimalenclosedcircle" | "decimalenclosedcirclechinese" if number <= 20:
             return chr(ord("①") + number - 1)
         case _ if style.endswith(("counting", "countingthousand")) and number < 100:
             if style.startswith(("chinese", "japanese", "taiwanese")):
-                return _HAN[tens] * (tens > 1) + "十" * (tens > 0) + _HAN[ones]
+                return f"{_HAN[tens] * (tens > 1)}{'十' * (tens > 0)}{_HAN[ones]}"
     return None
+
+
+def _roman(number: int) -> str:
+    label = ""
+    for letters, worth in _ROMAN.items():
+        times, number = divmod(number, worth)
+        label += letters * times
+    return label

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
+from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -39,7 +40,8 @@ class _Book:
             )
         sheet = self._values.get_sheet_by_name(name, load_merged_cells=False)
         if sheet.end:
-            for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+            rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+            for number, row in enumerate(rows, 1):
                 margin = [""] * (sheet.end[1] + 1 - len(row))  # it starts at the first value
                 yield number, list(map(shown, margin + row, formats.of_row(number)))
 
