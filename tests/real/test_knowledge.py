@@ -3,10 +3,9 @@
 from llm_instances.usage.models import UsageRecord
 from tests.knowledge.conftest import Base
 from tests.support.live import make_instance
-from tests.support.model_servers import llama_embedder  # noqa: F401
 
 
-def test_a_passage_is_fitted_to_what_the_server_takes(api, llama_embedder):  # noqa: F811
+def test_a_passage_is_fitted_to_what_the_server_takes(api, llama_embedder):
     instance = make_instance("openai-compatible", llama_embedder.url, model_name="smollm2")
     base = Base(api, embeddingInstanceId=str(instance.pk))
     text = " ".join(f"Ferry {number} leaves at {number}:15." for number in range(10, 40))

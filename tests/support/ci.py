@@ -4,7 +4,14 @@ import os
 
 import pytest
 
-HEAVY_FIXTURES = {"_chromium", "chromium", "ollama_server", "llama_server", "turing"}
+HEAVY_FIXTURES = {
+    "_chromium",
+    "chromium",
+    "ollama_server",
+    "llama_embedder",
+    "llama_server",
+    "turing",
+}
 
 
 @pytest.hookimpl(wrapper=True)
