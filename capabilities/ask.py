@@ -31,6 +31,7 @@ class Sampling:
     top_p: float | None = None
     max_output_tokens: int | None = None
     stop: tuple[str, ...] = ()
+    enforced_stop: tuple[str, ...] = ()  # in a Plan: those that Turing itself ends a reply at
     thinking_budget: int | None = None  # the most tokens that a reasoning effort may stand for
 
 

@@ -21,6 +21,7 @@ class Provider(StrEnum):
     OPENAI = "OPENAI"
     ANTHROPIC = "ANTHROPIC"
     GEMINI = "GEMINI"
+    BEDROCK = "BEDROCK"
     TURING = "TURING"
     ANY = "ANY"
 
@@ -126,6 +127,8 @@ class Capability:
     executor_fix: str = ""
     # Keys whose veto stops this one too.
     implies: tuple[str, ...] = ()
+    # A setting that, once the instance's open row has it, makes this option fire unasked.
+    imposed_by: str = ""
     triggers: Triggers = field(default_factory=Triggers)
 
     @property
@@ -140,11 +143,11 @@ class Capability:
 
     def fits(self, target: Target) -> bool:
         """Whether the target's matrix has a row for it."""
-        return (
-            self.kind is not Kind.PLATFORM
-            and self.provider in (Provider.ANY, Provider.TURING, target.family.upper())
-            and self.key not in target.lacks
-        )
+        if self.kind is Kind.PLATFORM or self.key in target.lacks:
+            return False
+        if self.provider is Provider.ANY:
+            return not self.wires or target.wire in self.wires
+        return self.provider in (Provider.TURING, target.family.upper(), target.host.upper())
 
     @property
     def full_name(self) -> str:

@@ -72,6 +72,7 @@ class File(Record, tag="file"):
     id: str = ""  # set once Turing has stored it
     warning: str = ""  # what `text` lacks
     upload_id: str = ""  # in place of all else: a copy that the provider's code can open
+    detail: str = ""  # how closely an image is looked at: "low", "high" or "original"
 
     @property
     def is_image(self) -> bool:
@@ -174,3 +175,5 @@ class ToolSpec(Struct, frozen=True, omit_defaults=True):
     description: str
     parameters: Json
     deferred: bool = False  # left for the provider's tool search to find, if that fires
+    strict: bool = False  # whether the model is held to `parameters`
+    output_schema: Json | None = None

@@ -8,6 +8,7 @@ from capabilities.registry import registry
 _MAKERS = {
     Provider.ANTHROPIC: "Anthropic",
     Provider.GEMINI: "Gemini",
+    Provider.BEDROCK: "Bedrock",
     Provider.OPENAI: "OpenAI",
     Provider.TURING: "Turing",
 }

@@ -10,6 +10,7 @@ from capabilities.ask import AUTO, Sampling, ToolChoice
 from capabilities.descriptor import Fragment, merge
 from capabilities.losses import LossLog
 from capabilities.messages import Json, Message, ToolSpec
+from capabilities.parameters import Given
 from capabilities.registry import registry
 from capabilities.target import Target
 from capabilities.verdicts import Status, Verdict
@@ -98,6 +99,7 @@ class Request:
     user: str = ""
     cache_key: str = ""
     labels: Json = field(default_factory=dict)  # to find it by, if the provider stores it
+    parameters: Mapping[str, Given] = field(default_factory=dict)  # a gateway client's
     # For estimates: the size of a prompt that passes through without becoming `messages`.
     unread_bytes: int = 0
     # And the tokens of the history that the provider holds for it. None if they are not known.

@@ -44,6 +44,7 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
     temperature_with_top_p: bool = True
     stop_sequences: bool = True
     tools_while_reasoning: bool = True
+    parameters: frozenset[str] = frozenset()  # the keys in `capabilities.parameters` that it takes
     # Whether its prompt ends with <think>, so that a reply holds only the closing tag.
     starts_thinking: Literal["always", "maybe", "never"] = "maybe"
 
@@ -69,6 +70,8 @@ class Abilities(Struct, frozen=True, rename="camel", forbid_unknown_fields=True)
 
     vision: bool = True
     pdf: bool = False
+    audio: bool = False
+    video: bool = False
     file_urls: bool = True
     image_types: frozenset[str] = frozenset()  # empty: images are sent as they come
     animated_images: bool = True
@@ -129,6 +132,7 @@ class Target:
     vendor: str  # its label, for sentences
     wire: str
     family: str  # whose native capabilities it speaks: "openai", "anthropic", "gemini", …
+    host: str = ""  # its vendor's id, for capabilities that go with a host and not a family
     defines_wire: bool = False  # whether the protocol is this host's own
     origin: str = ""  # who may be sent this provider's opaque state
     lacks: frozenset[str] = frozenset()  # the family's keys that this host does not offer

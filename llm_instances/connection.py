@@ -75,6 +75,7 @@ class Connection:
             vendor=vendor.label,
             wire=endpoint.wire.id,
             family=vendor.family(endpoint),
+            host=vendor.id,
             defines_wire=vendor.defines_wires,
             origin=f"{vendor.id} {endpoint.wire.id} {urlsplit(self.base_url).netloc}",
             lacks=frozenset(

@@ -135,6 +135,8 @@ def _converse(effort: str, context: BuildContext) -> Json:
         fields = _claude(effort, context)
     elif effort == "none":
         return {}
+    elif context.abilities.tool_versions.get(REASONING_EFFORT.key) == "outputConfig":
+        return {"outputConfig": {"effort": effort}}
     else:
         fields = {"reasoningConfig": {"type": "enabled", "maxReasoningEffort": effort}}
     return {"additionalModelRequestFields": fields}
@@ -178,6 +180,7 @@ REASONING_EFFORT = Capability(
             "additionalModelRequestFields.thinking",
             "additionalModelRequestFields.output_config.effort",
             "additionalModelRequestFields.reasoningConfig",
+            "outputConfig.effort",
         )
     ),
 )

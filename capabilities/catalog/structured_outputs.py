@@ -25,6 +25,8 @@ from capabilities.strict_schemas import (
 )
 from capabilities.verdicts import Obstacle, Reason, conflict
 
+ANY_OBJECT = {"type": "object"}  # what JSON mode asks for
+
 
 def _with_schema(spell: Callable[[Json], Json]) -> Callable[[BuildContext], Fragment]:
     def build(context: BuildContext) -> Fragment:
@@ -69,14 +71,14 @@ def _openai_format(config: Json) -> Json:
     }
 
 
-def _claude_schema(config: Json) -> Json:
-    if is_recursive(config["schema"]):
+def claude_schema(wanted: Json, *, drop_bounds: bool = True) -> Json:
+    if is_recursive(wanted):
         raise Obstacle(
             Reason.MODEL_UNSUPPORTED,
             "Claude refuses a schema that refers to itself.",
             "Unroll the recursion to a fixed depth.",
         )
-    return forbid_extras(rewrite(config["schema"], _for_claude), drop_bounds=True)
+    return forbid_extras(rewrite(wanted, _for_claude), drop_bounds=drop_bounds)
 
 
 def _for_claude(node: Json) -> Json:
@@ -98,10 +100,15 @@ def _for_claude(node: Json) -> Json:
 def _converse(config: Json) -> Json:
     definition = {
         "name": config["name"],
-        "schema": msgspec.json.encode(_claude_schema(config)).decode(),
+        "schema": msgspec.json.encode(claude_schema(config["schema"])).decode(),
     }
     text_format = {"type": "json_schema", "structure": {"jsonSchema": definition}}
     return {"outputConfig": {"textFormat": text_format}}
+
+
+def _gemini(config: Json) -> Json:
+    shape = {} if config["schema"] == ANY_OBJECT else {"responseJsonSchema": config["schema"]}
+    return {"generationConfig": {"responseMimeType": "application/json", **shape}}
 
 
 def _gives_way(context: ConflictContext) -> None:
@@ -136,20 +143,17 @@ STRUCTURED_OUTPUTS = Capability(
         "anthropic": _with_schema(
             lambda config: {
                 "output_config": {
-                    "format": {"type": "json_schema", "schema": _claude_schema(config)}
+                    "format": {"type": "json_schema", "schema": claude_schema(config["schema"])}
                 }
             }
         ),
         "bedrock-converse": _with_schema(_converse),
-        "gemini": _with_schema(
+        "gemini": _with_schema(_gemini),
+        "ollama": _with_schema(
             lambda config: {
-                "generationConfig": {
-                    "responseMimeType": "application/json",
-                    "responseJsonSchema": config["schema"],
-                }
+                "format": "json" if config["schema"] == ANY_OBJECT else config["schema"]
             }
         ),
-        "ollama": _with_schema(lambda config: {"format": config["schema"]}),
     },
     gives_way=_gives_way,
     triggers=Triggers(

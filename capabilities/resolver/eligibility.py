@@ -44,10 +44,13 @@ def _wanted(ask: Ask, target: Target) -> Iterator[tuple[str, Kind, Any]]:
         )
     for key in dict.fromkeys(picks):
         yield key, Kind.TOOL, True
+    options = {key: value for key, value in ask.options.items() if not switched_off(value)}
+    for key, gate in target.gates.items():
+        if gate.enabled and (option := find(key)) and gate.config.get(option.imposed_by):
+            options.setdefault(key, True)
     # Sorted, so that the order in which options were saved never changes the request.
-    for key in sorted(ask.options.keys() - set(picks)):
-        if not switched_off(ask.options[key]):
-            yield key, Kind.REQUEST_OPTION, ask.options[key]
+    for key in sorted(options.keys() - set(picks)):
+        yield key, Kind.REQUEST_OPTION, options[key]
 
 
 def _lookup(key: str, kind: Kind) -> Capability:

@@ -4,11 +4,17 @@ from dataclasses import replace
 
 from capabilities.ask import Sampling
 from capabilities.resolver.selection import Selection
+from capabilities.target import Abilities
 from capabilities.verdicts import Obstacle, Reason, conflict
+
+STOP = "stop-sequences"
+# Of the stop sequences that Turing itself looks for: their number, and their length.
+MOST_STOPS, LONGEST_STOP = 64, 256
 
 
 def fit_sampling(selection: Selection, sampling: Sampling) -> Sampling:
     """Bring each value that is to be sent within its range."""
+    sampling = _fit_stop(selection, sampling)
     if selection.is_untouched:
         return sampling
     model, abilities = selection.target.model, selection.target.abilities
@@ -23,8 +29,7 @@ def fit_sampling(selection: Selection, sampling: Sampling) -> Sampling:
         message = f"{model} takes no output limit under {least} tokens, so that is the limit."
         _adjust(selection, "max-output-tokens", message, f"Raise the output limit to {least}.")
         cap = least
-    stop = _stop_sequences(selection, sampling.stop)
-    return replace(sampling, temperature=temperature, top_p=top_p, max_output_tokens=cap, stop=stop)
+    return replace(sampling, temperature=temperature, top_p=top_p, max_output_tokens=cap)
 
 
 def withhold_excess_tools(selection: Selection, deferred: frozenset[str]) -> frozenset[str]:
@@ -66,11 +71,35 @@ def _within(
     return nearest
 
 
-def _stop_sequences(selection: Selection, asked: tuple[str, ...]) -> tuple[str, ...]:
-    abilities = selection.target.abilities
+def _fit_stop(selection: Selection, sampling: Sampling) -> Sampling:
+    """Send the stop sequences that the model takes, and leave the others to Turing."""
+    target = selection.target
+    if not sampling.stop or (selection.is_untouched and target.abilities.stop_sequences):
+        return sampling
+    asked = tuple(filter(None, dict.fromkeys(sampling.stop)))  # a repeat or "" stops nothing
+    sent, rule = _stops_taken(asked, target.abilities)
+    taken = set(sent)
+    if not (rest := tuple(stop for stop in asked if stop not in taken)):
+        return replace(sampling, stop=sent)
+    said, fix = f"Of stop sequences, {target.model} takes {rule}", "Change them to suit."
+    if selection.ask.verbatim or len(rest) > MOST_STOPS or max(map(len, rest)) > LONGEST_STOP:
+        message = f"{said}, so the reply may run past those that are left out."
+        if sent:
+            _adjust(selection, STOP, message, fix)
+        else:
+            selection.drop(STOP, Obstacle(Reason.MODEL_UNSUPPORTED, message, fix))
+        return replace(sampling, stop=sent)
+    message = f"{said}, so Turing cuts the reply. What the model writes after that is still billed."
+    _adjust(selection, STOP, message, "Set an output limit, or use a model that takes them.")
+    return replace(sampling, stop=sent, enforced_stop=rest)
+
+
+def _stops_taken(kept: tuple[str, ...], abilities: Abilities) -> tuple[tuple[str, ...], str]:
+    """The stop sequences that a model takes, and its rules that leave the others out."""
+    if not abilities.stop_sequences:
+        return (), "none on this wire"
     longest, most = abilities.max_stop_sequence_bytes, abilities.max_stop_sequences
     rules = []
-    kept = tuple(filter(None, dict.fromkeys(asked)))  # a repeat or an empty one stops nothing
     if not abilities.blank_text and any(map(str.isspace, kept)):
         kept = tuple(stop for stop in kept if not stop.isspace())
         rules.append("none that is only white space")
@@ -80,17 +109,7 @@ def _stop_sequences(selection: Selection, asked: tuple[str, ...]) -> tuple[str, 
     if most and len(kept) > most:
         kept = kept[:most]
         rules.append(f"at most {most}")
-    if rules:
-        message = (
-            f"Of stop sequences, {selection.target.model} takes {' and '.join(rules)}, so the "
-            "reply may run past those that are left out."
-        )
-        why = Obstacle(Reason.MODEL_UNSUPPORTED, message, "Change the stop sequences to suit.")
-        if kept:
-            selection.accept("stop-sequences", "", why)
-        else:
-            selection.drop("stop-sequences", why)
-    return kept
+    return kept, " and ".join(rules)
 
 
 def _adjust(selection: Selection, key: str, message: str, fix: str) -> None:

@@ -24,11 +24,6 @@ def resolve_sampling(selection: Selection) -> Sampling:
         message = f"{selection.target.model} refuses top-p beside a temperature, so it is left out."
         selection.drop("top-p", conflict(message, "Set only one of the two."))
         sampling = replace(sampling, top_p=None)
-    if sampling.stop and not abilities.stop_sequences:
-        message = f"{selection.target.model} takes no stop sequences on this wire."
-        fix = "Remove the stop sequences, or use a model and a wire that take them."
-        selection.drop("stop-sequences", Obstacle(Reason.MODEL_UNSUPPORTED, message, fix))
-        sampling = replace(sampling, stop=())
     if sampling.max_output_tokens is not None:
         most, caveat = abilities.max_output_tokens, None
         if most and sampling.max_output_tokens > most:

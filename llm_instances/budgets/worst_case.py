@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
+from capabilities.catalog import bedrock
 from capabilities.catalog.gemini.vertex import SEARCH_RATES
 from capabilities.events import Usage
 from capabilities.plan import Plan, Request, per_plan
@@ -104,6 +105,6 @@ def _dearer_tier(plan: Plan) -> str:
     if "anthropic-fast-mode" in plan.active:
         return "fast"
     chosen = plan.active.get("service-tier") or plan.active.get("gemini-service-tier", {})
-    tier: str = chosen.get("value", "")
+    tier: str = chosen.get("value") or bedrock.asked_tier(plan.active)
     # OpenAI bills "fast" under the name "priority".
     return {"flex": "", "fast": "priority"}.get(tier, tier)

@@ -284,6 +284,18 @@ RECIPES: dict[str, Recipe | str] = {
     ),
     "service-tier": _PRIORITY,
     "gemini-service-tier": _PRIORITY,
+    "bedrock-service-tier": Recipe(
+        value="priority",
+        otherwise="Bedrock accepted it, and may still have run the call in its usual tier.",
+        extra=_PRIORITY.extra,
+    ),
+    "bedrock-latency": Recipe(
+        otherwise="Bedrock accepted it, and may still have run the call at the usual speed.",
+        extra="the surcharge for speed",
+    ),
+    "bedrock-guardrail": Recipe(
+        otherwise="Only a prompt that it blocks would show it, and Turing sends none."
+    ),
     "reasoning-mode": Recipe(
         value="pro",
         evidence=_shown_by(

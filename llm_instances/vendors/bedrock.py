@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from capabilities.catalog import bedrock
 from capabilities.catalog.properties import text
 from capabilities.descriptor import merge, schema
 from capabilities.messages import Json
@@ -46,6 +47,7 @@ _ROLE = r"^arn:[a-z-]+:iam::\d+:role/[\w+=,.@/-]+$"
 _PROFILE_PREFIX = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
 _NO_SCHEMAS = re.compile(
     r"output_config\.format: Extra inputs|does(n't| not) support (the outputConfig|structured out)"
+    r"|\.strict: Extra inputs"
 )
 
 
@@ -105,7 +107,9 @@ class Bedrock(Vendor):
         return re.sub(r"/model/.+/(invoke|converse)[\w-]*$", "", super().base(endpoint))
 
     def address(self, endpoint: Endpoint, base: str, call: Call) -> Http:
-        path, body = call.path, call.body
+        path, body, headers = call.path, call.body, {}
+        if body and path.startswith("/messages") and not body.keys().isdisjoint(bedrock.FIELDS):
+            headers, body = _invoke_headers(body), without(body, *bedrock.FIELDS)
         if path.startswith("/messages/count_tokens") and (mantle := _counter(endpoint, base)):
             named = (body or {}) | {"model": _PROFILE_PREFIX.sub("", endpoint.model)}
             return self.on_mantle(endpoint, mantle, replace(call, body=named))
@@ -121,7 +125,8 @@ class Bedrock(Vendor):
         if path == "/count-tokens":
             # It takes a model's own id, and not an inference profile's.
             path = _model_path(_PROFILE_PREFIX.sub("", endpoint.model), "count-tokens")
-        headers = {"authorization": f"Bearer {endpoint.api_key}"} if _bearer(endpoint) else {}
+        if _bearer(endpoint):
+            headers["authorization"] = f"Bearer {endpoint.api_key}"
         return Http(call.method, base + path, headers, body)
 
     def on_mantle(self, endpoint: Endpoint, base: str, call: Call) -> Http:
@@ -188,6 +193,19 @@ def _counter(endpoint: Endpoint, base: str) -> str:
 
 def _model_path(model: str, action: str) -> str:
     return f"/model/{quote(model, safe='')}/{action}"
+
+
+def _invoke_headers(body: Json) -> dict[str, str]:
+    return {
+        f"x-amzn-bedrock-{header}": body[field][name].strip()
+        for field, name, header in (
+            ("guardrailConfig", "guardrailIdentifier", "guardrailidentifier"),
+            ("guardrailConfig", "guardrailVersion", "guardrailversion"),
+            ("serviceTier", "type", "service-tier"),
+            ("performanceConfig", "latency", "performanceconfig-latency"),
+        )
+        if body.get(field)
+    }
 
 
 def _as_invoke(model: str, call: Call, messages_body: Json) -> tuple[str, Json]:

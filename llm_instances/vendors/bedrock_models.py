@@ -1,5 +1,6 @@
 """What Bedrock's models other than Claude accept through Converse."""
 
+from capabilities.parameters import STRICT
 from capabilities.target import Abilities
 from llm_instances.vendors.base import ModelRule
 
@@ -7,7 +8,7 @@ NEWEST = Abilities(call_id_pattern=r"[A-Za-z0-9_-]{1,64}", max_images_bytes=14_0
 
 RULES: tuple[ModelRule, ...] = (
     (r"^(?!.*amazon\.nova)", {"unsupported": {"prompt-caching"}}),
-    (r"amazon\.nova-(?!micro)", {"pdf": True}),
+    (r"amazon\.nova-(?!micro)", {"pdf": True, "video": True}),
     (r"amazon\.nova-(micro|lite|pro|premier)", {"unsupported": {"structured-outputs"}}),
     (
         r"amazon\.nova-2",
@@ -24,6 +25,17 @@ RULES: tuple[ModelRule, ...] = (
     (r"llama|qwen|gpt-oss|glm|kimi", {"stop_sequences": False}),
     # Third parties: LiteLLM 1.115 and pydantic-ai 2.85, read on 2027-01-03.
     (r"openai\.gpt-(?!oss)", {"sampling": "never"}),
+    (
+        r"openai\.gpt",
+        {
+            "reasoning": "effort",
+            "reasons_by_default": True,
+            "tool_versions": {"reasoning-effort": "outputConfig"},
+        },
+    ),
+    (r"openai\.gpt-(?!oss)", {"efforts": ("low", "medium", "high", "xhigh")}),
+    (r"openai\.gpt|qwen|deepseek\.v3|kimi|minimax", {"parameters": frozenset({STRICT})}),
+    (r"voxtral|omni", {"audio": True}),
     (r"cohere", {"top_ps": (0.01, 0.99)}),
     (r"mistral", {"call_id_pattern": r"[A-Za-z0-9]{9}"}),
 )

@@ -1,5 +1,6 @@
 """What each Claude model accepts, whoever hosts it."""
 
+from capabilities.parameters import ONE_CALL, STRICT, TOP_K
 from capabilities.target import Abilities
 from llm_instances.vendors.base import COMMON_IMAGES, PROPERTY_NAME, ModelRule
 
@@ -12,6 +13,7 @@ CLOUD_LACKS = frozenset(
 CLOUD_LIMITS = {"file_urls": False, "max_images_bytes": 14_000_000}
 
 NEWEST = Abilities(
+    parameters=frozenset({TOP_K, ONE_CALL, STRICT}),
     required_tool_choice="never",
     named_tool_choice="never",
     call_id_pattern=r"[A-Za-z0-9_-]{1,64}",

@@ -1,9 +1,12 @@
 """Google's Gemini API."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from capabilities.catalog.gemini.vertex import VERTEX_ONLY
 from capabilities.messages import Json
 from llm_instances.vendors.base import Endpoint, Http, Vendor
-from llm_instances.vendors.gemini_models import NEWEST, RULES
+from llm_instances.vendors.gemini_models import NEWEST, RULES, lessons
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError
 
@@ -12,6 +15,9 @@ class Gemini(Vendor):
     def address(self, endpoint: Endpoint, base: str, call: Call) -> Http:
         headers = {"x-goog-api-key": endpoint.api_key} if endpoint.api_key else {}
         return Http(call.method, base + call.path, headers, call.body)
+
+    def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
+        return lessons(self.abilities(endpoint), error)
 
     def explain(self, endpoint: Endpoint, error: ProviderError) -> str:
         # Google answers a wrong key with 400.

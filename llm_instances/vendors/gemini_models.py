@@ -1,8 +1,21 @@
 """What each Gemini model can do, on whichever host."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from capabilities.catalog.gemini.vertex import VERTEX_ONLY
+from capabilities.parameters import (
+    DETAIL,
+    ORIGINAL_DETAIL,
+    OUTPUT_SCHEMA,
+    PENALTIES,
+    SEED,
+    STRICT,
+    TOP_K,
+)
 from capabilities.target import Abilities
 from llm_instances.vendors.base import PROPERTY_NAME, ModelRule
+from llm_instances.wires.errors import ProviderError
 
 _IMAGE = "image|nano-banana"
 _BUILT_INS = (
@@ -11,7 +24,12 @@ _BUILT_INS = (
 )
 _EVERY_LEVEL = ("minimal", "low", "medium", "high")
 
+_BEFORE_3 = PENALTIES | {SEED, TOP_K, STRICT, OUTPUT_SCHEMA, DETAIL}
+
 NEWEST = Abilities(
+    parameters=_BEFORE_3 | {ORIGINAL_DETAIL},
+    audio=True,
+    video=True,
     reasoning="effort",
     reasons_by_default=True,
     # Since 3.5 the models ignore temperature and top-p.
@@ -47,6 +65,8 @@ RULES: tuple[ModelRule, ...] = (
         r"gemini-([12]\.(?!.*computer-use)|3-pro|3\.1-)|gemma",
         {"unsupported": {"gemini-computer-use"}},
     ),
+    (r"gemini-[12]\.|gemma", {"parameters": _BEFORE_3}),
+    (rf"gemma|{_IMAGE}", {"audio": False}),
     (r"gemini-2\.5", {"reasoning": "budget", "efforts": _EVERY_LEVEL}),
     (r"gemini-2\.5-flash", {"efforts": ("none", *_EVERY_LEVEL)}),
     (
@@ -71,3 +91,11 @@ RULES: tuple[ModelRule, ...] = (
     (r"flash(-lite)?-image|nano-banana", {"efforts": ("minimal", "high")}),
     (r"gemini-2\.5-flash-image", {"unsupported": {"gemini-google-search"}}),
 )
+
+
+def lessons(abilities: Abilities, error: ProviderError) -> Mapping[str, Any]:
+    """Google switches these on and off model by model, and says so only in a refusal."""
+    said = error.message.lower() if error.status == 400 else ""
+    if said.startswith("penalty is not enabled"):
+        return {"parameters": abilities.parameters - PENALTIES}
+    return {"unsupported": {"logprobs"}} if said.startswith("logprobs is not ") else {}

@@ -5,11 +5,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from capabilities.catalog.openai.context_options import CACHE_RETENTION, DAY_ONLY
+from capabilities.parameters import (
+    DETAIL,
+    LOGIT_BIAS,
+    ONE_CALL,
+    ORIGINAL_DETAIL,
+    OUTPUT_SCHEMA,
+    PENALTIES,
+    SEED,
+    STRICT,
+    VERBOSITY,
+)
 from capabilities.target import Abilities
 from llm_instances.vendors.base import COMMON_IMAGES, Endpoint, ModelRule, apply_rules
 from llm_instances.wires.errors import ProviderError
 
+_EVERY_MODELS = frozenset({SEED, STRICT, DETAIL})
+
 NEWEST = Abilities(
+    parameters=_EVERY_MODELS | {ONE_CALL, VERBOSITY, ORIGINAL_DETAIL, OUTPUT_SCHEMA},
     reasoning="effort",
     efforts=("low", "medium", "high", "xhigh", "max"),
     reasons_by_default=True,
@@ -75,6 +89,12 @@ RULES: tuple[ModelRule, ...] = (
     (_BEFORE_5_6, {"unsupported": {"openai-programmatic-calling", "reasoning-mode"}}),
     (_BEFORE_5_6, {"tool_versions": {CACHE_RETENTION.key: DAY_ONLY}}),
     (r"^(?!.*gpt-4(o|\.1))", {"unsupported": {"predicted-outputs"}}),
+    (_BEFORE_5_6, {"parameters": _EVERY_MODELS | {ONE_CALL, VERBOSITY, ORIGINAL_DETAIL}}),
+    (_BEFORE_5_4, {"parameters": _EVERY_MODELS | {ONE_CALL, VERBOSITY}}),
+    (r"gpt-([34]|audio)|codex|-chat", {"parameters": _EVERY_MODELS | {ONE_CALL}}),
+    (r"\bo[134]\b", {"parameters": _EVERY_MODELS}),
+    (r"-search-", {"parameters": frozenset()}),
+    (r"audio", {"audio": True}),
     (r"codex|-pro\b|deep-research|computer-use|-search-", {"usual_wire_only": True}),
 )
 
@@ -95,9 +115,11 @@ def gpt_abilities(model: str, wire: str) -> Abilities:
     if wire != "openai-chat":
         return abilities
     efforts = tuple(effort for effort in abilities.efforts if effort != "max")
-    return apply_rules(
-        abilities.changed({"efforts": efforts, "max_tools": 128}), _CHAT_RULES, model
-    )
+    taken = abilities.parameters
+    if taken and abilities.reasoning == "none":
+        taken |= {*PENALTIES, LOGIT_BIAS}
+    on_chat = {"efforts": efforts, "max_tools": 128, "parameters": taken}
+    return apply_rules(abilities.changed(on_chat), _CHAT_RULES, model)
 
 
 def gpt_lessons(endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:

@@ -2,6 +2,7 @@
 
 from capabilities.catalog.properties import text
 from capabilities.descriptor import schema
+from capabilities.parameters import JSON_MODE, PENALTIES, STRICT
 from capabilities.target import Abilities
 from llm_instances.vendors.base import COMMON_IMAGES, Endpoint, Http, Vendor, with_reasoning_content
 from llm_instances.wires.base import Call
@@ -36,7 +37,11 @@ class Kimi(Vendor):
         return next(in_url, endpoint.options.get("region") or "international")
 
 
-_BEFORE_K3 = {"unsupported": {"structured-outputs"}, "context_window": 262_144}
+_BEFORE_K3 = {
+    "unsupported": {"structured-outputs"},
+    "context_window": 262_144,
+    "parameters": PENALTIES | {JSON_MODE},
+}
 
 KIMI = Kimi(
     id="kimi",
@@ -57,6 +62,7 @@ KIMI = Kimi(
     ),
     offers=frozenset({"reasoning-effort", "structured-outputs", "prompt-caching"}),
     newest=Abilities(
+        parameters=PENALTIES | {STRICT},
         reasoning="effort",
         efforts=("low", "high", "max"),
         reasons_by_default=True,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from capabilities.messages import Json
+from capabilities.parameters import ONE_CALL, PENALTIES, SEED, STRICT
 from capabilities.target import Abilities
 from llm_instances.vendors.base import COMMON_IMAGES, Endpoint, Http, Vendor, drop_stream_options
 from llm_instances.wires.base import Call
@@ -68,6 +69,7 @@ MISTRAL = Mistral(
         }
     ),
     newest=Abilities(
+        parameters=PENALTIES | {SEED, ONE_CALL, STRICT},
         reasoning="effort",
         efforts=("none", "high"),
         pdf=True,

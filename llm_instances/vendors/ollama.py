@@ -9,6 +9,7 @@ import msgspec
 from capabilities.catalog.properties import number, text
 from capabilities.descriptor import schema
 from capabilities.messages import Json
+from capabilities.parameters import PENALTIES, SEED, TOP_K
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Endpoint, Http, Vendor
 from llm_instances.wires.base import Call
@@ -43,6 +44,7 @@ class Ollama(Vendor):
             abilities = abilities.changed({"unsupported": {"structured-outputs"}})
         if _native(endpoint):
             return abilities.changed({"context_window": endpoint.options.get("numCtx")})
+        abilities = abilities.changed({"parameters": abilities.parameters - {TOP_K}})
         if abilities.reasoning == "toggle":  # /v1 has only `reasoning_effort` to say it with
             return abilities.changed({"reasoning": "effort"})
         return abilities
@@ -126,6 +128,7 @@ OLLAMA = Ollama(
     ),
     offers=frozenset({"reasoning-effort", "structured-outputs", "logprobs"}),
     newest=Abilities(
+        parameters=PENALTIES | {SEED, TOP_K},
         reasoning="toggle",
         efforts=("none", "high"),
         required_tool_choice="never",

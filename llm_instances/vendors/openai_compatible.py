@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from capabilities.catalog.reasoning_effort import EFFORTS
+from capabilities.parameters import DETAIL, JSON_MODE, ORIGINAL_DETAIL, PARAMETERS, STRICT, TOP_K
 from capabilities.target import Abilities
 from llm_instances.vendors.anthropic import messages_headers
 from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor
@@ -15,11 +16,14 @@ from llm_instances.wires.reranking import BuildRerank, build_rerank
 # The version that every imitator knows, and the last that takes sampling fields.
 ANTHROPIC_VERSION = "2023-06-01"
 
+_PARAMETERS = frozenset({*PARAMETERS, STRICT, DETAIL, ORIGINAL_DETAIL}) - {JSON_MODE}
+
 # What a server's refusal says, and what that reveals.
 _ABILITIES_BY_ERROR: tuple[tuple[str, Mapping[str, Any]], ...] = (
     (r"does not support tools|--enable-auto-tool-choice|requires --jinja", {"tools": "inline"}),
     (r"use .max_completion_tokens", {"max_tokens_field": "max_completion_tokens"}),
     (r"""["'`]store\\?["'`]""", {"unsupported": {"stored-completions"}}),
+    (r"(unknown|unrecognized|unsupported).{0,40}top_k", {"parameters": _PARAMETERS - {TOP_K}}),
 )
 
 
@@ -49,6 +53,8 @@ OPENAI_COMPATIBLE = Compatible(
     needs_key=False,
     media=ALL_MEDIA,
     # Nothing is known of the model, so whatever is asked for is sent, and the server decides.
-    newest=Abilities(reasoning="effort", efforts=EFFORTS, max_choices=128),
+    newest=Abilities(
+        reasoning="effort", efforts=EFFORTS, max_choices=128, parameters=_PARAMETERS, audio=True
+    ),
     model_rules=((r"deepseek-r1|qwq|qwen3.*thinking", {"starts_thinking": "always"}),),
 )

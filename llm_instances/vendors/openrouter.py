@@ -1,5 +1,15 @@
 """OpenRouter, which fits each request to whichever model it names."""
 
+from capabilities.parameters import (
+    DETAIL,
+    LOGIT_BIAS,
+    ONE_CALL,
+    PENALTIES,
+    SEED,
+    STRICT,
+    TOP_K,
+    VERBOSITY,
+)
 from capabilities.target import Abilities
 from llm_instances.vendors import claude_models
 from llm_instances.vendors.base import Endpoint, Http, Vendor
@@ -13,6 +23,7 @@ _CLAUDE_LIMITS = {
         *("image_types", "max_image_bytes", "max_image_side", "many_images"),
     )
 }
+_GPT = frozenset({SEED, ONE_CALL, STRICT, DETAIL})
 
 
 class OpenRouter(Vendor):
@@ -41,6 +52,7 @@ OPENROUTER = OpenRouter(
         reasoning="effort",
         efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
         pdf=True,
+        parameters=PENALTIES | {SEED, TOP_K, LOGIT_BIAS, ONE_CALL, STRICT},
     ),
     # OpenRouter leaves out what a model refuses without saying so; these rules say it.
     model_rules=(
@@ -62,7 +74,10 @@ OPENROUTER = OpenRouter(
         (r"^openai/(o\d|gpt-[5-9])", {"reasons_by_default": True, "sampling": "unless_reasoning"}),
         (r"^anthropic/", _CLAUDE_LIMITS),
         (r"^anthropic/(?!claude-(3|\w+-4(\.[0-5])?(?![.\d])))", {"prefill": "never"}),
-        (r"^openai/", {"min_output_tokens": 16}),
+        (r"^anthropic/", {"parameters": frozenset({TOP_K, ONE_CALL})}),
+        (r"^openai/", {"min_output_tokens": 16, "parameters": _GPT | {VERBOSITY}}),
+        (r"^openai/gpt-[34]", {"parameters": _GPT | PENALTIES | {LOGIT_BIAS}}),
+        (r"^google/gemini|audio|voxtral", {"audio": True}),
         (r"^openai/gpt-[34]", {"reasoning": "none"}),
     ),
 )

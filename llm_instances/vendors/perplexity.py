@@ -5,6 +5,7 @@ from dataclasses import replace
 from capabilities.catalog.openai import web_search
 from capabilities.losses import LossLog
 from capabilities.messages import Json
+from capabilities.parameters import STRICT
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Endpoint, Http, Vendor, drop_stream_options
 from llm_instances.vendors.retirements import Retirement, announced
@@ -132,6 +133,7 @@ PERPLEXITY = Perplexity(
         }
     ),
     newest=Abilities(
+        parameters=frozenset({STRICT}),
         reasoning="effort",
         efforts=("low", "medium", "high", "xhigh"),
         # It takes `store: false`, but has no labelled store to switch on.

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import threading
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -48,6 +49,9 @@ class Vertex(Vendor):
             (claude_models, _CLAUDE_HERE) if _is_claude(endpoint) else (gemini_models, _GEMINI_HERE)
         )
         return apply_rules(models.NEWEST, models.RULES, endpoint.model).changed(here)
+
+    def learn(self, endpoint: Endpoint, error: ProviderError) -> Mapping[str, Any]:
+        return gemini_models.lessons(self.abilities(endpoint), error)
 
     def billed_region(self, endpoint: Endpoint) -> str:
         host = _REGIONAL_HOST.search(endpoint.url)

@@ -18,6 +18,7 @@ from llm_instances.wires.fitting.tools import fit_tools
 from llm_instances.wires.fitting.turns import fit_turns
 from llm_instances.wires.framing import Framing, ServerSentEvents
 from llm_instances.wires.history import adapt
+from llm_instances.wires.parameters import with_parameters
 
 
 @dataclass
@@ -72,6 +73,8 @@ class Wire:
     inlines_tools: bool = False
     # Whether its servers fetch a file that is given by URL.
     fetches_urls: bool = True
+    # The types of sound and film that it has a block for. "audio/" stands for any sound.
+    recordings: tuple[str, ...] = ()
 
     def encode(self, request: Request) -> Call:
         if request.plan.container_files:
@@ -81,6 +84,8 @@ class Wire:
         call = self.build(fit_turns(fit_media(adapted), last))
         fragment = request.plan.fragment
         call.body = merge(call.body or {}, fragment.body)
+        if request.parameters:
+            call.body = with_parameters(call.body, request)
         call.betas += fragment.betas
         call.stream, call.losses = request.stream, request.losses
         self._add_labels(request, call.body)
@@ -120,4 +125,15 @@ class Wire:
             return False
         if file.is_image:
             return plan.target.abilities.vision
+        if file.media_type in self.recordings or file.media_type[:6] in self.recordings:
+            return self._plays(file, plan)
         return file.media_type == "application/pdf" and plan.fires("pdf-input")
+
+    def _plays(self, file: File, plan: Plan) -> bool:
+        # An agent's Plan has said what becomes of such a file.
+        if any(verdict.key == file.input_key for verdict in plan.verdicts):
+            return False
+        abilities = plan.target.abilities
+        if file.media_type.startswith("video/"):
+            return abilities.video and abilities.vision
+        return abilities.audio and (bool(file.data) or self.family == "gemini")

@@ -8,10 +8,21 @@ from capabilities.messages import File, Json, ToolResult, ToolSpec
 
 _INLINE_FILE = re.compile(r"\n\n!?\[([^\]\n]*)\]\(data:[^;\s]*;base64,[A-Za-z0-9+/=]*\)\n\n")
 
+# By media type.
+AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+
 
 def declaration(tool: ToolSpec) -> Json:
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}
+    return {
+        "type": "function",
+        "function": function | {"strict": True} if tool.strict else function,
+    }
+
+
+def audio_part(file: File) -> Json:
+    sound = {"data": b64encode_as_string(file.data), "format": AUDIO_FORMATS[file.media_type]}
+    return {"type": "input_audio", "input_audio": sound}
 
 
 def result_text(result: ToolResult) -> str:

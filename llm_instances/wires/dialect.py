@@ -13,12 +13,15 @@ from capabilities.descriptor import Kind
 from capabilities.events import Event, Reply, merge_deltas
 from capabilities.losses import LossLog, unplaced
 from capabilities.messages import Json, Message, ToolCall, ToolSpec
+from capabilities.parameters import Given
 from capabilities.plan import Plan
 from capabilities.registry import of_kind
 from capabilities.target import Target
 from llm_instances.wires.rate_limits import Allowances, openai_headers
 
 encode = msgspec.json.Encoder().encode
+
+AUDIO = "audio-input"  # a `Feature` by this key makes a route prefer a model that can hear
 MOST_NEWER_TOOLS = 8  # kinds in one request
 
 
@@ -37,7 +40,8 @@ class Feature:
     # Where it sits in the body, for taking it out: dotted paths, and entries of `tools`.
     paths: tuple[str, ...] = ()
     tools: list[Json] = field(default_factory=list)
-    # The options that stand for it on another family's model. None: it is asked for as it is.
+    # The options that stand for it on another family's model, which is asked for
+    # those that it offers. None: it is asked for as it is.
     on_other_vendor: Mapping[str, Any] | None = None
     # Fields at its paths that Turing does not read, to put back if it is rewritten in passing.
     extras: Json = field(default_factory=dict)
@@ -115,6 +119,7 @@ class Prompt:
     lost_within: dict[str, list[str]] = field(default_factory=dict)
     labels: Json = field(default_factory=dict)  # see `Request`
     cache_key: str = ""
+    parameters: dict[str, Given] = field(default_factory=dict)
 
 
 class Writer(ABC):
@@ -250,6 +255,12 @@ class Dialect(ABC):
 
     @abstractmethod
     def error(self, status: int, code: str, message: str) -> Json: ...
+
+
+def tier_elsewhere(tier: str) -> dict[str, str] | None:
+    """A service tier as each vendor's option, if all of them have it."""
+    keys = ("service-tier", "gemini-service-tier", "bedrock-service-tier")
+    return dict.fromkeys(keys, tier) if tier in ("flex", "priority") else None
 
 
 def cache_config(lifetimes: Collection[Any]) -> Json | bool:

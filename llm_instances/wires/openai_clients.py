@@ -10,7 +10,13 @@ from capabilities.messages import Json, ToolSpec
 from capabilities.plan import Plan
 from llm_instances.wires.causes import OVERFLOW_CODE
 from llm_instances.wires.chat_shapes import given
-from llm_instances.wires.dialect import BadRequest, Feature, RequestedFeatures, cache_config
+from llm_instances.wires.dialect import (
+    BadRequest,
+    Feature,
+    RequestedFeatures,
+    cache_config,
+    tier_elsewhere,
+)
 from llm_instances.wires.fields import optional, required, verbatim
 from llm_instances.wires.tracking import consume
 
@@ -64,9 +70,8 @@ def read_options(body: Json) -> RequestedFeatures:
     if optional(body, "store", bool):
         wanted[STORE] = Feature("store", paths=("store",))
     if (tier := optional(body, "service_tier", str)) not in (None, "auto", "default"):
-        alike = {"gemini-service-tier": tier} if tier in ("flex", "priority") else None
         wanted["service-tier"] = Feature(
-            "service_tier", tier, ("service_tier",), on_other_vendor=alike
+            "service_tier", tier, ("service_tier",), on_other_vendor=tier_elsewhere(tier)
         )
     if optional(body, "moderation", dict):
         wanted["moderation"] = Feature("moderation", paths=("moderation",))
@@ -165,6 +170,8 @@ def function_spec(function: Json, where: str) -> ToolSpec:
         required(function, "name", str, where),
         optional(function, "description", str, where) or "",
         verbatim(function, "parameters", where) or {"type": "object", "properties": {}},
+        strict=bool(optional(function, "strict", bool, where)),
+        output_schema=verbatim(function, "output_schema", where),
     )
 
 

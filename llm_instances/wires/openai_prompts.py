@@ -9,17 +9,15 @@ import msgspec
 
 from capabilities.messages import File, Json, Text, ToolCall
 from llm_instances.wires.dialect import BadRequest, Prompt, RequestedFeatures
-from llm_instances.wires.fields import blocks, optional, verbatim
+from llm_instances.wires.fields import blocks, optional, required, verbatim
 from llm_instances.wires.prompts import PDF, PromptBuilder, from_base64, image_type
 from llm_instances.wires.tracking import consume
 
 # What both dialects take a field to be when it is left out.
 DEFAULTS = {
-    "parallel_tool_calls": (True,),
-    "verbosity": ("medium",),
     "detail": ("auto",),
     **dict.fromkeys(("strict", "defer_loading", "async", "background", "exclude"), (False,)),
-    **dict.fromkeys(("frequency_penalty", "presence_penalty", "top_logprobs"), (0,)),
+    "top_logprobs": (0,),
 }
 
 _object = msgspec.json.Decoder(Json).decode
@@ -54,8 +52,21 @@ class OpenAiPromptBuilder(PromptBuilder, ABC):
 
     def readable(self, file: File, name: str) -> Text | File:
         """The file, if it is of a kind that some wire carries."""
-        is_media = file.is_image or file.media_type.startswith("video/")
+        is_media = file.is_image or file.media_type.startswith(("audio/", "video/"))
         return file if file.text or is_media or file.media_type == PDF else self.hidden(name)
+
+    def image(self, url: str, holder: Json, name: str, field: str) -> Text | File:
+        """The file at an image's URL, with the detail that `holder` asks for."""
+        file = image_at(url, field)
+        if file.is_image and holder.get("detail") in ("low", "high", "original"):
+            file.detail = required(holder, "detail", str)
+        return self.readable(file, name)
+
+    def audio(self, block: Json, where: str) -> File:
+        sound, where = required(block, "input_audio", dict, where), f"{where}input_audio."
+        kind = required(sound, "format", str, where).lower()
+        data = file_from(required(sound, "data", str, where), "", f"{where}data").data
+        return File(f"audio/{'mpeg' if kind == 'mp3' else kind}", data=data)
 
     def hidden(self, name: str, block: Json | None = None) -> Text:
         self.lose_whole(block or {}, name)

@@ -7,9 +7,11 @@ from typing import ClassVar
 from pybase64 import b64decode
 
 from capabilities.messages import File, Json, Message, Text, ToolCall, ToolResult
+from capabilities.parameters import Given
 from llm_instances.wires.chat_shapes import without_files
 from llm_instances.wires.dialect import BadRequest, Feature, Prompt, RequestedFeatures
 from llm_instances.wires.fields import blocks, optional, required
+from llm_instances.wires.parameters import read_parameters
 from llm_instances.wires.tracking import (
     NOTHING_PLAIN,
     Plain,
@@ -32,6 +34,7 @@ class PromptBuilder:
     A subclass reads from `self.body`, which is tracked: all that it leaves unread is lost.
     """
 
+    wire: ClassVar[str]
     # By a field's name, the values that mean the same as leaving it out.
     defaults: ClassVar[Mapping[str, tuple[object, ...]]]
 
@@ -43,10 +46,12 @@ class PromptBuilder:
         self.adjusted: list[str] = []
         self.lost_within: dict[str, list[str]] = {}
         self.lifetimes: set[str] = set()  # of the cache markers
+        self.parameters: dict[str, Given] = {}
         self.forget()
 
     def account_for(self, features: RequestedFeatures) -> None:
         """Leave to the Plan the features that were read from `self.body`."""
+        self.parameters.update(read_parameters(self.body, self.wire))
         for feature in features.refused:
             self._unread_in(feature)
         for feature in features.wanted.values():
@@ -127,7 +132,7 @@ class PromptBuilder:
         for part in parts:
             if isinstance(part, Text):
                 texts.append(part.text)
-            elif part.media_type == PDF:
+            elif part.media_type == PDF or part.input_key == "audio-input":
                 self.user([part])  # no other protocol takes one in a result
             else:
                 result.files.append(part)
@@ -146,7 +151,13 @@ class PromptBuilder:
             self.adjusted.append("cache_ttl")
         adjusted = list(dict.fromkeys(self.adjusted))
         return Prompt(
-            "\n\n".join(system), messages, lost, len(essential), adjusted, self.lost_within
+            "\n\n".join(system),
+            messages,
+            lost,
+            len(essential),
+            adjusted,
+            self.lost_within,
+            parameters=self.parameters,
         )
 
 
@@ -160,6 +171,11 @@ def opening(messages: list[Json]) -> Message:
 def image_type(url: str) -> str:
     guessed = guess_type(url.partition("?")[0])[0] or ""
     return guessed if guessed.startswith("image/") else "image/jpeg"
+
+
+def video_type(url: str) -> str:
+    guessed = guess_type(url.partition("?")[0])[0] or ""
+    return guessed if guessed.startswith("video/") else "video/mp4"
 
 
 def from_base64(text: str) -> bytes:

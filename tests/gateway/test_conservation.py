@@ -21,6 +21,7 @@ from tests.support.sweep import CALL_ID, REFUSED, TOOL, UNKNOWN, Outcome, Sweep,
 from turing.core.problems import Problem
 from turing.gateway import agent_model, embeddings, losses, passthrough, state, translation
 from turing.gateway.models import Key
+from turing.gateway.other_hosts import needs_translation
 from turing.gateway.planning import plan_for
 from turing.gateway.request import GatewayRequest, reading
 
@@ -159,6 +160,10 @@ def request_type(name):
 async def to_instance(incoming, connection):
     with reading:
         planned = await plan_for(incoming.dialect, incoming.features, connection, AsyncMock())
+        if planned.passthrough and incoming.features.sampling.stop:
+            translate = await needs_translation(incoming, planned.plan)
+            asked = (incoming.dialect, incoming.features, connection, AsyncMock(), translate)
+            planned = await plan_for(*asked)
     if planned.passthrough:
         outgoing, _, lost = await passthrough.prepare(incoming, planned)
         call = passthrough.Passthrough(incoming, connection, planned, outgoing)

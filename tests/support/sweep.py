@@ -67,6 +67,7 @@ class Sweep:
     named: set = field(default_factory=set)
     refused: set = field(default_factory=set)
     silent: set = field(default_factory=set)
+    told: dict = field(default_factory=dict)  # of those that are named: by which values
     seen: set = field(default_factory=set)
 
     async def walk(self, shape, base, put=lambda value: value, path="", before=None):
@@ -98,7 +99,7 @@ class Sweep:
         if after.sent is None:
             found = self.refused
         elif news:
-            found = self.named
+            found, self.told[at] = self.named, news
         elif "=" in variant.label or not marks:
             # An object with nothing in it yet need change nothing.
             found = self.arrived if after.sent != before.sent or variant.shape else None

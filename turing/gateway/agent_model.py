@@ -116,6 +116,7 @@ def overridden(incoming: GatewayRequest) -> Losses:
     ignored = [
         *(wanted.name for key, wanted in features.wanted.items() if key not in taken),
         *(wanted.name for wanted in features.refused),
+        *(given.name for given in prompt.parameters.values()),
         *(["metadata"] if prompt.labels else []),
         *(["anthropic_beta"] if features.betas else []),
         *([features.resumes.field] if features.resumes else []),

@@ -6,6 +6,7 @@ else must change is left to translation, which fits all of it.
 
 from capabilities.messages import Json
 from capabilities.plan import Plan, Request
+from capabilities.resolver.limits import STOP
 from llm_instances.wires.dialect import RequestedFeatures
 from llm_instances.wires.fitting.media import prepare_media
 from llm_instances.wires.fitting.tools import fitted_schema
@@ -21,16 +22,20 @@ def fit_values(body: Json, features: RequestedFeatures, plan: Plan) -> None:
     for key, before, after in (
         ("temperature", asked.temperature, planned.temperature),
         ("top-p", asked.top_p, planned.top_p),
-        ("stop-sequences", [*asked.stop], [*planned.stop]),
+        (STOP, [*asked.stop], [*planned.stop]),
     ):
         if before != after and (name := features.wanted[key].name) in body:
             body[name] = after
 
 
 async def needs_translation(incoming: GatewayRequest, plan: Plan) -> bool:
-    """Whether the host would refuse the request's tools, files or last turn as they are."""
+    """Whether the host would refuse the request's tools, files, stops or last turn as they are."""
     features, abilities = incoming.features, plan.target.abilities
-    if plan.target.defines_wire or features.resumes:
+    if features.resumes:
+        return False
+    if features.sampling.stop and _needs_cutting(incoming, plan):
+        return True
+    if plan.target.defines_wire:
         return False
     if plan.withheld_tools or (abilities.prefill == "never" and _ends_in_prefill(incoming.body)):
         return True
@@ -41,6 +46,16 @@ async def needs_translation(incoming: GatewayRequest, plan: Plan) -> bool:
     try:
         return await prepare_media(Request(plan=plan, messages=incoming.prompt.messages))
     except Problem:  # it cannot be translated, so the host is the judge
+        return False
+
+
+def _needs_cutting(incoming: GatewayRequest, plan: Plan) -> bool:
+    """Whether Turing must stop the reply itself, and can at no greater loss."""
+    if all(verdict.key != STOP for verdict in plan.degraded):
+        return False
+    try:
+        return not incoming.prompt.essential_losses
+    except Problem:  # it cannot be translated
         return False
 
 

@@ -10,6 +10,7 @@ from capabilities.ask import Ask, AttachedTools, ExecutorStatuses
 from capabilities.catalog.turing_tools import FILLS_IN
 from capabilities.descriptor import Kind
 from capabilities.messages import Json
+from capabilities.parameters import JSON_MODE
 from capabilities.plan import Plan
 from capabilities.registry import find, registry
 from capabilities.resolver import resolve
@@ -17,12 +18,12 @@ from capabilities.resolver.filling import STAND_INS, may_fill_in
 from capabilities.target import Target
 from capabilities.verdicts import Status
 from llm_instances.connection import Connection
-from llm_instances.wires.dialect import Dialect, Feature, RequestedFeatures, encode
+from llm_instances.wires.dialect import AUDIO, Dialect, Feature, RequestedFeatures, encode
 from turing.core import config_cache, heavy
 from turing.gateway import losses
 from turing.gateway.losses import Losses
 
-FUNCTIONS = "tools"
+FUNCTIONS, SCHEMA = "tools", "structured-outputs"
 # Of the JSON that they were made from, which takes some ten times as much once it is parsed.
 KEPT_BYTES = 4 * 2**20
 LEAST_BYTES = 1024
@@ -145,7 +146,9 @@ def _planned(
 ) -> InstancePlan:
     wanted, lost = dict(features.wanted), Losses()
     if not passthrough:
-        wanted, lost = _translatable(features, on_other_vendor=target.family != dialect.family)
+        wanted, lost = _translatable(
+            features, target, on_other_vendor=target.family != dialect.family
+        )
     ask = _ask(features, wanted, passthrough)
     # Turing's tools cannot take part in a history that the provider holds.
     plan = resolve(
@@ -189,11 +192,11 @@ def _loses_settings(asked: Feature, config: Json) -> bool:
 def _is_essential(key: str) -> bool:
     """Whether the key is of a tool, an input or an output format, and not of a mere parameter."""
     is_tool = key == FUNCTIONS or ((found := find(key)) is not None and found.kind is Kind.TOOL)
-    return is_tool or key.endswith("-input") or key == "structured-outputs"
+    return is_tool or key.endswith("-input") or key == SCHEMA
 
 
 def _translatable(
-    features: RequestedFeatures, *, on_other_vendor: bool
+    features: RequestedFeatures, target: Target, *, on_other_vendor: bool
 ) -> tuple[dict[str, Feature], Losses]:
     wanted: dict[str, Feature] = {}
     lost: list[str] = []
@@ -203,14 +206,23 @@ def _translatable(
         if capability and is_tool and capability.function not in STAND_INS:
             # Of the hosted tools, only the web's have a shape in every dialect that asks for them.
             lost.append(asked.name)
+        elif key == AUDIO and not target.abilities.audio:
+            lost.append(asked.name)
+        elif key == JSON_MODE and has_only_json_mode(target):
+            wanted[key] = asked
         elif (on_other_vendor or is_tool or not capability) and asked.on_other_vendor is not None:
-            wanted |= {
-                other: replace(asked, value=value) for other, value in asked.on_other_vendor.items()
-            }
+            others = asked.on_other_vendor
+            offered = [other for other in others if registry()[other].fits(target)] or others
+            wanted |= {other: replace(asked, value=others[other]) for other in offered}
             lost += [] if asked.on_other_vendor else [asked.name]
         else:
             wanted.setdefault(key, asked)
     return wanted, losses.of_names(lost, "The model's own protocol has no way to ask for it.")
+
+
+def has_only_json_mode(target: Target) -> bool:
+    """Whether the model takes JSON mode but no schema. The gate on schemas binds both."""
+    return JSON_MODE in target.abilities.parameters and registry()[SCHEMA].allowed(target)
 
 
 def _ask(features: RequestedFeatures, wanted: dict[str, Feature], passthrough: bool) -> Ask:

@@ -9,6 +9,7 @@ from agents.documents import UnreadableDocument, extract_text
 from agents.files import files_in
 from capabilities.events import Event, Finish, Reply
 from capabilities.messages import Citation, Message
+from capabilities.parameters import JSON_MODE, Given
 from capabilities.plan import Request
 from llm_instances.calls import ModelCall
 from llm_instances.connection import Connection
@@ -17,7 +18,7 @@ from llm_instances.wires.names import digest
 from turing.core.problems import Problem
 from turing.gateway import losses, provider_ids, state
 from turing.gateway.losses import Losses
-from turing.gateway.planning import FUNCTIONS, InstancePlan
+from turing.gateway.planning import FUNCTIONS, InstancePlan, has_only_json_mode
 from turing.gateway.request import GatewayRequest, reading
 
 MOST_CONTINUATIONS = 10
@@ -42,7 +43,12 @@ async def prepare(incoming: GatewayRequest, planned: InstancePlan) -> tuple[Requ
         user=payer.pseudonym,
         cache_key=prompt.cache_key or f"turing-{digest(prefix)}",
         labels=prompt.labels,
+        parameters=prompt.parameters,
     )
+    if (asked := incoming.features.wanted.get(JSON_MODE)) and has_only_json_mode(plan.target):
+        request.parameters = prompt.parameters | {JSON_MODE: Given(asked.name, "json_object")}
+        # These hosts refuse JSON mode unless the prompt names it.
+        request.system = f"{prompt.system}\n\nAnswer in JSON.".lstrip()
     # A PDF that is past the model's limits can still go as text.
     if await prepare_media(request) and await asyncio.to_thread(exceeds_pdf_limits, request):
         await read_pdfs(prompt.messages)

@@ -39,6 +39,7 @@ _SETTINGS: Json = {
     "vectorStoreIds": ["projects/p/locations/global/ragCorpora/store"],
     "fileIds": ["file-1"],
     "apiKey": "key",
+    "guardrailId": "abc123",
     "harassment": "BLOCK_ONLY_HIGH",
     "schema": {"type": "object", "properties": {"answer": {"type": "string"}}},
     "content": "The expected text.",

@@ -68,7 +68,13 @@ def _vendors(evidence: Json) -> str:
 def _by_vendor(evidence: Json) -> str:
     """A table for each family, without the vendors that have none of it."""
     tables = []
-    for provider in (Provider.ANY, Provider.OPENAI, Provider.ANTHROPIC, Provider.GEMINI):
+    for provider in (
+        Provider.ANY,
+        Provider.OPENAI,
+        Provider.ANTHROPIC,
+        Provider.GEMINI,
+        Provider.BEDROCK,
+    ):
         samples = {
             key: sample_for(capability)
             for key, capability in sorted(registry().items())

@@ -1,9 +1,7 @@
 """Options that change what comes back with an answer, or how fast."""
 
-from collections.abc import Callable
-
-from capabilities.catalog.openai.shared import CHAT, RESPONSES, renamed
-from capabilities.catalog.properties import number, text
+from capabilities.catalog.openai.shared import CHAT, RESPONSES
+from capabilities.catalog.properties import text
 from capabilities.descriptor import (
     BuildContext,
     Capability,
@@ -33,19 +31,6 @@ def _needs_reasoning(context: ConflictContext) -> None:
         raise conflict(
             "Reasoning is off, so there is nothing to summarise.",
             "Set Reasoning Effort to “low” or higher.",
-        )
-
-
-def _logprobs(**switch: object) -> Callable[[BuildContext], Fragment]:
-    return lambda context: Fragment(switch | renamed(context.config, top_logprobs="topLogprobs"))
-
-
-def _not_while_reasoning(context: ConflictContext) -> None:
-    if context.reasoning:
-        can_stop = "none" in context.abilities.efforts
-        raise conflict(
-            f"{context.target.model} gives no log probabilities while it reasons.",
-            "Set Reasoning Effort to “none”." if can_stop else "Use a model that does not reason.",
         )
 
 
@@ -84,27 +69,6 @@ REASONING_SUMMARY = Capability(
     wires={RESPONSES: _summary},
     gives_way=_needs_reasoning,
     triggers=Triggers(fields=("reasoning.summary", "reasoning.generate_summary")),
-)
-
-LOGPROBS = Capability(
-    key="logprobs",
-    label="Log Probabilities",
-    description="Returns how likely each token of the answer was.",
-    kind=Kind.REQUEST_OPTION,
-    provider=Provider.OPENAI,
-    category="Output",
-    config_schema=schema(
-        topLogprobs=number("Alternatives", "For each token.", minimum=0, maximum=20)
-        | {"x-narrow": "min"}
-    ),
-    wires={
-        RESPONSES: _logprobs(include=["message.output_text.logprobs"]),
-        CHAT: _logprobs(logprobs=True),
-    },
-    gives_way=_not_while_reasoning,
-    triggers=Triggers(
-        fields=("logprobs", "top_logprobs"), entries=(("include", "message.output_text.logprobs"),)
-    ),
 )
 
 PREDICTED_OUTPUTS = Capability(

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, json
 
+from capabilities.catalog import bedrock
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import Citation, Json, Source, ToolCall, ToolResult
 from capabilities.plan import Request
@@ -24,6 +25,7 @@ _FAILURES = {
     "schema_enforcement_failed": "Claude could not keep to the schema, so its reply is discarded.",
     "server_timeout": "The provider ran out of time before the reply was complete.",
 }
+_GUARDRAIL = "amazon-bedrock-guardrailAction"
 _FOR_CLAUDE_ALONE = ("redacted_thinking", "mcp_tool_listing")  # they go back in the echo
 # By the name that Claude calls them, or by their toolset's.
 RUN_BY_TURING = {
@@ -80,10 +82,12 @@ class MessagesDecoder(Decoder):
         self.counts: Json = {}
         self.extra: Json = {}
         self.stop_reason = ""
+        self.is_blocked = False  # by a guardrail on Bedrock
         self.tool_names: dict[str, str] = {}
         self.urls_by_title: dict[str, str] = {}
 
     def on_event(self, event: Json) -> None:
+        self.is_blocked |= event.get(_GUARDRAIL) == "INTERVENED"
         match event.get("type"):
             case "content_block_delta":
                 self.current = event["index"]
@@ -124,6 +128,7 @@ class MessagesDecoder(Decoder):
     def on_body(self, body: Json) -> None:
         if body.get("error"):
             raise from_payload(body)
+        self.is_blocked = body.get(_GUARDRAIL) == "INTERVENED"
         self.read_message(body)
         for block in body.get("incomplete_content") or ():
             # The last call in `content` is whole, since this block came after it.
@@ -138,10 +143,14 @@ class MessagesDecoder(Decoder):
             return
         if failure := _FAILURES.get(self.stop_reason):
             raise ProviderError(failure, code=self.stop_reason, retryable=False)
-        reason = _FINISHES.get(self.stop_reason, Finish.STOP)
+        reason = (
+            Finish.CONTENT_FILTER
+            if self.is_blocked
+            else _FINISHES.get(self.stop_reason, Finish.STOP)
+        )
         while self.open:
             self.end(self.open.pop(min(self.open)))
-        if reason in (Finish.LENGTH, Finish.REFUSAL):
+        if reason in (Finish.LENGTH, Finish.REFUSAL, Finish.CONTENT_FILTER):
             # Thinking that was cut has no signature, and cannot be sent back.
             self.blocks = [b for b in self.blocks if b["type"] != "thinking" or b.get("signature")]
         else:
@@ -159,6 +168,9 @@ class MessagesDecoder(Decoder):
         if usage := fields.get("usage"):
             self.counts |= {name: value for name, value in usage.items() if value is not None}
             read_usage(self.counts, self.reply)
+            # Bedrock's Invoke names the tier only in a header.
+            if tier := bedrock.asked_tier(self.request.plan.active):
+                self.reply.usage.service_tier = tier
         self.stop_reason = fields.get("stop_reason") or self.stop_reason
         if container := fields.get("container"):
             self.extra["container"] = container

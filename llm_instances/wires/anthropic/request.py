@@ -42,6 +42,7 @@ def build(request: Request) -> Call:
             "input_schema": {"type": "object", **tool.parameters},
         }
         | ({"defer_loading": True} if tool.deferred and plan.provider_searches_tools else {})
+        | ({"strict": True} if tool.strict else {})
         for tool in request.tools
     ]
     body = {

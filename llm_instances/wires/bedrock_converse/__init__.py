@@ -6,7 +6,7 @@ from llm_instances.wires.anthropic.thinking import must_skip_thinking
 from llm_instances.wires.anthropic.turns import is_citable
 from llm_instances.wires.base import Call, Wire
 from llm_instances.wires.bedrock_converse.reply import ConverseDecoder
-from llm_instances.wires.bedrock_converse.request import build, counting
+from llm_instances.wires.bedrock_converse.request import RECORDINGS, build, counting
 from llm_instances.wires.event_stream import EventStream
 from llm_instances.wires.fields import without
 
@@ -31,6 +31,7 @@ CONVERSE = Converse(
     decoder=ConverseDecoder,
     framing=EventStream,
     fetches_urls=False,
+    recordings=tuple(RECORDINGS),
     # From botocore's model of the service.
     limits={
         "temperatures": (0, 1),

@@ -22,11 +22,19 @@ from llm_instances.wires.anthropic.request import last_user_messages
 from llm_instances.wires.anthropic.thinking import max_tokens
 from llm_instances.wires.anthropic.turns import AlternatingTurns, goes_as_pdf, passages, result_text
 from llm_instances.wires.base import Call
-from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.chat_shapes import AUDIO_FORMATS, given
 from llm_instances.wires.fields import only
 
 # Converse refuses tool blocks in a request that declares no tools, and has no choice "none".
 _NO_TOOLS = ToolSpec("no_tools", "No tool is available now. Never call this one.", {})
+# Their formats, by media type.
+RECORDINGS = {
+    **AUDIO_FORMATS,
+    **{f"audio/{name}": name for name in ("aac", "flac", "mp4", "ogg", "opus", "webm")},
+    **{f"video/{name}": name for name in ("mp4", "mpeg", "webm")},
+    "video/quicktime": "mov",
+    "video/x-matroska": "mkv",
+}
 
 
 def build(request: Request) -> Call:
@@ -76,7 +84,8 @@ def _tool_config(request: Request, messages: list[Json]) -> Json | None:
 def _tool(tool: ToolSpec) -> Json:
     schema = {"json": {"type": "object", "properties": {}, **tool.parameters}}
     description = tool.description or tool.name  # an empty one is refused
-    return {"toolSpec": {"name": tool.name, "description": description, "inputSchema": schema}}
+    spec = {"name": tool.name, "description": description, "inputSchema": schema}
+    return {"toolSpec": spec | {"strict": True} if tool.strict else spec}
 
 
 def _add_cache_points(body: Json, plan: Plan) -> None:
@@ -133,6 +142,10 @@ class ConverseTurns(AlternatingTurns):
     def file(self, file: File) -> Json:
         if file.is_image:
             return {"image": {"format": file.media_type.partition("/")[2], "source": _bytes(file)}}
+        if recording := RECORDINGS.get(file.media_type):
+            return {
+                file.media_type.partition("/")[0]: {"format": recording, "source": _bytes(file)}
+            }
         if file.data and goes_as_pdf(file, self.plan):
             content = {"format": "pdf", "source": _bytes(file)}
         else:

@@ -16,6 +16,7 @@ from msgspec.structs import replace as amend
 
 from capabilities.losses import LossLog
 from capabilities.messages import File, Message, Part, Text, ToolResult
+from capabilities.parameters import DETAIL, ORIGINAL_DETAIL
 from capabilities.plan import Request
 from capabilities.target import Abilities
 from llm_instances.wires.fitting import images
@@ -79,7 +80,7 @@ async def prepare_media(request: Request) -> bool:
         return False
     trial = replace(request, losses=LossLog())
     await asyncio.get_running_loop().run_in_executor(_decoders, fit_media, trial)
-    return any(trial.losses)
+    return any(verdict.key != "detail" for verdict in trial.losses)
 
 
 def fit_media(request: Request) -> Request:
@@ -151,10 +152,22 @@ class _Fitter:
         if file.is_image and self.abilities.vision:
             fitted = self.image(file, from_tool)
             self.has_changed |= fitted is not file
-            return fitted
+            return self.detailed(fitted) if isinstance(fitted, File) and fitted.detail else fitted
         if file.media_type == PDF and self.plan.fires("pdf-input"):
             return self.pdf(file)
         return file
+
+    def detailed(self, image: File) -> File:
+        taken = self.abilities.parameters
+        if DETAIL not in taken:
+            said = f"{self.model} decides for itself how closely it looks at an image."
+            self.losses.dropped("detail", said, "Remove the detail, or resize the image.")
+            return amend(image, detail="")
+        if image.detail == "original" and ORIGINAL_DETAIL not in taken:
+            said = f"{self.model} has no detail “original”, so “high” is sent."
+            self.losses.changed("detail", said, "Ask for “high”.")
+            return amend(image, detail="high")
+        return image
 
     def image(self, file: File, from_tool: bool) -> File | Text:
         self.images, self.images_weight = self.images + 1, self.images_weight + self.weight(file)

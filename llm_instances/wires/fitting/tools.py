@@ -19,6 +19,7 @@ from capabilities.strict_schemas import (
     subschemas,
 )
 from capabilities.target import Abilities
+from llm_instances.wires.fitting.strict import fit_strict
 from llm_instances.wires.names import hashed
 
 _UNIONS = ("allOf", "anyOf", "oneOf")
@@ -54,6 +55,8 @@ def fit_tools(request: Request) -> Request:
                     "Simplify the schema if the model calls the tool wrongly.",
                 )
         tools.append(tool)
+    if any(tool.strict or tool.output_schema for tool in tools):
+        tools = [*fit_strict(tools, request)]
     messages = [_aliased(m, aliases) for m in request.messages] if aliases else request.messages
     return replace(request, tools=tools, messages=messages)
 

@@ -13,10 +13,6 @@ class GenerateContent(Wire):
     def carries(self, file: File, plan: Plan) -> bool:
         if plan.container_files and file.media_type.startswith("text/") and not file.text:
             return bool(file.data)  # as `fit_attachments` left it
-        # An agent's Plan has said what becomes of such a file.
-        is_planned = any(verdict.key == file.input_key for verdict in plan.verdicts)
-        if file.media_type.startswith("video/") and not is_planned:
-            return plan.target.abilities.vision
         return super().carries(file, plan)
 
 
@@ -27,4 +23,5 @@ GEMINI = GenerateContent(
     decoder=GeminiDecoder,
     read_actions=read_actions,
     embeddings=EMBEDDINGS,
+    recordings=("audio/", "video/"),
 )

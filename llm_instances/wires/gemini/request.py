@@ -8,6 +8,7 @@ from pybase64 import b64encode_as_string
 
 from capabilities.ask import Sampling
 from capabilities.messages import Approval, File, Json, Message, Part, Text, ToolCall, ToolResult
+from capabilities.parameters import ORIGINAL_DETAIL
 from capabilities.plan import Request
 from capabilities.target import Abilities
 from llm_instances.wires.base import Call
@@ -16,6 +17,12 @@ from llm_instances.wires.fields import only
 from llm_instances.wires.gemini.schemas import gemini_schema
 
 _MODES = {"none": "NONE", "required": "ANY", "named": "ANY"}
+# By an image's detail.
+RESOLUTIONS = {
+    "low": "MEDIA_RESOLUTION_LOW",
+    "high": "MEDIA_RESOLUTION_HIGH",
+    "original": "MEDIA_RESOLUTION_ULTRA_HIGH",
+}
 # Gemini 3 wants a signature on a step's first call; this stands in for a call made elsewhere.
 PLACEHOLDER_SIGNATURE = "skip_thought_signature_validator"
 
@@ -43,12 +50,13 @@ def build(request: Request) -> Call:
                 "description": tool.description,
                 "parametersJsonSchema": gemini_schema(tool.parameters, request.losses),
             }
+            | ({"responseJsonSchema": tool.output_schema} if tool.output_schema else {})
             for tool in request.tools
         ]
         body["tools"] = [{"functionDeclarations": declarations}]
     if config := _tool_config(request):
         body["toolConfig"] = config
-    if config := _generation_config(request):
+    if config := _generation_config(request) | _one_resolution(body["contents"], request):
         body["generationConfig"] = config
     return Call(generation_path(target.model, request.stream), body)
 
@@ -62,6 +70,8 @@ def _tool_config(request: Request) -> Json:
         if choice.mode == "named":
             calling["allowedFunctionNames"] = [choice.name]
         config["functionCallingConfig"] = calling
+    elif any(tool.strict for tool in request.tools):  # a forced call is strict already
+        config["functionCallingConfig"] = {"mode": "VALIDATED"}
     provider_runs = any("computerUse" not in tool for tool in plan.fragment.body.get("tools", ()))
     # Mixing needs this flag, and just the models that cannot mix refuse it.
     if provider_runs and plan.target.abilities.mixes_native_and_own_tools:
@@ -75,6 +85,22 @@ def _generation_config(request: Request) -> Json:
     if "gemini-image-generation" not in request.plan.target.abilities.unsupported:
         config["responseModalities"] = ["TEXT"]
     return config
+
+
+def _one_resolution(turns: list[Json], request: Request) -> Json:
+    """Take the parts' resolutions out for a model before Gemini 3, which has one for them all."""
+    if ORIGINAL_DETAIL in request.plan.target.abilities.parameters:
+        return {}
+    levels = {
+        part.pop("mediaResolution", {}).get("level")
+        for turn in turns
+        for part in turn["parts"]
+        if "inlineData" in part or "fileData" in part
+    }
+    if len(levels) > 1:
+        said = f"{request.plan.target.model} looks at all files equally closely."
+        request.losses.dropped("detail", said, "Give each the same detail.")
+    return given(mediaResolution=levels.pop()) if len(levels) == 1 else {}
 
 
 def sampling_config(sampling: Sampling) -> Json:
@@ -191,5 +217,7 @@ def _user_parts(parts: list[Part], calls: list[ToolCall]) -> list[Json]:
 
 def file_part(file: File) -> Json:
     if file.url and not file.data:
-        return {"fileData": {"mimeType": file.media_type, "fileUri": file.url}}
-    return {"inlineData": {"mimeType": file.media_type, "data": b64encode_as_string(file.data)}}
+        part: Json = {"fileData": {"mimeType": file.media_type, "fileUri": file.url}}
+    else:
+        part = {"inlineData": {"mimeType": file.media_type, "data": b64encode_as_string(file.data)}}
+    return part | {"mediaResolution": {"level": RESOLUTIONS[file.detail]}} if file.detail else part

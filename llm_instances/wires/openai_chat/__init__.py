@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, which most other hosts speak too."""
 
 from llm_instances.wires.base import Wire
+from llm_instances.wires.chat_shapes import AUDIO_FORMATS
 from llm_instances.wires.openai_chat.embeddings import EMBEDDINGS
 from llm_instances.wires.openai_chat.reply import ChatDecoder
 from llm_instances.wires.openai_chat.request import build
@@ -12,4 +13,5 @@ OPENAI_CHAT = Wire(
     decoder=ChatDecoder,
     inlines_tools=True,
     embeddings=EMBEDDINGS,
+    recordings=tuple(AUDIO_FORMATS),
 )

@@ -7,7 +7,7 @@ import msgspec
 from capabilities.messages import File, Json, Message, Part, Text, ToolCall, ToolResult
 from capabilities.plan import Request
 from llm_instances.wires.base import Call
-from llm_instances.wires.chat_shapes import declaration, file_url, given, result_text
+from llm_instances.wires.chat_shapes import audio_part, declaration, file_url, given, result_text
 from llm_instances.wires.inline_tools import in_prompt
 
 
@@ -102,7 +102,9 @@ def _content(parts: Sequence[Part]) -> str | list[Json]:
 
 
 def _file(file: File) -> Json:
+    if file.input_key == "audio-input":
+        return audio_part(file)
     url = file_url(file)
     if file.is_image:
-        return {"type": "image_url", "image_url": {"url": url}}
+        return {"type": "image_url", "image_url": given(url=url, detail=file.detail or None)}
     return {"type": "file", "file": {"filename": file.name or "document.pdf", "file_data": url}}

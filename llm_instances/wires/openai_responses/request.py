@@ -18,7 +18,7 @@ from capabilities.messages import (
 )
 from capabilities.plan import Plan, Request
 from llm_instances.wires.base import Call
-from llm_instances.wires.chat_shapes import file_url, given, result_text
+from llm_instances.wires.chat_shapes import audio_part, file_url, given, result_text
 from llm_instances.wires.fields import only, without
 from llm_instances.wires.openai_responses.paired import is_hosted_call
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
@@ -69,8 +69,8 @@ def _function(tool: ToolSpec) -> Json:
         "description": tool.description,
         "parameters": {"type": "object", "properties": {}} | tool.parameters,
         # Left out, it means strict, which makes every optional parameter required.
-        "strict": False,
-    }
+        "strict": tool.strict,
+    } | ({"output_schema": tool.output_schema} if tool.output_schema else {})
 
 
 def _reach(tool: ToolSpec, plan: Plan) -> Json:
@@ -201,7 +201,9 @@ def _block(part: Text | File) -> Json:
     if isinstance(part, Text):
         return {"type": "input_text", "text": part.text}
     if part.is_image:
-        return {"type": "input_image", "image_url": file_url(part), "detail": "auto"}
+        return {"type": "input_image", "image_url": file_url(part), "detail": part.detail or "auto"}
+    if part.input_key == "audio-input":
+        return audio_part(part)
     if not part.data:
         return {"type": "input_file", "file_url": part.url}
     name = part.name or "document.pdf"

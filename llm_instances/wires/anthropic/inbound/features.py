@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from capabilities.ask import AUTO, Sampling, ToolChoice
+from capabilities.catalog import bedrock
 from capabilities.catalog.anthropic.inference import INFERENCE_GEO, TASK_BUDGET
 from capabilities.catalog.reasoning_effort import BUDGETS, EFFORTS
 from capabilities.messages import Json
@@ -202,6 +203,7 @@ def _state(body: Json, features: RequestedFeatures) -> None:
     if held:
         features.resumes = ProviderState("container", held)
     # Cloud hosts read betas from the body, past the filter that the header goes through.
-    for name in ("thread", "fallbacks", "anthropic_beta"):
+    # Bedrock's own options would get past the Plan.
+    for name in ("thread", "fallbacks", "anthropic_beta", *bedrock.FIELDS):
         if body.get(name):
             features.refused.append(Feature(name, paths=(name,)))

@@ -44,13 +44,14 @@ def bare_calls(body: Json) -> list[Message]:
 
 
 class _MessagesReader(PromptBuilder):
+    wire = "anthropic"
     defaults: ClassVar = {
         "service_tier": ("auto", "standard_only"),
         "inference_geo": ("global",),
         "allowed_callers": (["direct"],),
         "caller": ({"type": "direct"},),
         "clear_at": ("never",),
-        **dict.fromkeys(("strict", "defer_loading", "disable_parallel_tool_use"), (False,)),
+        **dict.fromkeys(("strict", "defer_loading"), (False,)),
     }
 
     def read_parameters(self) -> None:

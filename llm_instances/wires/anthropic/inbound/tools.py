@@ -31,7 +31,8 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
             name = required(tool, "name", str, where)
             schema = verbatim(tool, "input_schema", where, needed=True)
             description = optional(tool, "description", str, where) or ""
-            features.tools.append(ToolSpec(name, description, schema))
+            strict = bool(optional(tool, "strict", bool, where))
+            features.tools.append(ToolSpec(name, description, schema, strict=strict))
             continue
         kind = required(tool, "type", str, where)
         name = optional(tool, "name", str, where) or kind

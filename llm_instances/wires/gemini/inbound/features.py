@@ -6,12 +6,19 @@ from mimetypes import guess_type
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace as amend
 
 from capabilities.ask import Sampling, ToolChoice
 from capabilities.catalog.gemini.options import HARMS, THRESHOLDS
 from capabilities.catalog.reasoning_effort import EFFORTS
 from capabilities.messages import Json
-from llm_instances.wires.dialect import BadRequest, Feature, RequestedFeatures
+from llm_instances.wires.dialect import (
+    AUDIO,
+    BadRequest,
+    Feature,
+    RequestedFeatures,
+    tier_elsewhere,
+)
 from llm_instances.wires.fields import objects, optional, required
 from llm_instances.wires.gemini.inbound.boxing import ENUM_TEXT, boxed, needs_box
 from llm_instances.wires.gemini.inbound.spelling import read_schema
@@ -49,7 +56,7 @@ def read_parameters(body: Json) -> RequestedFeatures:
     for read in (read_tools, _choice, _service, _safety):
         read(body, features)
     if config := optional(body, "generationConfig", dict):
-        for read_config in (_sampling, _thinking, _format, _images):
+        for read_config in (_sampling, _thinking, _format, _images, _logprobs):
             read_config(config, features)
     return features
 
@@ -74,6 +81,8 @@ def _choice(body: Json, features: RequestedFeatures) -> None:
             said = f"there is no function called {min(unknown)!r} in tools."
             raise BadRequest(f"{where}allowedFunctionNames: {said}")
         features.tools = [tool for tool in features.tools if tool.name in allowed]
+    if mode == "VALIDATED":
+        features.tools = [amend(tool, strict=True) for tool in features.tools]
     if mode in ("ANY", "NONE"):
         forced = ToolChoice("named", names[0]) if len(names or ()) == 1 else ToolChoice("required")
         features.tool_choice = forced if mode == "ANY" else ToolChoice("none")
@@ -85,7 +94,7 @@ def _service(body: Json, features: RequestedFeatures) -> None:
     tier = (optional(body, "serviceTier", str) or "standard").lower()
     if tier not in ("standard", "unspecified"):
         features.wanted["gemini-service-tier"] = Feature(
-            "serviceTier", tier, ("serviceTier",), on_other_vendor={"service-tier": tier}
+            "serviceTier", tier, ("serviceTier",), on_other_vendor=tier_elsewhere(tier) or {}
         )
     if optional(body, "store", bool):
         features.wanted["stored-completions"] = Feature("store", paths=("store",))
@@ -144,7 +153,7 @@ def _thinking(config: Json, features: RequestedFeatures) -> None:
 
 
 def _format(config: Json, features: RequestedFeatures) -> None:
-    if config.get("responseFormat"):  # it can ask for images too, past their gate
+    if config.get("responseFormat"):  # for more than text, which would get past the gates
         features.refused.append(Feature("responseFormat", paths=(f"{CONFIG}responseFormat",)))
     name = next((name for name in _SCHEMAS if config.get(name)), "")
     kind = config.get("responseMimeType") or ("application/json" if name else "")
@@ -179,6 +188,14 @@ def _images(config: Json, features: RequestedFeatures) -> None:
             asked.extras = {"generationConfig": {"imageConfig": others}}
 
 
+def _logprobs(config: Json, features: RequestedFeatures) -> None:
+    if optional(config, "responseLogprobs", bool, CONFIG):
+        top = optional(config, "logprobs", Annotated[int, Meta(ge=0, le=20)], CONFIG)
+        paths = (f"{CONFIG}responseLogprobs", f"{CONFIG}logprobs")
+        value = {"topLogprobs": top} if top else True
+        features.wanted["logprobs"] = Feature("responseLogprobs", value, paths)
+
+
 def _content(body: Json, features: RequestedFeatures) -> None:
     """Check the contents, and note their inputs in the same pass."""
     if not required(body, "contents", list):
@@ -188,6 +205,8 @@ def _content(body: Json, features: RequestedFeatures) -> None:
         if content.get("role", "") not in _ROLES:
             raise BadRequest(f"{where}role: expected user or model.")
         kinds.update(_media_types(content, where))
+    if any(kind.startswith("audio/") for kind in kinds):
+        features.wanted[AUDIO] = Feature("audio")
     inputs = {"image" for kind in kinds if kind.startswith("image/")}
     features.inputs = frozenset(inputs | ({"pdf"} if PDF in kinds else set()))
 

@@ -9,10 +9,12 @@ from llm_instances.wires.dialect import BadRequest, Prompt, encode
 from llm_instances.wires.fields import objects, optional, required, verbatim
 from llm_instances.wires.gemini.inbound.calls import decode_bytes, is_signed_by_google, read_call
 from llm_instances.wires.gemini.inbound.features import CONFIG, media_type, read_parameters
+from llm_instances.wires.gemini.request import RESOLUTIONS
 from llm_instances.wires.prompts import PDF, PromptBuilder
 from llm_instances.wires.tracking import consume, take_unread
 
 _HOSTED_STEPS = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
+_DETAILS = {level: detail for detail, level in RESOLUTIONS.items()}
 
 
 def read_prompt(body: Json) -> Prompt:
@@ -43,12 +45,13 @@ def calls_by_turn(contents: list[Json]) -> Iterator[list[Json]]:
 
 
 class _GeminiReader(PromptBuilder):
+    wire = "gemini"
     defaults = {
         "responseMimeType": ("text/plain",),
         "responseModalities": (["TEXT"],),
         "mediaResolution": ("MEDIA_RESOLUTION_UNSPECIFIED",),
         "behavior": ("BLOCKING", "UNSPECIFIED"),
-        **dict.fromkeys(("presencePenalty", "frequencyPenalty", "logprobs"), (0,)),
+        "logprobs": (0,),
         **dict.fromkeys(("responseLogprobs", "willContinue", "thought"), (False,)),
     }
 
@@ -68,9 +71,7 @@ class _GeminiReader(PromptBuilder):
             )
         self.account_for(features)
         # It only lets Gemini mix its own tools with functions, as other models always can.
-        consume(tools := body.get("toolConfig", {}), "includeServerSideToolInvocations")
-        if tools.get("functionCallingConfig", {}).get("mode", "").upper() == "VALIDATED":
-            self.adjusted.append("functionCallingConfig")  # it is taken as AUTO
+        consume(body.get("toolConfig", {}), "includeServerSideToolInvocations")
         if optional(body, "cachedContent", str):
             self.lose("cachedContent")
 
@@ -136,10 +137,21 @@ class _GeminiReader(PromptBuilder):
             return Text(text)
         for name in ("inlineData", "fileData"):
             if file := optional(part, name, dict, where):
-                return self.file(file, name, f"{where}{name}.")
+                return self.detailed(self.file(file, name, f"{where}{name}."), part, where)
         if step := next((name for name in _HOSTED_STEPS if name in part), None):
             self.lose_whole(part, step)
         return None
+
+    def detailed(self, read: Text | File, part: Json, where: str) -> Text | File:
+        """Give an image its part's resolution, or else the request's."""
+        if isinstance(read, File) and read.is_image:
+            holder, name = self.body.get("generationConfig", {}), "mediaResolution"
+            if own := optional(part, name, dict, where):
+                holder, name = own, "level"
+            if detail := _DETAILS.get(str(holder.get(name))):
+                consume(holder, name)
+                read.detail = detail
+        return read
 
     def file(self, given: Json, field: str, where: str) -> Text | File:
         file = File(media_type(given, where), optional(given, "displayName", str, where) or "")
@@ -153,7 +165,7 @@ class _GeminiReader(PromptBuilder):
         kind = file.media_type
         if file.data and (kind.startswith("text/") or kind == "application/json"):
             return File(kind, file.name, text=file.data.decode(errors="replace"))
-        if not (file.is_image or kind == PDF or kind.startswith("video/")):
+        if not (file.is_image or kind == PDF or kind.startswith(("audio/", "video/"))):
             self.lose_whole(given, field)
             return Text("[An attachment is not shown to you.]")
         if file.is_image and file.name:

@@ -11,13 +11,14 @@ from llm_instances.wires.fields import objects, optional, verbatim, without
 # The names in these are the client's own.
 _VERBATIM = frozenset(
     """args customConfigs headers labels parameters parametersJsonSchema partMetadata response
-    responseJsonSchema responseSchema""".split()  # noqa: SIM905
+    responseJsonSchema responseSchema schema""".split()  # noqa: SIM905
 )
 # One value may stand for a list of one.
 _LISTS = frozenset(
-    """allowedFunctionNames contents functionDeclarations parts responseModalities safetySettings
-    stopSequences tools""".split()  # noqa: SIM905
+    """allowedFunctionNames contents functionDeclarations parts responseFormat responseModalities
+    safetySettings stopSequences tools""".split()  # noqa: SIM905
 )
+_FORMAT = {"mimeType": "responseMimeType", "schema": "responseJsonSchema"}
 _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
 _KEYWORDS = {
     **{f"{name[:3]}_{name[3:].lower()}": name for name in _COUNTS},
@@ -39,7 +40,21 @@ def canonical(body: Json) -> Json:
     config = optional(body, "generationConfig", dict) or {}
     if modalities := optional(config, "responseModalities", list[str], "generationConfig."):
         config["responseModalities"] = [modality.upper() for modality in modalities]
+    if "responseFormat" in config:
+        _respell_format(config)
     return body
+
+
+def _respell_format(config: Json) -> None:
+    """A `responseFormat` that is only about text says what two older fields say."""
+    match config["responseFormat"]:
+        case [{"text": dict(text), **others}] if not others and text.keys() <= _FORMAT.keys():
+            where = "generationConfig.responseFormat.text."
+            if kind := optional(text, "mimeType", str, where):
+                text["mimeType"] = kind if "/" in kind else kind.lower().replace("_", "/")
+            if config.keys().isdisjoint((*_FORMAT.values(), "responseSchema")):
+                config |= {_FORMAT[name]: value for name, value in text.items()}
+                del config["responseFormat"]
 
 
 def camel_case(holder: Json) -> Json:

@@ -38,6 +38,9 @@ def _spec(function: Json, where: str) -> ToolSpec:
         required(function, "name", str, where),
         optional(function, "description", str, where) or "",
         schema or {"type": "object", "properties": {}},
+        output_schema=verbatim(function, "responseJsonSchema", where)
+        or read_schema(function, "response", where)
+        or None,
     )
 
 

@@ -67,6 +67,8 @@ class GeminiWriter(Writer):
         text_index = int(bool(parts) and "thought" in parts[0])
         parts += [call_part(call) for call in self.calls if not call.unparsed]
         ending = self.ending(reply) | self.grounding.metadata(text, text_index, reply)
+        if reply.logprobs:
+            ending["logprobsResult"] = _logprobs(reply.logprobs)
         last = self.chunk(parts or [{"text": ""}], ending) | {"usageMetadata": _usage(reply.usage)}
         return earlier + _frame(last) if self.stream else encode(last)
 
@@ -95,6 +97,15 @@ class GeminiWriter(Writer):
 
 def _frame(chunk: Json) -> bytes:
     return b"data: %b\n\n" % encode(chunk)
+
+
+def _logprobs(entries: list[Json]) -> Json:
+    def candidate(entry: Json) -> Json:
+        return {"token": entry["token"], "logProbability": entry["logprob"]}
+
+    steps = [[*map(candidate, entry.get("top_logprobs") or ())] for entry in entries]
+    top = {"topCandidates": [{"candidates": step} for step in steps]} if any(steps) else {}
+    return {"chosenCandidates": [*map(candidate, entries)], **top}
 
 
 def _usage(usage: Usage) -> Json:

@@ -11,7 +11,7 @@ from capabilities.catalog.reasoning_effort import BUDGETS
 from capabilities.messages import Json
 from llm_instances.wires import openai_clients as shared
 from llm_instances.wires import openai_prompts
-from llm_instances.wires.dialect import BadRequest, Feature, RequestedFeatures, hosted_key
+from llm_instances.wires.dialect import AUDIO, BadRequest, Feature, RequestedFeatures, hosted_key
 from llm_instances.wires.fields import blocks, objects, optional, required
 from llm_instances.wires.prompts import PDF
 from llm_instances.wires.tracking import consume
@@ -186,6 +186,8 @@ def _content(body: Json, features: RequestedFeatures) -> None:
                 kind = file_type(part, f"{where}content.{number}.")
                 inputs |= {"pdf"} if kind == PDF else set()
                 inputs |= {"image"} if kind.startswith("image/") else set()
+            elif part["type"] == "input_audio":
+                features.wanted[AUDIO] = Feature("input_audio")
             if any(part.get(mark) for mark in CACHE_MARKS):
                 markers.append(part.get("cache_control") or {})
     if markers:

@@ -11,10 +11,9 @@ from llm_instances.wires.openai_prompts import (
     DEFAULTS,
     OpenAiPromptBuilder,
     file_from,
-    image_at,
     written_call,
 )
-from llm_instances.wires.prompts import opening
+from llm_instances.wires.prompts import opening, video_type
 from llm_instances.wires.tracking import consume, take_unread
 
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
@@ -43,6 +42,7 @@ def bare_calls(body: Json) -> list[Message]:
 
 
 class _ChatReader(OpenAiPromptBuilder):
+    wire = "openai-chat"
     defaults = DEFAULTS | {"modalities": (["text"],)}
 
     def read_parameters(self) -> None:
@@ -87,10 +87,15 @@ class _ChatReader(OpenAiPromptBuilder):
             consume(block, "annotations", "id", "index")  # LangChain labels its blocks
             text = required(block, kind, str, where)
             return Text(text) if text else None
-        if kind == "image_url":
+        if kind == "input_audio":
+            return self.audio(block, where)
+        if kind == "image_url" or (kind == "video_url" and block.get(kind)):
             image = required(block, kind, dict | str, where)
             image, where = {"url": image} if isinstance(image, str) else image, f"{where}{kind}."
-            return self.readable(image_at(required(image, "url", str, where), f"{where}url"), kind)
+            url = required(image, "url", str, where)
+            if kind == "video_url" and not url.startswith("data:"):
+                return File(video_type(url), url=url)
+            return self.image(url, image, kind, f"{where}url")
         if kind == "file":
             return self.file(required(block, kind, dict, where), f"{where}file.")
         if kind == "thinking":

@@ -9,7 +9,6 @@ from llm_instances.wires.openai_prompts import (
     OpenAiPromptBuilder,
     file_from,
     file_type,
-    image_at,
 )
 from llm_instances.wires.openai_responses.inbound.features import LOGPROBS, read_parameters
 from llm_instances.wires.openai_responses.inbound.functions import (
@@ -53,6 +52,7 @@ def read_prompt(body: Json) -> Prompt:
 
 
 class _ResponsesReader(OpenAiPromptBuilder):
+    wire = "openai-responses"
     defaults = DEFAULTS | {
         "truncation": ("disabled",),
         "context": ("auto",),
@@ -142,14 +142,16 @@ class _ResponsesReader(OpenAiPromptBuilder):
             self.fill(result, self.parts(item, "output", where))
 
     def part(self, block: Json, where: str) -> Text | File | None:
-        if (kind := block["type"]) not in _PARTS:
+        if (kind := block["type"]) == "input_audio":
+            return self.audio(block, where)
+        if kind not in _PARTS:
             return self.hidden(kind, block)
         if block.get("file_id"):
             return self.hidden("file_id", block)
         consume(block, "annotations", "logprobs", "parsed")  # which only annotate a reply's text
         if kind == "input_image":
             url = required(block, "image_url", str, where)
-            return self.readable(image_at(url, f"{where}image_url"), kind)
+            return self.image(url, block, kind, f"{where}image_url")
         if kind == "input_file":
             return self.file(block, where)
         text = required(block, "refusal" if kind == "refusal" else "text", str, where)
