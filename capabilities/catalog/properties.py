@@ -68,3 +68,6 @@ def require_server_url(context: BuildContext) -> None:
             f"An operator can set it in the Capabilities section of “{context.target.title}”.",
             on_instance=True,
         )
+
+
+COUNTRY = text("Country", "Two capitals, such as BR, for local results.", pattern=r"^([A-Z]{2})?$")

@@ -47,10 +47,19 @@ def _wanted(ask: Ask, target: Target) -> Iterator[tuple[str, Kind, Any]]:
     options = {key: value for key, value in ask.options.items() if not switched_off(value)}
     for key, gate in target.gates.items():
         if gate.enabled and (option := find(key)) and gate.config.get(option.imposed_by):
-            options.setdefault(key, True)
+            options[key] = _if_valid(option, options.get(key, True))
     # Sorted, so that the order in which options were saved never changes the request.
     for key in sorted(options.keys() - set(picks)):
         yield key, Kind.REQUEST_OPTION, options[key]
+
+
+def _if_valid(imposed: Capability, value: Any) -> Any:
+    """An author's value, unless it is wrong and would have the operator's option dropped."""
+    try:
+        read_option(imposed, value)
+    except InvalidConfig:
+        return True
+    return value
 
 
 def _lookup(key: str, kind: Kind) -> Capability:

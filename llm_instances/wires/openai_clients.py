@@ -160,7 +160,7 @@ def search_config(options: Json, where: str) -> Json:
         blockedDomains=optional(filters, "blocked_domains", list[str], f"{where}filters."),
         **{
             name: optional(place, name, str, f"{where}user_location.")
-            for name in ("country", "region", "city")
+            for name in ("country", "region", "city", "timezone")
         },
     )
 

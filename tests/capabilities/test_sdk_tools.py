@@ -15,6 +15,7 @@ from llm_instances.vendors import vendors
 from tests.support.chat import dialect
 from tests.support.gateway import degraded
 from tests.support.live import make_instance
+from tests.support.sdk_types import literals
 from turing.reference.samples import sample_connections, sample_for
 
 HOSTS = {
@@ -35,10 +36,6 @@ def kind_of(tool_type):
     """A type without its version: its date, or the form that it once had."""
     plain = re.sub(r"(_(use_)?preview)?(_\d{8}|_\d{4}_\d\d_\d\d)?$", "", tool_type)
     return re.sub(r"(?<=computer)_toolset$|_(bm25|regex)$", "", plain)
-
-
-def literals(hint):
-    return [hint] if isinstance(hint, str) else [v for arg in get_args(hint) for v in literals(arg)]
 
 
 def kinds_in(union):

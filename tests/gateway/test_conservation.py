@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from base64 import b64encode
 from types import SimpleNamespace
 from typing import TypedDict
@@ -9,6 +10,7 @@ from unittest.mock import AsyncMock
 
 import msgspec
 import pytest
+from pydantic.alias_generators import to_snake
 
 from capabilities.registry import registry
 from llm_instances.wires.anthropic.inbound import DIALECT as MESSAGES
@@ -17,6 +19,7 @@ from llm_instances.wires.openai_chat.inbound import DIALECT as CHAT
 from llm_instances.wires.openai_responses.inbound import DIALECT as RESPONSES
 from tests.support import gemini_client
 from tests.support.calls import connect
+from tests.support.sdk_types import names_in_request
 from tests.support.sweep import CALL_ID, REFUSED, TOOL, UNKNOWN, Outcome, Sweep, fields_of
 from turing.core.problems import Problem
 from turing.gateway import agent_model, embeddings, losses, passthrough, state, translation
@@ -50,6 +53,44 @@ EXEMPT = {
     r"\.function_response\.id$": "It finds the result's call, whose id arrives.",
     r"\.mime_type$": "It labels a file, whose content arrives under its real type.",
     r"\.property_ordering$": "It becomes the order of the properties.",
+}
+
+# One thing under the names that different SDKs have for it.
+SYNONYMS = [
+    {"stop", "stop_sequences"},
+    {"parallel_tool_calls", "disable_parallel_tool_use"},
+    {"detail", "media_resolution"},
+    {"logprobs", "response_logprobs"},
+    {"output_schema", "response_json_schema"},
+    {"response_format", "response_mime_type", "text_format"},
+    {"input_audio", "inline_data", "audio"},
+]
+# Why a field is lost although the target's SDK has one of its name, by a pattern for its path.
+NAMESAKES = {
+    r"file_id|\[file\]|^container|compaction|^context_management": "One vendor holds it.",
+    r"^tools\[(code_exec|file_search|shell|web_)|^(tools\.)?mcp_servers|\[developer\]\.tools"
+    r"|\.environment|^tool_choice\[|caller|defer_loading|tool_(addition|removal)": (
+        "It belongs to a provider's tool. Only the web's have a shape in every dialect's reply."
+    ),
+    r"\[assistant\]|\[system\]\.(content.*citations|output_config)|^system.*citations"
+    r"|\.citations\[": "The target has it, but not at this place in a conversation.",
+    r"\]\.name$|^background|^image\.|^reasoning\.mode|^cache_control": "There it means another thing.",
+    r"^(audio|modalities)|\.response_format$": "The neutral reply has no sound or film.",
+    r"^prompt_cache|prompt_cache_breakpoint": "Each wire places its own cache markers.",
+    r"^(metadata|store)": "Only OpenAI keeps a request, and labels only one that it keeps.",
+    r"(^top_|\.)logprobs$": "Here it comes without the switch that it is a setting of.",
+    r"^generation_config\.media_resolution|parts\.media_resolution": "Here it has no image.",
+    r"^service_tier=(scale|fast|ultrafast)": "The target has no such tier.",
+}
+# And where the swept model lacks what its vendor's SDK has. `test_carrying_over` sends these to
+# models that have them.
+MODELS_LACK = {
+    "gpt-5.2": r"output_schema|function_declarations\.response|input_audio",
+    "gpt-4.1": r"verbosity|input_audio",
+    "claude-sonnet-4-5": r"^service_tier",  # its tiers only say whether to use what was bought
+    "us.anthropic.claude-sonnet-4-5-20250929-v1:0": r"input_audio|json_object",
+    "gemini-2.5-flash": r"json_(object|schema)",  # beside tools
+    "qwen3.5": r"^$",
 }
 
 # Each wire, and each vendor that reshapes a body: its vendor, model and wire.
@@ -216,6 +257,18 @@ def swept(name, door, connection=None):
     return sweep
 
 
+def could_take(sweep, wire):
+    """The paths that are reported dropped under a name that the target's SDK has too."""
+    theirs = names_in_request(wire)
+    theirs = theirs.union(*(names for names in SYNONYMS if names & theirs))
+    return sorted(
+        path
+        for path, told in sweep.told.items()
+        for value in told
+        if value.endswith("_dropped") and to_snake(value.removesuffix("_dropped")) in theirs
+    )
+
+
 def assert_conserved(sweep):
     assert sorted(sweep.silent) == []
     assert UNKNOWN in sweep.arrived | sweep.named
@@ -228,7 +281,12 @@ def assert_conserved(sweep):
 def test_nothing_vanishes_on_the_way_to_an_instance(name, vendor, model, wire):
     options = {"project": "swept"} if vendor == "vertex" else None
     connection = connect(vendor, model, wire=wire, options=options, gates=list(registry()))
-    assert_conserved(swept(name, to_instance, connection))
+    assert_conserved(sweep := swept(name, to_instance, connection))
+    lacks = MODELS_LACK.get(connection.endpoint.model)
+    # The SDKs describe their own vendors, and what passes through is not Turing's to carry.
+    if lacks and wire != request_type(name)[0].wire and (vendor, wire) != ("ollama", "openai-chat"):
+        excused = "|".join([*NAMESAKES, lacks])
+        assert [path for path in could_take(sweep, wire) if not re.search(excused, path)] == []
 
 
 @pytest.mark.parametrize("name", DIALECTS)

@@ -3,7 +3,6 @@
 import json
 import time
 from email.utils import formatdate
-from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -56,31 +55,6 @@ def test_the_providers_advice_on_retrying_wins():
 def test_a_redirect_points_at_the_instances_url():
     error = from_response(307, {}, b"")
     assert "URL" in error.message and not error.retryable
-
-
-def sdk_codes():
-    from anthropic.types.shared import ErrorType
-    from botocore.session import get_session
-    from openai.types.beta.beta_response_error import BetaResponseError
-    from openai.types.responses import ResponseError
-
-    for error in (ResponseError, BetaResponseError):
-        yield from get_args(error.model_fields["code"].annotation)
-    yield from get_args(ErrorType)
-    yield from (s.name for s in get_session().get_service_model("bedrock-runtime").error_shapes)
-
-
-def test_every_code_in_the_vendors_sdks_has_a_cause():
-    causes = {code: from_payload({"code": code}).cause for code in sdk_codes()}
-    assert len(causes) > 40
-    assert [code for code, cause in causes.items() if cause is Cause.UNKNOWN] == []
-
-
-def test_every_status_that_googles_sdk_retries_is_retried():
-    # It lists no error codes: Google's errors always carry an HTTP status.
-    from google.genai._api_client import _RETRY_HTTP_STATUS_CODES
-
-    assert all(from_payload({"code": status}).retryable for status in _RETRY_HTTP_STATUS_CODES)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Web search and web fetch, which Anthropic runs."""
 
 from capabilities import domains
-from capabilities.catalog.properties import WEB_LIMITS, allowed_domains, number, text
+from capabilities.catalog.properties import COUNTRY, WEB_LIMITS, allowed_domains, number, text
 from capabilities.descriptor import (
     BuildContext,
     Capability,
@@ -16,7 +16,7 @@ from capabilities.messages import Json
 from capabilities.verdicts import conflict
 
 _LOCATION = {
-    "country": text("Country", "Two letters, such as BR.", pattern="^[A-Z]{2}$"),
+    "country": COUNTRY,
     "region": text("Region"),
     "city": text("City"),
     "timezone": text("Time zone", "Such as America/Sao_Paulo."),

@@ -2,7 +2,7 @@
 
 from capabilities import domains
 from capabilities.catalog.openai.shared import CHAT, RESPONSES, refuse_minimal_effort, renamed
-from capabilities.catalog.properties import WEB_LIMITS, allowed_domains, text
+from capabilities.catalog.properties import COUNTRY, WEB_LIMITS, allowed_domains, text
 from capabilities.descriptor import (
     BuildContext,
     Capability,
@@ -21,7 +21,7 @@ SEARCH_MODEL = "web_search_options"  # built into a Chat Completions model, with
 SONAR = "search_domain_filter"  # either domain list, and no cap on uses
 
 MOST_DOMAINS, MOST_SONAR_DOMAINS = 100, 20
-_LOCATION = ("country", "region", "city")
+_LOCATION = ("country", "region", "city", "timezone")
 OTHER_BUILT_INS = (
     *("openai-code-interpreter", "openai-image-generation"),
     *("openai-file-search", "openai-mcp", "openai-hosted-shell"),
@@ -127,9 +127,10 @@ WEB_SEARCH = Capability(
     config_schema=schema(
         **WEB_LIMITS,
         contextSize=text("Context size", "How much is read.", enum=["low", "medium", "high"]),
-        country=text("Country", "Two capitals, for local results.", pattern=r"^([A-Z]{2})?$"),
+        country=COUNTRY,
         region=text("Region"),
         city=text("City"),
+        timezone=text("Time zone", "Such as America/Sao_Paulo."),
     ),
     wires={RESPONSES: _responses, CHAT: _chat},
     gives_way=refuse_minimal_effort,

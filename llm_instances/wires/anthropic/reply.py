@@ -14,14 +14,15 @@ from llm_instances.wires.anthropic.usage import read_usage
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.errors import ProviderError, from_payload
 
-_FINISHES = {
+FINISHES = {
+    **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), Finish.STOP),
     "max_tokens": Finish.LENGTH,
     "model_context_window_exceeded": Finish.LENGTH,
     "refusal": Finish.REFUSAL,
     "pause_turn": Finish.PAUSE,
     "compaction": Finish.PAUSE,
 }
-_FAILURES = {
+FAILURES = {
     "schema_enforcement_failed": "Claude could not keep to the schema, so its reply is discarded.",
     "server_timeout": "The provider ran out of time before the reply was complete.",
 }
@@ -141,12 +142,12 @@ class MessagesDecoder(Decoder):
     def on_end(self) -> None:
         if self.reply.finish or not self.stop_reason:
             return
-        if failure := _FAILURES.get(self.stop_reason):
+        if failure := FAILURES.get(self.stop_reason):
             raise ProviderError(failure, code=self.stop_reason, retryable=False)
         reason = (
             Finish.CONTENT_FILTER
             if self.is_blocked
-            else _FINISHES.get(self.stop_reason, Finish.STOP)
+            else FINISHES.get(self.stop_reason, Finish.STOP)
         )
         while self.open:
             self.end(self.open.pop(min(self.open)))

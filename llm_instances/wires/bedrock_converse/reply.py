@@ -14,13 +14,15 @@ from llm_instances.wires.bedrock_converse.usage import read_usage
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.errors import ProviderError, from_payload
 
-_FINISHES = {
+FINISHES = {
+    **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), Finish.STOP),
     "max_tokens": Finish.LENGTH,
     "model_context_window_exceeded": Finish.LENGTH,
     "guardrail_intervened": Finish.CONTENT_FILTER,
     "content_filtered": Finish.CONTENT_FILTER,
     "refusal": Finish.REFUSAL,
 }
+FAILURES = ("malformed_model_output", "malformed_tool_use")
 _KNOWN = ("toolUse", "reasoningContent", "citationsContent")
 
 
@@ -126,10 +128,10 @@ class ConverseDecoder(Decoder):
     def on_end(self) -> None:
         if not self.stop_reason:
             return
-        if str(self.stop_reason).startswith("malformed"):
+        if self.stop_reason in FAILURES:
             message = f"Bedrock could not read the model's output ({self.stop_reason})."
             raise ProviderError(message, code=self.stop_reason)
-        reason = _FINISHES.get(self.stop_reason, Finish.STOP)
+        reason = FINISHES.get(self.stop_reason, Finish.STOP)
         if reason is Finish.STOP:
             for index in list(self.open):
                 self.end(index)

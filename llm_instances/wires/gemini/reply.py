@@ -20,13 +20,13 @@ _FILTERS = (
     *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"),
     *("ESCALATION", "PUP_LIMITED_DISABLED", "MODEL_ARMOR"),
 )
-_FINISHES = {
+FINISHES = {
     "STOP": Finish.STOP,
     "MAX_TOKENS": Finish.LENGTH,
     "CONTINUATION": Finish.PAUSE,
 } | dict.fromkeys(_FILTERS, Finish.CONTENT_FILTER)
 # Endings that leave no usable reply, with the HTTP status that each stands for.
-_FAILURES = {
+FAILURES = {
     "MALFORMED_FUNCTION_CALL": 502,
     "MALFORMED_RESPONSE": 502,
     "UNEXPECTED_TOOL_CALL": 502,
@@ -108,11 +108,11 @@ class GeminiDecoder(Decoder):
             self.reply.logprobs += _logprobs(logprobs)
         self.continuation = candidate.get("continuationToken", self.continuation)
         if reason := candidate.get("finishReason"):
-            if reason in _FAILURES:
+            if reason in FAILURES:
                 message = f"Gemini stopped with {reason}. {candidate.get('finishMessage', '')}"
-                raise ProviderError(message.strip(), _FAILURES[reason], code=reason.lower())
-            self.ending = _FINISHES.get(reason, Finish.STOP)
-            if reason not in _FINISHES or reason in _FILTERS:
+                raise ProviderError(message.strip(), FAILURES[reason], code=reason.lower())
+            self.ending = FINISHES.get(reason, Finish.STOP)
+            if reason not in FINISHES or reason in _FILTERS:
                 self.reply.details["stopReason"] = reason
 
     def _part(self, part: Json) -> None:

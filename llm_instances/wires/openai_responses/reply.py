@@ -21,6 +21,12 @@ from llm_instances.wires.openai_responses.usage import read_usage
 
 RUNNING = ("queued", "in_progress")
 ENDINGS = ("completed", "incomplete", "failed", "cancelled")
+# Why a reply is incomplete.
+CUT_SHORT = {
+    "content_filter": Finish.CONTENT_FILTER,
+    **dict.fromkeys(("max_output_tokens", "max_messages"), Finish.LENGTH),
+    **dict.fromkeys(("steered", "reasoning_deadline_exceeded"), Finish.LENGTH),
+}
 # They go back in the echo, and say nothing to a reader.
 _FOR_THE_MODEL_ALONE = ("compaction", "reasoning_deadline", "current_time_reminder")
 
@@ -147,7 +153,7 @@ class ResponsesDecoder(Decoder):
         reason = Finish.REFUSAL if self.refused else Finish.STOP
         if status == "incomplete":
             why = (response.get("incomplete_details") or {}).get("reason")
-            reason = Finish.CONTENT_FILTER if why == "content_filter" else Finish.LENGTH
+            reason = CUT_SHORT.get(str(why), Finish.LENGTH)
             self.reply.details["incompleteReason"] = why
         for place, call in self.maybe_cut.items():
             if status == "incomplete" or self.items[place].get("status") == "incomplete":

@@ -206,7 +206,7 @@ def _content(body: Json, features: RequestedFeatures) -> None:
             raise BadRequest(f"{where}role: expected user or model.")
         kinds.update(_media_types(content, where))
     if any(kind.startswith("audio/") for kind in kinds):
-        features.wanted[AUDIO] = Feature("audio")
+        features.wanted[AUDIO] = Feature("inlineData")
     inputs = {"image" for kind in kinds if kind.startswith("image/")}
     features.inputs = frozenset(inputs | ({"pdf"} if PDF in kinds else set()))
 
