@@ -46,7 +46,8 @@ def _wanted(ask: Ask, target: Target) -> Iterator[tuple[str, Kind, Any]]:
         yield key, Kind.TOOL, True
     options = {key: value for key, value in ask.options.items() if not switched_off(value)}
     for key, gate in target.gates.items():
-        if gate.enabled and (option := find(key)) and gate.config.get(option.imposed_by):
+        option = find(key) if gate.enabled and gate.config else None
+        if option and gate.config.get(option.imposed_by) and option.fits(target):
             options[key] = _if_valid(option, options.get(key, True))
     # Sorted, so that the order in which options were saved never changes the request.
     for key in sorted(options.keys() - set(picks)):

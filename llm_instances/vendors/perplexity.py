@@ -47,7 +47,7 @@ class Perplexity(Vendor):
         elif call.body and call.path == "/chat/completions":
             body = dict(call.body)
             drop_stream_options(body, call, self.label)
-            call = replace(call, body=_sonar_body(body))
+            call = replace(call, body=_sonar_body(body, call.losses))
             base = HOST if base == self.base_url else base
         return super().address(endpoint, base, call)
 
@@ -66,7 +66,9 @@ def _agent_body(openai_body: Json, losses: LossLog) -> Json:
     if isinstance(body.get("input"), list):
         body["input"] = [sent for item in body["input"] if (sent := _input_item(item, losses))]
     if "tools" in body:
-        body["tools"] = [_search(t) if t["type"] == "web_search" else t for t in body["tools"]]
+        body["tools"] = [
+            _search(t, losses) if t["type"] == "web_search" else t for t in body["tools"]
+        ]
     if schema := dict(text.get("format") or {}):
         body["response_format"] = {"type": schema.pop("type"), "json_schema": schema}
     return body
@@ -90,22 +92,22 @@ def _input_item(item: Json, losses: LossLog) -> Json | None:
     return {"type": "message", "role": item["role"], "content": content}
 
 
-def _search(tool: Json) -> Json:
+def _search(tool: Json, losses: LossLog) -> Json:
     tool = given(**tool)
     if filters := _domain_filter(tool.get("filters", {})):
         tool["filters"] = filters
     if "user_location" in tool:
-        tool["user_location"] = _location(tool["user_location"])
+        tool["user_location"] = _location(tool["user_location"], losses)
     return tool
 
 
-def _sonar_body(body: Json) -> Json:
+def _sonar_body(body: Json, losses: LossLog) -> Json:
     if "web_search_options" not in body:
         # Sonar searches unless it is told not to, which would be a way round the gates.
         return body | {"disable_search": True}
     options = body["web_search_options"] = dict(body["web_search_options"])
     if "user_location" in options:
-        options["user_location"] = _location(options["user_location"])
+        options["user_location"] = _location(options["user_location"], losses)
     return body | _domain_filter(options.pop("filters", {}))
 
 
@@ -115,8 +117,11 @@ def _domain_filter(filters: Json) -> Json:
     return {"search_domain_filter": entries} if entries else {}
 
 
-def _location(location: Json) -> Json:
-    return without(location.get("approximate") or location, "type")
+def _location(location: Json, losses: LossLog) -> Json:
+    place = location.get("approximate") or location
+    if place.get("timezone"):
+        losses.dropped("timezone", "Perplexity takes no time zone for a search.", "Remove it.")
+    return without(place, "type", "timezone")
 
 
 PERPLEXITY = Perplexity(

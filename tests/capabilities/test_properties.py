@@ -142,10 +142,13 @@ def types_of(capability):
 
 
 def imposed(plan):
-    """The resolver itself switches reasoning off where a model refuses tools beside it."""
+    """The resolver itself switches reasoning off where a model refuses tools beside it, and
+    applies an instance's guardrail."""
+    gate = plan.target.gates.get("bedrock-guardrail")
+    guarded = {"bedrock-guardrail"} if gate and gate.config.get("guardrailId") else set()
     switched_off = plan.active.get("reasoning-effort") == {"value": "none"}
     clashes = not plan.target.abilities.tools_while_reasoning
-    return {"reasoning-effort"} if switched_off and clashes else set()
+    return guarded | ({"reasoning-effort"} if switched_off and clashes else set())
 
 
 @settings(max_examples=400)

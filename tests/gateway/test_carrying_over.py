@@ -16,7 +16,7 @@ from tests.support.chat import dialect
 from tests.support.gateway import both_ways, degraded, make_route
 from tests.support.images import PIXEL_BASE64
 from tests.support.live import make_instance
-from tests.support.provider import Answer
+from tests.support.provider import Answer, sse
 
 MODELS = {
     "gpt": ("openai", "gpt-5.6-terra", "openai-responses"),
@@ -126,8 +126,11 @@ def at(body, path):
         (
             "messages",
             "gpt",
-            {"tools": [CLAUDES], "tool_choice": {"type": "any", "disable_parallel_tool_use": True}},
-            {"tools.0.strict": True, "parallel_tool_calls": False, "tool_choice": "required"},
+            {
+                "tools": [CLAUDES],
+                "tool_choice": {"type": "auto", "disable_parallel_tool_use": True},
+            },
+            {"tools.0.strict": True, "parallel_tool_calls": False},
         ),
         ("chat", "converse", {"tools": [STRICT]}, {"toolConfig.tools.0.toolSpec.strict": True}),
         (
@@ -314,6 +317,15 @@ def test_turing_stops_a_reply_where_the_wire_cannot(gateway, provider, model, st
     assert (said.text, said.degraded) == ("One, two. ", ["stop_adjusted"])
     assert "stop" not in provider.bodies[0]
     assert UsageRecord.objects.get().output_tokens == 77
+
+
+def test_a_stop_is_found_across_the_reads_of_a_slow_stream(gateway, provider):
+    chunk = dialect("openai-chat").chunk
+    pieces = [chunk({"content": text}) for text in ("One. ", "Two. EN", "D Three.", " Four.")]
+    slowly = [step for piece in pieces for step in (piece, 0.03)]
+    provider.answer(sse(*slowly, chunk({}, "stop"), "data: [DONE]\n\n"))
+    name = instance("gpt-5-chat", provider).slug
+    assert chat.ask(gateway.openai(), name, stop=["END"], stream=True).text == "One. Two. "
 
 
 def test_a_call_after_the_stop_is_not_made(exchange):

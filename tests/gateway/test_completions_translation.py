@@ -48,14 +48,14 @@ def test_images_notes_and_foreign_ids_are_carried(client, provider, wire):
 def test_all_that_has_no_place_is_listed(client, provider):
     provider.answer(gemini.says("Hi", stream=False))
     audio = {"type": "input_audio", "input_audio": {"data": "AA==", "format": "wav"}}
-    lost = {"seed": 0, "logit_bias": {"1": 5}, "parallel_tool_calls": False, "novel": 1}
-    lost |= {"store": True, "logprobs": True}
+    lost = {"logit_bias": {"1": 5}, "parallel_tool_calls": False, "novel": 1}
+    lost |= {"store": True, "logprobs": True, "verbosity": "low"}
     idle = {"frequency_penalty": 0, "service_tier": "auto", "modalities": ["text"], "audio": None}
     tools = [function("f", strict=True), {"type": "custom", "custom": {"name": "c"}}, {"type": "x"}]
     messages = [user(text("Hi"), audio) | {"name": "Ann"}]
     fields = lost | idle | {"tools": tools, "web_search_options": {}}
     said = ask(client, model_on("gemini", provider), messages, **fields)
-    names = [*lost, "strict", "custom", "x", "input_audio", "name", "server_tool_web_search"]
+    names = [*lost, "custom", "x", "name", "server_tool_web_search"]
     assert sorted(said.degraded) == sorted(f"{name}_dropped" for name in names)
 
 
@@ -80,7 +80,7 @@ def test_json_mode_works_or_is_reported(client, provider, wire):
     if wire in ("anthropic", "bedrock-converse"):
         assert said.degraded == ["response_format_dropped"]
     else:
-        assert said.degraded == [] and 'object"' in json.dumps(provider.bodies[0])
+        assert said.degraded == [] and "json" in json.dumps(provider.bodies[0])
 
 
 def test_a_schema_an_effort_and_a_zero_are_translated(client, provider):

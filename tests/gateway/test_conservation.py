@@ -47,6 +47,7 @@ EXEMPT = {
     r"\[clear_thinking_\d+\]\.": "It is sent only while there is thinking to clear.",
     r"include_thoughts=": "Turing writes the thoughts into the reply, or leaves them out.",
     r"^service_tier=(standard|unspecified)$|\.mode=AUTO|UNSPECIFIED$|=BLOCKING": "It is usual.",
+    r"\.mode=VALIDATED$": "It makes the functions strict, and there may be none.",
     r"\.thought_signature$": "Turing replays a provider's own copy of it.",
     r"\.allowed_function_names$": "It leaves the other functions out, and here there are none.",
     r"\.include_server_side": "Other vendors mix their tools with functions unasked.",
@@ -74,12 +75,13 @@ NAMESAKES = {
     ),
     r"\[assistant\]|\[system\]\.(content.*citations|output_config)|^system.*citations"
     r"|\.citations\[": "The target has it, but not at this place in a conversation.",
-    r"\]\.name$|^background|^image\.|^reasoning\.mode|^cache_control": "There it means another thing.",
+    r"\]\.name$|^background|^image\.|^reasoning\.mode|^cache_control": "It means something else.",
     r"^(audio|modalities)|\.response_format$": "The neutral reply has no sound or film.",
     r"^prompt_cache|prompt_cache_breakpoint": "Each wire places its own cache markers.",
     r"^(metadata|store)": "Only OpenAI keeps a request, and labels only one that it keeps.",
     r"(^top_|\.)logprobs$": "Here it comes without the switch that it is a setting of.",
     r"^generation_config\.media_resolution|parts\.media_resolution": "Here it has no image.",
+    r"\.response_mime_type$": "The sample is no type that an answer can have.",
     r"^service_tier=(scale|fast|ultrafast)": "The target has no such tier.",
 }
 # And where the swept model lacks what its vendor's SDK has. `test_carrying_over` sends these to
@@ -87,10 +89,10 @@ NAMESAKES = {
 MODELS_LACK = {
     "gpt-5.2": r"output_schema|function_declarations\.response|input_audio",
     "gpt-4.1": r"verbosity|input_audio",
-    "claude-sonnet-4-5": r"^service_tier",  # its tiers only say whether to use what was bought
-    "us.anthropic.claude-sonnet-4-5-20250929-v1:0": r"input_audio|json_object",
-    "gemini-2.5-flash": r"json_(object|schema)",  # beside tools
-    "qwen3.5": r"^$",
+    "claude-sonnet-4-5": r"^service_tier|^response_format",  # it has no JSON mode
+    "us.anthropic.claude-sonnet-4-5-20250929-v1:0": r"input_audio|json_object|^response_format",
+    "gemini-2.5-flash": r"^response_format|^text\.format",  # beside tools
+    "qwen3.5": r"^response_format|^text\.format",  # beside tools
 }
 
 # Each wire, and each vendor that reshapes a body: its vendor, model and wire.

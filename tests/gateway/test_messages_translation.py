@@ -155,7 +155,7 @@ def test_nothing_is_lost_without_an_entry(client, provider):
     )
     assert {value.removesuffix("_dropped") for value in said.degraded} == {
         *("anthropic_beta", "hologram", "file_id", "strict", "advisor", "top_k", "novelty"),
-        *("disable_parallel_tool_use", "context_management"),
+        "context_management",
     }
     assert "anthropic-beta" not in provider.requests[0].headers
 

@@ -47,7 +47,7 @@ def test_a_chat_client_keeps_its_parameters(gateway, host, vendor):
     ("instance", "fields", "path", "lost"),
     [
         ({}, {"seed": 1}, CHAT, []),
-        ({}, {"seed": 1, "stop": "a"}, CHAT, ["stop_dropped"]),
+        ({}, {"seed": 1, "stop": "a"}, CHAT, ["stop_adjusted"]),
         ({"wire": "openai-responses"}, {"seed": 1}, RESPONSES, ["seed_dropped"]),
         ({"model_name": "gpt-5.3-codex"}, {}, RESPONSES, []),
         ({"model_name": "gpt-5.5-pro"}, {}, RESPONSES, []),

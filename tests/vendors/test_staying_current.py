@@ -100,6 +100,8 @@ DECLINED = {
 }
 # What is no line of a sample request, and where it is written or read.
 ELSEWHERE = {
+    "openai-chat": {"metadata": "base.Wire.encode", "max_tokens": "openai_chat.request.build"},
+    "openai-responses": {"metadata": "base.Wire.encode", "max_tool_calls": "its web search"},
     "gemini": {
         "continuation_token": "gemini.request.build",
         "media_resolution": "gemini.request.file_part",
@@ -128,11 +130,16 @@ def request_fields(wire):
         from google.genai.types import GenerationConfigDict
 
         defined += fields_of(GenerationConfigDict)
-    ours = [capability for capability in registry().values() if wire in capability.wires]
+    ours = capabilities_of(wire)
     paths = [path for capability in ours for path in capability.triggers.fields]
     paths += [parameter.paths.get(wire, "") for parameter in PARAMETERS.values()]
     gated = {to_snake(path.removeprefix("generationConfig.").partition(".")[0]) for path in paths}
     return defined, gated | names_sent(wire) | ELSEWHERE.get(wire, {}).keys()
+
+
+def capabilities_of(wire):
+    target = connect(*HOSTS[wire], wire=wire).target
+    return [each for each in registry().values() if wire in each.wires and each.fits(target)]
 
 
 def names_sent(wire):
@@ -141,7 +148,7 @@ def names_sent(wire):
     full = {"sampling": Sampling(0.5, None, 2000, ("END",)), "tool_choice": ToolChoice("required")}
     asked = partial(request_for, connect(vendor, model, wire=wire), system="Hi", stream=True)
     requests = [asked(tools=[WEATHER], **full), asked(sampling=Sampling(top_p=0.5))]
-    for sample in (sample_for(each) for each in registry().values() if wire in each.wires):
+    for sample in (sample_for(each) for each in capabilities_of(wire)):
         working = filter(sample.works, sample_connections(vendors()[vendor], wire))
         requests += [sample.request(connection) for connection in working][:1]
     bodies = [wires()[wire].encode(request).body for request in requests]
@@ -156,7 +163,7 @@ def content_blocks(wire):
     from openai.types.responses import ResponseOutputItem
 
     defined = {
-        "openai-chat": ChatCompletionMessage.model_fields,
+        "openai-chat": ChatCompletionMessage.model_fields.keys() - {"role"},
         "openai-responses": tags(ResponseOutputItem),
         "anthropic": tags(BetaContentBlock),
         "gemini": [*map(to_camel, Part.model_fields)],
@@ -173,7 +180,9 @@ def is_read(wire, kind):
         "openai-chat": {"choices": [{"message": filler, "finish_reason": "stop"}]},
         "openai-responses": {"output": [block]},
         "anthropic": {"content": [block]},
-        "gemini": {"candidates": [{"content": {"parts": [filler]}}]},
+        "gemini": {
+            "candidates": [{"content": {"parts": [{"executableCode": {"code": "1"}}, filler]}}]
+        },
         "bedrock-converse": {"output": {"message": {"content": [filler]}}, "stopReason": ""},
     }[wire]
     try:
@@ -245,4 +254,4 @@ def test_all_that_an_sdk_defines_is_handled_or_declined(wire, kind):
     declined = {name for names in DECLINED.get((wire, kind), ()) for name in names.split()}
     assert len(defined) > 2
     # Equal, so that a reason goes when its subject is handled or has left the SDK.
-    assert sorted(set(defined) - handled) == sorted(declined)
+    assert set(defined) - handled == declined

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from agents.files import files_in
 from llm_instances.calls import ModelCall
 from llm_instances.connection import Connection
 from llm_instances.failover import LACKING, Failover, Unsuitable
@@ -83,7 +84,8 @@ async def _plan_on_either(
     if direct.passthrough and not direct.losses:
         return direct
     translated = await _plan(incoming, usual, translate=True)
-    gains_nothing = direct.losses.keys() <= translated.losses.keys()
+    # Turing stops a reply on either wire.
+    gains_nothing = direct.losses.keys() - {losses.dropped("stop")} <= translated.losses.keys()
     if direct.passthrough and (
         gains_nothing
         or translated.essential_losses + _lost_in_translation(incoming)[0] > direct.essential_losses
@@ -118,12 +120,18 @@ def _prefer_capable(
 
 
 def _lost_in_translation(incoming: GatewayRequest) -> tuple[float, bool]:
-    """Return how much that is essential a translation loses, and whether it loses anything."""
+    """Return how much that is essential a translation loses, and if it may lose anything."""
     try:
         prompt = incoming.prompt
-        return prompt.essential_losses, bool(prompt.lost or prompt.adjusted)
     except Problem:
         return math.inf, True
+    # Only the writing of a request tells whether a model takes these.
+    in_doubt = (
+        prompt.parameters
+        or any(tool.strict or tool.output_schema for tool in incoming.features.tools)
+        or any(file.detail for file in files_in(prompt.messages))
+    )
+    return prompt.essential_losses, bool(prompt.lost or prompt.adjusted or in_doubt)
 
 
 async def dispatch(incoming: GatewayRequest) -> None:
@@ -148,10 +156,10 @@ class _Attempt:
     async def run(self) -> bytes:
         """All but the reply's last bytes have been written when this returns them."""
         incoming, planned = self.incoming, self.planned
+        wire = planned.plan.target.wire
+        self.connection = self.connection.on_other_wires.get(wire, self.connection)
         if planned.passthrough and await needs_translation(incoming, planned.plan):
             self.planned = await _plan(incoming, self.connection, translate=True)
-        wire = self.planned.plan.target.wire
-        self.connection = self.connection.on_other_wires.get(wire, self.connection)
         if self.planned.fills_in:
             return await self._fill_in()
         return await (self._pass_through() if self.planned.passthrough else self._translate())

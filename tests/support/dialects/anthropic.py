@@ -25,7 +25,7 @@ def check(body):
         body.pop("anthropic_beta", None)
         body.setdefault("model", "hosted")
     # The SDK describes only the current API version; these go with the earlier one.
-    for name in ("temperature", "top_p"):
+    for name in ("temperature", "top_p", "top_k"):
         assert isinstance(body.pop(name, 0), int | float)
     kind = "stream" if body.get("stream") else "whole" if "max_tokens" in body else "count"
     validate(_params(kind), body)
