@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any
 
 from django import forms
-from django.utils.module_loading import autodiscover_modules
 
 from agents.models import Agent
 from capabilities.messages import Json
+from turing.core.discovery import discover_after_pages
 
 
 @dataclass(frozen=True)
@@ -66,5 +66,5 @@ def register(relation: Relation) -> None:
 
 @cache
 def relations() -> Iterable[Relation]:
-    autodiscover_modules("agent_relation")
+    discover_after_pages("agent_relation")
     return _relations.values()

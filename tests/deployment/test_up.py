@@ -91,9 +91,18 @@ def test_serving_imports_no_heavy_library(turing):
 
 
 def test_the_pages_and_rest_are_loaded_by_their_first_request(turing):
-    code = "import sys, turing.asgi, turing.management.commands.up; print(*sys.modules)"
+    code = "import sys, turing.asgi, turing.management.commands.up\n"
+    # What a request finds on its way must not load them by another road. See `core.discovery`.
+    code += "from agents.tools.registry import executors; executors()\n"
+    code += "from llm_instances.dependants import unreserved; unreserved()\n"
+    code += "print(*sys.modules)"
     loaded = set(turing.python(code).split())
-    assert not loaded & {"agents.admin", "rest_framework.serializers", "turing.urls"}
+    assert not loaded & {
+        "agents.admin",
+        "turing.core.admin",
+        "rest_framework.serializers",
+        "turing.urls",
+    }
 
 
 def test_reading_a_first_web_page_warns_of_nothing(turing):

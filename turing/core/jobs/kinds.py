@@ -10,8 +10,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Model
-from django.utils.module_loading import autodiscover_modules
 
+from turing.core.discovery import discover_after_pages
 from turing.core.jobs.run import Run
 from turing.core.models import Job
 
@@ -69,7 +69,7 @@ def job(
 
 @cache
 def kinds() -> Mapping[str, JobKind]:
-    autodiscover_modules("jobs")
+    discover_after_pages("jobs")
     return _declared
 
 
