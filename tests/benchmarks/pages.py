@@ -18,7 +18,6 @@ import time
 
 import django
 
-REPEATS = 3
 TO_FIX = "/admin/home/to-fix/"
 MATRIX = "/admin/llm_instances/llminstance/matrix/"
 
@@ -27,13 +26,15 @@ def seed(calls):
     from django.contrib.auth.models import Group, User
     from django.core.management import call_command
 
-    from tests.benchmarks import seed_authors, seed_operators
+    from tests.benchmarks import seed_authors, seed_company, seed_operators
 
     call_command("migrate", verbosity=0)
     if not User.objects.exists():
         User.objects.create_superuser("admin").groups.add(Group.objects.get(name="operator"))
         seed_operators.seed(calls)
         seed_authors.seed()
+    if not User.objects.filter(username="member").exists():
+        seed_company.seed()
 
 
 def addresses():
@@ -42,7 +43,7 @@ def addresses():
 
     from agents.models import Agent
     from llm_instances.models import LlmInstance
-    from tests.benchmarks import seed_authors
+    from tests.benchmarks import seed_authors, seed_company
     from turing.api_urls import router
     from turing.gateway.models import Key
 
@@ -78,6 +79,7 @@ def addresses():
     yield from ("/api/capability/matrix", "/api/capability/registry", f"/api/agent/{agent.pk}/plan")
     yield from (f"/api/llm/{instance.pk}/{part}" for part in ("capability", "probe"))
     yield from seed_authors.addresses()
+    yield from seed_company.addresses()
 
 
 def change():
@@ -108,17 +110,17 @@ def measure(client, address):
     return status, len(queries), 1000 * cpu, 1000 * wall
 
 
-def run(pages, profile):
+def run(pages, username, repeats, profile):
     from django.contrib.auth.models import User
     from django.test import Client
 
     client = Client(headers={"host": "localhost"}, raise_request_exception=False)
-    client.force_login(User.objects.get(username="admin"))
+    client.force_login(User.objects.get(username=username))
     client.get("/admin/login/")
     gc.freeze()  # as the server does
     gc.set_threshold(20_000)
     print("Milliseconds of CPU: the first request, the first after a change of configuration,")
-    print(f"and the median of {REPEATS} more, with its wall time.")
+    print(f"and the median of {repeats} more, with its wall time.")
     print("status queries   first changed     CPU    wall")
     for address in pages:
         status, _, first, _ = measure(client, address)
@@ -128,7 +130,7 @@ def run(pages, profile):
             pass  # the to-fix list takes several such requests after a start
         change()
         _, queries, changed, _ = measure(client, address)
-        later = [measure(client, address)[2:] for _ in range(REPEATS)]
+        later = [measure(client, address)[2:] for _ in range(repeats)]
         times = first, changed, *map(statistics.median, zip(*later, strict=True))
         print(f"{status:6} {queries:7}", *(f"{ms:7.0f}" for ms in times), "", address, flush=True)
         if profile:
@@ -144,6 +146,8 @@ def main():
     parser.add_argument("--keep", metavar="FOLDER", help="A data folder, filled on first use.")
     parser.add_argument("--calls", type=int, default=1_000_000, help="Rows in the ledger.")
     parser.add_argument("--profile", metavar="REGEX", help="Profile, and show these functions.")
+    parser.add_argument("--user", default="admin", help="`member` is an author in three teams.")
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Never the database or the broker of whoever runs this.
@@ -156,7 +160,8 @@ def main():
         seed(options.calls)
         pages = dict.fromkeys(addresses())
         wanted = options.text or [""]
-        run([page for page in pages if any(text in page for text in wanted)], options.profile)
+        chosen = [page for page in pages if any(text in page for text in wanted)]
+        run(chosen, options.user, options.repeats, options.profile)
 
 
 if __name__ == "__main__":

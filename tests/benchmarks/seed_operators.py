@@ -13,20 +13,20 @@ from capabilities.registry import rows_for
 from llm_instances.billing.models import ImportedDay, VendorAccount
 from llm_instances.budgets.models import Account, Budget, Scope
 from llm_instances.budgets.periods import Period, bounds
-from llm_instances.models import InstanceCapability, LlmInstance, ProviderAccount
+from llm_instances.models import InstanceCapability, LlmInstance, ProviderAccount, TeamInstance
 from llm_instances.probes.models import Outcome, ProbeResult, Probing
 from llm_instances.probes.results import fingerprint
 from llm_instances.usage.models import PlanRecord, UsageRecord
 from llm_instances.usage.tallies import keeping
 from llm_instances.vendors import vendors
-from turing.core.models import AuditEntry, Job, Token
+from turing.core.models import AuditEntry, Job, Team, Token
 from turing.gateway.models import Key, Route, RouteTarget
 
 INSTANCES, AGENTS, KEYS, ROUTES, USERS, BUDGETS = 500, 2000, 200, 200, 1000, 200
 JOBS, AUDIT_ENTRIES, END_USERS, DAYS = 20_000, 100_000, 5000, 30
 DISTINCT_CALLS, CALLS_A_COPY, UNTALLIED = 10_000, 100, 1000
 VENDORS = ("anthropic", "openai", "gemini", "ollama", "mistral")
-TEAMS = ("support", "research", "sales", "legal", "staging")
+TEAMS, DEPARTMENTS = 200, ("support", "research", "sales", "legal", "staging")
 
 
 def seed(calls):
@@ -50,7 +50,7 @@ def configure(chance):
     for number in range(INSTANCES):
         vendor = vendors()[VENDORS[number % len(VENDORS)]]
         model = vendor.default_model or "llama3.2"
-        title = f"{vendor.label} {chance.choice(TEAMS)} {number}"
+        title = f"{vendor.label} {chance.choice(DEPARTMENTS)} {number}"
         named = {"title": title, "slug": f"instance-{number}", "api_key": "unused"}
         instance = LlmInstance(
             vendor=vendor.id, model_name=model, wire=vendor.default_wire(model), **named
@@ -63,16 +63,25 @@ def configure(chance):
     LlmInstance.objects.bulk_create(instances)
     InstanceCapability.objects.bulk_create(gates)
 
+    teams = Team.objects.bulk_create(
+        Team(title=f"Team {n}", slug=f"team-{n}", all_instances=n % 2) for n in range(TEAMS)
+    )
     bindings = []
     for number in range(AGENTS):
         first, *others = chance.sample(instances, chance.choice((1, 1, 2)))
         picks = [*chance.sample(tools[first], min(2, len(tools[first]))), "turing-date-time"]
         agent = Agent(title=f"Agent {number}", slug=f"agent-{number}", native_capabilities=picks)
+        agent.team = teams[number % TEAMS]
         bindings += [Binding(agent=agent, instance=instance) for instance in (first, *others)]
     Agent.objects.bulk_create(dict.fromkeys(binding.agent for binding in bindings))
     Binding.objects.bulk_create(bindings)
+    TeamInstance.objects.bulk_create(
+        TeamInstance(team=team, instance=instance)
+        for team, instance in dict.fromkeys((b.agent.team, b.instance) for b in bindings)
+        if not team.all_instances
+    )
 
-    keys = [Key(title=f"Key {number}") for number in range(KEYS)]
+    keys = [Key(title=f"Key {n}", team=teams[n % TEAMS]) for n in range(KEYS)]
     for key in keys:
         key.mint()
     routes = Route.objects.bulk_create(Route(model=f"route-{n}") for n in range(ROUTES))
@@ -98,6 +107,8 @@ def call(chance, binding, keys, when):
         source="gateway" if by_client else "chat",
         llm_instance_id=str(binding.instance.pk),
         agent_id="" if by_client else str(binding.agent.pk),
+        team_id=str(binding.agent.team_id),
+        revision=None if by_client else 1,
         key_id=str(chance.choice(keys).pk) if by_client else "",
         plan_id=str(binding.pk),
         vendor=binding.instance.vendor,
@@ -150,6 +161,8 @@ def admit(chance):
     )
     roles, member = list(Group.objects.all()), User.groups.through
     member.objects.bulk_create(member(user=user, group=chance.choice(roles)) for user in users)
+    teams, member = list(Team.objects.all()), Team.members.through
+    member.objects.bulk_create(member(user=user, team=chance.choice(teams)) for user in users)
     Token.objects.bulk_create(
         Token(user=user, title=f"Script of {user}", **Token.new_secret()[1]) for user in users
     )

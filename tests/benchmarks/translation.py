@@ -116,11 +116,24 @@ def responses_body(job):
     return {"input": said, "tools": declared}
 
 
+def gemini_body(job):
+    image = {"inlineData": {"mimeType": "image/png", "data": job.image}}
+    said = [{"role": "user", "parts": [image if job.image else {"text": job.prompt}]}]
+    for id, text, arguments, result in turns(job):
+        call = {"functionCall": {"id": id, "name": "tool_0", "args": arguments}}
+        answer = {"id": id, "name": "tool_0", "response": {"output": result}}
+        said.append({"role": "model", "parts": [{"text": text}, call]})
+        said.append({"role": "user", "parts": [{"functionResponse": answer}]})
+    declared = [tool | {"parameters": SCHEMA} for tool in tools(job)]
+    return {"contents": said, "tools": declared and [{"functionDeclarations": declared}]}
+
+
 # Each dialect's path, its body, and what only a whole reply holds.
 DIALECTS = {
     "chat": ("/v1/chat/completions", chat_body, b"[DONE]"),
     "messages": ("/v1/messages", messages_body, b"event: message_stop"),
     "responses": ("/v1/responses", responses_body, b"event: response.completed"),
+    "gemini": ("/v1beta/models/{}:streamGenerateContent?alt=sse", gemini_body, b"finishReason"),
 }
 
 
@@ -157,30 +170,42 @@ class Mock:
         self.clock = time.pthread_getcpuclockid(thread.ident)
 
     def give(self, answer):
+        self.response = self.response_for(answer)
+
+    def response_for(self, answer):
         head = b"HTTP/1.1 200 OK\r\ncontent-type: %b\r\ncontent-length: %d\r\n\r\n"
         data = answer.data
-        self.response = head % (answer.content_type.encode(), len(data)) + data
+        return head % (answer.content_type.encode(), len(data)) + data
+
+    def respond(self, head):
+        return self.response
 
     async def serve(self, reader, writer):
-        while await reader.read(1):
-            head = await reader.readuntil(b"\r\n\r\n")
-            await reader.readexactly(int(re.search(rb"(?i)content-length: *(\d+)", head)[1]))
-            writer.write(self.response)
+        while first := await reader.read(1):
+            head = first + await reader.readuntil(b"\r\n\r\n")
+            if length := re.search(rb"(?i)content-length: *(\d+)", head):
+                await reader.readexactly(int(length[1]))
+            writer.write(self.respond(head))
 
     def cpu_elsewhere(self):
         return time.process_time() - time.clock_gettime(self.clock)
 
 
-async def post(application, path, secret, body):
+def scope(method, address, secret, headers=((b"host", b"127.0.0.1"),)):
+    path, _, query = address.partition("?")
+    asked = {"type": "http", "method": method, "path": path, "query_string": query.encode()}
+    asked["headers"] = [*headers, (b"authorization", f"Bearer {secret}".encode())]
+    return asked | {"scheme": "http", "client": ("127.0.0.1", 1)}
+
+
+async def call(application, method, address, secret, body, *headers):
     inbox, written = asyncio.Queue(), []
     inbox.put_nowait({"type": "http.request", "body": body})
 
     async def send(message):
         written.append(message.get("body", b""))
 
-    headers = [(b"host", b"127.0.0.1"), (b"authorization", f"Bearer {secret}".encode())]
-    scope = {"type": "http", "method": "POST", "path": path, "headers": headers}
-    await application(scope | {"scheme": "http", "client": ("127.0.0.1", 1)}, inbox.get, send)
+    await application(scope(method, address, secret, *headers), inbox.get, send)
     inbox.put_nowait({"type": "http.disconnect"})  # as a server says once the response has ended
     await asyncio.sleep(0)
     return written
@@ -198,12 +223,13 @@ async def measure(job, application, mock, secret, models, only, profile):
         for name, pair in pairs.items():
             path, write, ending = DIALECTS[name]
             fields = {name: value for name, value in write(job).items() if value}
-            body = json.dumps(fields | {"model": model, "stream": True}).encode()
+            named = {} if "{}" in path else {"model": model, "stream": True}
+            body = json.dumps(fields | named).encode()
             runs = []
             while sum(runs) < SECONDS or len(runs) < (2 if sum(runs) > 2 else 3):
                 started = mock.cpu_elsewhere()
                 with profile:
-                    written = await post(application, path, secret, body)
+                    written = await call(application, "POST", path.format(model), secret, body)
                 runs.append(mock.cpu_elsewhere() - started)
                 assert ending in written[-1], (pair, b"".join(written)[-500:])
             costs[pair] = 1000 * min(runs)
