@@ -112,7 +112,7 @@ def knowledge(agents, user, each, most):
         for base in bases
         for number in range(most if base is bases[0] else 20)
     ]
-    documents[0].content.save("", ContentFile(PASSAGE.format(TOPICS[0])), save=False)
+    documents[0].content.save("", ContentFile(PASSAGE.format(TOPICS[0]).encode()), save=False)
     documents[1].failure, documents[1].passage_count = "It holds no text.", 0
     documents[2].job = job("knowledge.index", "failed", 2, user)
     documents[3].warning = "Pages with no text, blank or scanned, were left out: 4."
