@@ -82,6 +82,7 @@ NAMESAKES = {
     r"(^top_|\.)logprobs$": "Here it comes without the switch that it is a setting of.",
     r"^generation_config\.media_resolution|parts\.media_resolution": "Here it has no image.",
     r"\.response_mime_type$": "The sample is no type that an answer can have.",
+    r"^response_format\[json_schema\]$": "The sample names a schema, and holds none.",
     r"^service_tier=(scale|fast|ultrafast)": "The target has no such tier.",
 }
 # And where the swept model lacks what its vendor's SDK has. `test_carrying_over` sends these to
@@ -89,10 +90,10 @@ NAMESAKES = {
 MODELS_LACK = {
     "gpt-5.2": r"output_schema|function_declarations\.response|input_audio",
     "gpt-4.1": r"verbosity|input_audio",
-    "claude-sonnet-4-5": r"^service_tier|^response_format",  # it has no JSON mode
-    "us.anthropic.claude-sonnet-4-5-20250929-v1:0": r"input_audio|json_object|^response_format",
-    "gemini-2.5-flash": r"^response_format|^text\.format",  # beside tools
-    "qwen3.5": r"^response_format|^text\.format",  # beside tools
+    "claude-sonnet-4-5": r"^service_tier|json_object",  # it has no JSON mode
+    "us.anthropic.claude-sonnet-4-5-20250929-v1:0": r"input_audio|json_object",
+    "gemini-2.5-flash": r"json_object|^text\.format",  # beside tools
+    "qwen3.5": r"json_object|^text\.format",  # beside tools
 }
 
 # Each wire, and each vendor that reshapes a body: its vendor, model and wire.

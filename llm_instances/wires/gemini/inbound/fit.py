@@ -25,7 +25,7 @@ def fit_body(
     _fit_thinking(body, features, plan)
     config = without(body.pop("generationConfig", {}), *SAMPLING.values())
     config |= sampling_config(plan.sampling)
-    lost = fit_tools(body, features) + _keep_from_drawing(config, features, plan)
+    lost = fit_tools(body, features, plan) + _keep_from_drawing(config, features, plan)
     body |= given(generationConfig=config or None)
     return lost
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from capabilities.messages import Json, ToolSpec
+from capabilities.plan import Plan
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import Feature, RequestedFeatures, hosted_key
 from llm_instances.wires.fields import objects, optional, required, verbatim, without
@@ -102,20 +103,21 @@ def _retrieval(tool: Json, where: str) -> Json:
     )
 
 
-def fit_tools(body: Json, features: RequestedFeatures) -> list[str]:
+def fit_tools(body: Json, features: RequestedFeatures, plan: Plan) -> list[str]:
     """Leave no config for tools that are gone. Name the settings that an operator's replaced."""
     sent = {kind: inner for tool in body.get("tools", ()) for kind, inner in tool.items()}
     if features.tools and FUNCTIONS not in sent and "toolConfig" in body:
         body["toolConfig"] = without(body["toolConfig"], "functionCallingConfig")
-    return [
-        name
-        for asked in features.wanted.values()
-        for tool in asked.tools
-        if tool not in body.get("tools", ())
-        for kind, settings in tool.items()
-        if kind in sent
-        for name in _replaced(kind, settings, sent[kind])
-    ]
+    lost: list[str] = []
+    for key, asked in features.wanted.items():
+        # A tool that this host lacks may have gone as another kind.
+        in_its_place = plan.fragments[key].body.get("tools", ()) if key in plan.fragments else ()
+        kinds = [kind for tool in (*asked.tools, *in_its_place) for kind in tool if kind in sent]
+        for tool in asked.tools if kinds else ():
+            if tool not in body.get("tools", ()):
+                [(kind, settings)] = tool.items()
+                lost += _replaced(kind, settings, sent[kind if kind in sent else kinds[0]])
+    return lost
 
 
 def _replaced(name: str, asked: object, sent: object) -> Iterator[str]:
