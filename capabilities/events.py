@@ -95,7 +95,8 @@ class Extras(Struct):
     # By the name of the rate that prices it or, if no reader knows it, its path in the reply.
     counts: Counts = {}
     region: str = ""  # where the reply says that it ran, unless that is anywhere
-    other_models: list[tuple[str, Usage]] = []  # that the provider called on the way
+    # Parts of the usage that went to other models, which the provider called on the way.
+    other_models: list[tuple[str, Usage]] = []
     # Parts of the usage that were requests of their own, each with its own prompt's length.
     side_calls: list[Usage] = []
 

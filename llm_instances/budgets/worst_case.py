@@ -72,6 +72,7 @@ def worst_price(connection: Connection, worst: Usage, plan: Plan, audio_tokens: 
         advice = Usage(worst.input_tokens, advisor.get("maxTokens", ASSUMED_OUTPUT_TOKENS))
         uses = min(_uses(plan, "advisor"), MOST_PRICED_USES)
         extras.other_models += [(advisor.get("model", ""), advice)] * uses
+        worst = sum([advice] * uses, worst)
     tools = plan.fragment.body.get("tools", ())
     asked = quote(connection, model, worst, calls, extras, tools)
     others = []

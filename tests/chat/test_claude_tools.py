@@ -80,7 +80,8 @@ def test_advice_is_a_result_and_is_priced_at_the_advisors_model(claude, provider
     [call] = talk.say()["toolCalls"]
     assert (call["function"], call["result"]) == ("advisor", "Go left.")
     assert provider.requests[0].headers["anthropic-beta"] == "advisor-tool-2026-03-01"
-    assert UsageRecord.objects.get().cost_usd == Decimal("0.003") + Decimal("0.025")
+    row = UsageRecord.objects.get()
+    assert (row.cost_usd, row.output_tokens) == (Decimal("0.003") + Decimal("0.025"), 1100)
 
 
 def test_a_wait_is_answered_within_its_limit(claude, provider):

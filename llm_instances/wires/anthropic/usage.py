@@ -37,7 +37,8 @@ def read_usage(counts: Json, reply: Reply) -> None:
             extras.side_calls.append(compaction := _tokens(iteration))
             usage += compaction
         elif kind == "advisor_message":
-            extras.other_models.append((iteration.get("model") or "", _tokens(iteration)))
+            extras.other_models.append((iteration.get("model") or "", advice := _tokens(iteration)))
+            usage += advice
         elif kind != "message":
             extras.counts[f"iterations.{kind}"] = 1
     speed = counts.get("speed") or "standard"
