@@ -83,6 +83,8 @@ LATENCY = Capability(
 )
 
 FIELDS = ("guardrailConfig", "serviceTier", "performanceConfig")
+# In Invoke's body, it has a guardrail screen only the parts of a prompt that are tagged.
+GUARDED_PARTS = "amazon-bedrock-guardrailConfig"
 
 
 def asked_tier(active: Mapping[str, Json]) -> str:

@@ -67,8 +67,10 @@ def test_nor_can_a_client_whose_request_passes_through(gateway, provider):
     name = make_instance("bedrock", provider.url, gates, model_name=CLAUDE).slug
     body = {"model": name, "max_tokens": 9, "messages": [{"role": "user", "content": "Hi"}]}
     own = {"guardrailConfig": {"guardrailIdentifier": "lax"}, "serviceTier": {"type": "priority"}}
+    own["amazon-bedrock-guardrailConfig"] = {"tagSuffix": "only"}
     reply = gateway.post("/messages", body | own)
-    assert degraded(reply) == ["guardrailConfig_dropped", "serviceTier_dropped"]
+    assert degraded(reply) == [f"{name.replace('-', '_')}_dropped" for name in own]
+    assert provider.bodies[0].keys().isdisjoint(own)
     headers = provider.requests[0].headers
     assert headers["x-amzn-bedrock-guardrailidentifier"] == "abc123"
     assert "x-amzn-bedrock-service-tier" not in headers

@@ -204,6 +204,6 @@ def _state(body: Json, features: RequestedFeatures) -> None:
         features.resumes = ProviderState("container", held)
     # Cloud hosts read betas from the body, past the filter that the header goes through.
     # Bedrock's own options would get past the Plan.
-    for name in ("thread", "fallbacks", "anthropic_beta", *bedrock.FIELDS):
+    for name in ("thread", "fallbacks", "anthropic_beta", *bedrock.FIELDS, bedrock.GUARDED_PARTS):
         if body.get(name):
             features.refused.append(Feature(name, paths=(name,)))
