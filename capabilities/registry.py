@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
-from capabilities import newer_tools
+from capabilities import endpoint_gates, newer_tools
 from capabilities.descriptor import Capability, Kind
 from capabilities.plugins import discover
 from capabilities.target import Target
@@ -16,6 +16,8 @@ OTHER_LABELS = {
     "pdf-input": "PDF input",
     "result-size": "The result of",
 }
+# Its veto also binds Turing's own storing, so it has a row whatever the vendor.
+STORING = "stored-completions"
 
 
 @cache
@@ -28,8 +30,8 @@ def registry() -> Mapping[str, Capability]:
 
 
 def find(key: str) -> Capability | None:
-    """A capability of the registry, or the gate of a provider's tool that is newer than it."""
-    return registry().get(key) or newer_tools.declared(key)
+    """A capability of the registry, an endpoint's gate, or that of a tool that is newer."""
+    return registry().get(key) or endpoint_gates.DECLARED.get(key) or newer_tools.declared(key)
 
 
 def of_kind(kind: Kind) -> list[Capability]:
@@ -41,15 +43,30 @@ def with_needed_tools(tool: Capability) -> tuple[str, ...]:
     return tool.key, *(key for key in tool.implies if registry()[key].kind is Kind.TOOL)
 
 
+def is_offered(capability: Capability, target: Target) -> bool:
+    """Whether a chat request to this target can ask for it."""
+    return capability.key not in endpoint_gates.DECLARED and capability.fits(target)
+
+
+def offered_on(target: Target) -> list[Capability]:
+    return [capability for capability in rows_for(target) if is_offered(capability, target)]
+
+
+def has_row(capability: Capability, target: Target) -> bool:
+    """Whether an operator can gate it on this target."""
+    in_gateway = STORING, *map(endpoint_gates.KEYS.get, target.media)
+    return capability.key in in_gateway or is_offered(capability, target)
+
+
 def rows_for(target: Target) -> list[Capability]:
-    """The capabilities that an operator can gate on this target."""
     newer = filter(None, map(newer_tools.declared, sorted(target.gates)))
-    return [capability for capability in (*registry().values(), *newer) if capability.fits(target)]
+    known = *registry().values(), *endpoint_gates.DECLARED.values(), *newer
+    return [capability for capability in known if has_row(capability, target)]
 
 
 def label_of(key: str) -> str:
     """What people call a verdict's key, which may be an input's or an attached tool's."""
-    if capability := registry().get(key):
+    if capability := registry().get(key) or endpoint_gates.DECLARED.get(key):
         return capability.label
     kind, _, name = key.partition(":")
     words = OTHER_LABELS.get(kind) or kind.replace("-", " ").capitalize()

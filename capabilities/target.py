@@ -136,6 +136,7 @@ class Target:
     defines_wire: bool = False  # whether the protocol is this host's own
     origin: str = ""  # who may be sent this provider's opaque state
     lacks: frozenset[str] = frozenset()  # the family's keys that this host does not offer
+    media: frozenset[str] = frozenset()  # the endpoints that its host has beside chat
     betas: AllowedBetas | None = None  # None: any
     abilities: Abilities = field(default_factory=Abilities)
     gates: Mapping[str, Gate] = field(default_factory=dict)

@@ -83,6 +83,7 @@ class Connection:
                 for key, capability in registry().items()
                 if capability.provider is not Provider.TURING and not vendor.hosts(endpoint, key)
             ),
+            media=vendor.media,
             betas=vendor.betas(),
             abilities=abilities,
             gates=self.gates,

@@ -1,11 +1,10 @@
 """Whether a conversation's attachments go to the code container of a provider."""
 
-from capabilities.registry import registry
+from capabilities.registry import STORING, registry
 from capabilities.resolver.selection import Selection
 from capabilities.verdicts import Obstacle, Reason
 
 KEY = "container-files"
-STORING = "stored-completions"
 
 
 def resolve_container_files(selection: Selection) -> str:
@@ -15,7 +14,7 @@ def resolve_container_files(selection: Selection) -> str:
     if not tool or "document" not in selection.ask.inputs:
         return ""
     target, storing = selection.target, registry()[STORING]
-    if tool.takes_files == "upload" and storing.fits(target) and not storing.allowed(target):
+    if tool.takes_files == "upload" and not storing.allowed(target):
         veto = Obstacle(
             Reason.INSTANCE_GATE_OFF,
             f"{tool.label} is sent no attachments: {target.vendor} would store them, and "

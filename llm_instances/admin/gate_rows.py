@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from capabilities.descriptor import Capability, Kind
 from capabilities.messages import Json
-from capabilities.registry import find, rows_for
+from capabilities.registry import find, is_offered, rows_for
 from capabilities.resolver import resolve
 from capabilities.target import Target
 from capabilities.verdicts import Reason, Status, Verdict
@@ -81,6 +81,8 @@ def _order(capability: Capability) -> tuple[bool, str, bool, str]:
 
 def obstacle(capability: Capability, target: Target) -> Verdict | None:
     """Ask the resolver about an agent that wants only this, with the gate open."""
+    if not is_offered(capability, target):
+        return None  # its row is the gateway's
     key = capability.key
     opened = with_gate(target, key, enabled=True)
     for ask in single_asks(capability):

@@ -8,7 +8,7 @@ from capabilities import newer_tools
 from capabilities.config import InvalidConfig, check_config, properties_with
 from capabilities.descriptor import Capability
 from capabilities.messages import Json
-from capabilities.registry import find, registry
+from capabilities.registry import find, has_row, registry
 from capabilities.target import Gate, Target
 from llm_instances.models.instance import LlmInstance
 from turing.core import audit
@@ -89,7 +89,7 @@ def capability_for(instance: LlmInstance, key: str) -> Capability:
     target = instance.connection().target
     if known := _declaring(key, target):
         raise ValidationError({"key": f"Turing knows that tool. Its gate is {known.key}."})
-    if not capability.fits(target):
+    if not has_row(capability, target):
         raise ValidationError({"key": f"{key} does not apply to an instance of {target.vendor}."})
     return capability
 

@@ -8,7 +8,7 @@ from capabilities.descriptor import Capability, Kind
 from capabilities.events import Usage
 from capabilities.messages import Message, Text
 from capabilities.plan import Plan, Request
-from capabilities.registry import rows_for, with_needed_tools
+from capabilities.registry import offered_on, with_needed_tools
 from capabilities.resolver import resolve
 from capabilities.target import Target
 from llm_instances.connection import Connection
@@ -46,7 +46,7 @@ class Probe:
 
 
 def enabled_on(target: Target) -> list[Capability]:
-    return [capability for capability in rows_for(target) if capability.allowed(target)]
+    return [capability for capability in offered_on(target) if capability.allowed(target)]
 
 
 def prepare(capability: Capability, target: Target) -> Probe | ProbeFinding:

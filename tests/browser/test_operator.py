@@ -4,12 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from llm_instances.budgets.models import Budget
+from llm_instances.models import LlmInstance
 from tests.access.world import shared_rows
 from tests.browser.filling import pick
 from tests.browser.sweep import sweep
 from tests.operator_pages.ledger import record
 from tests.operator_pages.test_matrix import FETCH, SEARCH, is_open
+from tests.support.chat import dialect
 from tests.support.live import log_in, make_agent, make_instance
+from tests.support.provider import Answer
 from turing.dashboard import survey
 from turing.gateway.models import Route, RouteTarget
 
@@ -124,6 +127,42 @@ def test_filters_the_sidebar_and_logging_out_work_by_keyboard(page, make_user):
     page.get_by_role("button", name="operator").press("Enter")
     page.get_by_role("button", name="Log out").press("Enter")
     page.wait_for_url("**/logout/")
+
+
+def test_an_operator_adds_an_account_ticks_its_models_and_rotates_its_key(
+    page, make_user, provider, gateway
+):
+    listed = {"data": [{"id": name} for name in ("gpt-6-luna", "whisper-1", "gpt-image-2")]}
+    provider.answer(Answer(listed)).default = dialect("openai-chat").says("Hi", stream=False)
+    log_in(page, make_user("operator"))
+    page.goto("/admin/llm_instances/provideraccount/add/")
+    page.select_option("#id_vendor", "openai")
+    page.fill("#id_api_key", "sk-first-key")
+    page.fill("#id_url", provider.url)
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("button", name="List models").click()
+    page.get_by_label("gpt-6-luna").check()
+    page.get_by_label("whisper-1").check()
+    page.get_by_role("button", name="Add the ticked models").click()
+    expect(page.get_by_text("Added 2 instances")).to_be_visible()
+
+    def key_sent():
+        slug = LlmInstance.objects.get(model_name="gpt-6-luna").slug
+        hello = [{"role": "user", "content": "Hi"}]
+        gateway.openai().chat.completions.create(model=slug, messages=hello)
+        return provider.requests[-1].headers["authorization"]
+
+    assert key_sent() == "Bearer sk-first-key"
+    assert "sk-first-key" not in page.content()
+    page.fill("#id_api_key", "sk-second-key")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.locator("#result_list").get_by_role("link", name="OpenAI").click()
+    assert key_sent() == "Bearer sk-second-key"
+
+    page.get_by_role("link", name="whisper-1").click()
+    page.locator("#gate-gateway-transcription").click()
+    expect(page.locator("#gateway-transcription")).to_contain_text("Saved")
+    assert is_open(LlmInstance.objects.get(model_name="whisper-1"), "gateway-transcription")
 
 
 @pytest.mark.timeout(600)

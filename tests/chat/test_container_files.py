@@ -126,10 +126,11 @@ def test_only_masked_text_leaves_an_agent_that_redacts(api, provider, wire):
     assert not any(b"ana@" in seen.data for seen in provider.requests)
 
 
-def test_a_veto_on_storing_keeps_files_from_being_uploaded(api, provider):
-    instance = host(provider, "openai-responses")
+@pytest.mark.parametrize("wire", ["anthropic", "openai-responses"])
+def test_a_veto_on_storing_keeps_files_from_being_uploaded(api, provider, wire):
+    instance = host(provider, wire)
     InstanceCapability.put(instance, "stored-completions", False, None)
-    talk = Talk(api, make_agent(instance, picks=[KEYS["openai-responses"]]))
+    talk = Talk(api, make_agent(instance, picks=[KEYS[wire]]))
     [verdict] = talk.say(attachments=attached())["degraded"]
     assert (verdict["key"], verdict["reason"]) == ("container-files", "instance_gate_off")
     assert uploaded(provider) == []

@@ -98,7 +98,8 @@ def test_anthropics_files(gateway, host, beta):
 
 
 def test_another_key_cannot_list_read_delete_or_name_it(gateway, host):
-    model, other = make_instance("openai", host.url).slug, Gateway.open(gateway.url)
+    model = make_instance("openai", host.url, ["openai-image-generation"]).slug
+    other = Gateway.open(gateway.url)
     file_id, files = upload(gateway), other.openai().files
     assert files.list().data == []
     for attempt in (files.retrieve, files.content, files.delete):

@@ -13,6 +13,7 @@ from tests.support.live import make_agent
 from tests.support.open_responses import conforming, final, turn
 from tests.support.provider import Answer
 from tests.support.responses_client import HELLO, WEATHER, ask
+from turing.core.encryption import keyring
 from turing.erasure import erase
 from turing.gateway.models import CarriedState, SavedResponse, StoredResponse
 
@@ -36,9 +37,7 @@ def veto(request, gateway, settings):
 
     def veto(instance):
         if request.param == "instance":
-            InstanceCapability.objects.update_or_create(
-                instance=instance, key="stored-completions", defaults={"enabled": False}
-            )
+            InstanceCapability.put(instance, "stored-completions", False, None)
         gateway.key.stores_responses = request.param != "key"
         gateway.key.save()
         settings.RESPONSE_DAYS = 0 if request.param == "server" else 30
@@ -95,6 +94,45 @@ def test_the_client_carries_an_agents_work_for_its_own_key_and_no_model_sees_the
     provider.answer(gpt.says("Hi", stream=False))
     gateway.post("/responses", body | {"model": instance_on("openai-responses", provider).slug})
     assert "turing.state" not in json.dumps(provider.bodies[3])
+
+
+operators_vetoes = pytest.mark.parametrize("veto", ["key", "server", "instance"], indirect=True)
+FUNCTION = {"type": "function", "function": {"name": "get_weather"}}
+
+
+def second_turn(gateway, body):
+    """A Chat client's two requests: one that gets a call, and one that answers it."""
+    first = gateway.post("/chat/completions", body | {"messages": [HELLO]})
+    said = first.json()["choices"][0]["message"]
+    result = {"role": "tool", "tool_call_id": said["tool_calls"][0]["id"], "content": "Rain"}
+    return first, gateway.post("/chat/completions", body | {"messages": [HELLO, said, result]})
+
+
+@operators_vetoes
+def test_a_chat_client_goes_on_without_the_reasoning_and_is_told(gateway, provider, veto):
+    veto(instance := instance_on("anthropic", provider))
+    provider.answer(claude.reply(THINKING, CALL, stream=False), claude.says("Wet", stream=False))
+    body = {"model": instance.slug, "tools": [FUNCTION], "reasoning_effort": "high"}
+    first, second = second_turn(gateway, body)
+    assert "reasoning_state_dropped" in degraded(first)
+    assert second.json()["choices"][0]["message"]["content"] == "Wet"
+    assert ("c2lnbmVk" in json.dumps(provider.bodies[1]), is_anything_kept()) == (False, False)
+
+
+@operators_vetoes
+@pytest.mark.parametrize("has_worked", [True, False])
+def test_an_agent_keeps_only_its_count_of_tokens_for_a_chat_client(
+    gateway, provider, servers, veto, has_worked
+):
+    site, instance = servers().answer(Answer("17 in stock")), instance_on("anthropic", provider)
+    gateway.key.agents.add(make_agent(instance, tools=[http_tool(site)]))
+    veto(instance)
+    calls = [("own", "lookup", {"q": "stock"})] * has_worked + [("theirs", "get_weather", {})]
+    provider.answer(claude.calls(*calls, stream=False), claude.says("Wet", stream=False))
+    _, second = second_turn(gateway, {"model": "agent/helper", "tools": [FUNCTION]})
+    assert degraded(second) == ["earlier_tool_calls_adjusted"] * has_worked
+    kept = json.loads(keyring().decrypt(CarriedState.objects.get().sealed))
+    assert (kept["messages"], kept["calls"]) == ([], {})
 
 
 def test_a_socket_carries_it_and_logs_each_turn(gateway, provider, caplog):

@@ -7,6 +7,7 @@ import httpx
 import openai
 import pytest
 
+from capabilities import endpoint_gates
 from llm_instances import failover
 from llm_instances.budgets.models import Budget, Reservation
 from llm_instances.models import InstanceCapability
@@ -61,9 +62,14 @@ def parts(seen):
 
 @pytest.fixture
 def on(provider):
-    return lambda model, vendor="openai", **fields: make_instance(
-        vendor, provider.url, model_name=model, **fields
-    )
+    def on(model, vendor="openai", gates=None, **fields):
+        instance = make_instance(vendor, provider.url, model_name=model, **fields)
+        opened = {endpoint_gates.KEYS.get(kind) for kind in instance.connection().vendor.media}
+        for key in opened - {None}:
+            InstanceCapability.put(instance, key, True, (gates or {}).get(key))
+        return instance
+
+    return on
 
 
 def cost():
@@ -156,18 +162,33 @@ def test_a_budget_reserves_for_every_image(gateway, provider, on):
     assert (unpriced.status_code, "imagesPerThousand" in unpriced.text) == (403, True)
 
 
+@pytest.mark.parametrize("vendor", ["openai", "openai-compatible"])
 @pytest.mark.parametrize(
-    ("path", "key"), [("/images/edits", "openai-image-generation"), ("/moderations", "moderation")]
+    ("path", "key"),
+    [
+        ("/images/generations", "openai-image-generation"),
+        ("/images/edits", "openai-image-generation"),
+        ("/audio/transcriptions", "gateway-transcription"),
+        ("/audio/translations", "gateway-transcription"),
+        ("/audio/speech", "gateway-speech"),
+        ("/moderations", "moderation"),
+    ],
 )
-def test_a_veto_closes_the_endpoint(gateway, provider, on, path, key):
-    InstanceCapability.put(instance := on("a"), key, False, None)
-    response = send(gateway, path, instance.slug)
-    assert (response.status_code, key in response.text, provider.requests) == (403, True, [])
+def test_an_endpoint_is_open_as_its_gate_shows(gateway, provider, vendor, path, key):
+    provider.default = CALLS[path][1]
+    instance = make_instance(vendor, provider.url, model_name="a")
+    assert send(gateway, path, instance.slug).status_code == (200 if key == "moderation" else 403)
+    InstanceCapability.put(instance, key, True, None)
+    assert send(gateway, path, instance.slug).status_code == 200
+    assert [verdict["key"] for verdict in UsageRecord.objects.last().plan.verdicts] == [key]
+    InstanceCapability.put(instance, key, False, None)
+    asked, refused = len(provider.requests), send(gateway, path, instance.slug)
+    assert (refused.status_code, key in refused.text, len(provider.requests)) == (403, True, asked)
 
 
-def test_a_pattern_draws_only_where_the_gate_is_open(gateway, provider, on):
+def test_a_pattern_draws_only_where_the_gate_is_open(gateway, provider):
     provider.default = Answer(PICTURE)
-    make_route(instance := on("gpt-6-luna"), model="gpt-*")
+    make_route(instance := make_instance("openai", provider.url), model="gpt-*")
     assert send(gateway, "/images/generations", "gpt-image-2").status_code == 403
     InstanceCapability.put(instance, "openai-image-generation", True, None)
     assert send(gateway, "/images/generations", "gpt-image-2").status_code == 200

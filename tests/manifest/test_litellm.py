@@ -223,6 +223,22 @@ def paths(value, path=()):
         yield from paths(each, (*path, step))
 
 
+@pytest.mark.parametrize(
+    ("model", "mode", "gate"),
+    [
+        ("openai/gpt-image-2", None, "openai-image-generation"),
+        ("openai/whisper-1", None, "gateway-transcription"),
+        ("openai/kokoro", "audio_speech", "gateway-speech"),
+        ("openai/gpt-6-luna", None, None),
+    ],
+)
+def test_a_model_gets_the_endpoint_that_it_is_for(db, tmp_path, model, mode, gate):
+    entry = {"model_name": "a", "litellm_params": {"model": model}, "model_info": {"mode": mode}}
+    (old := tmp_path / "old.yaml").write_text(json.dumps({"model_list": [entry]}))
+    [instance] = yaml.safe_load(str(convert(str(old))))["instances"].values()
+    assert instance.get("gates") == (gate and {gate: True})
+
+
 WHOLE = yaml.safe_load(CONFIG.read_text()) | {"include": None}
 ODD = [None, "", "*", "NaN", "1e999999999", -1, True, [], [[1]], {"a": {"b": 1}}, "os.environ/ "]
 

@@ -21,6 +21,7 @@ class Work(msgspec.Struct):
     calls: dict[str, str] = {}  # the provider's id of each call, by the one that the client has
     turn_id: str = ""
     tokens: int = 0  # of the turn so far
+    is_withheld: bool = False  # whether a veto has kept tools' results out of it
 
 
 class Carrier:
@@ -61,7 +62,7 @@ class Carrier:
             if place in done:  # a client may send each of a reply's calls in a message of its own
                 continue
             work = msgspec.json.decode(sealed[place], type=Work) if place in sealed else None
-            self.latest, self.is_missing = work, not work and bool(_token(message))
+            self.latest, self.is_missing = work, work.is_withheld if work else bool(_token(message))
             if work:
                 restored += work.messages
                 ids |= work.calls
@@ -74,7 +75,9 @@ class Carrier:
     async def keep_calls(self, made: list[Message], turn_id: str, tokens: int) -> None:
         work = Work([], {}, turn_id, tokens)
         has_results = any(isinstance(part, ToolResult) for m in made for part in m.parts)
-        if has_results or state.is_opaque(made):  # or the client's own copy will do
+        if await self.keeper.state_veto():
+            work.is_withheld = has_results
+        elif has_results or state.is_opaque(made):  # or the client's own copy will do
             work.messages, work.calls = made, {new: old for old, new in self.handed.items()}
         await self.keeper.keep_state(
             state.digest(self.scope, self.token), msgspec.json.encode(work)

@@ -193,7 +193,9 @@ class _Attempt:
         reply = await answer.run()
         self._accept_reply()
         reply.notices += answer.writer.losses  # only steps on the way: the answer is whole
-        await state.save(incoming, incoming.prompt.messages, answer.made)
+        if veto := await state.save(incoming, incoming.prompt.messages, answer.made):
+            why = f"The model will not get back the reasoning behind these calls. {veto}"
+            lost[losses.dropped("reasoning_state")] = why
         return answer.writer.end(reply)
 
     async def _fill_in(self) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 from capabilities.descriptor import Capability, Fragment, merge
 from capabilities.messages import Json
 from capabilities.plan import Plan, per_plan
-from capabilities.registry import find, registry, rows_for
+from capabilities.registry import find, offered_on, registry
 from llm_instances.wires.dialect import Feature, RequestedFeatures
 from turing.gateway import losses
 from turing.gateway.losses import Losses
@@ -86,7 +86,7 @@ def _gated_fields() -> set[str]:
 def _closed_gates(plan: Plan) -> list[tuple[Capability, set[str]]]:
     """Each capability whose gate is shut, and the top-level fields that its triggers are under."""
     closed = []
-    for capability in rows_for(plan.target):
+    for capability in offered_on(plan.target):
         paths = (*capability.triggers.fields, *(path for path, _ in capability.triggers.entries))
         if paths and not capability.allowed(plan.target):
             closed.append((capability, {path.partition(".")[0] for path in paths}))

@@ -20,6 +20,7 @@ from turing.gateway import losses, state
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
 from turing.gateway.paying import KeyPayer
+from turing.gateway.responses import vetoes
 
 INSTANCE_HEADER = "x-gateway-instance"
 REVIEWED_HEADER = "x-gateway-reviewed"
@@ -82,6 +83,11 @@ class GatewayRequest:
     def end_user_id(self) -> str:
         """Whose text it holds, and so with whom anything that is kept of it is erased."""
         return self.payer.end_user_id
+
+    async def state_veto(self) -> str:
+        """Why no text or reasoning of this reply can be kept for the next request, if so."""
+        on_instance = self.instance_id in await vetoes.instances()
+        return vetoes.ON_INSTANCE if on_instance else vetoes.on_key(self.key)
 
     async def keep_state(self, place: str, data: bytes) -> None:
         await state.seal(place, data, self.payer.key_id, self.end_user_id)

@@ -28,6 +28,8 @@ class Keeper(Protocol):
 
     key: Key
 
+    async def state_veto(self) -> str: ...
+
     async def keep_state(self, place: str, data: bytes) -> None: ...
 
     async def kept_state(self, places: list[str]) -> dict[str, bytes]: ...
@@ -62,11 +64,17 @@ class PendingOwner(backlog.Deferred):
         StoredResponse.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-async def save(keeper: Keeper, history: Sequence[Message], made: Sequence[Message]) -> None:
-    """Keep a reply that calls tools, encrypted, if its provider needs something of it back."""
-    if made[-1].calls and is_opaque(made):
+async def save(keeper: Keeper, history: Sequence[Message], made: Sequence[Message]) -> str:
+    """Keep a reply that calls tools, encrypted, if its provider needs something of it back.
+
+    Returns the veto that has kept it from doing so, if one has.
+    """
+    if not (made[-1].calls and is_opaque(made)):
+        return ""
+    if not (veto := await keeper.state_veto()):
         place = _call_digest(str(keeper.key.pk), _first_message_digest(history), made[-1].calls[0])
         await keeper.keep_state(place, msgspec.json.encode(made))
+    return veto
 
 
 def is_opaque(made: Sequence[Message]) -> bool:

@@ -8,14 +8,13 @@ from agents.bulk.batches.provider.pricing import discount
 from agents.bulk.datasets.estimate import Estimate, estimate
 from agents.chat.compiled import NO_INPUTS, BoundAgent, CompiledAgent
 from agents.chat.fallback import FallbackChain
-from capabilities.registry import registry
+from capabilities.registry import STORING, registry
 from capabilities.verdicts import Verdict
 from llm_instances.budgets.periods import Period
 from llm_instances.budgets.worst_case import worst_usage
 from llm_instances.steps import prefix_guard, steps_for
 from llm_instances.steps.structured_output import VALIDATE
 
-STORING = "stored-completions"
 # One only warns, and the other checks the answer when it comes.
 HARMLESS_STEPS = (prefix_guard.WATCH, VALIDATE)
 

@@ -71,7 +71,8 @@ SERVICE_TIER = Capability(
 STORED_COMPLETIONS = Capability(
     key="stored-completions",
     label="Stored Completions",
-    description="The provider keeps each request and its answer. Without this it is told not to.",
+    description="OpenAI keeps each request and its answer. Without this it is told not to. On any "
+    "vendor, a veto also keeps Turing's gateway from storing replies.",
     kind=Kind.REQUEST_OPTION,
     provider=Provider.OPENAI,
     category="Context",

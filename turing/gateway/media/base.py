@@ -9,8 +9,13 @@ from typing import ClassVar, Generic, TypeVar
 
 import msgspec
 
+from capabilities import endpoint_gates
+from capabilities.ask import AUTO, Sampling
+from capabilities.descriptor import Capability
 from capabilities.messages import Json
-from capabilities.registry import registry
+from capabilities.plan import Plan
+from capabilities.registry import find, registry
+from capabilities.verdicts import Status, Verdict
 from llm_instances import transport
 from llm_instances.calls import MAX_REPLY_BYTES
 from llm_instances.connection import Connection
@@ -57,7 +62,6 @@ class MediaRequest(RelayedRequest, Generic[A]):
     reads: type[A]
     file_fields: ClassVar[tuple[str, ...]] = ()  # one called "file" is required
     answer_field: ClassVar[str] = ""  # which a JSON reply must have
-    capability: ClassVar[str] = ""  # whose veto closes the endpoint
 
     def __init__(self, exchange: Exchange, key: Key, form: Form) -> None:
         self.form = form
@@ -77,6 +81,11 @@ class MediaRequest(RelayedRequest, Generic[A]):
     @classmethod
     async def handle(cls, exchange: Exchange, key: Key) -> None:
         await cls(exchange, key, await Form.read(exchange)).serve()
+
+    @property
+    def capability(self) -> str:
+        """The key of the endpoint's gate, if it has one."""
+        return endpoint_gates.KEYS.get(self.kind, "")
 
     @property
     def streams(self) -> bool:
@@ -137,14 +146,10 @@ class MediaRequest(RelayedRequest, Generic[A]):
                 f"/v1{self.path} for this client. Name a model on a host that has."
             )
             raise Problem(400, UNSUPPORTED, detail)
-        # Under a pattern no operator has chosen the model, so a tool is off until it is opened.
-        unchosen = self.capability and connection.passes_name
-        if _is_vetoed(connection, self.capability) or (
-            unchosen and not registry()[self.capability].allowed(connection.target)
-        ):
+        if (gate := find(self.capability)) and not gate.allowed(connection.target):
             detail = (
-                f"{registry()[self.capability].full_name} is switched off on "
-                f"“{connection.title}”. An operator can switch it on."
+                f"{gate.full_name} is switched off on “{connection.title}”. "
+                "An operator can switch it on."
             )
             raise Problem(403, "instance_gate_off", detail)
         losses.accept(self.key, self._gated(connection)[1])
@@ -156,6 +161,8 @@ class MediaRequest(RelayedRequest, Generic[A]):
             connection, self.kind, await self.expected(connection, form.fields)
         )
         purchase.model = form.fields.get("model", purchase.model)
+        if gate := find(self.capability):
+            purchase.plan = _plan_through(gate, connection)
         upload = await form.upload() if form.is_multipart else None
         send = partial(self._send, purchase, self.call(None if upload else form.fields), upload)
         work = partial(with_retries, send, retries, lambda: self.exchange.started)
@@ -247,6 +254,20 @@ class MediaRequest(RelayedRequest, Generic[A]):
         except MALFORMED:
             raise _unreadable(call) from None
         return reply
+
+
+def _plan_through(gate: Capability, connection: Connection) -> Plan:
+    """For the ledger, which is how an operator sees that an open gate is in use."""
+    message = f"{gate.label} is active on “{connection.title}”."
+    return Plan(
+        target=connection.target,
+        verdicts=(Verdict(gate.key, Status.ACTIVE, None, message),),
+        active={gate.key: {}},
+        fragments={},
+        reasoning=False,
+        tool_choice=AUTO,
+        sampling=Sampling(),
+    )
 
 
 def _is_vetoed(connection: Connection, key: str) -> bool:

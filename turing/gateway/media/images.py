@@ -40,7 +40,6 @@ class Generation(MediaRequest[Picture]):
     kind = "images"
     reads = Picture
     answer_field = "data"
-    capability = "openai-image-generation"
     last_event = "image_generation.completed"
 
     def fit(self, connection: Connection, fields: Json) -> Losses:

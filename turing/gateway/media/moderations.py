@@ -20,7 +20,6 @@ class Moderation(MediaRequest[Content]):
     kind = "moderation"
     reads = Content
     answer_field = "results"
-    capability = "moderation"
 
     def fit(self, connection: Connection, fields: Json) -> Losses:
         lost = super().fit(connection, fields)

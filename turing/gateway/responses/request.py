@@ -100,6 +100,9 @@ class ResponsesRequest(GatewayRequest):
     def end_user_id(self) -> str:
         return self.payer.end_user_id or self.history.end_user_id
 
+    async def state_veto(self) -> str:
+        return ""  # the client carries what is not stored
+
     async def keep_state(self, place: str, data: bytes) -> None:
         if self.is_stored:
             self.state_places.append(place)

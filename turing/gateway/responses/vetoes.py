@@ -1,4 +1,4 @@
-"""The operator's three ways to keep responses from being stored, and what a client is told."""
+"""The operator's three ways to keep replies from being stored, and what a client is told."""
 
 from contextlib import suppress
 

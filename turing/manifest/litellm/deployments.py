@@ -10,8 +10,10 @@ from decimal import Decimal
 from django.core.exceptions import ValidationError
 from django.utils.text import slugify
 
+from capabilities import endpoint_gates
 from capabilities.messages import Json
 from llm_instances.connection import WILDCARD
+from llm_instances.vendors import vendors
 from turing.gateway.models import Route
 from turing.manifest.litellm import providers
 from turing.manifest.litellm.logins import Login
@@ -37,7 +39,13 @@ _PERIODS = {
     "year": ("365d", "12mo"),
 }
 # An instance needs no telling which of these it is for.
-_MODES = ("chat", "embedding", "image_generation", "audio_transcription", "audio_speech")
+_MODES = ("chat", "embedding")
+# The endpoints that have a gate: LiteLLM's mode for each, and the models that need no mode there.
+_MEDIA = {
+    "images": ("image_generation", r"gpt-image|dall-e"),
+    "transcription": ("audio_transcription", r"whisper|transcribe"),
+    "speech": ("audio_speech", r"\btts\b"),
+}
 MAX_TIMEOUT, MAX_RETRIES, MAX_COST = 3600, 10, Decimal("0.1")
 
 
@@ -115,6 +123,7 @@ class Deployments:
             "providerOptionsJson": options,
             "pricesJson": self._prices(anywhere),
             "modelRulesJson": self._rules(info),
+            "gates": self._gates(login.vendor, options.get("baseModel", model), info["mode"]),
         } | self._patience(params)
         rpm, tpm = source.number(anywhere["rpm"]), source.number(anywhere["tpm"])
         is_limited = bool(rpm or tpm or params["max_budget"])
@@ -156,6 +165,15 @@ class Deployments:
             return {"baseModel": self.source.text(base).rpartition("/")[2]}
         if vendor == "ollama" and (length := self.source.number(params["num_ctx"])):
             return {"numCtx": int(length)}
+        return {}
+
+    def _gates(self, vendor: str, model: str, mode: Setting) -> Json:
+        """Open the endpoint that the model is for."""
+        for kind, (its_mode, names) in _MEDIA.items():
+            is_for_it = mode.value == its_mode if mode else re.search(names, model, re.IGNORECASE)
+            if is_for_it and kind in vendors()[vendor].media:
+                mode.take()
+                return {endpoint_gates.KEYS[kind]: True}
         return {}
 
     def _prices(self, settings: Layers) -> Json:
