@@ -23,6 +23,7 @@ MODELS = {
     "gpt-chat": ("openai", "gpt-4.1", "openai-chat"),
     "gpt-5-chat": ("openai", "gpt-5.2", "openai-chat"),
     "gpt-audio": ("openai", "gpt-audio", "openai-chat"),
+    "gpt-hears": ("openai", "gpt-audio", "openai-responses"),
     "claude": ("anthropic", "claude-sonnet-4-5", "anthropic"),
     "converse": ("bedrock", "us.anthropic.claude-sonnet-4-5", "bedrock-converse"),
     "nova": ("bedrock", "amazon.nova-2-lite-v1:0", "bedrock-converse"),
@@ -37,6 +38,7 @@ CLAUDES = {"name": "find", "input_schema": CLOSED, "strict": True}
 SOUND = b64encode(b"RIFF sound").decode()
 FILM = {"type": "video_url", "video_url": {"url": f"data:video/mp4;base64,{SOUND}"}}
 HEARD = {"type": "input_audio", "input_audio": {"data": SOUND, "format": "wav"}}
+CLIP = {"type": "input_audio", "audio_url": f"data:audio/wav;base64,{SOUND}"}
 DIALS = {"seed": 7, "presence_penalty": 0.5, "top_k": 40}
 
 
@@ -177,6 +179,13 @@ def at(body, path):
                 "contents.0.parts.0.inlineData": {"mimeType": "audio/wav", "data": SOUND},
                 "contents.0.parts.1.inlineData.mimeType": "video/mp4",
             },
+        ),
+        ("chat", "gpt-hears", showing(HEARD), {"input.0.content.0": CLIP}),
+        (
+            "responses",
+            "gemini",
+            {"input": [{"role": "user", "content": [CLIP | {"format": {"type": "audio/wav"}}]}]},
+            {"contents.0.parts.0.inlineData": {"mimeType": "audio/wav", "data": SOUND}},
         ),
         ("gemini", "gpt-audio", inline("audio/wav", SOUND), {"messages.0.content.0": HEARD}),
         (

@@ -82,6 +82,7 @@ NAMESAKES = {
     r"(^top_|\.)logprobs$": "Here it comes without the switch that it is a setting of.",
     r"^generation_config\.media_resolution|parts\.media_resolution": "Here it has no image.",
     r"\.response_mime_type$": "The sample is no type that an answer can have.",
+    r"^input.*\[input_audio\]": "The sample is a file's id or no data URL.",
     r"^response_format\[json_schema\]$": "The sample names a schema, and holds none.",
     r"^service_tier=(scale|fast|ultrafast)": "The target has no such tier.",
 }

@@ -1,7 +1,6 @@
 """OpenAI's Responses protocol."""
 
 from llm_instances.wires.base import Wire
-from llm_instances.wires.chat_shapes import AUDIO_FORMATS
 from llm_instances.wires.openai_chat.embeddings import EMBEDDINGS
 from llm_instances.wires.openai_responses.computer import read_actions
 from llm_instances.wires.openai_responses.reply import ResponsesDecoder
@@ -15,5 +14,5 @@ OPENAI_RESPONSES = Wire(
     limits={"stop_sequences": False, "min_output_tokens": 16},
     read_actions=read_actions,
     embeddings=EMBEDDINGS,
-    recordings=tuple(AUDIO_FORMATS),
+    recordings=tuple(f"audio/{name}" for name in ("wav", "mpeg", "mp4", "webm", "ogg")),
 )

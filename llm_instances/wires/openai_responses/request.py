@@ -18,7 +18,7 @@ from capabilities.messages import (
 )
 from capabilities.plan import Plan, Request
 from llm_instances.wires.base import Call
-from llm_instances.wires.chat_shapes import audio_part, file_url, given, result_text
+from llm_instances.wires.chat_shapes import file_url, given, result_text
 from llm_instances.wires.fields import only, without
 from llm_instances.wires.openai_responses.paired import is_hosted_call
 from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
@@ -203,7 +203,7 @@ def _block(part: Text | File) -> Json:
     if part.is_image:
         return {"type": "input_image", "image_url": file_url(part), "detail": part.detail or "auto"}
     if part.input_key == "audio-input":
-        return audio_part(part)
+        return {"type": "input_audio", "audio_url": file_url(part)}
     if not part.data:
         return {"type": "input_file", "file_url": part.url}
     name = part.name or "document.pdf"

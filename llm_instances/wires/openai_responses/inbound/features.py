@@ -10,6 +10,7 @@ from capabilities.messages import Json
 from llm_instances.wires import openai_clients as shared
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.dialect import (
+    AUDIO,
     BadRequest,
     Feature,
     ProviderState,
@@ -39,7 +40,9 @@ _HELD = {
 def read_features(body: Json, headers: Mapping[str, str]) -> RequestedFeatures:
     inputs = checked_inputs(body)
     features = read_parameters(body)
-    features.inputs = inputs
+    features.inputs = inputs - {"audio"}
+    if "audio" in inputs:
+        features.wanted[AUDIO] = Feature("input_audio")
     return features
 
 

@@ -94,6 +94,8 @@ def input_kind(part: Json) -> str:
         name = part.get("filename") or (part.get("file_url") or "").partition("?")[0]
         media_type = file_type(part.get("file_data") or "", name)
         return "pdf" if media_type == PDF else "image" if media_type.startswith("image/") else ""
+    if part["type"] == "input_audio":
+        return "audio"
     return input_kind_at(part.get("image_url")) if part["type"] == "input_image" else ""
 
 

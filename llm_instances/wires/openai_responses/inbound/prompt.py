@@ -33,7 +33,15 @@ from llm_instances.wires.tracking import consume, enter, take_unread
 _INCLUDED = (LOGPROBS, "reasoning.encrypted_content", "web_search_call.action.sources")
 _OUTPUTS = ("tool_search_output", *(f"{kind}_output" for kind in CALLS))
 _HOSTED = {*PROVIDER_TOOLS, *ALWAYS_HOSTED}
-_PARTS = ("text", "input_text", "output_text", "refusal", "input_image", "input_file")
+_PARTS = (
+    "text",
+    "input_text",
+    "output_text",
+    "refusal",
+    "input_image",
+    "input_file",
+    "input_audio",
+)
 
 
 def read_prompt(body: Json) -> Prompt:
@@ -142,9 +150,7 @@ class _ResponsesReader(OpenAiPromptBuilder):
             self.fill(result, self.parts(item, "output", where))
 
     def part(self, block: Json, where: str) -> Text | File | None:
-        if (kind := block["type"]) == "input_audio":
-            return self.audio(block, where)
-        if kind not in _PARTS:
+        if (kind := block["type"]) not in _PARTS:
             return self.hidden(kind, block)
         if block.get("file_id"):
             return self.hidden("file_id", block)
@@ -152,10 +158,24 @@ class _ResponsesReader(OpenAiPromptBuilder):
         if kind == "input_image":
             url = required(block, "image_url", str, where)
             return self.image(url, block, kind, f"{where}image_url")
+        if kind == "input_audio":
+            return self.audio(block, where) if kind in block else self.clip(block, where)
         if kind == "input_file":
             return self.file(block, where)
         text = required(block, "refusal" if kind == "refusal" else "text", str, where)
         return Text(text) if text else None
+
+    def clip(self, block: Json, where: str) -> Text | File:
+        url, shape = (
+            required(block, "audio_url", str, where),
+            optional(block, "format", dict, where),
+        )
+        kind = optional(shape or {}, "type", str, f"{where}format.")
+        if not url.startswith("data:") or kind == "audio/pcm":  # no other protocol has its rate
+            return self.hidden("input_audio", block)
+        file = file_from(url, "", f"{where}audio_url")
+        file.media_type = kind or file.media_type
+        return self.readable(file, "input_audio")
 
     def file(self, block: Json, where: str) -> Text | File:
         name = optional(block, "filename", str, where) or ""
