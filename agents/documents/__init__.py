@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import mimetypes
+import re
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -37,6 +38,8 @@ _slow: deque[tuple[str, tuple[str, str]]] = deque(maxlen=8)
 _SUFFIXES = {".docx": DOCX, ".xlsx": XLSX, ".pptx": PPTX}
 _SUFFIXES |= {".md": "text/markdown", ".markdown": "text/markdown"}
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Markdown from Google Docs holds the bytes of its pictures.
+_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,[A-Za-z0-9+/=]{200,}")
 _TEXT_TYPES = ("json", "xml", "yaml", "javascript", "x-sh", "sql", "toml")
 
 
@@ -64,7 +67,8 @@ class Reading:
         if self.media_type not in READERS:
             from agents.documents import plain
 
-            yield Page(plain.read(self.media_type, _decoded(self.content)))
+            text, self.warning = _text(self.media_type, self.content)
+            yield Page(plain.read(self.media_type, text))
             return
         reader, kind = READERS[self.media_type]
         arguments = (self.content, reader, self.ocr_seconds)
@@ -82,7 +86,7 @@ def extract_text(media_type: str, content: bytes) -> tuple[str, str]:
     """All of the text, and a warning about what it lacks."""
     reading = Reading(media_type, content, QUICK_OCR_SECONDS)
     if media_type not in READERS:
-        return _decoded(content), ""
+        return _text(media_type, content)
     key, started = hashlib.sha256(content).hexdigest() + media_type, time.monotonic()
     if known := dict(_slow.copy()).get(key):
         return known
@@ -93,10 +97,13 @@ def extract_text(media_type: str, content: bytes) -> tuple[str, str]:
     return found
 
 
-def _decoded(content: bytes) -> str:
+def _text(media_type: str, content: bytes) -> tuple[str, str]:
+    if content.startswith(b"PK\3\4"):
+        raise UnreadableDocument("It is not text. If it is an Office file, name it as one.")
     try:
         text = content.decode("utf-16" if content.startswith(_UTF16_MARKS) else "utf-8-sig")
     except UnicodeDecodeError as error:
         # A guess at an older encoding would change letters without a word.
         raise UnreadableDocument(f"Byte {error.start} is not UTF-8. Save it as UTF-8.") from None
-    return text.replace("\0", "")
+    text, pictures = _PICTURE.subn("", text) if media_type == "text/markdown" else (text, 0)
+    return text.replace("\0", ""), "Embedded pictures were not read." if pictures else ""

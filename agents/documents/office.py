@@ -9,6 +9,7 @@ import anydoc
 
 from agents.documents import tables
 from agents.documents.base import Block, Gaps, one_line
+from agents.documents.mending import mend
 from agents.documents.numerals import spelled
 from agents.documents.ocr import Ocr
 from agents.documents.package import Package, name_of
@@ -26,6 +27,7 @@ class Converter:
 
     def __init__(self, package: Package, kind: "anydoc.Format", gaps: Gaps, ocr: Ocr) -> None:
         self.package, self.gaps, self.ocr, self.place = package, gaps, ocr, ""
+        mend(package, gaps)
         self.document = anydoc.to_document(package.saved(), kind)
         self._assets = self.document.assets
         self._notes = {note.id: (n, note) for n, note in enumerate(self.document.notes, 1)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 from urllib.parse import unquote
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from lxml import etree
 
@@ -20,7 +20,10 @@ class Package:
     ) -> None:
         if content.startswith(b"\xd0\xcf\x11\xe0"):
             raise ValueError("it has a password, or is in the format of Office 2003")
-        self.archive = ZipFile(BytesIO(content))
+        try:
+            self.archive = ZipFile(BytesIO(content))
+        except BadZipFile:
+            raise ValueError("it is cut short, or is not what its name says") from None
         # No more is read of a part than it declares.
         if sum(part.file_size for part in self.archive.infolist()) > most_bytes:
             raise ValueError(f"it unzips to over {most_bytes >> 20} MB")

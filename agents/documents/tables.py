@@ -8,7 +8,7 @@ from agents.documents.base import Block, one_line
 
 MOST_TITLES = 10
 
-_NUMBER = re.compile(r"[-+($€£ ]*\d[\d.,:/%)€ -]*")
+NUMBER = re.compile(r"[-+($€£ ]*\d[\d.,:/%)€ -]*")
 
 
 def blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
@@ -38,20 +38,30 @@ def inlined(inner: Iterable[Block]) -> str:
 
 
 def _tables(rows: list[list[str]]) -> list[list[list[str]]]:
-    """After an empty row, words where there were numbers start another table."""
+    """After an empty row, a row of words starts another table, under numbers or if it is wider."""
     tables: list[list[list[str]]] = []
     for is_filled, run in groupby(rows, any):
         if is_filled:
             part = list(run)
-            if not tables or (_has_number(tables[-1][-1]) and _starts_table(part)):
+            if not tables or _starts_table(part, tables[-1]):
                 tables.append([])
             tables[-1] += part
     return tables
 
 
-def _starts_table(rows: list[list[str]]) -> bool:
-    wide = [row for row in rows[:MOST_TITLES] if len(set(row) - {""}) > 1]
-    return len(wide) > 1 and not _has_number(wide[0])
+def _starts_table(rows: list[list[str]], above: list[list[str]]) -> bool:
+    wide, earlier = (
+        [row for row in each[: MOST_TITLES + 2] if len(set(row) - {""}) > 1]
+        for each in (rows, above)
+    )
+    if len(wide) < 2 or _has_number(wide[0]):
+        return False
+    is_wider = len(earlier) > 1 and all(_filled(wide[0]) > _filled(row) for row in earlier)
+    return is_wider or _has_number(above[-1])
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
 
 
 def _is_header(row: list[str], width: int) -> bool:
@@ -61,4 +71,4 @@ def _is_header(row: list[str], width: int) -> bool:
 
 
 def _has_number(row: list[str]) -> bool:
-    return any(map(_NUMBER.fullmatch, row))
+    return any(map(NUMBER.fullmatch, row))

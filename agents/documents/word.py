@@ -12,9 +12,8 @@ from agents.documents.numerals import spelled
 from agents.documents.ocr import Ocr
 from agents.documents.office import Converter, plain_text, word_art
 from agents.documents.package import Package, attribute, name_of, remove
+from agents.documents.symbols import in_font
 
-# The ticks and boxes of the font Wingdings.
-_WINGDINGS = {"FE": "☒", "FD": "☒", "78": "☒", "A8": "☐", "6F": "☐", "FC": "✓", "FB": "✗"}
 # The converter spells these. It gives other numbers as digits, so they are marked with their style.
 _USUAL_NUMBERS = {"bullet", "decimal", "lowerLetter", "upperLetter", "lowerRoman", "upperRoman"}
 _MARKED_NUMBER = re.compile("\ufdd0(\\w+):(\\w*)\ufdd0")
@@ -114,15 +113,10 @@ def _spell_out(root: Any, gaps: Gaps) -> None:
     for mark in list(root.iter("{*}sym", "{*}noBreakHyphen", "{*}ptab")):
         if name_of(mark) != "sym":
             _write(mark, " " if name_of(mark) == "ptab" else "-")
-        elif attribute(mark, "font") == "Wingdings":
-            _write(mark, _WINGDINGS.get(attribute(mark, "char")[-2:].upper(), "•"))
+        elif sign := in_font(attribute(mark, "font"), chr(int(attribute(mark, "char", "20"), 16))):
+            _write(mark, sign)
         else:
             gaps.add("Characters from a symbol font were not read")
-    # Or 10⁶ would be 106.
-    for shift in root.iterfind(".//{*}r/{*}rPr/{*}vertAlign"):
-        text = shift.getparent().getparent().find("{*}t")
-        if attribute(shift, "val") == "superscript" and text is not None:
-            text.text = re.sub(r"^(?=\W?\d)", "^", text.text or "")
 
 
 def _write(element: Any, text: str) -> None:

@@ -3,6 +3,7 @@
 import io
 from collections import deque
 from importlib import import_module
+from zipfile import ZipFile
 
 import docx
 import openpyxl
@@ -11,14 +12,18 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.chart import BarChart
+from openpyxl.chart.data_source import NumData, NumDataSource, NumRef, NumVal
+from openpyxl.chart.series import Series
 from pypdf import PdfReader, PdfWriter, Transformation
 from pypdf.annotations import FreeText
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, RectangleObject
 from pypdf.generic import TextStringObject as String
 
-from agents.documents import DOCX, PDF, XLSX, Reading, UnreadableDocument, extract_text
+from agents.documents import DOCX, PDF, XLSX, Reading, UnreadableDocument, extract_text, tables
 from agents.documents.base import Gaps
 from agents.documents.ocr import Ocr
+from agents.documents.pdf.marks import _in_reading_order
 from agents.files import read_upload
 from tests.datasets.samples import workbook
 from tests.documents.office import photograph
@@ -317,3 +322,82 @@ def test_any_bytes_give_text_or_a_cause(media_type, data):
         assert "\0" not in extract_text(media_type, data)[0]
     except UnreadableDocument as error:
         assert str(error).endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "μg"),
+        ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>', "≥"),
+        (run("\uf0fe", '<w:rFonts w:ascii="Wingdings"/>'), "☒"),
+    ],
+)
+def test_a_symbol_font_is_read_as_it_is_drawn(content, text):
+    document = docx.Document()
+    document.element.body.insert(0, parse_xml(f"<w:p {WORD}>{content}</w:p>"))
+    assert read("word", saved(document)) == (text, "")
+
+
+def test_a_raised_number_in_a_cell_stays_raised():
+    book = openpyxl.Workbook()
+    book.active["A1"] = "cell"
+    strings = "<r><t>10</t></r><r><rPr><vertAlign val='superscript'/></rPr><t>6</t></r>"
+    source, out = ZipFile(io.BytesIO(saved(book))), io.BytesIO()
+    with ZipFile(out, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, source.read(name).replace(b"<t>cell</t>", strings.encode()))
+    assert read("sheets", out.getvalue())[0].endswith("10^6")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "value", "shown"), [("d/m/yyyy", 46023, "2026-01-01"), ("0%", 0.25, "25%")]
+)
+def test_a_charts_dates_and_shares_are_not_bare_numbers(pattern, value, shown):
+    book, series = openpyxl.Workbook(), Series()
+    cache = NumData(formatCode=pattern, pt=[NumVal(0, v=value)])
+    series.val = NumDataSource(NumRef("Sheet!A1", cache))
+    (chart := BarChart()).series.append(series)
+    book.active.add_chart(chart)
+    assert read("sheets", saved(book))[0].endswith(shown)
+
+
+def test_a_wider_table_under_another_has_its_own_header():
+    rows = [["Name", "Dept"], ["Ann", "HR"], [], ["Room", "Floor", "Wing"], ["Oak", "top", "east"]]
+    assert [block.header for block in tables.blocks(rows)] == ["Name | Dept", "Room | Floor | Wing"]
+
+
+def test_markdown_leaves_out_the_bytes_of_its_pictures():
+    text = f"Map: ![](data:image/png;base64,{'iVBO' * 100}) Ends."
+    expected = ("Map: ![]() Ends.", "Embedded pictures were not read.")
+    assert extract_text("text/markdown", text.encode()) == expected
+
+
+def test_a_statement_keeps_debit_and_credit_apart_on_its_next_page():
+    rows = [("Rent", "5", "", "95"), ("Pay", "", "9", "104"), ("Tax", "4", "", "100")]
+    header = ("Item", "Debit", "Credit", "Left")
+    page = "\n".join(map(" | ".join, [header, *rows]))
+    content = drawn(grid(header, *rows), grid(*rows), grid(*rows))
+    assert read("pdf", content)[0].split("\n\n") == [page] * 3
+
+
+def test_amounts_that_are_drawn_after_their_labels_stand_beside_them():
+    cells = sorted(grid(("Net", "10.00"), ("Tax", "2.00"), ("Total", "12.00")), key=lambda c: c[0])
+    assert read("pdf", drawn(cells))[0] == "Net | 10.00\nTax | 2.00\nTotal | 12.00"
+
+
+@pytest.mark.parametrize("turn", [45, 90])
+def test_a_watermark_is_no_heading(turn):
+    lines = [(50, 700 - 14 * n, line) for n, line in enumerate(LEFT)]
+    writer = PdfWriter(clone_from=io.BytesIO(drawn(lines)))
+    mark = PdfReader(io.BytesIO(drawn([(0, 0, "DRAFT")]))).pages[0]
+    writer.pages[0].merge_transformed_page(
+        mark, Transformation().scale(4).rotate(turn).translate(300, 300)
+    )
+    assert read("pdf", saved(writer))[0] == "\n".join(LEFT) + "\n\nDRAFT"
+
+
+@pytest.mark.parametrize(
+    ("given", "lefts"), [("ملاس", [1, 2, 2, 3]), ("سالم", [3, 2, 2, 1]), ("سلام", [4, 3, 2, 1])]
+)
+def test_an_arabic_word_is_in_the_order_in_which_it_is_read(given, lefts):
+    assert _in_reading_order(given, lefts) == "سلام"

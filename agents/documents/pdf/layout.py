@@ -7,14 +7,14 @@ which is safer than a guess from where they lie.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from statistics import median
 from typing import Any
 
 from agents.documents import tables
 from agents.documents.base import Block
-from agents.documents.pdf.marks import HYPHEN, Box, Marks, around
+from agents.documents.pdf.marks import HYPHEN, MOST_SLANT, Box, Marks, around
 from agents.documents.pdf.rows import runs
 
 MOST_RULES = 1500
@@ -34,6 +34,9 @@ _BROKEN_WORD = re.compile(rf"(?<=[^\W\d]){HYPHEN}\s(?=[a-zß-ÿа-я])")
 class Table:
     rows: list[list[str]]
     left: float
+    # Of one with no grid, as they lie.
+    cells: list[list[Box]] = field(default_factory=list)
+    columns: list[Box] = field(default_factory=list)
 
 
 class Layout:
@@ -50,8 +53,15 @@ class Layout:
         edge = page.height * EDGE
         self._body = Box(page.left, page.top + edge, page.right, page.bottom - edge)
         found: list[Block | Table] = []
+        # A watermark or a label up the margin is no heading, and no part of the lines it crosses.
+        aside: list[str] = []
         for piece in _around_tables(marks):
-            found += [piece] if isinstance(piece, Table) else self._flow(_lines(piece))
+            if isinstance(piece, Table):
+                found.append(piece)
+                continue
+            aside += (word.text for word in piece if word.slant > MOST_SLANT)
+            if upright := [word for word in piece if word.slant <= MOST_SLANT]:
+                found += self._flow(_lines(upright))
         blocks: list[Block] = []
         earlier, self._open = self._open, None
         for at, item in enumerate(found):
@@ -60,14 +70,15 @@ class Layout:
                 if item.level:
                     earlier = self._open = None
                 continue
-            if earlier and at <= MARGIN and _continues(item, earlier[0]):
+            if earlier and at <= MARGIN and (continued := _continued(item, earlier[0])):
+                item = continued
                 rows = tables.lines(item.rows).removeprefix(f"{earlier[1]}\n")
                 blocks.append(Block(rows, header=earlier[1]))
             else:
                 blocks += tables.blocks(item.rows)
             is_last = at >= len(found) - 1 - MARGIN and blocks and blocks[-1].header
             earlier, self._open = None, (item, blocks[-1].header) if is_last else None
-        return blocks
+        return [*blocks, Block(" ".join(aside))] if aside else blocks
 
     def _flow(self, lines: list[list[Box]]) -> Iterator[Block | Table]:
         text: list[Box] = []
@@ -83,7 +94,7 @@ class Layout:
                     pieces = (piece for row in rows for line in row.lines for piece in line)
                     yield from self._paragraphs([p for p in pieces if _column(p, columns) == at])
             else:
-                yield Table([_row(cells, columns) for cells in run], columns[0].left)
+                yield _unruled(run, columns)
         yield from self._paragraphs(text)
 
     def _paragraphs(self, lines: list[Box]) -> Iterator[Block]:
@@ -114,6 +125,8 @@ def _around_tables(marks: Marks) -> Iterator[Table | list[Box]]:
     outlines = [around(cells) for cells in grids]
 
     def home(word: Box) -> int | None:
+        if MOST_SLANT < word.slant < 90 - MOST_SLANT:  # a column's name may stand on end
+            return None
         inside = (at for at, outline in enumerate(outlines) if outline.holds(word))
         return next((at for at in inside if any(cell.holds(word) for cell in grids[at])), None)
 
@@ -230,8 +243,22 @@ def _row(cells: list[Box], columns: list[Box]) -> list[str]:
     return row
 
 
-def _continues(table: Table, earlier: Table) -> bool:
-    return len(table.rows[0]) == len(earlier.rows[0]) and abs(table.left - earlier.left) < 20
+def _unruled(cells: list[list[Box]], columns: list[Box]) -> Table:
+    return Table([_row(row, columns) for row in cells], columns[0].left, cells, columns)
+
+
+def _continued(table: Table, earlier: Table) -> Table | None:
+    """The table in the columns of the last page's, if it is the rest of that."""
+    columns = earlier.columns
+    if len(table.rows[0]) == len(earlier.rows[0]):
+        return table if abs(table.left - earlier.left) < 20 else None
+    # In a statement, no row fills both Debit and Credit.
+    is_under = all(
+        any(cell.left < other.right and other.left < cell.right for other in columns)
+        for cell in table.columns
+    )
+    is_sparse = 0 < len(table.columns) < len(columns)
+    return _unruled(table.cells, columns) if is_sparse and is_under else None
 
 
 def _mended(text: str) -> str:

@@ -1,21 +1,28 @@
 """The words, rules and pictures on a PDF's page, turned so that most of its text is upright."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from ctypes import c_float, c_int
+from ctypes import c_float, c_int, create_string_buffer
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any
 
 from pypdfium2 import PdfMatrix, raw
 
+from agents.documents.symbols import PRIVATE, in_font
+
 HYPHEN = "\x02"  # PDFium's code for one that ends a line
 THIN = 3  # points, as are all lengths here
 SMALLEST_PICTURE = 2500  # in area
 MOST_PICTURES = 8
 MOST_PATHS = 3000
+MOST_SLANT = 25  # degrees. Italics may lean so far.
 
+# A word in Hebrew or Arabic letters.
+_LEFTWARD = re.compile("[\u0591-\u05f2\u0620-\u065f\u0670-\u06d3\ufb1d-\ufdcf\ufe70-\ufefc]{2,}")
+_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
 _LIGATURES = {0xFB00 + n: pair for n, pair in enumerate(["ff", "fi", "fl", "ffi", "ffl"])}
 
 
@@ -26,6 +33,7 @@ class Box:
     right: float
     bottom: float
     text: str = ""
+    slant: int = 0  # of a word, in degrees from the page's other text
 
     @property
     def height(self) -> float:
@@ -89,9 +97,17 @@ class Marks:
 
         letters = [chr(min(raw.FPDFText_GetUnicode(text, at), 0x10FFFF)) for at in range(count)]
         for at in range(count):
-            if raw.FPDFText_HasUnicodeMapError(text, at) == 1 and not letters[at].isspace():
+            if ord(letters[at]) in PRIVATE:
+                raw.FPDFText_GetFontInfo(text, at, font := create_string_buffer(128), 128, None)
+                letters[at] = in_font(font.value.decode("latin-1"), letters[at]) or "\0"
+            elif raw.FPDFText_HasUnicodeMapError(text, at) == 1 and not letters[at].isspace():
+                letters[at] = "\0"
+            if letters[at] == "\0":
                 letters[at] = " "
                 self.lost_characters += 1
+        for run in _LEFTWARD.finditer("".join(letters)):
+            lefts = [box(at).left for at in range(*run.span())]
+            letters[run.start() : run.end()] = _in_reading_order(run[0], lefts)
         start = 0
         for at, letter in enumerate([*letters, " "]):
             if letter.isspace() or letter == HYPHEN:
@@ -103,7 +119,10 @@ class Marks:
                     word = "".join(letters[start:end]).translate(_LIGATURES)
                     # A character beyond U+FFFF comes in two halves.
                     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-                    yield around([first, last], word)
+                    whole = around([first, last], word)
+                    angle = math.degrees(raw.FPDFText_GetCharAngle(text, start)) - self._turns * 90
+                    whole.slant = abs((round(angle) + 180) % 360 - 180)
+                    yield whole
                 start = at + 1
 
     def rules(self) -> Iterator[Box]:
@@ -153,6 +172,16 @@ class Marks:
     def _is_read(self, picture: Box) -> bool:
         """Text covers a background, or a scan that has had OCR. A stamp covers far less."""
         return sum(word.area for word in self.words if picture.holds(word)) > picture.area / 25
+
+
+def _in_reading_order(word: str, lefts: list[float]) -> str:
+    """PDFium gives some Arabic words as they lie, and the others with lam-alef turned round."""
+    # The letters of a ligature share a place.
+    groups = groupby(zip(word, lefts, strict=True), lambda pair: pair[1])
+    shapes = ["".join(letter for letter, _ in group) for _, group in groups]
+    if lefts[0] < lefts[-1]:
+        shapes.reverse()
+    return "".join(shape[::-1] if _ALEF_LAM.fullmatch(shape) else shape for shape in shapes)
 
 
 def _placing(container: Any, matrix: Any) -> Any:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 from agents.documents.pdf.marks import Box, around
+from agents.documents.tables import NUMBER
 
 MOST_LINES = 8  # in a cell. More are a column of prose.
-LEAST_ROWS = 3
+LEAST_ROWS = 3  # of two columns
 
 
 @dataclass
@@ -18,11 +19,12 @@ class Row:
 
 def runs(lines: Iterable[list[Box]]) -> Iterator[tuple[bool, list[Row]]]:
     """Rows that follow each other, and whether they make a table."""
-    rows = _rows(lines)
+    rows = [each for row in _rows(lines) for each in _unstacked(row)]
     fits = (len(row.cells) > 1 or _is_between(rows, at) for at, row in enumerate(rows))
     for is_split, group in groupby(zip(fits, rows, strict=True), lambda pair: pair[0]):
         run = [row for _, row in group]
-        yield is_split and sum(len(row.cells) > 1 for row in run) >= LEAST_ROWS, run
+        least = 2 if len(run[0].cells) > 2 else LEAST_ROWS
+        yield is_split and sum(len(row.cells) > 1 for row in run) >= least, run
 
 
 def _rows(lines: Iterable[list[Box]]) -> list[Row]:
@@ -39,6 +41,19 @@ def _rows(lines: Iterable[list[Box]]) -> list[Row]:
             rows.append(Row(list(line), []))
         rows[-1].lines.append(line)
     return rows
+
+
+def _unstacked(row: Row) -> list[Row]:
+    """An invoice may draw all of its labels, and then the amount beside each."""
+    half = len(row.lines) // 2
+    if half < 2 or len(row.lines) % 2 or any(len(line) > 1 for line in row.lines):
+        return [row]
+    pairs = [a + b for a, b in zip(row.lines[:half], row.lines[half:], strict=True)]
+    if all(
+        label.is_level_with(amount) and NUMBER.fullmatch(amount.text) for label, amount in pairs
+    ):
+        return [Row(pair, [pair]) for pair in pairs]
+    return [row]
 
 
 def _wraps(cells: list[Box], piece: Box) -> bool:
