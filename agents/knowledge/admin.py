@@ -71,6 +71,7 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
             "upload": require_POST(self.upload),
             "remove": require_POST(self.remove),
             "resume": require_POST(self.resume),
+            "read": require_POST(self.read_again),
             "search": require_POST(self.try_search),
         }
         guard = self.admin_site.admin_view
@@ -129,6 +130,17 @@ class KnowledgeBaseAdmin(WorkbenchAdmin):
 
     def resume(self, request: HttpRequest, pk: UUID) -> HttpResponse:
         uploads.catch_up(*_authorize(request, "change_knowledgebase", pk))
+        return self.documents(request, pk)
+
+    def read_again(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        base, user = _authorize(request, "change_knowledgebase", pk)
+        documents = Document.objects.filter(base=base)
+        with suppress(ValidationError):
+            if chosen := request.POST.get("document"):
+                documents = documents.filter(pk=chosen)
+            if count := uploads.read_again(base, documents, user):
+                which = documents.first() if count == 1 else f"{count:,} documents"
+                self.log_change(request, base, f"Had {which} read again.")
         return self.documents(request, pk)
 
     def try_search(self, request: HttpRequest, pk: UUID) -> HttpResponse:

@@ -83,6 +83,10 @@ class FoundSerializer(Serializer):
     notes = serializers.ListField(child=serializers.CharField())
 
 
+class ReadAgainSerializer(Serializer):
+    document_id = serializers.UUIDField(required=False, help_text="Without it, all of them.")
+
+
 class QueuedSerializer(Serializer):
     queued = serializers.IntegerField()
 
@@ -96,6 +100,7 @@ class KnowledgeBaseViewSet(ModelViewSet[KnowledgeBase]):
     permissions = {
         "search": "knowledge.view_knowledgebase",
         "index": "knowledge.change_knowledgebase",
+        "read_again": "knowledge.change_knowledgebase",
     }
 
     @extend_schema(request=KnowledgeQuerySerializer, responses=FoundSerializer)
@@ -111,6 +116,16 @@ class KnowledgeBaseViewSet(ModelViewSet[KnowledgeBase]):
     def index(self, request: Request, pk: str) -> Response:
         """Go on with the documents whose indexing stopped, as when embedding failed."""
         return Response({"queued": uploads.catch_up(self.get_object(), self.user)}, 202)
+
+    @extend_schema(request=ReadAgainSerializer, responses={202: QueuedSerializer})
+    @action(["post"], detail=True, url_path="read")
+    def read_again(self, request: Request, pk: str) -> Response:
+        """Read the stored files again, as after an upgrade. What changes is embedded again."""
+        base, body = self.get_object(), self.read(ReadAgainSerializer)
+        documents = Document.objects.filter(base=base)
+        if "document_id" in body and not (documents := documents.filter(pk=body["document_id"])):
+            raise invalid({"documentId": ["This knowledge base has no such document."]})
+        return Response({"queued": uploads.read_again(base, documents, self.user)}, 202)
 
 
 class DocumentSerializer(ModelSerializer[Document]):

@@ -33,8 +33,8 @@ def source_page(request: HttpRequest, pk: UUID) -> HttpResponse:
     document = Document.objects.filter(pk=pk).first()
     if document and (pages := _pages(document, titles)):
         title, status = document.name, 200
-    elif titles and not document:
-        title, status = "This source is gone", 410
+    elif titles:
+        title, status = "This source is gone or has changed", 410
         pages = [CitedPage(None, cited_as, [(text, True)]) for text, cited_as in titles.items()]
     else:
         # One answer, so that it does not show which documents other teams have.

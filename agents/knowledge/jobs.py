@@ -81,12 +81,8 @@ def _move(base_id: UUID) -> bool:
 def _index(run: Run, document: Document) -> str:
     """Index and embed one document. Returns why the file cannot be read, if it cannot."""
     try:
-        if not document.passage_count:
-            drafts, warning = read(document, run.check)
-            # All of its passages appear at once.
-            with _step(run, document) as row:
-                index.add(document, drafts)
-                row.update(warning=warning)
+        if document.reads_again or not document.passage_count:
+            _read(run, document)
         if instance := document.base.embedding_instance:
             _embed(run, document, instance.connection())
             _move(document.base_id)
@@ -97,11 +93,29 @@ def _index(run: Run, document: Document) -> str:
     except UnreadableDocument as error:
         with run.step():
             row = Document.objects.filter(pk=document.pk, job=run.job)
-            row.update(job=None, failure=storable(str(error)))
+            row.update(job=None, reads_again=False, failure=storable(str(error)))
         return f"{document.name}: {error}"
     except _Withdrawn:
         pass
     return ""
+
+
+def _read(run: Run, document: Document) -> None:
+    try:
+        drafts, warning = read(document, run.check)
+    except UnreadableDocument as error:
+        if not document.passage_count:
+            raise
+        drafts, warning = [], storable(f"It keeps its earlier reading. {error}")
+    # All of its passages appear at once. If they are as they were, so are their vectors.
+    with _step(run, document) as row:
+        had = document.passages.order_by("pk").values_list("page", "place", "text")
+        if drafts and [(d.page, d.place, d.text) for d in drafts] != list(had):
+            if document.passage_count:
+                index.remove(document)
+                row.update(space="")
+            index.add(document, drafts)
+        row.update(warning=warning, reads_again=False)
 
 
 @contextmanager

@@ -116,6 +116,8 @@ class Document(Entity):
     word_count = models.PositiveIntegerField(default=0)
     # Whether it is a new version that has yet to replace the earlier ones of its name.
     replaces = models.BooleanField(default=False, db_default=False)
+    # Whether its file is to be read again. Its passages are searched until then.
+    reads_again = models.BooleanField(default=False, db_default=False)
     # The space in which all of its passages have vectors.
     space = models.TextField(blank=True)
 
@@ -153,6 +155,8 @@ class Document(Entity):
         if self.failure or not (self.job and self.job.can_retry):
             return self.failure
         cause = self.job.error or "Its job was cancelled."
+        if self.reads_again and self.passage_count:
+            return f"It was not read again. {cause}"
         is_found = self.passage_count and not self.replaces
         return f"It is found by full text alone. {cause}" if is_found else cause
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from agents.documents import is_readable
 from agents.files import MAX_FILE_BYTES, true_type
 from agents.knowledge import index, pgvector, versions
-from agents.knowledge.models import Document, KnowledgeBase, VectorBlock
+from agents.knowledge.models import Document, Documents, KnowledgeBase, VectorBlock
 from turing.core import auth
 from turing.core.jobs import enqueue
 
@@ -80,11 +80,22 @@ def catch_up(base: KnowledgeBase, user: User | None = None) -> int:
     if not blocks.exists():
         pgvector.drop(base.pk)
     documents.exclude(space__in=["", base.space]).update(space="")
-    documents.filter(passage_count__gt=0, space=base.space, replaces=False).update(job=None)
-    behind = documents.filter(Q(passage_count=0) | ~Q(space=base.space) | Q(replaces=True))
+    done = Q(passage_count__gt=0, space=base.space, replaces=False, reads_again=False)
+    documents.filter(done).update(job=None)
+    behind = documents.exclude(done)
     if not behind.exists():
         return 0
     return behind.update(job=enqueue(JOB, {"knowledgeBaseId": str(base.pk)}, user=user))
+
+
+@transaction.atomic
+def read_again(base: KnowledgeBase, documents: Documents, user: User) -> int:
+    """Queue documents to be read from their files, as after an upgrade, and count them."""
+    index.lock(base.pk)
+    if not documents.exists():
+        return 0
+    job = enqueue(JOB, {"knowledgeBaseId": str(base.pk)}, user=user)
+    return documents.update(reads_again=True, failure="", job=job)
 
 
 def _media_type(upload: UploadedFile) -> str:

@@ -46,7 +46,7 @@ def test_the_pages_check_permissions_and_delete_a_whole_base(base, client, make_
     base.add("a.txt", b"ferry")
     url = f"/admin/knowledge/knowledgebase/{base.id}"
     client.force_login(make_user("nobody"))
-    for action in ("documents", "upload", "remove", "resume", "search"):
+    for action in ("documents", "upload", "remove", "resume", "read", "search"):
         assert client.post(f"{url}/{action}/").status_code == 403
     client.force_login(make_user("author"))
     assert b"Harbour" in client.get("/admin/knowledge/knowledgebase/").content
