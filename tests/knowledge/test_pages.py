@@ -25,7 +25,7 @@ def test_an_author_uploads_searches_and_attaches(page, make_user):
     expect(page.get_by_text("empty.txt is empty.")).to_be_visible()
     for job in due():
         perform(claim(job.pk))
-    expect(page.locator("#documents")).to_contain_text("run it through OCR", timeout=20_000)
+    expect(page.locator("#documents")).to_contain_text("It holds no text", timeout=20_000)
 
     page.get_by_label("Question").fill("When does the ferry leave?")
     page.get_by_label("Question").press("Enter")
