@@ -21,8 +21,6 @@ from turing.core import tracing
 T = TypeVar("T")
 
 CHUNK_BYTES = 2**18
-# An instance's timeout counts from the end of the request, so it would miss a stalled upload.
-UPLOAD_SECONDS = 3600
 
 
 def run(work: Awaitable[T], seconds: float | None = None) -> T:
@@ -76,9 +74,8 @@ class BlockingClient:
     @contextmanager
     def _send(self, call: Call, upload: transport.Upload | None = None) -> Iterator[IO[bytes]]:
         with TemporaryFile() as reply:
-            work = transport.download(self.connection, call, reply, upload)
             try:
-                run(work, UPLOAD_SECONDS if upload else None)
+                run(transport.download(self.connection, call, reply, upload))
             except ProviderError as error:
                 # Silence may pass, and each job looks for its submission before it sends another.
                 # A server that lacks the API (501) will go on lacking it.

@@ -138,6 +138,11 @@ class ModelCall:
     def read(self, payloads: list[bytes], *, whole: bool) -> None:
         self.decoder.read(payloads, whole=whole)
 
+    def pass_on(self, payloads: list[bytes]) -> bool:
+        """Read part of a stream, from the socket's callback. False if that leaves a `flush` due."""
+        self.read(payloads, whole=False)
+        return not self.decoder.events
+
     async def flush(self) -> None:
         if (events := self.decoder.drain()) and not self.purchase.abandoned:
             if not self.has_output:
@@ -155,15 +160,18 @@ class ModelCall:
 
     async def _read_stream(self, response: transport.Response) -> None:
         framing, size = self.connection.vendor.framing(self.connection.endpoint)(), 0
+
+        def take(chunk: bytes) -> bool:
+            nonlocal size
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
+                raise ProviderError(message, retryable=False)
+            if streams.rest and self.has_output:
+                response.rest(streams.rest)
+            return self.pass_on(payloads) if (payloads := framing.feed(chunk)) else True
+
         with stream_pacer() as streams:
-            while chunk := await response.read_some():
-                if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                    message = f"The provider sent a reply of over {MAX_REPLY_BYTES >> 20} MB."
-                    raise ProviderError(message, retryable=False)
-                if payloads := framing.feed(chunk):
-                    self.read(payloads, whole=False)
-                    await self.flush()
-                    if streams.rest and self.has_output:
-                        await response.rest(streams.rest)
+            while await response.pump(take):
+                await self.flush()
         self.read(framing.close(), whole=False)
         self.decoder.read_end()

@@ -1,18 +1,12 @@
-"""Carry a call to its provider, on aiohttp, and turn every failure into a `ProviderError`."""
+"""Carry a call to its provider, and turn every failure into a `ProviderError`."""
 
 import asyncio
 import mmap
-import time
-from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
-from functools import lru_cache, partial
-from typing import IO, Any, NamedTuple, TypeVar, cast
-from urllib.request import getproxies, proxy_bypass
-from weakref import WeakKeyDictionary
+from collections.abc import Awaitable, Iterable
+from typing import IO, NamedTuple, TypeVar, cast
+from urllib.parse import urlsplit
 
-import aiohttp
 import msgspec
-from yarl import URL
 
 from capabilities.messages import Json
 from llm_instances import hearing_out
@@ -21,35 +15,32 @@ from llm_instances.vendors.base import Http
 from llm_instances.wires.base import Call
 from llm_instances.wires.errors import ProviderError, from_response
 from llm_instances.wires.framing import Framing
-from turing.core import tls
+from turing.core.http_client.link import HttpError, Link, Silent, Take, Unreachable
+from turing.core.http_client.pool import close_pool, pool
+from turing.core.http_client.route import Body, route_to
 from turing.core.masking import MASK
 
 T = TypeVar("T")
-
-CONNECT_SECONDS = 10
-# How many times in a timeout's length a stream is checked for silence.
-SILENCE_CHECKS = 10
-# A socket that was closed while idle fails within a round trip. This allows for a busy loop too.
-STALE_SOCKET_SECONDS = 0.1
-
-_sessions: WeakKeyDictionary[asyncio.AbstractEventLoop, aiohttp.ClientSession] = WeakKeyDictionary()
-# How long each socket took to open, which is at least a round trip.
-_opening_seconds: WeakKeyDictionary[object, float] = WeakKeyDictionary()
-_resend_until = ContextVar("resend_until", default=0.0)
 
 
 class Upload(NamedTuple):
     """A request body that is not JSON, or too large for memory. It replaces the call's own."""
 
-    file: IO[bytes] | bytes
+    file: Body
     content_type: str
+
+    @classmethod
+    def form(cls, fields: Iterable[tuple[str, str | tuple[str, bytes, str]]]) -> "Upload":
+        """A multipart form. A file is its name, its content and its media type."""
+        from urllib3 import encode_multipart_formdata
+
+        return cls(*encode_multipart_formdata(list(fields)))
 
 
 class Response:
     """`async with` opens a successful one. Leaving the block early closes the upstream socket."""
 
     content_type: str
-    read_some: Callable[[], Awaitable[bytes]]  # what has come so far; empty at the end
 
     def __init__(
         self,
@@ -62,37 +53,42 @@ class Response:
     ) -> None:
         if connection.fault:
             raise ProviderError(connection.fault, 503, code="instance_unusable", retryable=False)
-        self._connection = connection
+        self._connection, self._call = connection, call
         self._http = http or connection.address(call)
         self._upload, self._resend = upload, resend
-        self._raw: aiohttp.ClientResponse | None = None
-        self._watch: asyncio.TimerHandle | None = None
+        self._link: Link | None = None
+        self._scripted = b""
 
     async def __aenter__(self) -> "Response":
-        if script := self._connection.vendor.script:
-            self.content_type, body = script(self._http.body or {})
-            self.read_some = _once(body)
+        connection, http = self._connection, self._http
+        if script := connection.vendor.script:
+            self.content_type, self._scripted = script(http.body or {})
             return self
+        body = await _signed_body(connection, http, self._upload)
+        # Packing would add to the cost of each of a stream's small pieces.
+        headers = http.headers | {"accept-encoding": "identity" if self._call.stream else "gzip"}
         try:
-            raw = self._raw = await _request(
-                self._connection, self._http, self._upload, self._resend
+            self._route = route_to(http.url)
+            link = self._link = await pool().request(
+                http.method, self._route, headers, body, connection.timeout, resend=self._resend
             )
-            self.content_type = raw.headers.get("content-type", "").partition(";")[0]
-            self.read_some = raw.content.readany
-            if raw.status >= 300:
-                raise from_response(raw.status, raw.headers, self._unsigned(await self.read()))
+            self.content_type = link.headers.get("content-type", "").partition(";")[0]
+            if link.status >= 300:
+                raise from_response(link.status, link.headers, self._unsigned(await self.read()))
         except BaseException as error:
             self._close(error)
             raise
-        if raw.connection and (protocol := raw.connection.protocol) is not None:
-            # aiohttp would set its timer anew for each piece, which costs a tenth of a stream.
-            protocol.read_timeout = None
-            protocol.start_timeout()
-            self._check_silence(raw, -1, 0)
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self._close(error)
+
+    async def read_some(self) -> bytes:
+        """What has come since the last read. Empty at the end."""
+        if self._link:
+            return await self._link.read_some()
+        body, self._scripted = self._scripted, b""
+        return body
 
     async def read(self, most_bytes: int | None = None) -> bytes:
         whole = Framing()
@@ -101,14 +97,15 @@ class Response:
             whole.feed(chunk)
         return whole.close()[0]
 
-    async def rest(self, seconds: float) -> None:
-        """Let what comes meanwhile gather in the socket, where it costs nothing."""
-        link = self._raw and self._raw.connection
-        if link and (socket := link.transport) and socket.is_reading():
-            socket.pause_reading()
-            await asyncio.sleep(seconds)
-            if not socket.is_closing():
-                socket.resume_reading()
+    async def pump(self, take: Take) -> bool:
+        """See `Link.pump`."""
+        if self._link:
+            return await self._link.pump(take)
+        return bool(body := await self.read_some()) and not take(body)
+
+    def rest(self, seconds: float) -> None:
+        if self._link:
+            self._link.rest(seconds)
 
     def _unsigned(self, refusal: bytes) -> bytes:
         """A refusal without the tokens that were fetched for this call, which it may quote."""
@@ -117,26 +114,12 @@ class Response:
                 refusal = refusal.replace(token.encode(), MASK.encode())
         return refusal
 
-    def _check_silence(self, raw: aiohttp.ClientResponse, seen: int, checks: int) -> None:
-        if not (raw.connection and raw.connection.transport):
-            return
-        size = raw.content.total_raw_bytes
-        # A slow client holds the provider up, and that is not the provider's silence.
-        checks = checks + 1 if size == seen and raw.connection.transport.is_reading() else 0
-        if checks == SILENCE_CHECKS:
-            raw.content.set_exception(aiohttp.SocketTimeoutError())
-        else:
-            self._watch = asyncio.get_running_loop().call_later(
-                self._connection.timeout / SILENCE_CHECKS, self._check_silence, raw, size, checks
-            )
-
     def _close(self, error: BaseException | None) -> None:
-        if self._watch:
-            self._watch.cancel()
-        if self._raw:
-            self._raw.release()
-        if isinstance(error, aiohttp.ClientError):
-            raise _failure(error, _route(self._http.url)[0], self._connection.timeout) from None
+        if link := self._link:
+            self._link = None
+            pool().release(self._route, link)
+        if isinstance(error, HttpError):
+            raise _failure(error, self._http.url, self._connection.timeout) from None
 
 
 async def fetch(connection: Connection, call: Call) -> Json:
@@ -174,13 +157,10 @@ def decode(body: bytes, call: Call) -> Json:
 async def close() -> None:
     """Close the running loop's connections. Call it before a loop ends."""
     await hearing_out.finish()
-    if session := _sessions.pop(asyncio.get_running_loop(), None):
-        await session.close()
+    await close_pool()
 
 
-async def _signed_body(
-    connection: Connection, http: Http, upload: Upload | None
-) -> bytes | IO[bytes]:
+async def _signed_body(connection: Connection, http: Http, upload: Upload | None) -> Body:
     """Return what to send, and add its type and the vendor's signature to the headers."""
     if upload:
         http.headers["content-type"] = upload.content_type
@@ -199,85 +179,14 @@ async def _signed_body(
     return payload
 
 
-async def _request(
-    connection: Connection, http: Http, upload: Upload | None, resend: bool
-) -> aiohttp.ClientResponse:
-    payload = await _signed_body(connection, http, upload)
-    url, proxy = _route(http.url)
-    send = partial(
-        _session().request,
-        http.method,
-        url,
-        data=payload or None,
-        headers=http.headers,
-        proxy=proxy,
-        allow_redirects=False,
-        timeout=_timeout(connection.timeout),
-    )
-    if not resend:
-        return await send()
-    try:
-        return await send()
-    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
-        # An idle socket may be closed under us, as llama.cpp's is after every stream. If it was
-        # new, or lasted, the provider may be at work, so only `maxRetries` may send again.
-        if time.monotonic() > _resend_until.get():
-            raise
-        return await send()
-
-
-class _Connector(aiohttp.TCPConnector):
-    """Notes in `_resend_until` by when a reused socket would fail, if it was closed already."""
-
-    async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
-        _resend_until.set(0.0)
-        started = time.monotonic()
-        link = await super().connect(*args, **kwargs)
-        if (round_trip := _opening_seconds.get(link.protocol)) is None:
-            _opening_seconds[link.protocol] = time.monotonic() - started
-        else:
-            _resend_until.set(started + round_trip + STALE_SOCKET_SECONDS)
-        return link
-
-
-def _failure(error: aiohttp.ClientError, url: URL, timeout: float) -> ProviderError:
-    if isinstance(error, aiohttp.SocketTimeoutError):
+def _failure(error: HttpError, address: str, timeout: float) -> ProviderError:
+    url = urlsplit(address)
+    if isinstance(error, Silent):
         # The provider may still be working, and charging: so it is not asked again.
-        message = f"{url.host} was silent for {timeout:g} seconds."
+        message = f"{url.hostname} was silent for {timeout:g} seconds."
         return ProviderError(message, 504, code="timeout", retryable=False)
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        return ProviderError(f"Could not connect to {url.origin()}: {error}.", code="unreachable")
-    message = f"The connection to {url.host} broke ({type(error).__name__})."
+    if isinstance(error, Unreachable):
+        origin = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+        return ProviderError(f"Could not connect to {origin}: {error}.", code="unreachable")
+    message = f"The connection to {url.hostname} broke ({error})."
     return ProviderError(message, code="connection_lost")
-
-
-def _session() -> aiohttp.ClientSession:
-    loop = asyncio.get_running_loop()
-    if (session := _sessions.get(loop)) is None:
-        session = _sessions[loop] = aiohttp.ClientSession(
-            connector=_Connector(limit=0, ssl=tls.context()),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"user-agent": "turing"},
-        )
-    return session
-
-
-@lru_cache(maxsize=64)
-def _timeout(seconds: float) -> aiohttp.ClientTimeout:
-    return aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=seconds)
-
-
-@lru_cache(maxsize=1024)
-def _route(address: str) -> tuple[URL, str | None]:
-    # aiohttp's `trust_env` would look the proxy up in a thread for every request.
-    url = URL(address, encoded=True)
-    return url, None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
-
-
-def _once(body: bytes) -> Callable[[], Awaitable[bytes]]:
-    chunks = [b"", body]
-
-    async def read_some() -> bytes:
-        return chunks.pop()
-
-    return read_some

@@ -53,6 +53,22 @@ class ServerConfig(uvicorn.Config):
         gc.freeze()
 
 
+class HttpProtocol(HttpToolsProtocol):
+    """uvicorn's own, which is also each of its requests' `Outlet`."""
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self.scope["outlet"] = self  # type: ignore[typeddict-unknown-key]
+
+    def is_ready(self) -> bool:
+        is_held_up = self.flow.write_paused or self.transport.is_closing()
+        return not is_held_up and self.cycle.chunked_encoding is True
+
+    def write_now(self, data: bytes) -> None:
+        if data:
+            self.transport.write(b"%x\r\n%b\r\n" % (len(data), data))
+
+
 class Server(uvicorn.Server):
     """Stops in steps: it gives notice, takes no more, lets calls finish, and ends the rest."""
 
@@ -143,7 +159,7 @@ def _work(listener: socket.socket, *, is_child: bool = False) -> None:
     config = ServerConfig(
         "turing.asgi:application",
         loop="uvloop",
-        http="httptools",
+        http=HttpProtocol,
         ws=_websocket_protocol,  # type: ignore[arg-type]
         ws_max_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         ws_per_message_deflate=False,

@@ -10,7 +10,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-import aiohttp
 from msgspec.structs import replace as amend
 
 from capabilities.messages import WITHHELD, File, Json, Message, Part
@@ -104,15 +103,10 @@ async def _upload(connection: Connection, file: File) -> Json:
     name = file.name or "attachment"
     if not (file.data or name.lower().endswith((".txt", ".md", *DATA_FILES))):
         name += ".txt"  # masking has left only its text
-    form = aiohttp.FormData(quote_fields=False)
-    for field, value in _EXPIRING[connection.endpoint.wire.id].items():
-        form.add_field(field, str(value))
     name = "".join(c if c.isprintable() and c not in '<>:"|?*\\/' else "_" for c in name)
-    form.add_field(
-        "file", file.data or file.text.encode(), filename=name, content_type=file.media_type
-    )
-    payload, call = form(), Call("/files")
-    body = transport.Upload(await payload.as_bytes(), payload.content_type)
+    texts = [(field, str(value)) for field, value in _EXPIRING[connection.endpoint.wire.id].items()]
+    content = name, file.data or file.text.encode(), file.media_type
+    call, body = Call("/files"), transport.Upload.form([*texts, ("file", content)])
     async with transport.Response(connection, call, body) as response:
         made = transport.decode(await response.read(), call)
     if not isinstance(made.get("id"), str):

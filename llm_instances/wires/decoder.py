@@ -50,6 +50,7 @@ class Decoder(ABC):
         self.call_id = CallIds(request.messages)
         self.text_length = 0  # so far, in code points: the base for citation offsets
         self._mid_text = False
+        self._skimmed: list[str] = []
         self._is_relayed = False
         self._real_names: dict[str, dict[str, str]] = {}  # of aliased arguments, by tool
         self._run: list[str] = []
@@ -76,12 +77,23 @@ class Decoder(ABC):
     def more_text(self, text: str) -> None:
         self.text(text)
 
+    def skim(self, payload: bytes) -> bool:
+        """Take a payload that only adds text, if nobody waits for its event. It is read later."""
+        if not self._mid_text:
+            return False
+        try:
+            self._skimmed.append(self.only_text(payload))
+        except MALFORMED:
+            return False
+        return True
+
     def read(
         self, payloads: list[bytes], *, whole: bool = False, tap: Observer | None = None
     ) -> None:
         handle = self.on_body if whole else self.on_event
         position, self._is_relayed = 0, tap is not None
         try:
+            self._catch_up()
             while position < len(payloads):
                 if self._mid_text and (taken := self._read_text(payloads, position, tap)):
                     position += taken
@@ -109,6 +121,7 @@ class Decoder(ABC):
 
     def read_end(self) -> None:
         try:
+            self._catch_up()
             self.on_end()
         except MALFORMED as error:
             raise self._unreadable(error) from error
@@ -122,6 +135,9 @@ class Decoder(ABC):
 
     def result(self) -> Reply:
         """The reply so far."""
+        if self._skimmed:  # the stream was cut
+            with suppress(*MALFORMED):
+                self._catch_up()
         self._end_run()
         return self.reply
 
@@ -201,6 +217,11 @@ class Decoder(ABC):
             f"({type(error).__name__}: {error}). Check the instance's URL and wire.",
             code="unreadable_reply",
         )
+
+    def _catch_up(self) -> None:
+        if skimmed := self._skimmed:
+            self._skimmed = []
+            self.more_text("".join(skimmed))
 
     def _read_text(self, payloads: list[bytes], start: int, tap: Observer | None) -> int:
         pieces, only_text = [], self.only_text

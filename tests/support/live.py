@@ -16,10 +16,12 @@ PASSWORD = "correct horse battery"
 @pytest.fixture(scope="session")
 def _server(django_db_setup):
     from turing.asgi import application
-    from turing.server import listen
+    from turing.server import HttpProtocol, listen
 
     listener = listen("127.0.0.1", 0)
-    config = uvicorn.Config(application, loop="uvloop", log_config=None, access_log=False)
+    config = uvicorn.Config(
+        application, loop="uvloop", http=HttpProtocol, log_config=None, access_log=False
+    )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()

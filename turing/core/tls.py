@@ -9,7 +9,7 @@ import certifi
 
 @cache
 def context() -> ssl.SSLContext:
-    """One context for aiohttp and httpx. It reads files, so it is made when first needed."""
+    """One context for model calls and httpx. It reads files, so it is made when first needed."""
     trusted = new_context()
     trusted.set_alpn_protocols(["http/1.1"])
     return trusted

@@ -150,7 +150,7 @@ async def _google(exchange: Exchange, model: str, method: str) -> None:
         await _handle(GEMINI, serve, exchange, model=model, stream=False)
     elif method == "streamGenerateContent":
         query = parse_qs(exchange.scope["query_string"].decode("latin-1"))
-        exchange.send = GoogleStream(exchange.send, as_array=query.get("alt") != ["sse"])
+        exchange.wrap_send(partial(GoogleStream, as_array=query.get("alt") != ["sse"]))
         await _handle(GEMINI, _generate, exchange, model=model, stream=True)
     elif method in ("embedContent", "batchEmbedContents"):
         embed = partial(google_embeddings.serve, is_batch=method != "embedContent")

@@ -56,7 +56,7 @@ class Passthrough(ModelCall):
     def __init__(
         self, incoming: GatewayRequest, connection: Connection, planned: InstancePlan, call: Call
     ) -> None:
-        self.incoming = incoming
+        self.incoming, self.outlet = incoming, incoming.outlet
         self.outgoing = call
         self.made_ids: set[str] = set()
         self.may_make = provider_ids.may_make(incoming.body, incoming.features)
@@ -99,17 +99,23 @@ class Passthrough(ModelCall):
     def text(self, payloads: list[bytes]) -> None:
         self.frames.append(self.relay.text(payloads))
 
+    def pass_on(self, payloads: list[bytes]) -> bool:
+        outlet = self.outlet
+        if not (outlet and self.incoming.has_output and outlet.is_ready()) or self.writer:
+            self.read(payloads, whole=False)
+            return False
+        if len(payloads) == 1 and self.decoder.skim(payloads[0]):
+            outlet.write_now(self.relay.text(payloads))
+        else:
+            self.read(payloads, whole=False)
+            outlet.write_now(self._due())
+        return True
+
     async def flush(self) -> None:
         if self.writer:
-            return await super().flush()
-        spoke = bool(self.decoder.drain()) or len(self.frames) > OPENING_EVENTS
-        if spoke and not self.has_output:
-            self.time_first_token()
-        # The last events wait until the usage row is safe.
-        if self.outgoing.stream and (spoke or self.has_output) and not self.decoder.reply.finish:
-            self.has_output = True
-            await self.incoming.write(self._take())
-        return None
+            await super().flush()
+        else:
+            await self.incoming.write(self._due())
 
     def ending(self) -> bytes:
         if self.writer:
@@ -122,6 +128,17 @@ class Passthrough(ModelCall):
         self.writer = None
         self.frames: list[bytes] = []
         self.incoming.fail = self.relay.fail
+
+    def _due(self) -> bytes:
+        """The frames that the client may have by now."""
+        spoke = bool(self.decoder.drain()) or len(self.frames) > OPENING_EVENTS
+        if spoke and not self.has_output:
+            self.time_first_token()
+        # The last events wait until the usage row is safe.
+        if self.outgoing.stream and (spoke or self.has_output) and not self.decoder.reply.finish:
+            self.has_output = True
+            return self._take()
+        return b""
 
     def _take(self) -> bytes:
         frames, self.frames = self.frames, []

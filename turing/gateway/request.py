@@ -15,7 +15,7 @@ from llm_instances.wires.errors import MALFORMED
 from llm_instances.wires.openai_responses.inbound.as_chat import dialect_of
 from turing.core import nesting
 from turing.core.problems import Problem
-from turing.core.web.exchange import Exchange, parse
+from turing.core.web.exchange import Exchange, Outlet, parse
 from turing.gateway import losses, state
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
@@ -108,6 +108,11 @@ class GatewayRequest:
         if self.instance_id and self.has_output:
             headers[INSTANCE_HEADER] = self.instance_id
         return headers
+
+    @property
+    def outlet(self) -> Outlet | None:
+        """Stands in for `write` once there is output, unless the reply is to be kept."""
+        return self.exchange.outlet if self.features.stream and self.sent is None else None
 
     async def write(self, frames: bytes) -> None:
         if frames and self.features.stream:

@@ -11,8 +11,9 @@ from capabilities.events import Event, Finish, Reply
 from capabilities.messages import Citation, Message
 from capabilities.parameters import JSON_MODE, Given
 from capabilities.plan import Request
-from llm_instances.calls import ModelCall
+from llm_instances.calls import Emit, ModelCall
 from llm_instances.connection import Connection
+from llm_instances.wires.dialect import Writer
 from llm_instances.wires.fitting.media import exceeds_pdf_limits, prepare_media
 from llm_instances.wires.names import digest
 from turing.core.problems import Problem
@@ -71,6 +72,28 @@ async def read_pdfs(messages: list[Message]) -> Losses:
     return losses.of_names(["pdf-input"], "The model is sent a PDF's text, and one has none.")
 
 
+class _FirstCall(ModelCall):
+    """Once it has output, it writes to a client that keeps up without waking its task."""
+
+    def __init__(
+        self,
+        incoming: GatewayRequest,
+        connection: Connection,
+        request: Request,
+        emit: Emit,
+        writer: Writer,
+    ) -> None:
+        super().__init__(connection, request, emit, incoming.payer)
+        self.incoming, self.outlet, self.writer = incoming, incoming.outlet, writer
+
+    def pass_on(self, payloads: list[bytes]) -> bool:
+        if not (self.outlet and self.incoming.has_output and self.outlet.is_ready()):
+            return super().pass_on(payloads)
+        self.read(payloads, whole=False)
+        self.outlet.write_now(self.writer.events(self.decoder.drain()))
+        return True
+
+
 class Translation:
     """Produces one translated reply, over several model calls if the provider pauses."""
 
@@ -79,7 +102,9 @@ class Translation:
         self.writer = incoming.dialect.writer(incoming.body, incoming.features)
         incoming.fail = self.writer.fail
         with reading:
-            self.call = ModelCall(connection, request, self._emit, incoming.payer)
+            self.call: ModelCall = _FirstCall(
+                incoming, connection, request, self._emit, self.writer
+            )
         self.made: list[Message] = []
         self.has_output = False
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -27,6 +27,15 @@ class ClientLeft(Exception):
     pass
 
 
+class Outlet(Protocol):
+    """Writes a stream from code that cannot await. Turing's own server puts one in the scope."""
+
+    def is_ready(self) -> bool:
+        """Whether a stream is open, and its client is keeping up."""
+
+    def write_now(self, data: bytes) -> None: ...
+
+
 class Exchange:
     """One ASGI request, with methods to read its body and to send or stream the response."""
 
@@ -34,6 +43,7 @@ class Exchange:
         self.scope = scope
         self.receive = receive
         self.send = send
+        self.outlet: Outlet | None = scope.get("outlet")
         self.headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         self.started = False
         self.ended = False
@@ -41,6 +51,10 @@ class Exchange:
         # Set it to promise a stream whose headers can wait for the first write.
         self.stream_headers: Callable[[], Mapping[str, str]] | None = None
         self.opening = b""  # what such a stream starts with
+
+    def wrap_send(self, wrapper: Callable[[Send], Send]) -> None:
+        """Pass all that is written through `wrapper`, which an outlet would go round."""
+        self.send, self.outlet = wrapper(self.send), None
 
     async def body(self) -> bytes:
         """Read the whole request body, decompressed. `turing.edge` has bounded size and time."""

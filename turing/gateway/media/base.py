@@ -163,7 +163,7 @@ class MediaRequest(RelayedRequest, Generic[A]):
         purchase.model = form.fields.get("model", purchase.model)
         if gate := find(self.capability):
             purchase.plan = _plan_through(gate, connection)
-        upload = await form.upload() if form.is_multipart else None
+        upload = form.upload() if form.is_multipart else None
         send = partial(self._send, purchase, self.call(None if upload else form.fields), upload)
         work = partial(with_retries, send, retries, lambda: self.exchange.started)
         try:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any, NamedTuple
 
-import aiohttp
 from django.core.exceptions import SuspiciousOperation
 from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
@@ -57,18 +56,9 @@ class Form:
             for each in value if isinstance(value, list) else [value]:
                 yield name, each
 
-    async def upload(self) -> Upload:
-        form = aiohttp.FormData(quote_fields=False, default_to_multipart=True)
-        for name, text in self.texts():
-            form.add_field(name, text)
-        for file in self.files:
-            form.add_field(file.field, file.data, filename=file.name, content_type=file.media_type)
-        payload = form()
-        for part, *_ in payload:  # type: ignore[attr-defined]
-            # Some servers take any part that states its type for a file.
-            if isinstance(part, aiohttp.StringPayload):
-                del part.headers["Content-Type"]
-        return Upload(await payload.as_bytes(), payload.content_type)
+    def upload(self) -> Upload:
+        files = [(file.field, (file.name, file.data, file.media_type)) for file in self.files]
+        return Upload.form([*self.texts(), *files])
 
 
 def stem(name: str) -> str:
