@@ -10,6 +10,7 @@ from llm_instances.wires.errors import ProviderError
 MAX_EVENT_BYTES = 64 * 2**20
 
 _REGULAR_EVENT = re.compile(rb"^(?:event:.*\n)?data: (\{.*\}|\[DONE\]) *\n\n", re.MULTILINE)
+_CR = ord("\r")  # `in` finds a number several times faster than it finds bytes
 
 
 class Framing:
@@ -66,8 +67,12 @@ class ServerSentEvents(JsonLines):
         self.after_cr = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        if not (self.pending or self.data or self.after_cr) and (regular := _regular(chunk)):
-            return regular
+        if not (self.pending or self.data or self.after_cr or _CR in chunk):
+            # Most chunks are whole events, which each end in their one line of data.
+            if only := _REGULAR_EVENT.fullmatch(chunk):
+                return [only[1]]
+            if not any((parts := _REGULAR_EVENT.split(chunk))[::2]):
+                return parts[1::2]
         # A CRLF that was cut in two is one line end, not two.
         halved, self.after_cr = self.after_cr, chunk.endswith(b"\r")
         if halved:
@@ -89,9 +94,3 @@ class ServerSentEvents(JsonLines):
 
     def close(self) -> list[bytes]:
         return self.feed(b"\n\n\n")
-
-
-def _regular(chunk: bytes) -> list[bytes] | None:
-    """The payloads of a chunk of whole events that each end in their one line of data."""
-    parts = _REGULAR_EVENT.split(chunk)
-    return None if any(parts[::2]) or b"\r" in chunk else parts[1::2]

@@ -52,8 +52,6 @@ def streaming(request, monkeypatch):
                     else:
                         await asyncio.sleep(piece)
             writer.write(b"" if cut else b"0\r\n\r\n")
-            if gzip:  # aiohttp drops what it has yet to unpack when TLS is closed
-                await reader.read()
             writer.close()
 
         server = await asyncio.start_server(serve, "127.0.0.1", 0, ssl=ours)
