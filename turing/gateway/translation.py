@@ -84,7 +84,8 @@ class _FirstCall(ModelCall):
         writer: Writer,
     ) -> None:
         super().__init__(connection, request, emit, incoming.payer)
-        self.incoming, self.outlet, self.writer = incoming, incoming.outlet, writer
+        self.incoming, self.writer = incoming, writer
+        self.outlet = None if self.steps else incoming.outlet  # a step may wrap `emit`
 
     def pass_on(self, payloads: list[bytes]) -> bool:
         if not (self.outlet and self.incoming.has_output and self.outlet.is_ready()):
