@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 CHECK_SECONDS = 0.05
 LATE_SECONDS = 0.01
 # With this much rest for each open stream, their reads take about a third of a core.
-REST_PER_STREAM = 0.0002
+REST_PER_STREAM = 0.0001
 SHORTEST_REST, LONGEST_REST = 0.02, 0.25
 EASING = 0.95
 

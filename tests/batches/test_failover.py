@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from django.contrib.auth.models import User
 
-from llm_instances import failover, transport
+from llm_instances import failover
 from llm_instances.budgets.models import Budget
 from llm_instances.usage.models import UsageRecord
 from llm_instances.wires.errors import Cause
@@ -16,6 +16,7 @@ from tests.support.datasets import make_dataset
 from tests.support.gateway import make_route
 from tests.support.live import make_agent
 from tests.support.provider import Answer
+from turing.core.http_client import pool
 
 WIRE = "openai-responses"
 NEXT, STOP = True, False
@@ -164,7 +165,7 @@ def test_a_dropped_request_is_sent_as_often_as_max_retries_says(doors, first, re
 
 
 def test_an_idle_socket_that_the_server_closes_costs_no_retry(doors, first, monkeypatch):
-    monkeypatch.setattr(transport, "STALE_SOCKET_SECONDS", 60)  # however busy the machine is
+    monkeypatch.setattr(pool, "STALE_SOCKET_SECONDS", 60)  # however busy the machine is
     first.answer(works, hang_up, works)
     alone = instance_on(WIRE, first, max_retries=0)
     assert [doors.route(model=alone.slug) for _ in range(2)] == [(True, [])] * 2
