@@ -55,6 +55,13 @@ class Link(asyncio.Protocol):
         self._is_full = self._must_drain = False
         self._forget_reply()
 
+    def _forget_reply(self) -> None:
+        self.status = self.bytes_heard = self._heard_at_waking = self._parts_sent = 0
+        self.headers: dict[str, str] = {}
+        self._unzip: _Unzip | None = None
+        self._is_asking = self._is_whole = self._keeps_alive = self._ends_by_closing = False
+        self._sent_all = True
+
     async def send(self, parts: Iterable[bytes | memoryview], patience: float) -> None:
         """Send a request, and wait for the reply's `status` and `headers`.
 
@@ -177,13 +184,6 @@ class Link(asyncio.Protocol):
     def on_message_complete(self) -> None:
         if self.status:
             self._is_whole, self._keeps_alive = True, self._parser.should_keep_alive()
-
-    def _forget_reply(self) -> None:
-        self.status = self.bytes_heard = self._heard_at_waking = self._parts_sent = 0
-        self.headers: dict[str, str] = {}
-        self._unzip: _Unzip | None = None
-        self._is_asking = self._is_whole = self._keeps_alive = self._ends_by_closing = False
-        self._sent_all = True
 
     def _is_refused(self) -> bool:
         return self.status >= 300 or self.transport.is_closing()
