@@ -14,11 +14,9 @@ from agents.chat.transcript import Transcript
 from agents.models import Agent, ApprovalRequest, Conversation, Turn
 from capabilities.messages import Message
 from turing.alerts.outbox import send_alert
-from turing.core import teams
-from turing.core.audit import actors
+from turing.core import audit, teams
 from turing.core.jobs import enqueue
 from turing.core.jobs.run import storable
-from turing.core.models import AuditEntry
 from turing.core.problems import Problem
 
 DECIDE = "agents.change_approvalrequest"
@@ -92,15 +90,13 @@ def decide(asked: ApprovalRequest, user: User, approved: bool) -> None:
         raise Problem(409, "already_decided", "This call no longer waits for a decision.")
     asked.approved, agent = approved, asked.turn.conversation.agent
     assert agent
-    AuditEntry.objects.create(
-        action=AuditEntry.Action.CHANGED,
-        kind="approval",
-        object_id=str(asked.pk),
-        name=storable(f"{asked}, by the agent “{agent}”"),
-        team_id=str(agent.deciding_team_id),
+    audit.record_change(
+        "approval",
+        asked.pk,
+        storable(f"{asked}, by the agent “{agent}”"),
+        agent.deciding_team_id,
         before={"decision": None},
         after={"decision": "approved" if approved else "declined"},
-        **actors.current(),
     )
     if not undecided.filter(reply_number=asked.reply_number).exists():
         enqueue(RESUME, {"id": str(asked.pk)})

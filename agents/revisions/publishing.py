@@ -13,9 +13,8 @@ from agents.revisions import recording, running, values
 from agents.saving import save_agent
 from capabilities.messages import Json
 from llm_instances.team_limits import check_instances
-from turing.core import config_cache
+from turing.core import audit, config_cache
 from turing.core.audit import actors
-from turing.core.models import AuditEntry
 from turing.core.problems import Problem
 
 
@@ -192,13 +191,4 @@ def goes_back(revision: AgentRevision) -> bool:
 
 def _audit(revision: AgentRevision, before: Json, after: Json) -> None:
     agent = revision.agent
-    AuditEntry.objects.create(
-        action=AuditEntry.Action.CHANGED,
-        kind="agent",
-        object_id=str(agent.pk),
-        name=agent.title,
-        team_id=str(agent.team_id),
-        before=before,
-        after=after,
-        **actors.current(),
-    )
+    audit.record_change("agent", agent.pk, agent.title, agent.team_id, before, after)

@@ -5,22 +5,15 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.core import signing
 
-from turing.core.audit import actors
-from turing.core.models import AuditEntry
+from turing.core import audit
 from turing.signon.errors import Refused
 
 MINUTES = 15
 
 
 def issue(user: User) -> str:
-    AuditEntry.objects.create(
-        action=AuditEntry.Action.CHANGED,
-        kind="user",
-        object_id=str(user.pk),
-        name=str(user),
-        before={"loginLink": None},
-        after={"loginLink": "issued"},
-        **actors.current(),
+    audit.record_change(
+        "user", user.pk, str(user), None, {"loginLink": None}, {"loginLink": "issued"}
     )
     return signing.dumps(user.pk, salt=_salt(user))
 

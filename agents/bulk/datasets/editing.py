@@ -19,8 +19,7 @@ from agents.bulk.datasets.payers import take_over_schedules
 from agents.bulk.datasets.reading import records
 from agents.bulk.datasets.rows import decode_chat
 from agents.bulk.datasets.templating import find
-from turing.core.audit import actors
-from turing.core.models import AuditEntry
+from turing.core import audit
 from turing.core.problems import not_found
 
 # By name, since they import datasets.
@@ -108,15 +107,8 @@ def prune_after(instance: Any, **kwargs: Any) -> None:
 def _finish(dataset: Dataset, what: str, number: int) -> None:
     _save(dataset)
     # Without the row's text: the log is never erased, and viewers read it.
-    AuditEntry.objects.create(
-        action=AuditEntry.Action.CHANGED,
-        kind="dataset",
-        object_id=str(dataset.pk),
-        name=dataset.title,
-        team_id=str(dataset.team_id),
-        before={what: None},
-        after={what: number},
-        **actors.current(),
+    audit.record_change(
+        "dataset", dataset.pk, dataset.title, dataset.team_id, {what: None}, {what: number}
     )
 
 

@@ -78,3 +78,12 @@ def record_reading(kind: str, pk: str, name: str, team_id: str, about: dict[str,
     """Record that someone was shown what is private to another. `about` becomes `after`."""
     what = {"kind": kind, "object_id": pk, "name": name, "team_id": team_id}
     AuditEntry.objects.create(action=Action.READ, after=about, **what, **actors.current())
+
+
+def record_change(
+    kind: str, pk: object, name: str, team_id: object, before: dict[str, Any], after: dict[str, Any]
+) -> None:
+    """Record a change that no watched field shows, such as a decision or a publication."""
+    what = {"kind": kind, "object_id": str(pk), "name": name, "before": before, "after": after}
+    team = None if team_id is None else str(team_id)
+    AuditEntry.objects.create(action=Action.CHANGED, team_id=team, **what, **actors.current())
