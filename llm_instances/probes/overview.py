@@ -9,6 +9,7 @@ from llm_instances.models import LlmInstance
 from llm_instances.probes.models import ProbeResult, Probing
 from llm_instances.probes.planning import ProbeFinding, enabled_on, prepare
 from llm_instances.probes.results import results_of
+from turing.core.money import total_cost
 
 
 @dataclass
@@ -33,8 +34,7 @@ class Overview:
 
     @property
     def estimate_usd(self) -> Decimal | None:
-        prices = [row.estimate_usd for row in self.rows]
-        return None if None in prices else sum(filter(None, prices), Decimal(0))
+        return total_cost(row.estimate_usd for row in self.rows)
 
     @property
     def extras(self) -> list[str]:

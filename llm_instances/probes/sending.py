@@ -18,6 +18,7 @@ from llm_instances.shortfalls import ignored_options
 from llm_instances.usage.ledger import Payer
 from llm_instances.wires.errors import MAX_MESSAGE, ProviderError
 from turing.core.jobs import backoff
+from turing.core.money import total_cost
 from turing.core.problems import Problem
 
 LONGEST_CALL = 180
@@ -37,8 +38,7 @@ class ProbeSender:
 
     @property
     def cost_usd(self) -> Decimal | None:
-        costs = [call.reply.usage.cost_usd for call in self.calls if call.billable]
-        return None if None in costs else sum(filter(None, costs), Decimal(0))
+        return total_cost(call.reply.usage.cost_usd for call in self.calls if call.billable)
 
     async def send(self) -> ProbeFinding:
         """Send the probe and judge its reply. Raises a `Problem` if a budget refuses the call."""

@@ -1,5 +1,6 @@
-"""Amounts of money, as people read them."""
+"""Amounts of money: their sums, and how people read them."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 
@@ -11,3 +12,13 @@ def dollars(amount: float | Decimal | None, places: int = 2) -> str:
         places = max(places, 6, 2 - Decimal(str(amount)).adjusted())
     whole, _, decimals = f"{amount:,.{places}f}".partition(".")
     return f"${whole}.{decimals.rstrip('0'):0<2}"
+
+
+def total_cost(costs: Iterable[Decimal | None]) -> Decimal | None:
+    """Add costs up. If one of them is unknown, so is the total."""
+    total = Decimal(0)
+    for cost in costs:
+        if cost is None:
+            return None
+        total += cost
+    return total

@@ -13,6 +13,7 @@ from agents.bulk.evals.statistics import Interval, percentile, rate_interval
 from agents.bulk.evals.variants import Variant
 from capabilities.registry import registry
 from llm_instances.models import LlmInstance
+from turing.core.money import total_cost
 
 MOST_CAUSES = 5
 
@@ -141,8 +142,8 @@ def _figures(variant: Variant, count: _Count, own: Scores) -> Figures:
 
 
 def _total(costs: Counter[Decimal | None]) -> float | None:
-    known = [cost * times for cost, times in costs.items() if cost is not None]
-    return None if None in costs else float(sum(known))
+    total = total_cost(None if cost is None else cost * times for cost, times in costs.items())
+    return None if total is None else float(total)
 
 
 def _failures(run: EvalRun, position: int, figures: Figures) -> list[str]:

@@ -12,7 +12,6 @@ from agents.bulk.evals.stages import cut_off
 from agents.bulk.replays import preference, runs, sides
 from agents.bulk.replays.models import Case, Replay
 from agents.bulk.replays.sealed import HARMLESS, Record, SealedAgent, VariablesThen
-from agents.bulk.replays.summary import total_cost
 from agents.bulk.turns import JobTurns
 from agents.chat import history
 from agents.chat.compiled import CompiledAgent
@@ -27,6 +26,7 @@ from turing.core import db
 from turing.core.jobs import JobFailed, Run, Topic, job
 from turing.core.jobs.run import storable
 from turing.core.jobs.topics import failed
+from turing.core.money import total_cost
 from turing.core.problems import Problem
 from turing.core.visibility import visible
 

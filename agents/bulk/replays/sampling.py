@@ -9,7 +9,6 @@ from agents.bulk.datasets.estimate import USUAL_OUTPUT_TOKENS
 from agents.bulk.replays import preference, sides
 from agents.bulk.replays.models import Replay
 from agents.bulk.replays.sealed import HARMLESS, Record, SealedAgent
-from agents.bulk.replays.summary import total_cost
 from agents.chat.compiled import CompiledAgent
 from agents.models import AgentRevision, Turn
 from agents.review.access import readable_turns
@@ -20,6 +19,7 @@ from llm_instances.connection import Connection
 from llm_instances.usage import list_prices
 from llm_instances.usage.estimates import CHARACTERS_PER_TOKEN, prompt_tokens
 from llm_instances.usage.prices import cost
+from turing.core.money import total_cost
 from turing.core.problems import Problem
 
 # The sample is drawn from this many times its size of the latest turns.

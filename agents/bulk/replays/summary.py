@@ -8,6 +8,7 @@ from decimal import Decimal
 from agents.bulk.evals.statistics import percentile
 from agents.bulk.replays.models import Case, Replay
 from turing.core.charts import Chart, Mark, bars, dollars, duration
+from turing.core.money import total_cost
 
 _COUNTED = (
     *("outcome", "preference", "old_cost_usd", "new_cost_usd", "judge_cost_usd"),
@@ -70,12 +71,6 @@ def charts(summary: Summary) -> list[Chart]:
         counted = bars([mark for mark in marks if mark[1]], "{:.0f}".format, sum(votes))
         drawn.insert(0, Chart("Judge", "A winner must win in both orders", counted))
     return drawn
-
-
-def total_cost(costs: Sequence[Decimal | None]) -> Decimal | None:
-    """Unknown if any part is."""
-    known = [cost for cost in costs if cost is not None]
-    return sum(known, Decimal(0)) if len(known) == len(costs) else None
 
 
 def _mean(costs: Sequence[Decimal | None]) -> Decimal | None:
