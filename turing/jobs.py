@@ -14,7 +14,6 @@ from agents.models.conversation import Turn
 from turing import deferred
 from turing.alerts import outbox
 from turing.core.jobs import Run, job
-from turing.core.models import Job
 from turing.dashboard import to_fix
 
 BATCH = 200
@@ -60,6 +59,5 @@ def watch_to_fix(run: Run) -> dict[str, int]:
     ]
     with run.step():
         queued = outbox.announce(entries)
-        # Left to the daily housekeeping, these would bury every other job in the list.
-        Job.objects.filter(kind=run.job.kind).exclude(finished_at=None).delete()
+        run.delete_earlier_jobs()
     return {"alerts": queued}

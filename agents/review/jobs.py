@@ -2,7 +2,6 @@ from datetime import timedelta
 
 from agents.review import index
 from turing.core.jobs import Run, job
-from turing.core.models import Job
 
 
 @job(
@@ -14,6 +13,5 @@ from turing.core.models import Job
 )
 def index_turns(run: Run) -> dict[str, int]:
     """A search does this too. The job sees to it that little is left for one."""
-    # Left to the daily housekeeping, these would bury every other job in the list.
-    Job.objects.filter(kind=run.job.kind).exclude(finished_at=None).delete()
+    run.delete_earlier_jobs()
     return {"turns": index.catch_up()}

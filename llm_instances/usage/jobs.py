@@ -2,14 +2,12 @@ import time
 from datetime import timedelta
 
 from django.conf import settings
-from django.utils import timezone
 
 from llm_instances.usage import price_refresh, retention, running
 from llm_instances.usage.models import PriceList
 from llm_instances.usage.tallies import keeping
 from llm_instances.usage.tallies.counting import Dimension
 from turing.core.jobs import JobFailed, Later, Run, job
-from turing.core.models import Job
 from turing.core.problems import Problem
 
 EVERY = timedelta(minutes=5)
@@ -30,8 +28,7 @@ def tally(run: Run) -> dict[str, int]:
         run.save(done=min(map(keeping.tallied_through, Dimension)), total=run.state["last"])
         run.check()
     keeping.forget_old()
-    # Left to the daily housekeeping, these would bury every other job in the list.
-    Job.objects.filter(kind=run.job.kind, finished_at__lt=timezone.now() - 2 * EVERY).delete()
+    run.delete_earlier_jobs(keep=2 * EVERY)
     return {"through": run.state["last"]}
 
 

@@ -91,6 +91,14 @@ class Run:
     def log(self, line: str) -> None:
         self._write(log=logged(line))
 
+    def delete_earlier_jobs(self, keep: timedelta = timedelta(0)) -> None:
+        """Delete this kind's finished jobs, but for those that ended within `keep`.
+
+        For a kind that runs every few minutes. Left to the daily housekeeping, its jobs would
+        bury every other in the list.
+        """
+        Job.objects.filter(kind=self.job.kind, finished_at__lte=timezone.now() - keep).delete()
+
     def renew(self) -> None:
         self.lost = not self.leased.update(lease_until=lease_end())
         self.heed_cancellation()
