@@ -5,8 +5,8 @@ from typing import cast
 from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
@@ -16,6 +16,7 @@ from llm_instances.admin.form import InstanceForm
 from llm_instances.connection import Connection
 from llm_instances.wires.errors import ProviderError
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.drafts import errors_of, row_to_edit
 from turing.core.fields import StoredSecret
 
 
@@ -54,19 +55,12 @@ def try_connection(request: HttpRequest, model_admin: ModelAdmin) -> HttpRespons
 
 def _draft(request: HttpRequest, model_admin: ModelAdmin, **instead: str) -> Connection:
     """Build the connection that saving the form would make. Raises `ValidationError`."""
-    pk = request.POST.get("instance", "")
-    if not (model_admin.has_change_permission if pk else model_admin.has_add_permission)(request):
-        raise PermissionDenied
-    instance = model_admin.get_object(request, pk) if pk else None
-    if pk and instance is None:
-        raise Http404
+    instance = row_to_edit(model_admin, request, request.POST.get("instance", ""))
     saved = instance and instance.connection()
     data = request.POST.dict() | {"slug": ""} | instead
     form = cast(InstanceForm, model_admin.get_form(request, instance)(data, instance=instance))
     if not form.is_valid():
-        fields = (*form, *form.options)
-        named = [f"{field.label}: {error}" for field in fields for error in field.errors]
-        raise ValidationError(named or list(form.non_field_errors()))
+        raise ValidationError(errors_of(form, form.options))
     connection = form.instance.connection()
     if saved is None:
         return replace(connection, id="")

@@ -4,9 +4,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
@@ -14,6 +13,7 @@ from django.views.decorators.http import require_POST
 from turing.alerts import senders
 from turing.alerts.models import KIND_OF_FIELD, Channel, Security
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.drafts import errors_of, row_to_edit
 from turing.core.admin.fields import ListFormField
 
 
@@ -53,16 +53,10 @@ class ChannelAdmin(ModelAdmin):
 
     def try_draft(self, request: HttpRequest) -> HttpResponse:
         """Test the form as it stands, without saving it."""
-        pk = request.POST.get("channel", "")
-        if not (self.has_change_permission if pk else self.has_add_permission)(request):
-            raise PermissionDenied
-        channel = self.get_object(request, pk) if pk else None
-        if pk and channel is None:
-            raise Http404
+        channel = row_to_edit(self, request, request.POST.get("channel", ""))
         form = self.get_form(request, channel)(request.POST, instance=channel)
         if form.is_valid():
             result = senders.send_test(form.instance)
         else:
-            named = [f"{field.label}: {error}" for field in form for error in field.errors]
-            result = {"ok": False, "message": " ".join(named)}
+            result = {"ok": False, "message": " ".join(errors_of(form))}
         return render(request, "llm_instances/test_result.html", result)

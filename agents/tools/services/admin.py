@@ -3,8 +3,7 @@
 from typing import cast
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
@@ -13,6 +12,7 @@ from agents.tools.services import checks
 from agents.tools.services.forms import FIELDS, ServiceForm
 from agents.tools.services.models import Service
 from turing.core.admin.base import ModelAdmin
+from turing.core.admin.drafts import errors_of, row_to_edit
 
 
 @admin.register(Service)
@@ -31,16 +31,10 @@ class ServiceAdmin(ModelAdmin):
 
     def try_draft(self, request: HttpRequest) -> HttpResponse:
         """Test the form as it stands, without saving it."""
-        pk = request.POST.get("service", "")
-        if not (self.has_change_permission if pk else self.has_add_permission)(request):
-            raise PermissionDenied
-        service = self.get_object(request, pk) if pk else None
-        if pk and service is None:
-            raise Http404
+        service = row_to_edit(self, request, request.POST.get("service", ""))
         form = cast(ServiceForm, self.get_form(request, service)(request.POST, instance=service))
         if form.is_valid():
             result = checks.test_service(form.instance, request.user.pk)
         else:
-            named = [f"{f.label}: {error}" for f in (*form, *form.options) for error in f.errors]
-            result = {"ok": False, "message": " ".join(named or map(str, form.non_field_errors()))}
+            result = {"ok": False, "message": " ".join(errors_of(form, form.options))}
         return render(request, "llm_instances/test_result.html", result)
