@@ -2,7 +2,7 @@
 
 import operator
 from collections import defaultdict
-from datetime import datetime, time
+from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from django.utils import timezone
 from llm_instances.budgets.models import LEDGER_FIELDS, EarlierUse, Scope, Subject
 from llm_instances.usage.models import UsageRecord
 from llm_instances.usage.tallies import periods
+from turing.core.times import start_of
 
 # Rows commit in nearly the order of their times, so a period's lowest id is among its first.
 FIRST_ROWS = 2000
@@ -38,7 +39,7 @@ def since(start: datetime, scope: Scope, subject: Subject) -> Use:
     if scope == Scope.END_USER:
         return of_busiest(scope, start, None, only=subject.id)[subject]
     earlier = EarlierUse.objects.filter(scope=scope, subject=subject.id, day__gte=start)
-    whole_days = start == periods.start_of(timezone.localdate(start))
+    whole_days = start == start_of(timezone.localdate(start))
     # The ledger has no index by team, so the tallies stand in. They do not know what an unpriced
     # call counts for, and may lack rows that were deleted before they were first counted.
     if scope == Scope.TEAM and whole_days and not earlier.exists():
@@ -79,7 +80,7 @@ def keep_sums(calls: QuerySet[UsageRecord]) -> None:
     found: dict[tuple[Scope, Subject, datetime], Use] = defaultdict(Use)
     rows = calls.values_list("created_at", _USD, _TOKENS, "end_user_scope", *LEDGER_FIELDS.values())
     for moment, usd, tokens, whose, *subjects in rows:
-        day = timezone.make_aware(datetime.combine(timezone.localdate(moment), time.min))
+        day = start_of(timezone.localdate(moment))
         use = Use(usd or Decimal(0), tokens, 1)
         ids = dict(zip(LEDGER_FIELDS, subjects, strict=True))
         named = [

@@ -16,6 +16,7 @@ from capabilities.registry import registry
 from llm_instances.usage.models import PlanRecord
 from llm_instances.usage.tallies.counting import BY_CLIENTS, sent_keys
 from turing.core.admin.widgets import options, titles
+from turing.core.auth import permission_to
 from turing.core.visibility import visible
 
 # Stands for the empty id in a link, where an empty value would mean "all".
@@ -54,7 +55,7 @@ class InstanceFilter(Dropdown):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         model = apps.get_model(self.model)
-        may = request.user.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
+        may = request.user.has_perm(permission_to("view", model))
         return [
             (NONE, "None"),
             *(titles(visible(model.objects.all(), request.user)) if may else ()),

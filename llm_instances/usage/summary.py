@@ -15,6 +15,7 @@ from llm_instances.usage.tallies.counting import Key
 from llm_instances.usage.tallies.periods import DAY, Sums, sums
 from turing.core import teams
 from turing.core.admin.widgets import titles
+from turing.core.auth import permission_to
 from turing.core.visibility import usable, visible
 
 
@@ -84,8 +85,7 @@ def titles_for(user: User, name: str, ids: set[str] | None = None) -> dict[str, 
         return {pk: title for pk, title in titles(rows) if pk in (ids or ())}
     if name == "agent" and user.has_perm("agents.chat_with_agent"):
         return dict(titles(usable(rows, user)))
-    meta = rows.model._meta
-    may_list = user.has_perm(f"{meta.app_label}.view_{meta.model_name}")
+    may_list = user.has_perm(permission_to("view", rows.model))
     if name in ("agent", "instance") and not may_list:
         return {}
     return dict(titles(visible(rows, user)))

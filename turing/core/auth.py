@@ -1,6 +1,7 @@
 """Who is calling. Django's views and the ASGI endpoints both ask here."""
 
 from django.contrib.auth.models import User
+from django.db.models import Model
 
 from turing.core.models import Token
 from turing.core.problems import Problem
@@ -39,3 +40,8 @@ def require(user: User, permission: str) -> None:
     if not user.has_perm(permission):
         detail = f"This needs the permission {permission}. An admin can give you a role with it."
         raise Problem(403, "permission_denied", detail)
+
+
+def permission_to(verb: str, model: type[Model]) -> str:
+    """The name of a model's usual permission, such as "agents.view_agent"."""
+    return f"{model._meta.app_label}.{verb}_{model._meta.model_name}"

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model
 
 from turing.core import teams
+from turing.core.auth import permission_to
 from turing.core.in_use import names_for
 from turing.core.models.team import TeamLimited, TeamOwned
 
@@ -72,8 +73,7 @@ def _bring_along(row: Any, user: User) -> list[Any]:
         seen |= tied
         group += [other for other in tied if isinstance(other, TeamOwned)]
     for other in group[1:]:
-        meta = other._meta
-        if not user.has_perm(f"{meta.app_label}.change_{meta.model_name}"):
+        if not user.has_perm(permission_to("change", type(other))):
             raise CrossesTeams(
                 f"It is tied to {_named([other], user)}, which you may not change. "
                 "An operator can move them."

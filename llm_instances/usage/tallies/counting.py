@@ -16,6 +16,7 @@ from capabilities.messages import Json
 from capabilities.registry import registry
 from capabilities.verdicts import Reason
 from llm_instances.usage.models import PlanRecord, UsageRecord
+from turing.core import times
 
 DAYS_KEPT = 30
 MOST_NEWER_TOOLS = 200  # tallies from one count, since clients choose the names
@@ -119,7 +120,7 @@ _MEASURES = {
 
 def midnight(days_ago: int = 0) -> datetime:
     day = timezone.localdate() - timedelta(days_ago)
-    return timezone.make_aware(datetime.combine(day, time.min)).astimezone(UTC)
+    return times.start_of(day).astimezone(UTC)
 
 
 def start_on(day: date) -> datetime:

@@ -6,7 +6,7 @@ calls that the job has not reached, come from the ledger.
 
 import operator
 from collections.abc import Collection, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from llm_instances.usage.models import Tally, UsageRecord
 from llm_instances.usage.tallies.counting import CHARGE_LABELS, Dimension, Key, start_on
 from llm_instances.usage.tallies.keeping import last_call, tallied_through
 from turing.core.problems import invalid
+from turing.core.times import start_of
 
 DAY = "day"
 MOST_GROUPS = 200_000
@@ -39,10 +40,6 @@ class Sums(NamedTuple):
 
 _OF_TALLIES = [Sum(name, default=0) for name in Sums._fields]
 _OF_CALLS = [Count("pk"), Count("id", filter=Q(cost_usd=None)), *_OF_TALLIES[2:]]
-
-
-def start_of(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time.min))
 
 
 def sums(

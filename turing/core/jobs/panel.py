@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.urls import URLPattern, path, reverse
 
 from turing.core.admin.workbench import WorkbenchAdmin, user_of
+from turing.core.auth import permission_to
 from turing.core.jobs import queue, topics
 from turing.core.models import Job
 from turing.core.problems import Problem
@@ -40,10 +41,8 @@ class JobPanelAdmin(WorkbenchAdmin):
         return job
 
     def may_change_job(self, request: HttpRequest) -> bool:
-        user, meta = request.user, self.opts
-        return isinstance(user, User) and user.has_perm(
-            f"{meta.app_label}.change_{meta.model_name}"
-        )
+        user = request.user
+        return isinstance(user, User) and user.has_perm(permission_to("change", self.model))
 
     def job_panel(self, request: HttpRequest, obj: Any) -> dict[str, Any] | None:
         if not (job := self.job_of(obj)):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 
+from turing.core.auth import permission_to
 from turing.core.jobs import queue
 from turing.core.jobs.kinds import Topic, kinds
 from turing.core.models import Job
@@ -24,8 +25,7 @@ def name_topics(jobs: Iterable[Job], user: User) -> None:
         if topic := topic_of(job):
             by_topic[topic].append(job)
     for topic, group in by_topic.items():
-        meta = topic.model._meta
-        if user.has_perm(f"{meta.app_label}.view_{meta.model_name}"):
+        if user.has_perm(permission_to("view", topic.model)):
             ids = [job.params.get(topic.parameter) for job in group]
             rows = visible(topic.model._default_manager.select_related(), user).filter(pk__in=ids)
             found = {str(row.pk): row for row in rows}

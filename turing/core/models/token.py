@@ -35,6 +35,10 @@ class Credential(Entity):
     class Meta:
         abstract = True
 
+    def clean(self) -> None:
+        if self._state.adding and self.expired:
+            raise ValidationError({"expires_at": "That time has passed."})
+
     @property
     def expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
@@ -73,10 +77,6 @@ class Token(Credential):
 
     def __str__(self) -> str:
         return self.title or f"{self.prefix}…"
-
-    def clean(self) -> None:
-        if self._state.adding and self.expired:
-            raise ValidationError({"expires_at": "That time has passed."})
 
     @property
     def chat_only(self) -> bool:

@@ -40,7 +40,6 @@ class ModelPermissions(BasePermission):
         if (own := getattr(view, "own_permission", "")) and request.user.has_perm(own):
             return True
         if request.method in view.allowed_methods:
-            meta = view.queryset.model._meta
-            usual = f"{meta.app_label}.{_VERBS.get(str(request.method), 'view')}_{meta.model_name}"
+            usual = auth.permission_to(_VERBS.get(str(request.method), "view"), view.queryset.model)
             auth.require(request.user, getattr(view, "permissions", {}).get(view.action, usual))
         return True

@@ -125,8 +125,7 @@ class Key(Credential, Reviewable):
             self.tags = tags.cleaned(self.tags or ())
         except ValueError as error:
             raise ValidationError({"tags": str(error)}) from None
-        if self._state.adding and self.expired:
-            raise ValidationError({"expires_at": "That time has passed."})
+        super().clean()
 
     @property
     def is_service(self) -> bool:
