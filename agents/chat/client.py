@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import json, structs
 
 from agents.chat.compiled import BoundAgent, CompiledAgent
-from agents.tools.registry import executors
+from agents.tools.registry import tool_names
 from capabilities.ask import AUTO, Ask, AttachedTools, ToolChoice
 from capabilities.messages import Json, Message, Part, ToolCall, ToolSpec
 from capabilities.plan import Request
@@ -70,8 +70,7 @@ class ClientsAgent(CompiledAgent):
         self.has_own_tools = ask.picks != () or bool(ask.attached)
         if choice.mode == "none" and self.has_own_tools:
             specs = ()  # the choice is about the client's tools alone
-        picked = [executors()[key] for key in ask.picks or () if key in executors()]
-        taken = {tool.spec.name for executor in picked for tool in executor.tools}
+        taken = tool_names(ask.picks or ())
         self.tools = ClientTools(specs, taken.union(*(a.tool_names for a in ask.attached)))
         self._choice = self.tools.choice(choice) if specs else AUTO
         if specs:

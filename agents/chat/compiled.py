@@ -18,7 +18,7 @@ from agents.chat.toolbox import Toolbox
 from agents.models import Agent
 from agents.revisions.running import Which, agent_at
 from agents.tools.base import Attachment
-from agents.tools.registry import attachments_of, executor_statuses, for_team, suppliers
+from agents.tools.registry import attachments_of, executor_statuses, for_team, prefetch_paths
 from capabilities.ask import AUTO, Ask, ExecutorStatuses, Sampling, ToolChoice
 from capabilities.descriptor import Kind
 from capabilities.messages import Json, Message, Text
@@ -73,11 +73,7 @@ class CompiledAgent:
     @staticmethod
     def agents() -> QuerySet[Agent]:
         """Agents with all that compiling reads."""
-        attached = [path for supplier in suppliers() for path in supplier.prefetch]
-        agents = Agent.objects.select_related("approval_team")
-        return agents.prefetch_related(
-            "bindings__instance__gates", "bindings__instance__provider_account", *attached
-        )
+        return Agent.objects.select_related("approval_team").prefetch_related(*prefetch_paths())
 
     @classmethod
     def read(cls, revision: Which = None, **lookup: object) -> "CompiledAgent":

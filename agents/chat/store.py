@@ -109,3 +109,7 @@ def _slim(part: Part) -> Part:
 
 def _reference(file: File) -> File:
     return replace(file, data=b"", text="", warning="") if file.id else file
+
+
+def saved_reply(turn: Turn) -> ChatReply:
+    return msgspec.json.decode(turn.reply_json or "{}", type=ChatReply)

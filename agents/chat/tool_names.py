@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from agents.tools.base import Attachment, ServerTools
-from agents.tools.registry import executors
+from agents.tools.registry import tool_names
 from capabilities.verdicts import conflict
 
 
@@ -15,8 +15,7 @@ def with_unique_names(
     attachments: Sequence[Attachment], picks: Iterable[str]
 ) -> Iterator[Attachment]:
     """Rename a server's tool whose name is taken, and withhold any other such tool."""
-    picked = [executors()[key] for key in picks if key in executors()]
-    taken = {tool.spec.name for executor in picked for tool in executor.tools}
+    taken = tool_names(picks)
     for number, attachment in enumerate(list(_prefixed(attachments, taken))):
         attached = attachment.attached
         if twins := taken.intersection(attached.tool_names):

@@ -17,7 +17,7 @@ from agents.chat.fallback import FallbackChain
 from agents.chat.loop import Loop
 from agents.chat.opening import Busy, TurnOpener
 from agents.chat.reply import Listener, ReplyBuilder
-from agents.chat.store import StoredTranscript
+from agents.chat.store import StoredTranscript, saved_reply
 from agents.chat.transcript import inputs_of
 from agents.models import Turn
 from capabilities.messages import Citation, Json, Message
@@ -66,7 +66,7 @@ class Chat:
         await self._personalise()
         repeated = await db.run(self.opening.repeated) if self.opening.idempotency_key else None
         if repeated and repeated.status in (Turn.Status.DONE, Turn.Status.WAITING):
-            return _saved_reply(repeated)
+            return saved_reply(repeated)
         compiled, limits = self.chain.compiled, await TeamLimits.load()
         self.chain.keep_to(limits.on(compiled.team_id, user_id=self.opening.user_id))
         if repeated or self.request.resumes:
@@ -207,13 +207,9 @@ def _resumable(messages: list[Message]) -> list[Message]:
     return messages[:-1] if last.role == "assistant" and not last.calls else messages
 
 
-def _saved_reply(turn: Turn) -> ChatReply:
-    return msgspec.json.decode(turn.reply_json or "{}", type=ChatReply)
-
-
 def _carried_over(turn: Turn) -> ChatReply:
     """Start a resumed turn's reply with what it has already done and spent."""
-    saved = _saved_reply(turn)
+    saved = saved_reply(turn)
     return ChatReply(
         str(turn.conversation_id),
         str(turn.pk),

@@ -9,7 +9,7 @@ from django.db.models import prefetch_related_objects
 
 from agents.models import Agent, AgentRevision, Binding
 from agents.relations import relations
-from agents.tools.registry import suppliers
+from agents.tools.registry import prefetch_paths
 from capabilities.ask import AttachedTools
 from capabilities.messages import Json
 from capabilities.verdicts import Obstacle, Reason
@@ -82,9 +82,7 @@ def thaw(revision: AgentRevision) -> Agent:
         relation.thaw(agent, [*rows.values()], value)
         gone += _gone(revision, relation.model, ids, rows)
     agent.gone = tuple(gone)
-    paths = [path for supplier in suppliers() for path in supplier.prefetch]
-    own = ("deciding_team", "bindings__instance__gates", "bindings__instance__provider_account")
-    prefetch_related_objects([agent], *own, *paths)
+    prefetch_related_objects([agent], "deciding_team", *prefetch_paths())
     return agent
 
 

@@ -1,7 +1,7 @@
 """Find the tools: Turing's own, and those of other packages."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +11,7 @@ from agents.models import Agent
 from agents.tools.base import TEAM, Attachment, Executor, Supplier, crashed
 from capabilities.ask import AttachedTools, ExecutorStatuses, ReviewedTools
 from capabilities.plugins import discover
+from llm_instances.models import CONNECTION
 
 logger = logging.getLogger(__name__)
 
@@ -71,3 +72,15 @@ def for_team(statuses: ExecutorStatuses, team_id: str) -> ExecutorStatuses:
         key: told(found) if isinstance(found, ReviewedTools) else found
         for key, found in statuses.items()
     }
+
+
+def tool_names(picks: Iterable[str]) -> set[str]:
+    """The names of the tools that Turing runs for these picks."""
+    picked = (executors()[key] for key in picks if key in executors())
+    return {tool.spec.name for executor in picked for tool in executor.tools}
+
+
+def prefetch_paths() -> list[str]:
+    """All of an agent's relations that compiling it reads."""
+    instances = [f"bindings__instance__{path}" for path in CONNECTION]
+    return instances + [path for supplier in suppliers() for path in supplier.prefetch]

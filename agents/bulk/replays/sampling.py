@@ -6,10 +6,11 @@ from decimal import Decimal
 from django.contrib.auth.models import User
 
 from agents.bulk.datasets.estimate import USUAL_OUTPUT_TOKENS
-from agents.bulk.replays import preference, sides
+from agents.bulk.replays import preference
 from agents.bulk.replays.models import Replay
 from agents.bulk.replays.sealed import HARMLESS, Record, SealedAgent
 from agents.chat.compiled import CompiledAgent
+from agents.chat.store import saved_reply
 from agents.models import AgentRevision, Turn
 from agents.review.access import readable_turns
 from agents.revisions.running import DRAFT, agent_at
@@ -64,7 +65,7 @@ def forecast(replay: Replay, user: User) -> Forecast:
     calls: list[tuple[Connection, Usage]] = []
     judge = replay.judge.connection() if replay.judge else None
     for turn in turns:
-        then, messages = sides.reply_of(turn).usage, turn.messages
+        then, messages = saved_reply(turn).usage, turn.messages
         rounds = sum(message.role == "assistant" for message in messages) or 1
         added = len(compiled.agent.system_prompt) - len(str(prompts.get(turn.revision or 0, "")))
         least = prompt_tokens(sealed.request(bound, messages[:1], ""))

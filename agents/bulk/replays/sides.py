@@ -7,6 +7,7 @@ import msgspec
 
 from agents.bulk.evals.evidence import marked
 from agents.chat.contract import CamelStruct, ChatReply
+from agents.chat.store import saved_reply
 from agents.chat.trace import Trace
 from agents.models import Turn
 from capabilities.messages import Json
@@ -45,12 +46,8 @@ class Side(CamelStruct):
 decode = msgspec.json.Decoder(Side).decode
 
 
-def reply_of(turn: Turn) -> ChatReply:
-    return msgspec.json.decode(turn.reply_json or "{}", type=ChatReply)
-
-
 def old(turn: Turn) -> Side:
-    reply = reply_of(turn)
+    reply = saved_reply(turn)
     texts = [*(run["text"] for run in turn.notes.get("earlier", ())), reply.text]
     reply.text, reply.revision = "\n\n".join(filter(None, texts)), turn.revision
     calls = [entry for entry in Trace(turn.trace_json).entries if entry["type"] == "model_call"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from capabilities.catalog.properties import START_URL, names, number
+from capabilities.catalog.properties import NEEDS_SANDBOX, START_URL, names, number
 from capabilities.descriptor import (
     BuildContext,
     Capability,
@@ -15,8 +15,6 @@ from capabilities.descriptor import (
 )
 from capabilities.messages import Json
 from capabilities.verdicts import Obstacle, Reason, conflict
-
-_NEEDS_SANDBOX = "Install bubblewrap on the server, so that Turing has a sandbox."
 
 
 def _tool(key: str, version: str, name: str) -> dict[str, Callable[[BuildContext], Fragment]]:
@@ -39,7 +37,7 @@ BASH = Capability(
     function="bash",
     opens_files=True,
     wires=_tool("anthropic-bash", "bash_20250124", "bash"),
-    executor_fix=_NEEDS_SANDBOX,
+    executor_fix=NEEDS_SANDBOX,
     triggers=Triggers(tool_types=("bash_",)),
 )
 
@@ -55,7 +53,7 @@ TEXT_EDITOR = Capability(
         maxCharacters=number("Most characters", "Shown of one file.") | {"x-narrow": "min"}
     ),
     wires=_tool("anthropic-text-editor", "text_editor_20250728", "str_replace_based_edit_tool"),
-    executor_fix=_NEEDS_SANDBOX,
+    executor_fix=NEEDS_SANDBOX,
     triggers=Triggers(tool_types=("text_editor_",)),
 )
 
