@@ -33,6 +33,10 @@ def keyring() -> MultiFernet:
     return MultiFernet([Fernet(key) for key in _keys()])
 
 
+def encrypt(data: bytes) -> str:
+    return keyring().encrypt(data).decode()
+
+
 def derived_keys(purpose: str) -> list[bytes]:
     """For each encryption key in order, one for keyed hashes."""
     return [hmac.digest(force_bytes(key), purpose.encode(), "sha256") for key in _keys()]

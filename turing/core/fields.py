@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.query_utils import DeferredAttribute
 
-from turing.core.encryption import KeyMissing, keyring
+from turing.core.encryption import KeyMissing, encrypt, keyring
 from turing.core.masking import is_mask
 
 ENTER_AGAIN = "Where this secret is sent has changed, so enter it again."
@@ -54,7 +54,7 @@ class SecretField(models.TextField[str, str]):
     def get_prep_value(self, value: Any) -> Any:
         if not value or isinstance(value, UnreadableSecret):
             return value and str.__str__(value)
-        return keyring().encrypt(value.encode()).decode()
+        return encrypt(value.encode())
 
 
 def validate_endpoint(value: str) -> None:

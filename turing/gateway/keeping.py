@@ -31,7 +31,7 @@ from llm_instances.wires import wires
 from llm_instances.wires.errors import ProviderError
 from llm_instances.wires.framing import ServerSentEvents
 from turing.core import backlog, statements
-from turing.core.encryption import keyring
+from turing.core.encryption import encrypt
 from turing.core.problems import Problem
 from turing.gateway import losses
 from turing.gateway.request import GatewayRequest
@@ -135,7 +135,7 @@ def _pack(
 
 
 def _sealed(data: bytes) -> str:
-    return keyring().encrypt(data).decode() if data else ""
+    return encrypt(data) if data else ""
 
 
 def _prompt(incoming: GatewayRequest) -> tuple[str, list[Message]]:

@@ -14,7 +14,7 @@ from agents.models.conversation import decode_messages
 from capabilities.messages import Message, ToolCall
 from llm_instances.wires.dialect import ProviderState
 from turing.core import backlog, db, statements
-from turing.core.encryption import keyring
+from turing.core.encryption import encrypt, keyring
 from turing.gateway.models import CarriedState, Key, StoredResponse
 
 # A shorter id, such as "call_0", recurs from one conversation to the next.
@@ -122,7 +122,7 @@ async def find(key_id: str, held: ProviderState) -> StoredResponse | None:
 
 
 def _encrypted(place: str, data: bytes, key_id: str, end_user_id: str) -> PendingState:
-    return PendingState(place, keyring().encrypt(data).decode(), key_id, end_user_id)
+    return PendingState(place, encrypt(data), key_id, end_user_id)
 
 
 def _load_decrypted(digests: list[str]) -> dict[str, bytes]:

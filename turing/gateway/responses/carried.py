@@ -4,37 +4,25 @@ The client sends one back with the call's output, as it would a provider's encry
 What it holds is named by digests of its key, so it is of no use to another.
 """
 
-from contextlib import suppress
-
 import msgspec
-from cryptography.fernet import InvalidToken
 
 from capabilities.messages import Json
-from turing.core.encryption import keyring
-
-# It tells ours from a provider's own. Clients may drop an item's id.
-PREFIX = "turing.state."
+from turing.gateway.responses.sealing import SealedItems
 
 
 class _State(msgspec.Struct, tag="state"):
     by_place: dict[str, msgspec.Raw]
 
 
+_items = SealedItems("reasoning", "turing.state.", _State)
+is_sealed = _items.includes
+
+
 def seal(place: str, data: bytes) -> Json:
-    sealed = keyring().encrypt(msgspec.json.encode(_State({place: msgspec.Raw(data)}))).decode()
-    return {"type": "reasoning", "summary": [], "encrypted_content": PREFIX + sealed}
-
-
-def is_sealed(item: Json) -> bool:
-    return item.get("type") == "reasoning" and str(item.get("encrypted_content")).startswith(PREFIX)
+    return _items.make(_State({place: msgspec.Raw(data)}), summary=[])
 
 
 def unseal(items: list[Json]) -> dict[str, bytes]:
     """What they hold, by place. One that no longer opens is as good as left out."""
-    found: dict[str, bytes] = {}
-    for item in items:
-        with suppress(InvalidToken, ValueError):
-            opened = keyring().decrypt(item["encrypted_content"].removeprefix(PREFIX))
-            state = msgspec.json.decode(opened, type=_State)
-            found |= {place: bytes(data) for place, data in state.by_place.items()}
-    return found
+    states = filter(None, map(_items.open, items))
+    return {place: bytes(data) for state in states for place, data in state.by_place.items()}

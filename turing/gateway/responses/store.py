@@ -17,7 +17,7 @@ from django.utils import timezone
 from capabilities.messages import Json
 from llm_instances.wires.fields import without
 from turing.core import backlog, statements
-from turing.core.encryption import keyring
+from turing.core.encryption import encrypt, keyring
 from turing.core.problems import Problem
 from turing.gateway.models import CarriedState, SavedName, SavedResponse
 from turing.gateway.state import digest
@@ -91,10 +91,10 @@ async def save(
         "parent_id": parent_id,
         "key_id": key_id,
         "end_user_id": end_user_id,
-        "sealed_turn": await asyncio.to_thread(_seal, data)
+        "sealed_turn": await asyncio.to_thread(encrypt, data)
         if len(data) > LARGE_BYTES
-        else _seal(data),
-        "sealed_response": _seal(msgspec.json.encode(without(response, "output"))),
+        else encrypt(data),
+        "sealed_response": encrypt(msgspec.json.encode(without(response, "output"))),
     }
     pending = PendingResponse(fields, [*digests], renews)
     await backlog.write(_insert, pending, lambda: pending)
@@ -157,10 +157,6 @@ def _unexpired() -> QuerySet[SavedResponse]:
 
 def _expiry() -> datetime:
     return timezone.now() - timedelta(days=settings.RESPONSE_DAYS)
-
-
-def _seal(data: bytes) -> str:
-    return keyring().encrypt(data).decode()
 
 
 def _open(sealed: str) -> bytes:
