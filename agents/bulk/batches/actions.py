@@ -7,7 +7,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.bulk.batches.models import Batch, Result, next_time
-from agents.bulk.batches.planning import compiled_for
 from agents.revisions import running
 from turing.core.jobs import enqueue, queue
 from turing.core.models import Job
@@ -24,7 +23,7 @@ def start(batch: Batch, user: User) -> None:
     _lock(batch, user)
     if batch.job:
         raise Problem(409, "already_started", "This batch has already been started.")
-    compiled_for(batch).candidates(batch.instance_id)
+    batch.compile_agent().candidates(batch.instance_id)
     _enqueue(batch, user)
 
 

@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.bulk.datasets.models import Dataset, OverDatasetQuerySet
+from agents.chat.compiled import CompiledAgent
 from agents.models import Agent
 from agents.revisions.running import agent_at
 from llm_instances.budgets.models import dollars
@@ -110,6 +111,9 @@ class Batch(Entity, TeamOwned):
     def agent_as_run(self) -> Agent:
         """The agent as the batch runs it, or would if it started now."""
         return agent_at(self.revision, use=False, pk=self.agent_id)
+
+    def compile_agent(self) -> CompiledAgent:
+        return CompiledAgent(self.agent_as_run())
 
     @cached_property
     def cases(self) -> Dataset:

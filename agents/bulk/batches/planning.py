@@ -27,13 +27,9 @@ class BatchMethod:
     why: str
 
 
-def compiled_for(batch: Batch) -> CompiledAgent:
-    return CompiledAgent(batch.agent_as_run())
-
-
 def choose(batch: Batch, user_id: int | None) -> BatchMethod:
     """Choose the batch's way. Raises a `Problem` if the agent cannot answer at all."""
-    compiled = compiled_for(batch).refreshed()
+    compiled = batch.compile_agent().refreshed()
     chain = FallbackChain(compiled, batch.instance_id)
     chain.keep_to(batch.limits(user_id))
     bound = chain.current(NO_INPUTS)

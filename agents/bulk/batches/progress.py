@@ -82,7 +82,7 @@ def _dispatch(run: Run, batch: Batch) -> bool:
     choice = choose(batch, run.job.started_by_id)
     why = choice.why
     if choice.way == Way.PROVIDER:
-        sender = BatchSubmitter(run, batch, choice)
+        sender = BatchSubmitter(run, batch, choice.compiled, choice.bound)
         with refusals.recorded(sender.connection, sender.payer):
             if not (why := sender.why_unavailable()):
                 _record_way(run, batch, Way.PROVIDER, choice.why)

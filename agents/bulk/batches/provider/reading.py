@@ -5,7 +5,6 @@ from dataclasses import replace
 import msgspec
 
 from agents.bulk.batches.models import Batch, Result, Submission, Way
-from agents.bulk.batches.planning import compiled_for
 from agents.bulk.batches.provider.pricing import TIER, BatchPurchase
 from agents.bulk.batches.results import Values, result_of
 from agents.bulk.batches.transcript import RowTranscript
@@ -37,7 +36,7 @@ class ResultReader:
     ) -> None:
         self.run = run
         self.batch, self.submission, self.connection = batch, submission, connection
-        self.compiled = compiled_for(batch)
+        self.compiled = batch.compile_agent()
         bound = self.compiled.bind(connection)
         active = dict(bound.plan.active)
         if submission.output_schema:

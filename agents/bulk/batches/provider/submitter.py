@@ -12,12 +12,12 @@ from django.db.models import Min
 
 from agents.bulk.batches import results
 from agents.bulk.batches.models import Batch, Result, Submission, Way
-from agents.bulk.batches.planning import BatchMethod
 from agents.bulk.batches.provider import APIS, reservations
 from agents.bulk.batches.provider.pricing import with_batch_prices
 from agents.bulk.batches.provider.tracker import TOO_LARGE, SubmissionTracker
 from agents.bulk.datasets.rows import messages_for
 from agents.bulk.turns import NOTHING_ASKED, asks_nothing
+from agents.chat.compiled import BoundAgent, CompiledAgent
 from agents.chat.contract import ChatReply
 from llm_instances.blocking import BlockingClient
 from llm_instances.steps.structured_output import VALIDATE
@@ -38,9 +38,9 @@ class PackedRows:
 
 
 class BatchSubmitter:
-    def __init__(self, run: Run, batch: Batch, choice: BatchMethod) -> None:
-        self.run, self.batch, self.choice = run, batch, choice
-        self.connection = with_batch_prices(choice.bound.connection)
+    def __init__(self, run: Run, batch: Batch, compiled: CompiledAgent, bound: BoundAgent) -> None:
+        self.run, self.batch, self.compiled, self.bound = run, batch, compiled, bound
+        self.connection = with_batch_prices(bound.connection)
         self.api = APIS[self.connection.vendor.id]
         self.client = BlockingClient(self.connection)
         self.payer = batch.payer(run.job.started_by_id)
@@ -65,7 +65,7 @@ class BatchSubmitter:
 
     def send(self) -> bool:
         """Submit one provider batch. False if the next must wait for it."""
-        plan, endpoint = self.choice.bound.plan, self.connection.endpoint
+        plan, endpoint = self.bound.plan, self.connection.endpoint
         submission = Submission(
             batch=self.batch,
             llm_instance_id=self.connection.id,
@@ -104,7 +104,7 @@ class BatchSubmitter:
             if asks_nothing(messages):
                 self._fail_empty(number)
                 continue
-            request = self.choice.compiled.request(self.choice.bound, messages, user)
+            request = self.compiled.request(self.bound, messages, user)
             call = self.connection.endpoint.wire.encode(request)
             call.body = self.connection.address(call).body
             line = msgspec.json.encode(self.api.line(f"{label}-{number}", call))
