@@ -24,11 +24,11 @@ from llm_instances.connection import Connection
 from llm_instances.failover import Fallback
 from llm_instances.wires.openai_clients import STORE
 from turing.core import config_cache
+from turing.gateway import vetoes
 from turing.gateway.carrying import Carrier
 from turing.gateway.looping import LoopReply
 from turing.gateway.losses import Losses
 from turing.gateway.request import GatewayRequest
-from turing.gateway.responses import vetoes
 
 T = TypeVar("T")
 

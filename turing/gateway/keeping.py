@@ -33,9 +33,8 @@ from llm_instances.wires.framing import ServerSentEvents
 from turing.core import backlog, statements
 from turing.core.encryption import encrypt
 from turing.core.problems import Problem
-from turing.gateway import losses
+from turing.gateway import losses, vetoes
 from turing.gateway.request import GatewayRequest
-from turing.gateway.responses import vetoes
 
 logger = logging.getLogger(__name__)
 

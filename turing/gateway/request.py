@@ -16,11 +16,10 @@ from llm_instances.wires.openai_responses.inbound.as_chat import dialect_of
 from turing.core import nesting
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange, Outlet, parse
-from turing.gateway import losses, state
+from turing.gateway import losses, state, vetoes
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
 from turing.gateway.paying import KeyPayer
-from turing.gateway.responses import vetoes
 
 INSTANCE_HEADER = "x-gateway-instance"
 REVIEWED_HEADER = "x-gateway-reviewed"

@@ -22,11 +22,11 @@ from llm_instances.wires.openai_responses.inbound.resource import Outcome
 from turing.core import db
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
-from turing.gateway import access, losses, state
+from turing.gateway import access, losses, state, vetoes
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
 from turing.gateway.request import GatewayRequest, read_object, reading
-from turing.gateway.responses import carried, history, store, summaries, vetoes
+from turing.gateway.responses import carried, history, store, summaries
 from turing.gateway.responses.history import Entry, History
 
 PREVIOUS = "previous_response_id"

@@ -18,11 +18,11 @@ from llm_instances.wires.openai_responses.inbound.items import as_listed
 from turing.core import db
 from turing.core.problems import Problem
 from turing.core.web.exchange import Exchange
-from turing.gateway import access, losses
+from turing.gateway import access, losses, vetoes
 from turing.gateway.losses import Losses
 from turing.gateway.models import Key
 from turing.gateway.paying import KeyPayer
-from turing.gateway.responses import history, store, vetoes
+from turing.gateway.responses import history, store
 from turing.gateway.responses.store import Saved
 
 USUAL_PAGE, LARGEST_PAGE = 20, 100
