@@ -47,7 +47,7 @@ _ROLE = r"^arn:[a-z-]+:iam::\d+:role/[\w+=,.@/-]+$"
 _PROFILE_PREFIX = re.compile(r"^(us|us-gov|eu|apac|jp|au|ca|global)\.")
 _NO_SCHEMAS = re.compile(
     r"output_config\.format: Extra inputs|does(n't| not) support (the outputConfig|structured out)"
-    r"|\.strict: Extra inputs"
+    r"|tools\.\d+\.(custom|toolSpec)\.strict: Extra inputs"
 )
 
 

@@ -133,6 +133,8 @@ def test_facts_from_third_parties(vendor, model, rule, value):
 def test_bedrock_learns_that_a_model_takes_no_schema():
     connection = connect("bedrock", "us.anthropic.claude-opus-4-7", "http://127.0.0.1:9")
     assert "structured-outputs" not in connection.target.abilities.unsupported
+    misplaced = ProviderError("output_config.format.strict: Extra inputs are not permitted", 400)
+    assert connection.with_learned_limits(misplaced) is None  # one client's mistake
     refusal = ProviderError("output_config.format: Extra inputs are not permitted", 400)
     wiser = connection.with_learned_limits(refusal)
     assert "structured-outputs" in wiser.target.abilities.unsupported
