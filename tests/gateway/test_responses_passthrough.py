@@ -188,3 +188,31 @@ def test_reasoning_is_restored_for_a_freeform_call(gateway, provider):
 def test_a_preset_brings_no_search_past_the_operators_list(send):
     body, lost = send(gates={"openai-web-search": {"allowedDomains": ["a.example"]}}, preset="pro")
     assert ("preset" in body, lost) == (False, ["preset_dropped"])
+
+
+def allowing(*domains):
+    return {"network_policy": {"type": "allowlist", "allowed_domains": [*domains]}}
+
+
+@pytest.mark.parametrize(
+    ("key", "kind", "field", "auto"),
+    [
+        ("openai-hosted-shell", "shell", "environment", "container_auto"),
+        ("openai-code-interpreter", "code_interpreter", "container", "auto"),
+    ],
+)
+def test_a_container_reaches_what_both_its_client_and_its_gate_name(
+    gateway, provider, key, kind, field, auto
+):
+    instance = instance_on(WIRE, provider)
+    for listed, asked, sent in [
+        ([], allowing("a.org"), {}),
+        (["a.org"], {}, {}),
+        (["a.org", "b.org"], allowing("a.org"), allowing("a.org")),
+        (["a.org"], allowing("a.org", "c.org"), allowing("a.org")),
+    ]:
+        InstanceCapability.put(instance, key, True, {"networkDomains": listed} if listed else {})
+        tool = {"type": kind, field: {"type": auto} | asked}
+        reply = gateway.post("/responses", {"model": instance.slug, "input": "Hi", "tools": [tool]})
+        assert provider.bodies[-1]["tools"] == [tool | {field: {"type": auto} | sent}]
+        assert degraded(reply) == ["network_policy_dropped"] * (asked != sent)

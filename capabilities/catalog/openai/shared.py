@@ -10,6 +10,8 @@ RESPONSES, CHAT = "openai-responses", "openai-chat"
 CONTAINER = {
     "memoryLimit": text("Memory", "More costs more.", enum=["1g", "4g", "16g", "64g"]),
     "fileIds": names("File ids", "Uploaded files to put in the sandbox.") | {"x-narrow": "subset"},
+    "networkDomains": names("Reachable domains", "With none, the sandbox has no network.")
+    | {"x-operator": True},
 }
 
 
@@ -20,7 +22,10 @@ def renamed(config: Json, **names: str) -> Json:
 
 def container(config: Json) -> Json:
     """The settings of `CONTAINER`, under the wire's names."""
-    return renamed(config, memory_limit="memoryLimit", file_ids="fileIds")
+    settings = renamed(config, memory_limit="memoryLimit", file_ids="fileIds")
+    if reachable := config.get("networkDomains"):
+        settings["network_policy"] = {"type": "allowlist", "allowed_domains": reachable}
+    return settings
 
 
 def refuse_minimal_effort(context: ConflictContext) -> None:

@@ -6,7 +6,7 @@ from capabilities.catalog.openai.shared import (
     container,
     refuse_minimal_effort,
 )
-from capabilities.catalog.properties import NEEDS_SANDBOX, names
+from capabilities.catalog.properties import NEEDS_SANDBOX
 from capabilities.descriptor import (
     BuildContext,
     Capability,
@@ -52,8 +52,6 @@ APPLY_PATCH = Capability(
 
 def _hosted_shell(context: BuildContext) -> Fragment:
     environment = {"type": "container_auto", **container(context.config)}
-    if reachable := context.config.get("networkDomains"):
-        environment["network_policy"] = {"type": "allowlist", "allowed_domains": reachable}
     return Fragment({"tools": [{"type": "shell", "environment": environment}]}, names=("shell",))
 
 
@@ -75,11 +73,7 @@ HOSTED_SHELL = Capability(
     category="Code",
     function="hosted_shell",
     takes_files="upload",
-    config_schema=schema(
-        **CONTAINER,
-        networkDomains=names("Reachable domains", "With none, an agent's shell has no network.")
-        | {"x-operator": True},
-    ),
+    config_schema=schema(**CONTAINER),
     wires={RESPONSES: _hosted_shell},
     gives_way=_one_shell,
     triggers=Triggers(tool_types=("shell",)),

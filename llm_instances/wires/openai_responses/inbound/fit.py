@@ -9,6 +9,7 @@ from llm_instances.wires.fields import without
 from llm_instances.wires.openai_clients import EFFORT, SEARCH, fit_store
 from llm_instances.wires.openai_responses.inbound.features import LOGPROBS
 from llm_instances.wires.openai_responses.inbound.history import ResponsesHistory
+from llm_instances.wires.openai_responses.inbound.network import fit_network
 
 ENCRYPTED_REASONING = "reasoning.encrypted_content"
 # The field of other tools that is refused when this hosted tool is gone.
@@ -30,7 +31,8 @@ def fit_body(
     _fit_reasoning(body, plan)
     _fit_include(body, plan)
     _fit_tools(body, features, plan)
-    return list(dict.fromkeys(history.lost + _fit_choice(body)))
+    lost = history.lost + fit_network(body, features, plan) + _fit_choice(body)
+    return list(dict.fromkeys(lost))
 
 
 def _fit_reasoning(body: Json, plan: Plan) -> None:
