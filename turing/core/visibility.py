@@ -3,6 +3,7 @@
 The base admin, the base viewset and their fields apply it. Any other query calls `visible`.
 """
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
@@ -28,9 +29,13 @@ def usable(rows: Rows, user: object) -> Rows:
     """The agents that this user may chat with: their teams' own, and those opened to them."""
     if not isinstance(user, User):
         return rows.none()
-    if not (own := _reached(rows.model, user)):
-        return rows
-    return rows.filter(own | Q(open_to_all=True) | _linked(rows.model, "audience", user))
+    return rows if teams.reaches_all(user) else open_to(rows, _teams_of(user))
+
+
+def open_to(rows: Rows, team_ids: Iterable[Any]) -> Rows:
+    """The agents that any of these teams may chat with."""
+    opened = Q(open_to_all=True) | _linked(rows.model, "audience", team_ids)
+    return rows.filter(Q(team__in=team_ids) | opened)
 
 
 def may_write(model: type[Model], user: Any) -> bool:
@@ -59,7 +64,7 @@ def _reached(model: type[Model], user: User) -> Q:
         case OfTeam(field) if not isinstance(model._meta.get_field(field), CharField):
             return Q(**{f"{field}__in": _teams_of(user)})
         case ForTeams():
-            return Q(all_teams=True) | _linked(model, "teams", user)
+            return Q(all_teams=True) | _linked(model, "teams", _teams_of(user))
         case _ if teams.sees_everything(user):
             return Q()
         case OfTeam(field):
@@ -74,6 +79,6 @@ def _teams_of(user: User) -> QuerySet[Any, Any]:
     return Team.members.through.objects.filter(user=user.pk).values("team")
 
 
-def _linked(model: type[Model], name: str, user: User) -> Q:
-    links = getattr(model, name).through.objects.filter(team__in=_teams_of(user))
+def _linked(model: type[Model], name: str, team_ids: Iterable[Any]) -> Q:
+    links = getattr(model, name).through.objects.filter(team__in=team_ids)
     return Q(pk__in=links.values(model._meta.model_name))

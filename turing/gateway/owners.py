@@ -5,12 +5,13 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 
 from agents.models import Agent
 from turing.core import teams
 from turing.core.models import Team
 from turing.core.roles import OWN_KEYS
+from turing.core.visibility import open_to
 from turing.gateway.models import Key
 
 MAX_OWN_KEYS = 50
@@ -66,8 +67,7 @@ def agents_for(key: Key) -> QuerySet[Agent]:
     """The agents that a key may be given: those open to its team, if its owner may chat."""
     if key.owner and not key.owner.has_perm("agents.chat_with_agent"):
         return Agent.objects.none()
-    opened = Agent.audience.through.objects.filter(team=key.team_id).values("agent")
-    return Agent.objects.filter(Q(team=key.team_id) | Q(open_to_all=True) | Q(pk__in=opened))
+    return open_to(Agent.objects.all(), [key.team_id])
 
 
 def assign(key: Key, user: User, service: bool | None) -> None:

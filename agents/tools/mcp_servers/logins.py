@@ -15,9 +15,11 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from rest_framework.generics import get_object_or_404
 
+from agents.models import Agent
 from agents.tools.mcp_servers.models import McpServer, OAuth
 from turing.core import teams
 from turing.core.admin.sealing import seal, unseal
+from turing.core.visibility import open_to
 
 if TYPE_CHECKING:
     from agents.tools.mcp_servers.oauth import PageStore
@@ -43,8 +45,7 @@ class Login:
         if not teams.reaches_all(user):
             own = teams.team_ids(user)
             # Also a guest of another team's agent, who needs it to be served by that agent.
-            chats = Q(agents__team__in=own) | Q(agents__audience__in=own)
-            chats |= Q(agents__open_to_all=True)
+            chats = Q(agents__in=open_to(Agent.objects.all(), own))
             servers = servers.filter(Q(all_teams=True) | Q(teams__in=own) | chats).distinct()
         server = get_object_or_404(servers, pk=server_id)
         if server.oauth != OAuth.INSTALL:
