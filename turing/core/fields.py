@@ -3,6 +3,7 @@
 import re
 from typing import Any
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from cryptography.fernet import InvalidToken
 from django.core.exceptions import ValidationError
@@ -22,6 +23,14 @@ class StoredSecret(str):
 
 class UnreadableSecret(StoredSecret):
     """Ciphertext that no key opens. It is saved back as it is, in case the key turns up."""
+
+
+def is_uuid(text: str) -> bool:
+    try:
+        UUID(text)
+    except ValueError:
+        return False
+    return True
 
 
 def readable(secret: str) -> str:

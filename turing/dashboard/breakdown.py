@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import Model
@@ -13,6 +12,7 @@ from capabilities.registry import registry
 from llm_instances.models import LlmInstance
 from llm_instances.usage.tallies.counting import Dimension
 from turing.core import teams
+from turing.core.fields import is_uuid
 from turing.core.visibility import visible
 from turing.gateway.models import Key
 
@@ -30,7 +30,7 @@ class Breakdown:
         if self.model is None:
             known = registry()
             return {key: plain_name(known[key]) if key in known else key for key in subjects}
-        rows = self.model._default_manager.filter(pk__in=list(filter(_is_id, subjects)))
+        rows = self.model._default_manager.filter(pk__in=list(filter(is_uuid, subjects)))
         titles = {str(pk): title for pk, title in visible(rows, user).values_list("pk", "title")}
         gone = "Deleted" if teams.sees_everything(user) else "Deleted, or not yours"
         return {s: titles.get(s, f"{gone} ({s[:8]})") if s else self.nobody for s in subjects}
@@ -49,11 +49,3 @@ BREAKDOWNS = (
     Breakdown(Dimension.KEY, "Key", "gateway.view_key", "key_id", Key, "No gateway key"),
     Breakdown(Dimension.CAPABILITY, "Capability", "usage.view_usagerecord", "capability"),
 )
-
-
-def _is_id(text: str) -> bool:
-    try:
-        UUID(text)
-    except ValueError:
-        return False
-    return True

@@ -20,6 +20,7 @@ from agents.bulk.datasets.reading import records
 from agents.bulk.datasets.rows import decode_chat
 from agents.bulk.datasets.templating import find
 from turing.core import audit
+from turing.core.fields import is_uuid
 from turing.core.problems import not_found
 
 # By name, since they import datasets.
@@ -127,7 +128,7 @@ def _checked(dataset: Dataset, old: dict[str, str], given: Mapping[str, Any]) ->
             listing = ", ".join(dataset.columns)
             raise _invalid(f"There is no column “{name}”. The columns are: {listing}.")
         values[column] = cell
-    if _is_id(source := old.get(CONVERSATION, "")) and values[CONVERSATION] != source:
+    if is_uuid(source := old.get(CONVERSATION, "")) and values[CONVERSATION] != source:
         raise _invalid(f"“{CONVERSATION}” cannot change: erasure finds the row by it.")
     if not "".join(values.values()).strip():
         raise _invalid("The row is empty.")
@@ -143,13 +144,6 @@ def _checked(dataset: Dataset, old: dict[str, str], given: Mapping[str, Any]) ->
         example = '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]'
         raise _invalid(f"“{EARLIER}” must be empty, or a chat such as {example}.") from None
     return values
-
-
-def _is_id(text: str) -> bool:
-    try:
-        return bool(UUID(text))
-    except ValueError:
-        return False
 
 
 def _invalid(cause: str) -> ValidationError:
