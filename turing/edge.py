@@ -2,8 +2,9 @@
 
 import asyncio
 import gc
-import os
+import random
 import re
+import sys
 import time
 from collections.abc import Awaitable, Mapping
 from typing import Any
@@ -28,6 +29,7 @@ class EdgeMiddleware:
     def __init__(self, app: App) -> None:
         self.app = app
         self.uncollected = 0
+        self.modules = len(sys.modules)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -50,10 +52,17 @@ class EdgeMiddleware:
             log_request(scope["method"], scope, request.status, request.began)
             self.uncollected += request.size
             if self.uncollected > COLLECT_AFTER_BYTES:
-                self.uncollected = 0
-                gc.collect()
+                self._collect()
         # Not on a crash, which the server has yet to log.
         request_id.reset(earlier)
+
+    def _collect(self) -> None:
+        self.uncollected = 0
+        gc.collect()
+        # What was imported since the start, such as the pages, need not be walked each time.
+        if len(sys.modules) > self.modules:
+            self.modules = len(sys.modules)
+            gc.freeze()
 
 
 class TrackedRequest:
@@ -62,7 +71,7 @@ class TrackedRequest:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
         given = headers.get(b"x-request-id", b"")
-        self.id: bytes = given if _is_id(given) else os.urandom(16).hex().encode()
+        self.id: bytes = given if _is_id(given) else b"%032x" % random.getrandbits(128)
         self.began = time.monotonic()
         if tracing.exporter:
             tracing.join(headers, self.id.decode())

@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -34,7 +34,8 @@ AMPLE_TOKENS = 4096
 _RELEASE = "DELETE FROM budgets_reservation WHERE hold = %s"
 _CHARGE = "UPDATE budgets_account SET usd = usd + %s, tokens = tokens + %s WHERE id = %s"
 _READ = """
-    SELECT a.*, COALESCE(SUM(r.usd), 0) AS held_usd, COALESCE(SUM(r.tokens), 0) AS held_tokens
+    SELECT a.id, a.terms, a.tokens, a.requests, a.resets_at, a.usd,
+        COALESCE(SUM(r.usd), 0), COALESCE(SUM(r.tokens), 0)
     FROM budgets_account a
     LEFT JOIN budgets_reservation r ON r.account_id = a.id AND r.expires_at > %s
     WHERE a.budget_id = %s AND a.subject = %s AND a.team_id = %s
@@ -52,11 +53,13 @@ def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
     """Take each hold or return its refusal. Raising would fail the transaction's other writes."""
     lock()
     now = timezone.now()
-    claims = dict.fromkeys(claim for hold in holds for claim in hold.claims)
-    accounts = {claim: _account(*claim, now) for claim in claims}
+    accounts: dict[tuple[Budget, Subject], Account] = {}
     refusals = []
     for hold in holds:
-        own = [accounts[claim] for claim in hold.claims]
+        own = [
+            accounts.get(claim) or accounts.setdefault(claim, _account(*claim, now))
+            for claim in hold.claims
+        ]
         refusals.append(_take(own, hold, now))
         hold.allowances |= _allowances(own)
     for account in accounts.values():
@@ -144,12 +147,7 @@ def _terms(budget: Budget) -> str:
 
 
 def _account(budget: Budget, subject: Subject, now: datetime) -> Account:
-    terms = _terms(budget)
-    moment = connection.ops.adapt_datetimefield_value(now)
-    found = Account.objects.raw(_READ, [moment, budget.pk.hex, *subject])
-    account = next(iter(found), None) or Account(subject=subject.id, team_id=subject.team_id)
-    account.budget = budget
-    account.held_usd = round(Decimal(account.held_usd), 10)  # SQLite adds them up as floats
+    terms, account = _terms(budget), _read(budget, subject, now)
     if account.terms != terms or account.resets_at <= now:
         start, account.resets_at = bounds(budget.period, now)
         # A budget that is set midway counts what the period has already seen.
@@ -158,6 +156,23 @@ def _account(budget: Budget, subject: Subject, now: datetime) -> Account:
         account.terms = terms
         account.usd, account.tokens, account.requests = use
         account.save()
+    return account
+
+
+def _read(budget: Budget, subject: Subject, now: datetime) -> Account:
+    """The account with what running calls hold of it, or an unsaved one."""
+    account = Account(budget=budget, subject=subject.id, team_id=subject.team_id)
+    with connection.cursor() as cursor:
+        moment = connection.ops.adapt_datetimefield_value(now)
+        cursor.execute(_READ, [moment, budget.pk.hex, *subject])
+        row = cursor.fetchone()
+    if row:
+        account.pk, account.terms, account.tokens, account.requests = row[:4]
+        resets_at, usd, held_usd, held_tokens = row[4:]
+        # SQLite keeps no time zones, and money as floats.
+        account.resets_at = resets_at if resets_at.tzinfo else resets_at.replace(tzinfo=UTC)
+        account.usd, account.held_usd = round(Decimal(usd), 10), round(Decimal(held_usd), 10)
+        account.held_tokens = int(held_tokens)
     return account
 
 
@@ -298,7 +313,10 @@ def _exhausted(account: Account, detail: str, now: datetime) -> Problem:
 
 
 def _warning(account: Account) -> str:
-    percent = int(100 * share_used(account))
-    if account.budget.period == Period.MINUTE or percent < account.budget.warn_at_percent:
+    budget = account.budget
+    if budget.period == Period.MINUTE:
         return ""
-    return f"{percent}% of the limit of {account.budget} is used."
+    percent = int(100 * share_used(account))
+    if percent < budget.warn_at_percent:
+        return ""
+    return f"{percent}% of the limit of {budget} is used."

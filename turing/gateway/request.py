@@ -58,7 +58,7 @@ class GatewayRequest:
             self.features = dialect.features(self.body, exchange.headers)
         check_tools(len(self.features.tools))
         self.size = _text_equivalent_size(raw, self.features.inputs)
-        self.may_name_files = b"file_id" in raw
+        self.may_name_files = raw.rfind(b"file_id") >= 0  # on large bodies, quicker than `in`
         self.held_files: frozenset[str] = frozenset()  # those of them that the key uploaded
         self.stored_tokens: int | None = 0  # of the history that the provider holds for it
         self.payer = KeyPayer.of(key, self.features.end_user, self.features.model, exchange.headers)
