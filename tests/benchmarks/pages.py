@@ -47,6 +47,7 @@ def addresses():
     from turing.api_urls import router
     from turing.gateway.models import Key
 
+    admin.autodiscover()
     agent, instance, key = (model.objects.first() for model in (Agent, LlmInstance, Key))
     yield from ("/admin/", TO_FIX, "/admin/home/usage/", "/admin/home/usage/?days=1")
     for by in ("instance", "agent", "key", "capability"):

@@ -96,4 +96,4 @@ def addresses():
     yield from ("/review", "/review?q=refunds", f"/review/{longest.pk}/", "/approvals")
     yield from (replayed.get_absolute_url(), f"/api/replay/{replayed.pk}/case")
     yield from ("/admin/chargeback/", "/admin/chargeback/?by=team&by=model", "/admin/prices/")
-    yield from ("/api/prices", "/api/usage/summary?groupBy=team", "/admin/search/?s=agent")
+    yield from ("/api/prices/current", "/api/usage/summary?groupBy=team", "/admin/search/?s=agent")
