@@ -195,9 +195,9 @@ def test_explain_gives_the_plan_of_the_chosen_instance(apply, turing):
 def test_only_an_entry_that_differs_costs_queries(apply):
     def queries(count):
         agents = "".join(f"  a{n}: {{title: A, llmInstances: [demo]}}\n" for n in range(count))
-        text = (
-            f"{V}instances: {{demo: {{title: D, vendor: ollama, modelName: m}}}}\nagents:\n{agents}"
-        )
+        budgets = "".join(f"  agent/a{n}/day: {{maxUsd: 1}}\n" for n in range(count))
+        text = f"{V}instances: {{demo: {{title: D, vendor: ollama, modelName: m}}}}\n"
+        text += f"agents:\n{agents}budgets:\n{budgets}"
         apply(text)
         with CaptureQueriesContext(connection) as captured:
             assert "1 changed" in apply(text.replace("title: A", "title: B", 1))

@@ -23,6 +23,13 @@ def test_what_is_written_is_read_back(value):
     assert ConfigFile(dump(value).encode()).value == value
 
 
+@pytest.mark.parametrize("line", ["Be kind 🙂", "\ue00001f642", "\U0010ffff"])
+def test_a_prompt_keeps_its_lines_whatever_its_characters(line):
+    written = dump(value := {"prompt": f"{line}\nBe brief.\n"})
+    assert written == f"prompt: |\n  {line}\n  Be brief.\n"
+    assert ConfigFile(written.encode()).value == value
+
+
 @given(st.text("ab:-[]{},&*<!|>'\"#? \t\n"))
 def test_any_text_is_read_or_refused_with_a_line(text):
     try:

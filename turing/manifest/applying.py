@@ -63,7 +63,7 @@ def _apply(document: ConfigFile, dry_run: bool, prune: bool, publish: bool) -> A
                 run.prune(section, file[section])
         run.record.save({str(row.pk) for rows in run.rows.values() for row in rows.values()})
         run.check_teams()
-        changes = diff.changes(run.before, snapshot(run.rows)) if run.wrote else []
+        changes = diff.changes(run.before, snapshot(run.rows, run.before)) if run.wrote else []
         effects = list(plans.effects(agents, run.rows[AGENTS].values(), {c.id for c in changes}))
         transaction.set_rollback(dry_run)
     return ApplyResult(changes, effects, list(dict.fromkeys(run.unset)), waiting)
@@ -94,7 +94,7 @@ class _Applier:
         self.unset: list[str] = []
 
     def load(self, section: Section, entries: Json, prune: bool) -> None:
-        saved = {}
+        saved, wrote_earlier = {}, self.wrote
         errors: list[Exception] = []
         named = _overflows(entries) if section is ROUTES else {}
         awaited = set(named.values())
@@ -107,7 +107,9 @@ class _Applier:
                 errors += group.exceptions
             if len(errors) >= MAX_ERRORS:
                 break
-        if self.wrote:
+        if section is AGENTS and not wrote_earlier:
+            self._read_again(section, saved)
+        elif self.wrote:
             self.rows[section] = section.rows()
         for heading, row in saved.items():
             if self.rows[section].get(heading) != row:
@@ -115,6 +117,13 @@ class _Applier:
                 errors.append(ConfigError((section.name, heading), cause))
         if errors:
             raise ExceptionGroup("invalid", errors)
+
+    def _read_again(self, section: Section, saved: dict[str, Any]) -> None:
+        """Read only the rows that were written, where nothing has changed under the others."""
+        rows = self.rows[section]
+        ids = {row.pk for heading, row in saved.items() if row is not rows.get(heading)}
+        kept = {heading: row for heading, row in rows.items() if row.pk not in ids}
+        self.rows[section] = kept | section.rows(pk__in=ids)
 
     def prune(self, section: Section, entries: Json) -> None:
         unlisted = {name: row for name, row in self.rows[section].items() if name not in entries}

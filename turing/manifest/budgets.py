@@ -1,9 +1,9 @@
 """Budgets in a file. One has no slug, so its heading says whose it is, as in `team/red/month`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.apps import apps
-from django.core.exceptions import ObjectDoesNotExist
 from rest_framework import serializers
 
 from llm_instances.budgets.api import BudgetSerializer
@@ -15,21 +15,19 @@ from turing.manifest.errors import suggestion
 NAMED_SCOPES = (Scope.TEAM, Scope.INSTANCE, Scope.AGENT)
 
 
-def by_heading() -> dict[str, Budget]:
-    found = {heading(budget): budget for budget in Budget.objects.all()}
-    return {name: found[name] for name in sorted(found) if name}
-
-
-def heading(budget: Budget) -> str:
-    """Empty for a budget that a file cannot name."""
-    if not budget.subject:
-        return f"{budget.scope}/{budget.period}"
-    if budget.scope not in NAMED_SCOPES:
-        return ""
-    try:
-        return f"{budget.scope}/{_slugs(budget.scope).get(pk=budget.subject)}/{budget.period}"
-    except ObjectDoesNotExist:
-        return ""
+def by_heading(budgets: Iterable[Budget]) -> dict[str, Budget]:
+    """Those that a file can name. Each is given its `heading`."""
+    slugs = {
+        (scope.value, str(pk)): slug
+        for scope in NAMED_SCOPES
+        for pk, slug in _slugs(scope).values_list("pk", "slug")
+    }
+    found = {}
+    for budget in budgets:
+        if (slug := slugs.get((budget.scope, budget.subject))) or not budget.subject:
+            heading = "/".join(filter(None, (budget.scope, slug, budget.period)))
+            found[heading], vars(budget)["heading"] = budget, heading
+    return dict(sorted(found.items()))
 
 
 def _slugs(scope: str) -> Any:
@@ -38,7 +36,7 @@ def _slugs(scope: str) -> Any:
 
 class HeadingField(serializers.CharField):
     def get_attribute(self, instance: Budget) -> str:
-        return heading(instance)
+        return getattr(instance, "heading", "")
 
     def run_validation(self, data: Any = None) -> Any:
         scope, _, rest = super().run_validation(data).partition("/")

@@ -53,10 +53,10 @@ class Section:
             if not field.read_only and name != "moveTogether"
         }
 
-    def rows(self) -> dict[str, Any]:
+    def rows(self, **filters: Any) -> dict[str, Any]:
         """The stored rows by heading. HTTP tools that share a name are numbered."""
         rows: dict[str, Any] = {}
-        found = self.queryset.order_by("created_at")
+        found = self.queryset.filter(**filters).order_by("created_at")
         for row in sorted(found, key=lambda row: getattr(row, self.key)):
             name = getattr(row, self.key)
             headings = (f"{name} ({number})" if number > 1 else name for number in count(1))
@@ -65,8 +65,8 @@ class Section:
 
 
 class BudgetSection(Section):
-    def rows(self) -> dict[str, Any]:
-        return budgets.by_heading()
+    def rows(self, **filters: Any) -> dict[str, Any]:
+        return budgets.by_heading(self.queryset.filter(**filters))
 
 
 ACCOUNTS = Section(

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +29,10 @@ from turing.manifest.sections import (
 
 MAX_INLINE_LIST = 70
 _DRAFT = "# The agent {} is its unpublished draft here. --published exports what clients get.\n"
+# libyaml would escape an emoji, and so put the prompt around it on one line. While it writes, a
+# private character and a number stand in for each.
+_EMOJI = re.compile("[\ud800-\ue000\U00010000-\U0010ffff]")
+_STAND_IN = re.compile("\ue000([0-9a-f]{6})")
 _OTHER_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
@@ -38,6 +41,7 @@ class Entry:
     section: Section
     heading: str
     fields: Json
+    row: Any = None
 
 
 # For each section, its rows by heading.
@@ -50,15 +54,17 @@ def stored_rows() -> Rows:
     return {section: section.rows() for section in SECTIONS}
 
 
-def snapshot(rows: Rows) -> Snapshot:
+def snapshot(rows: Rows, earlier: Snapshot | None = None) -> Snapshot:
+    """An `earlier` entry stands for as long as its row has not been read again."""
     entries: Snapshot = {}
     for section in SECTIONS:
         # A route may name a later one.
         entries |= {str(row.pk): Entry(section, name, {}) for name, row in rows[section].items()}
         for heading, row in rows[section].items():
-            entries[str(row.pk)] = Entry(
-                section, heading, entry_fields(section, heading, row, entries)
-            )
+            entry = (earlier or {}).get(str(row.pk))
+            if not (entry and entry.row is row):
+                entry = Entry(section, heading, entry_fields(section, heading, row, entries), row)
+            entries[str(row.pk)] = entry
     return entries
 
 
@@ -145,12 +151,9 @@ def _secret(value: str | None) -> SecretValue | str:
     return SecretValue(value) if value else ""
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
 
 
 def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
@@ -159,6 +162,7 @@ def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
         style = '"'
     elif "\n" in text:
         style = "|"
+    text = _EMOJI.sub(lambda found: f"\ue000{ord(found[0]):06x}", text)
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -172,4 +176,5 @@ _Dumper.add_representer(list, _represent_list)
 
 
 def dump(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=-1)
+    return _STAND_IN.sub(lambda found: chr(int(found[1], 16)), text)
