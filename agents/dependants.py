@@ -30,7 +30,7 @@ def compile_agents(agents: QuerySet[Agent]) -> Iterator[CompiledAgent]:
     """Compile many agents at once, as clients get them."""
     known_statuses = executor_statuses()
     connect = cache(LlmInstance.connection)  # agents share instances
-    rows = CompiledAgent.agents().filter(pk__in=agents).defer("system_prompt", "description")
+    rows = CompiledAgent.agents().filter(pk__in=agents).defer("description")
     for agent in uses.as_published(rows):
         yield CompiledAgent(agent, known_statuses, connect=connect)
 

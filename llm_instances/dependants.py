@@ -1,8 +1,8 @@
 """What other apps need of instances. Each app answers for itself in a `dependants` module."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
@@ -100,13 +100,14 @@ def with_gate(target: Target, key: str, *, enabled: bool) -> Target:
     return replace(target, gates={**target.gates, key: Gate(enabled, config)})
 
 
-def single_asks(capability: Capability) -> list[Ask]:
+def single_asks(capability: Capability) -> Iterator[Ask]:
     """Each way to ask for this and nothing else."""
     key = capability.key
-    base = Ask(executors={key: ()}, voice_call=capability.voice_only)
+    ask = partial(Ask, executors={key: ()}, voice_call=capability.voice_only)
     if capability.kind is Kind.TOOL:
-        return [replace(base, picks=(key,))]
-    return [replace(base, options={key: value}) for value in capability.options or (True,)]
+        yield ask(picks=(key,))
+    else:
+        yield from (ask(options={key: value}) for value in capability.options or (True,))
 
 
 def stopped(before: Plan, after: Plan) -> list[str]:

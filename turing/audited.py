@@ -23,7 +23,7 @@ from turing.signon.models import Identity
 def watch_all() -> None:
     watch(ProviderAccount, "provider-account")
     watch(LlmInstance, "instance")
-    watch(InstanceCapability, "gate", name=_gate_name, default=_gate_default)
+    watch(InstanceCapability, "gate", name=_gate_name, named_by=["instance"], default=_gate_default)
     # A subject may be an end user's id. The name tells the others.
     watch(Budget, "budget", secret=["subject"], name=_budget_name)
     watch(VendorAccount, "vendor-account", ignored=["job"])

@@ -154,6 +154,19 @@ def test_bulk_changes_wait_for_a_yes_and_are_audited(operator):
     assert AuditEntry.objects.count() == entries + 2
 
 
+def test_the_question_costs_no_query_an_agent(operator):
+    claude = make_instance(gates=[SEARCH])
+
+    def queries():
+        make_agent(claude, picks=[SEARCH])
+        with CaptureQueriesContext(connection) as made:
+            switch(operator, claude, to="off")
+        return len(made)
+
+    queries()
+    assert queries() == queries()
+
+
 def test_many_agents_hide_no_route_from_the_question(operator, monkeypatch):
     monkeypatch.setattr(switching, "LOSSES_SHOWN", 1)
     claude = make_instance(gates=[SEARCH])

@@ -159,7 +159,8 @@ def having(
 
 
 def _has(row: MatrixRow, state: str) -> bool:
-    return any(cell.shows(state) for cell in row.cells)
+    # A cell with no capability answers without the resolver.
+    return any(cell.shows(state) for cell in sorted(row.cells, key=lambda c: bool(c.capability)))
 
 
 def _row(

@@ -75,7 +75,8 @@ def switch(request: HttpRequest, model_admin: ModelAdmin) -> HttpResponse:
             rest=rest,
             fields={"column": column.id, "to": to, "chosen": ids},
         )
-    with audit.together():
+    gates = [g for row, wanted in due for g in row.instance.gates.all() if g.key == wanted.key]
+    with audit.changing(*gates):  # which reads them all at once
         for row, capability in due:
             switching.switch(request, model_admin, row.instance, capability, enabled=enabled)
     return _say(request, f"Switched {to} {column.label} on {where}.")

@@ -1,8 +1,10 @@
 """Read a thing before it is touched and again afterwards, and write what differs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import groupby
 from typing import Any
 
 from django.db import transaction
@@ -19,14 +21,18 @@ class PendingEntries:
     def __init__(self) -> None:
         self.before: dict[tuple[Subject, str], State | None] = {}
 
-    def note(self, subject: Subject, pk: Any, *, new: bool = False) -> None:
-        if (key := (subject, str(pk))) not in self.before:
-            self.before[key] = None if new else subject.state(pk)
+    def note(self, subject: Subject, *ids: Any, new: bool = False) -> None:
+        unseen = [pk for pk in map(str, ids) if (subject, pk) not in self.before]
+        states = dict.fromkeys(unseen) if new else subject.states(unseen)
+        self.before |= {(subject, pk): state for pk, state in states.items()}
 
     def write(self) -> None:
-        entries = []
+        entries, ids = [], defaultdict(list)
+        for subject, pk in self.before:
+            ids[subject].append(pk)
+        now = {subject: subject.states(some) for subject, some in ids.items()}
         for (subject, pk), old in self.before.items():
-            new = subject.state(pk)
+            new = now[subject][pk]
             before, after = difference(old, new)
             if (latest := new or old) and (before or after):
                 action = (Action.CHANGED if new else Action.DELETED) if old else Action.CREATED
@@ -69,8 +75,8 @@ def together() -> Iterator[PendingEntries]:
 def changing(*rows: Model) -> Iterator[None]:
     """Record what is done to these by means that send no signal, such as `QuerySet.update`."""
     with together() as batch:
-        for row in rows:
-            batch.note(subjects[type(row)], row.pk)
+        for model, some in groupby(rows, type):
+            batch.note(subjects[model], *(row.pk for row in some))
         yield
 
 

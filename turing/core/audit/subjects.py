@@ -1,6 +1,7 @@
 """What is audited, and its state as an entry shows it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ from turing.core.masking import MASK
 from turing.core.models.team import DEFAULT_TEAM_ID, Team
 from turing.core.rest.naming import camel
 
+AT_ONCE = 500
 BOOKKEEPING = ("id", "created_at", "updated_at")
 # What holds in an install without teams, and so goes without saying.
 NO_TEAMS: tuple[tuple[str, Any], ...] = (
@@ -47,9 +49,10 @@ class LinkTable:
     owner: str
     target: str
 
-    def of(self, owner_id: Any) -> list[str]:
-        meta = self.table._meta
-        rows = self.table._base_manager.filter(**{self.owner: owner_id}).select_related(self.target)
+    def of(self, owner_ids: Collection[Any]) -> dict[Any, list[str]]:
+        """The rows of each of these owners, in words."""
+        meta, found = self.table._meta, defaultdict(list)
+        rows = self.table._base_manager.filter(**{f"{self.owner}__in": owner_ids})
         extras = [f.name for f in meta.fields if not (f.is_relation or f.primary_key)]
 
         def shown(row: Model) -> str:
@@ -58,7 +61,11 @@ class LinkTable:
             settings = (f"{name} {value}" for name, value in values if value not in (None, ""))
             return ", ".join([f"{target} [{target.pk}]", *settings])
 
-        return [shown(row) for row in rows.order_by(*meta.ordering or [f"{self.target}_id"])]
+        for row in rows.select_related(self.target).order_by(
+            *meta.ordering or [f"{self.target}_id"]
+        ):
+            found[getattr(row, f"{self.owner}_id")].append(shown(row))
+        return found
 
     def owners(self, target_id: Any) -> list[Any]:
         rows = self.table._base_manager.filter(**{self.target: target_id})
@@ -73,23 +80,30 @@ class Subject:
     secret: Collection[str]
     ignored: Collection[str]
     name: Callable[[Any], str]
+    named_by: Collection[str]
     default: Callable[[Any], dict[str, Any]] | None
 
-    def state(self, pk: Any) -> State | None:
-        """Read the row as stored, and lock it so that no other change is taken for this one."""
-        row = self.model._base_manager.select_for_update(no_key=True).filter(pk=pk).first()
-        if row is None:
-            return None
+    def states(self, ids: Sequence[str]) -> dict[str, State | None]:
+        """Read rows as stored, and lock them so that no other change is taken for this one."""
+        found, stored = {}, self.model._base_manager.select_for_update(no_key=True).order_by("pk")
+        for start in range(0, len(ids), AT_ONCE):
+            some = stored.filter(pk__in=ids[start : start + AT_ONCE])
+            rows = {row.pk: row for row in some.prefetch_related(*self.named_by)}
+            links = {camel(name): link.of([*rows]) for name, link in self.links.items()}
+            for pk, row in rows.items():
+                found[pk] = self._state(row, {name: of[pk] for name, of in links.items()})
+        return {pk: found.get(self.model._meta.pk.to_python(pk)) for pk in ids}
+
+    def _state(self, row: Model, links: dict[str, list[str]]) -> State:
         values = {}
         for column in self.model._meta.fields:
             if column.name not in (*BOOKKEEPING, *self.ignored):
                 value = getattr(row, column.attname)
                 hidden = isinstance(column, SecretField) or column.name in self.secret
                 values[camel(column.attname)] = MaskedValue(value) if hidden else value
-        values |= {camel(name): link.of(pk) for name, link in self.links.items()}
         team_id = getattr(row, "pk" if isinstance(row, Team) else "team_id", "")
         default = self.default(row) if self.default else None
-        return State(self.name(row), values, default, str(team_id))
+        return State(self.name(row), values | links, default, str(team_id))
 
 
 subjects: dict[type[Model], Subject] = {}

@@ -29,15 +29,17 @@ def watch(
     secret: Collection[str] = (),
     ignored: Collection[str] = (),
     name: Callable[[Any], str] = str,
+    named_by: Collection[str] = (),
     default: Callable[[Any], dict[str, Any]] | None = None,
 ) -> None:
     """Audit a model. Changes to its `links`, the tables that tie it to others, count as its own.
 
     A `SecretField` is secret without being named. `default` gives the values that hold while a
-    thing has no row: a first row that departs from them is recorded as a change.
+    thing has no row: a first row that departs from them is recorded as a change. `named_by` are
+    the relations that `name` reads.
     """
     tied = {label: _link(model, table) for label, table in (links or {}).items()}
-    subject = subjects[model] = Subject(model, kind, tied, secret, ignored, name, default)
+    subject = subjects[model] = Subject(model, kind, tied, secret, ignored, name, named_by, default)
     _watch_saves(model, subject, "pk")
     _watch_deletions(model, subject, lambda row: [row.pk])
     for link in tied.values():
@@ -116,8 +118,7 @@ def _begin(origin: object, step: Hashable, subject: Subject, ids: Iterable[Any])
         batch, steps = vars(origin).setdefault("_audit", (PendingEntries(), set()))
         steps.add(step)
     assert batch
-    for pk in ids:
-        batch.note(subject, pk)
+    batch.note(subject, *ids)
 
 
 def _end(origin: object, step: Hashable) -> None:
