@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
 from capabilities.verdicts import Reason
 from llm_instances.models import LlmInstance
@@ -56,8 +57,7 @@ class TeamLimits:
     @classmethod
     def read(cls) -> "TeamLimits":
         """From the database: one query, unless a team is limited."""
-        teams = Team.objects.filter(all_instances=False).prefetch_related("instance_links")
-        by_team = {str(t.pk): Limit(t.title, t.instance_ids or frozenset()) for t in teams}
+        by_team = _limits_of(Team.objects.all())
         if not by_team:
             return cls()
         agents = {str(pk): str(team) for find in agent_finders for pk, team in find(by_team)}
@@ -84,10 +84,23 @@ class TeamLimits:
         return Limits(self.by_team[team] for team in teams if team in self.by_team)
 
 
+def _limits_of(teams: QuerySet[Team]) -> dict[str, Limit]:
+    """By id, for those that are limited."""
+    allowed = defaultdict(set)
+    links = teams.filter(all_instances=False).values_list("pk", "title", "instance_links__instance")
+    for pk, title, instance_id in links.order_by():
+        allowed[pk, title].add(instance_id)
+    return {
+        str(pk): Limit(title, frozenset(map(str, ids - {None})))
+        for (pk, title), ids in allowed.items()
+    }
+
+
 def check_instances(team_id: object, **chosen: Iterable[LlmInstance | None]) -> None:
     """Raise a `ValidationError` for each field that names an instance outside the team's limit."""
     named = [(name, row) for name, rows in chosen.items() for row in rows if row]
-    limits, errors = TeamLimits.read().on(team_id) if named else NO_LIMITS, defaultdict(list)
+    own = _limits_of(Team.objects.filter(pk=str(team_id))) if named and team_id else {}
+    limits, errors = Limits(own.values()), defaultdict(list)
     for name, instance in named:
         if why := limits.why_not(instance.pk, instance.title):
             errors[name].append(f"{why} {FIX}")

@@ -20,6 +20,7 @@ from llm_instances.usage.filters import UsageFilter
 from llm_instances.usage.summary import GROUPINGS, SEES_OTHERS, summarize, titles_for
 from llm_instances.usage.tallies.periods import LAST_DAY
 from turing.core import teams
+from turing.core.admin.widgets import FastSelect
 from turing.core.admin.workbench import user_of
 from turing.core.problems import Problem
 
@@ -46,7 +47,7 @@ class SummaryForm(forms.Form):
             if chosen := data.get(field):
                 things.setdefault(chosen, chosen)
             if things:
-                menu = forms.Select(choices=[("", "All"), *things.items()])
+                menu = FastSelect(choices=[("", "All"), *things.items()])
                 self.fields[field] = forms.CharField(
                     label=name.capitalize(), required=False, widget=menu
                 )

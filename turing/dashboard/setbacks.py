@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 import msgspec
-from django.db.models import OuterRef, Subquery
+from django.db.models import Max, OuterRef, Subquery
 from django.utils import timezone
 
 from agents.bulk.evals.models import Eval, EvalRun
@@ -31,7 +31,9 @@ def failed_jobs() -> dict[str, Job]:
     for job in ended.filter(status=Job.Status.FAILED).order_by("-finished_at"):
         failures.setdefault(_work(job), job)
     kinds = {job.kind for job in failures.values()}
-    for job in ended.filter(status=Job.Status.SUCCEEDED, kind__in=kinds):
+    succeeded = ended.filter(status=Job.Status.SUCCEEDED, kind__in=kinds).order_by()
+    for latest in succeeded.values("kind", "params").annotate(at=Max("finished_at")):
+        job = Job(kind=latest["kind"], params=latest["params"], finished_at=latest["at"])
         if (failure := failures.get(_work(job))) and ended_at(failure) < ended_at(job):
             del failures[_work(job)]
     gone = set(_deleted(failures))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.contrib.auth.decorators import permission_required
 from django.core.paginator import Paginator
-from django.db.models import F, FloatField, Q, Window
+from django.db.models import Exists, F, FloatField, OuterRef, Q, Window
 from django.db.models.functions import Cast, Coalesce, Greatest, NullIf, RowNumber
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -27,7 +27,7 @@ from llm_instances.budgets.models import Account, name_subjects
 from llm_instances.budgets.periods import Period
 from llm_instances.budgets.report import BudgetUse, is_for_each
 from llm_instances.dependants import labels
-from llm_instances.models import LlmInstance
+from llm_instances.models import LlmInstance, TeamInstance
 from llm_instances.team_limits import FIX, TeamLimits
 from llm_instances.usage import list_prices
 from llm_instances.usage.asked_for import newer_tools_asked_for
@@ -168,7 +168,10 @@ def _stranded(found: Survey) -> Iterator[Finding]:
 
 def _agents_off_limits(found: Survey) -> Iterator[Finding]:
     limits, shown = TeamLimits.read(), {agent.id for agent in found.summaries}
-    bindings = Binding.objects.filter(agent__team__in=limits.by_team)
+    allowed = TeamInstance.objects.filter(
+        team=OuterRef("agent__team"), instance=OuterRef("instance")
+    )
+    bindings = Binding.objects.filter(~Exists(allowed), agent__team__all_instances=False)
     for binding in () if found.waiting else bindings.select_related("agent", "instance"):
         if str(binding.agent_id) in shown:
             yield from _off_limits(limits, binding.agent, binding.instance)

@@ -36,7 +36,7 @@ def _options(choices: Iterable[tuple[Any, Any]], chosen: Container[str]) -> Iter
             yield f'<option value="{escape(text)}"{selected}>{escape(str(label))}</option>'
 
 
-class _FastOptions(forms.Select):
+class FastSelect(forms.Select):
     """Renders the `<select>` with its usual template, and the options with `options`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -55,15 +55,15 @@ class _FastOptions(forms.Select):
         return mark_safe(f"{start}{options(self.choices, chosen)}</select>{end}")
 
 
-class PlainSelect(_FastOptions, UnfoldAdminSelectWidget):
+class PlainSelect(FastSelect, UnfoldAdminSelectWidget):
     """A menu that needs no script."""
 
 
-class SearchSelect(_FastOptions, UnfoldAdminSelect2Widget):
+class SearchSelect(FastSelect, UnfoldAdminSelect2Widget):
     """A menu with a search box."""
 
 
-class SearchSelectMultiple(_FastOptions, UnfoldAdminSelect2MultipleWidget):
+class SearchSelectMultiple(FastSelect, UnfoldAdminSelect2MultipleWidget):
     """A menu with a search box, for several choices."""
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import msgspec
@@ -160,7 +160,8 @@ async def list_files(exchange: Exchange, key: Key) -> None:
     await admit_free(vars(KeyPayer.of(key, None, "", exchange.headers)))
     limit = asked.limit or (20 if family == "anthropic" and not ids else 10_000)
     own = StoredFile.objects.filter(key=key, family=family)
-    files = await db.run(lambda: [*_selected(own, asked)[: limit + 1]])
+    listed = own.values_list("pk", "file_id", "description", named=True)
+    files = await db.run(lambda: [*_selected(listed, asked)[: limit + 1]])
     has_more, files = len(files) > limit, files[:limit]
     page = {
         "object": "list",
@@ -173,7 +174,7 @@ async def list_files(exchange: Exchange, key: Key) -> None:
     await exchange.respond(200, encode(page))
 
 
-def _selected(own: QuerySet[StoredFile], asked: Page) -> QuerySet[StoredFile]:
+def _selected(own: QuerySet[StoredFile, Any], asked: Page) -> QuerySet[StoredFile, Any]:
     files, cursor = own.exclude(expires_at__lt=timezone.now()), asked.page
     if asked.purpose:
         files = files.filter(purpose=asked.purpose)
