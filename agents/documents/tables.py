@@ -22,7 +22,7 @@ def blocks(grid: Iterable[Sequence[str]]) -> Iterator[Block]:
             yield Block(" | ".join(text for text, _ in groupby(title) if text))
         # Under a cell that spans columns, the next row names each of them.
         spans = any(left and left == right for left, right in pairwise(table[at]))
-        end = at + 1 + (spans and len(table) > at + 2 and not _has_number(table[at + 1]))
+        end = at + 1 + (spans and len(table) > at + 2 and not has_number(table[at + 1]))
         header, body = lines(table[at:end]), lines(table[end:])
         yield Block(body, header=header) if body and width > 1 else Block(lines(table[at:]))
 
@@ -54,10 +54,10 @@ def _starts_table(rows: list[list[str]], above: list[list[str]]) -> bool:
         [row for row in each[: MOST_TITLES + 2] if len(set(row) - {""}) > 1]
         for each in (rows, above)
     )
-    if len(wide) < 2 or _has_number(wide[0]):
+    if len(wide) < 2 or has_number(wide[0]):
         return False
     is_wider = len(earlier) > 1 and all(_filled(wide[0]) > _filled(row) for row in earlier)
-    return is_wider or _has_number(above[-1])
+    return is_wider or has_number(above[-1])
 
 
 def _filled(row: list[str]) -> int:
@@ -70,5 +70,5 @@ def _is_header(row: list[str], width: int) -> bool:
     return is_over_labels or (len(set(filled)) > 1 and len(filled) * 2 > width)
 
 
-def _has_number(row: list[str]) -> bool:
+def has_number(row: list[str]) -> bool:
     return any(map(NUMBER.fullmatch, row))

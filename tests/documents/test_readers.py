@@ -401,3 +401,11 @@ def test_a_watermark_is_no_heading(turn):
 )
 def test_an_arabic_word_is_in_the_order_in_which_it_is_read(given, lefts):
     assert _in_reading_order(given, lefts) == "سلام"
+
+
+@pytest.mark.parametrize("width", [2, 3])
+def test_another_table_on_the_next_page_does_not_get_the_last_ones_header(width):
+    fares = [("Route", "Deck", "Fare"), *[(f"Isle {n}", "Top", "5") for n in range(3)]]
+    staff = [row[:width] for row in [("Name", "Team", "Site"), *[("Ann", "HR", "Oban")] * 2]]
+    pages = read("pdf", drawn(grid(*fares), grid(*staff)))[0].split("\n\n")
+    assert pages[1] == "\n".join(map(" | ".join, staff))

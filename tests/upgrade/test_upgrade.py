@@ -130,6 +130,10 @@ def test_the_knowledge_base_finds_by_words_and_by_meaning(api, hosts, known, upg
     assert best("bread") == best("Sunday") == DOCUMENTS["bakery.md"]
     assert not any(hosts.sent("/embeddings", text[:12]) for text in DOCUMENTS.values())
 
+    assert api.write(f"{base}/read") == {"queued": len(DOCUMENTS)}
+    eventually(lambda: all(d["status"] == "ready" for d in api.read(f"{base}/document")["results"]))
+    assert best("boat") == DOCUMENTS["ferry.md"]
+
     added = api.upload(f"{base}/document", "museum.md", b"The museum is free.")
     eventually(lambda: api.read(f"{base}/document/{added['id']}")["status"] == "ready")
     assert best("free") == best("paintings") == "The museum is free."

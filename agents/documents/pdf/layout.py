@@ -48,7 +48,7 @@ class Layout:
         self._body = Box(0, 0, 0, 0)
 
     def blocks(self, marks: Marks) -> list[Block]:
-        self._heights.update(round(word.height, 1) for word in marks.words)
+        self._heights.update(round(w.height, 1) for w in marks.words if w.slant <= MOST_SLANT)
         page = marks.box(marks.page.get_bbox())
         edge = page.height * EDGE
         self._body = Box(page.left, page.top + edge, page.right, page.bottom - edge)
@@ -249,15 +249,18 @@ def _unruled(cells: list[list[Box]], columns: list[Box]) -> Table:
 
 def _continued(table: Table, earlier: Table) -> Table | None:
     """The table in the columns of the last page's, if it is the rest of that."""
-    columns = earlier.columns
-    if len(table.rows[0]) == len(earlier.rows[0]):
+    columns, first = earlier.columns, table.rows[0]
+    is_words = all(first) and len(set(first)) > 1 and not tables.has_number(first)
+    if is_words and all(map(tables.has_number, earlier.rows[-3:])):  # a header of its own
+        return None
+    if len(first) == len(earlier.rows[0]):
         return table if abs(table.left - earlier.left) < 20 else None
     # In a statement, no row fills both Debit and Credit.
     is_under = all(
         any(cell.left < other.right and other.left < cell.right for other in columns)
         for cell in table.columns
     )
-    is_sparse = 0 < len(table.columns) < len(columns)
+    is_sparse = 0 < len(table.columns) < len(columns) and tables.has_number(first)
     return _unruled(table.cells, columns) if is_sparse and is_under else None
 
 
