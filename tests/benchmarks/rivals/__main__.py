@@ -21,8 +21,8 @@ from tests.benchmarks.rivals import servers
 from tests.benchmarks.rivals.load import Load, send
 from tests.benchmarks.translation import Job
 
-WHOLE = Load(8000, 16, stream=False, seconds=2.5)
-BURST = Load(2500, 16, seconds=2.5)
+WHOLE = Load(8000, 16, stream=False, seconds=2)
+BURST = Load(2500, 16, seconds=2)
 PACED = Load(400, 200, paced=True, ramp=1)
 SESSION = Load(500, 2, session=Job(tools=200, turns=500), seconds=math.inf)
 CASES = {
@@ -37,7 +37,7 @@ CASES = {
     "Burst, Chat Completions": ("chat", BURST),
     "Burst, translated": ("translated", BURST),
     "100 KB prompt, Messages": ("messages", replace(WHOLE, prompt_bytes=100_000)),
-    "5 MB prompt, Messages": ("messages", Load(60, 2, False, prompt_bytes=5_000_000, seconds=2.5)),
+    "5 MB prompt, Messages": ("messages", Load(60, 2, False, prompt_bytes=5_000_000, seconds=2)),
     "Growing session, Messages": ("messages", SESSION),
     "Growing session, translated": ("translated", SESSION),
     "Agent turn, one tool round": ("agent", replace(BURST, requests=1200)),
@@ -72,32 +72,47 @@ def measure(server, cases):
         sent += len(waits.first_tokens) * (2 if kind == "agent" else 1)
         return waits
 
-    def check_rows():
-        if rows := getattr(server, "rows", None):
-            assert rows() == sent, "a model call has no usage row"
-
-    column = {"Start (s)": server.start_seconds, "Idle memory (MB)": server.megabytes()}
-    for name, (kind, load) in CASES.items():
-        if kind not in server.ways or not cases.search(name):
-            continue
+    def cpu(name, kind, load):
         if load.session and server.is_slow:
             load = replace(load, requests=load.requests // 20)
         run(kind, replace(load, requests=load.requests // 10, paced=False, seconds=1))
         before = server.cpu_seconds()
         waits = run(kind, load)
-        column[name] = (server.cpu_seconds() - before) * 1000 / len(waits.first_tokens)
-        print(f"  {name}: {column[name]:.3g} ms, {len(waits.first_tokens)} times", file=sys.stderr)
+        rows = {name: (server.cpu_seconds() - before) * 1000 / len(waits.first_tokens)}
         if load.timed:
-            column |= {row: percentile(waits.tokens, rank) * 1000 for row, rank in DELAYS.items()}
+            rows |= {row: percentile(waits.tokens, rank) * 1000 for row, rank in DELAYS.items()}
+        return rows
+
+    def first_token(name, load):
+        return {name: percentile(run("messages", load).first_tokens, 99)}
+
+    def check_rows():
+        # Of a case that failed, nobody knows how many calls were made.
+        if hasattr(server, "rows") and math.inf not in column.values():
+            assert server.rows() == sent, "a model call has no usage row"
+
+    column = {"Start (s)": server.start_seconds, "Idle memory (MB)": server.megabytes()}
+    for name, (kind, load) in CASES.items():
+        if kind in server.ways and cases.search(name):
+            column |= _tried(cpu, name, kind, load)
     check_rows()
     for name, load in OPEN.items():
         if cases.search(name) and not server.is_slow:
-            try:
-                column[name] = percentile(run("messages", load).first_tokens, 99)
-            except (aiohttp.ClientError, AssertionError, TimeoutError):
-                return column | {name: math.inf}
+            column |= _tried(first_token, name, load)
+            if column[name] == math.inf:
+                break
     check_rows()
     return column
+
+
+def _tried(case, name, *arguments):
+    try:
+        rows = case(name, *arguments)
+    except (aiohttp.ClientError, AssertionError, TimeoutError) as error:
+        print(f"  {name}: {error!r}", file=sys.stderr)
+        return {name: math.inf}
+    print(f"  {name}: {rows[name]:.3g}", file=sys.stderr)
+    return rows
 
 
 def _turing_first(contender):
