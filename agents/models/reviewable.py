@@ -23,6 +23,11 @@ class Reviewable(TeamOwned):
     )
     review_id = models.UUIDField(null=True, editable=False)
 
+    help_without_teams = {
+        "review": "Reviewers can read the conversations that begin from now on. Switching this "
+        "off closes those for good."
+    }
+
     class Meta:
         abstract = True
 

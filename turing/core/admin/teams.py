@@ -91,6 +91,9 @@ class WithinTeams(admin.ModelAdmin):  # type: ignore[type-arg]
         return names + ["open_to_all", "audience"] * hasattr(self.model, "audience")
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        plain = getattr(self.model, "help_without_teams", {}).get(db_field.name)
+        if plain and not _team_titles(request):
+            kwargs["help_text"] = plain
         if db_field.related_model is not Team:
             return super().formfield_for_dbfield(db_field, request, **kwargs)
         if db_field.many_to_many:

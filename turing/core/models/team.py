@@ -50,6 +50,8 @@ class TeamOwned(models.Model):
     calls: ClassVar[tuple[str, ...]] = ()
     # The foreign key whose team a new row takes, if it is not its maker's.
     team_follows: ClassVar[str] = ""
+    # By field, what its form says until there are teams, if its help text speaks of them.
+    help_without_teams: ClassVar[dict[str, str]] = {}
 
     class Meta:
         abstract = True
