@@ -248,7 +248,7 @@ def swept(name, door, connection=None):
     async def send(body):
         raw = json.dumps(complete(body)).encode()
         try:
-            incoming = GatewayRequest(SimpleNamespace(headers={}), dialect, key, raw)
+            incoming = GatewayRequest(SimpleNamespace(headers={}, outlet=None), dialect, key, raw)
             return await door(incoming, connection)
         except Problem as problem:
             assert problem.status == 400
