@@ -21,7 +21,7 @@ from itertools import count, cycle
 import django
 import httpx
 
-from tests.benchmarks import translation
+from tests.benchmarks import scratch, translation
 from tests.benchmarks.translation import Job, picture, words
 
 SECONDS = 0.2
@@ -240,22 +240,21 @@ async def report(options, client, mock):
 
 
 def main(options, mock):
-    from django.core.management import call_command
-
     from tests.support.gateway import Gateway
     from tests.support.live import make_instance
     from tests.support.tool_services import make_service
     from turing.server import ServerConfig
 
-    call_command("migrate", verbosity=0)
+    scratch.migrate()
     served = ServerConfig("turing.asgi:application", log_config=None)
     served.load()
     fills = {"turing-web-search": {"fillsIn": True}}
     make_instance("anthropic", mock.url, fills, title="claude")
     make_service("searxng", mock)
+    gates = ("openai-image-generation", "gateway-speech", "gateway-transcription")
     models = {"gpt": "gpt-4o-mini", "embedder": "text-embedding-3-small", "speaker": "tts-1"}
     for title, model in (models | {"painter": "gpt-image-1", "listener": "whisper-1"}).items():
-        make_instance("openai", mock.url, title=title, model_name=model)
+        make_instance("openai", mock.url, gates, title=title, model_name=model)
     asyncio.run(report(options, Client(served.loaded_app, Gateway.open("").secret), mock))
 
 

@@ -20,11 +20,26 @@ def run(measure, usual_size):
     from django.db import connection
     from django.test.utils import setup_databases, setup_test_environment
 
+    from tests.support import migrated
+
     setup_test_environment(debug=False)
-    setup_databases(0, interactive=False, serialized_aliases=())
+    if is_copy := connection.vendor == "sqlite":
+        migrated.copy_to(connection.settings_dict["TEST"]["NAME"])
+    setup_databases(0, interactive=False, keepdb=is_copy, serialized_aliases=())
     size = int(sys.argv[1]) if sys.argv[1:] else usual_size
     print(f"{connection.display_name}, size {size:,}, load {os.getloadavg()[0]:.1f}")
     measure(size)
+
+
+def migrate():
+    """Make the SQLite database of a benchmark that runs on the product's own settings."""
+    from django.conf import settings
+    from django.core.management import call_command
+
+    from tests.support import migrated
+
+    migrated.copy_to(settings.DATA_DIR / "turing.sqlite3")
+    call_command("migrate", verbosity=0)
 
 
 def cpu_time():

@@ -23,6 +23,8 @@ from dataclasses import dataclass
 
 import django
 
+from tests.benchmarks import scratch
+
 SECONDS = 0.15  # of CPU spent on each figure, if one run takes less
 WORDS = 'The "quick" brown fox jumps over the lazy dog in Zürich.\n'
 SCHEMA = {
@@ -262,13 +264,11 @@ async def report(options, *setup):
 
 
 def main(options):
-    from django.core.management import call_command
-
     from tests.support.chat import WIRES, instance_on
     from tests.support.gateway import Gateway
     from turing.server import ServerConfig
 
-    call_command("migrate", verbosity=0)
+    scratch.migrate()
     mock, served = Mock(), ServerConfig("turing.asgi:application", log_config=None)
     served.load()
     models = {wire: instance_on(wire, mock, title=wire).slug for wire in WIRES}
@@ -284,5 +284,6 @@ if __name__ == "__main__":
     parser.add_argument("--profile", action="store_true")
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"DJANGO_SETTINGS_MODULE": "turing.settings", "TURING_DATA_DIR": folder}
+        os.environ |= {"DATABASE_URL": "", "REDIS_URL": ""}
         django.setup()
         main(parser.parse_args())
