@@ -20,6 +20,13 @@ _LISTS = frozenset(
 )
 _FORMAT = {"mimeType": "responseMimeType", "schema": "responseJsonSchema"}
 _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
+_TYPES = tuple(
+    spelled
+    for name in ("string", "object", "array", "integer", "number", "boolean")
+    for spelled in (name, name.upper())
+)
+# The commonest keywords that mean the same in both kinds of schema.
+_ALIKE = {"type", "title", "description", "properties", "required", "items", "minimum", "maximum"}
 _KEYWORDS = {
     **{f"{name[:3]}_{name[3:].lower()}": name for name in _COUNTS},
     "any_of": "anyOf",
@@ -96,6 +103,9 @@ def json_schema(schema: Json) -> Json:
 
 
 def _node(given: Json) -> Json:
+    kind: Any = given.get("type")
+    if kind in _TYPES and given.keys() <= _ALIKE and None not in given.values():  # most nodes
+        return given | {"type": kind.lower()}
     given = {k: v for k, v in given.items() if v is not None or k in ("const", "default")}
     node = {_KEYWORDS.get(name, name): value for name, value in given.items()}
     # `rewrite` does not look under these two names.
