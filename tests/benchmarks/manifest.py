@@ -11,7 +11,6 @@ from tempfile import NamedTemporaryFile
 
 from tests.benchmarks import scratch
 from tests.benchmarks.scratch import timed
-from turing.cli import collect_garbage_seldom
 
 VENDORS = ("anthropic", "openai", "gemini")
 PROMPT = "Answer briefly, and say where you read it.\n" * 20
@@ -60,7 +59,6 @@ def apply(label, text, outcome, *options):
 
 
 def measure(count):
-    collect_garbage_seldom()  # as the command does
     configure(count, random.Random(1))
     with timed("export"):
         text = command("export")

@@ -18,6 +18,8 @@ import time
 
 import django
 
+from turing.cli import collect_garbage_seldom
+
 TO_FIX = "/admin/home/to-fix/"
 MATRIX = "/admin/llm_instances/llminstance/matrix/"
 
@@ -119,7 +121,6 @@ def run(pages, username, repeats, profile):
     client.force_login(User.objects.get(username=username))
     client.get("/admin/login/")
     gc.freeze()  # as the server does
-    gc.set_threshold(20_000)
     print("Milliseconds of CPU: the first request, the first after a change of configuration,")
     print(f"and the median of {repeats} more, with its wall time.")
     print("status queries   first changed     CPU    wall")
@@ -156,6 +157,7 @@ def main():
         os.environ["DATABASE_URL"] = os.environ.get("TURING_TEST_DATABASE_URL", "")
         os.environ["REDIS_URL"] = ""
         os.environ["DJANGO_SETTINGS_MODULE"] = "turing.settings"
+        collect_garbage_seldom()
         django.setup()
         logging.disable(logging.WARNING)
         seed(options.calls)

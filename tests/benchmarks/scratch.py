@@ -12,9 +12,12 @@ from contextlib import contextmanager
 
 import django
 
+from turing.cli import collect_garbage_seldom
+
 
 def run(measure, usual_size):
     """Calls `measure` with the size on the command line, in an empty install."""
+    collect_garbage_seldom()  # as every `turing` command does
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     from django.db import connection
