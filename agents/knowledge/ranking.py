@@ -60,13 +60,7 @@ def by_words(
 def _candidates(terms: list[Term], rarity: dict[int, float]) -> set[int]:
     """Choose the passages to score: all with a rare term, and common terms only beside others."""
     read = bisect_right(list(accumulate(term.passage_count for term in terms)), MOST_POSTINGS)
-    # One term ranks its passages alike, so more of them would be read for nothing. PostgreSQL
-    # visits the table for each.
-    most = MOST_POSTINGS if read > 1 else CANDIDATES + 1
-    worth: defaultdict[int, float] = defaultdict(float)
-    for term in terms[:read]:
-        for pk in passages_with([term.pk], most):
-            worth[pk] += rarity[term.pk]
+    worth = _worth(terms[:read], rarity)
     found = set(heapq.nlargest(CANDIDATES, sorted(worth), key=worth.__getitem__))
     ids = [term.pk for term in terms]
     if read < len(ids):
@@ -80,3 +74,20 @@ def _candidates(terms: list[Term], rarity: dict[int, float]) -> set[int]:
         if len(worth) > CANDIDATES:
             found.update(passages_with(ids[: read + 3], CANDIDATES // 2))
     return found
+
+
+def _worth(terms: list[Term], rarity: dict[int, float]) -> dict[int, float]:
+    """The summed rarity of these terms, rarest first, in the passages that may be candidates.
+
+    PostgreSQL visits the table for each passage that it returns. So once there are enough with a
+    rarer term, those that hold a commoner one alone are left in the index.
+    """
+    worth: defaultdict[int, float] = defaultdict(float)
+    for term in terms:
+        found = set(passages_with([term.pk], CANDIDATES + 1) if len(worth) <= CANDIDATES else ())
+        others = [other.pk for other in terms if other is not term]
+        if others and len(found) < term.passage_count:
+            found.update(passages_with([term.pk], MOST_POSTINGS, any_of=others))
+        for pk in found:
+            worth[pk] += rarity[term.pk]
+    return worth

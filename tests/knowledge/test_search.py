@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents.knowledge import ranking
+from agents.knowledge import fulltext, ranking
 from tests.knowledge.samples import paragraphs, pdf
 from tests.support.askers import ASKERS
 from tests.support.chat import dialect, talk_on
@@ -40,6 +40,22 @@ def test_common_words_find_the_passage_that_has_them_all(base, monkeypatch, post
     monkeypatch.setattr(ranking, "CANDIDATES", 10)
     base.add("a.txt", paragraphs([*["red", "green", "blue", "red green"] * 20, "blue green red"]))
     assert base.search("red green blue")["results"][0]["text"].startswith("blue green red")
+
+
+def test_rare_words_find_the_passage_that_has_two_without_reading_all_that_have_one(
+    base, monkeypatch
+):
+    read = set()
+
+    def passages_with(*args, **options):
+        read.update(ids := fulltext.passages_with(*args, **options))
+        return ids
+
+    monkeypatch.setattr(ranking, "passages_with", passages_with)
+    monkeypatch.setattr(ranking, "CANDIDATES", 5)
+    base.add("a.txt", paragraphs([*["red"] * 10, *["green", "blue"] * 20, "blue green"]))
+    assert base.search("red green blue")["results"][0]["text"].startswith("blue green")
+    assert len(read) == 6 + 1
 
 
 def test_a_search_says_what_is_not_indexed_yet(base):
