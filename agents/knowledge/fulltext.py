@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db import connection, transaction
+from django.db import connection
 
 
 def passages_with(term_ids: Sequence[int], limit: int, any_of: Sequence[int] = ()) -> list[int]:
@@ -33,15 +33,16 @@ def _sqlite(query: str, limit: int) -> list[int]:
 
 
 def _postgresql(query: str, limit: int) -> list[int]:
-    with transaction.atomic(), connection.cursor() as cursor:
+    with connection.cursor() as cursor:
         # Under a LIMIT the planner would gamble on finding matches early in the table.
+        # Statements that are sent together are one transaction, and one trip.
         cursor.execute(
-            "SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0"
-        )
-        cursor.execute(
-            "SELECT ARRAY(SELECT id FROM knowledge_passage"
+            "SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0;"
+            " SELECT ARRAY(SELECT id FROM knowledge_passage"
             " WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery LIMIT %s)",
             [query, limit],
         )
+        while cursor.nextset():
+            pass
         ids: list[int] = cursor.fetchone()[0]
     return ids
