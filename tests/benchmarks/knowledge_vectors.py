@@ -1,4 +1,4 @@
-"""Time search by meaning, and compare it with exact search, over 200,000 passages.
+"""Time search by meaning, and compare it with exact search, over a million passages.
 
 python -m tests.support.services python -m tests.benchmarks.knowledge_vectors [PASSAGES]
 
@@ -12,6 +12,7 @@ import os
 import resource
 import threading
 import time
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -60,8 +61,8 @@ class Embedder(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def words(*shape):
-    return SPELLINGS[np.searchsorted(CUMULATIVE, dice.random(shape) * CUMULATIVE[-1])].tolist()
+def word_ranks(*shape):
+    return np.searchsorted(CUMULATIVE, dice.random(shape) * CUMULATIVE[-1])
 
 
 class Corpus:
@@ -75,26 +76,67 @@ class Corpus:
         self.scores, self.best = np.full((QUESTIONS, BEST), -2.0), np.zeros((QUESTIONS, BEST), int)
 
     def add(self, count):
+        """Stores passages as the product does."""
         from django.db import transaction
 
         from agents.knowledge import index, pgvector
-        from agents.knowledge.vectors import packed
 
-        base = self.base
-        for first in range(self.count, self.count + count, PER_DOCUMENT):
-            centre = CENTRES[dice.integers(TOPICS)] + 0.4 * drawn(1)
-            vectors = unit(centre + 0.6 * drawn(PER_DOCUMENT))
-            texts = enumerate(words(PER_DOCUMENT, WORDS), first)
-            drafts = [index.Draft(None, " ".join([str(n), *terms]), terms) for n, terms in texts]
+        for document, texts, _, vectors in self._documents(count):
+            drafts = [index.Draft(None, text, text.split()[1:]) for text in texts]
             with transaction.atomic():
-                document = base.documents.create(name=first, digest=first, size=1, space=base.space)
                 index.add(document, drafts)
                 ids = list(document.passages.order_by("pk").values_list("pk", flat=True))
                 block = document.blocks.create(
-                    space=base.space, passage_ids=ids, vectors=packed(vectors)
+                    space=document.space, passage_ids=ids, vectors=vectors
                 )
-                pgvector.add(base.pk, block)
+                pgvector.add(self.base.pk, block)
+
+    def load(self, count):
+        """Stores the same rows in an empty install, several times as quickly."""
+        from django.db import connection
+
+        from agents.knowledge.models import Term
+
+        # A term's id is its rank, and a passage's is its number, both counted from one.
+        term_ids, held = np.arange(1, len(SPELLINGS) + 1).astype(str).astype(object), Counter()
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_get_indexdef('knowledge_index'::regclass)")
+            [create_index] = cursor.fetchone()
+            cursor.execute("DROP INDEX knowledge_index")
+            for document, texts, ranks, vectors in self._documents(count):
+                ids = [int(text.split()[0]) + 1 for text in texts]
+                columns = "id, document_id, text, terms"
+                with cursor.copy(f"COPY knowledge_passage ({columns}) FROM STDIN") as copy:
+                    for pk, text, terms in zip(ids, texts, term_ids[ranks].tolist(), strict=True):
+                        copy.write_row((pk, document.pk, text, " ".join(terms)))
+                        held.update(set(terms))
+                document.blocks.create(space=document.space, passage_ids=ids, vectors=vectors)
+            terms = (
+                Term(pk=pk, base=self.base, text=text, passage_count=held[pk])
+                for pk, text in zip(term_ids, SPELLINGS, strict=True)
+                if held[pk]
+            )
+            Term.objects.bulk_create(terms, batch_size=5000)
+            cursor.execute("SELECT setval('knowledge_term_id_seq', %s)", [len(SPELLINGS)])
+            cursor.execute("SELECT setval('knowledge_passage_id_seq', %s)", [count])
+            cursor.execute(create_index)
+
+    def _documents(self, count):
+        """Each new document, with its passages' texts, their words' ranks, and their vectors."""
+        from agents.knowledge.vectors import packed
+
+        sizes = {"size": 1, "passage_count": PER_DOCUMENT, "word_count": PER_DOCUMENT * WORDS}
+        for first in range(self.count, self.count + count, PER_DOCUMENT):
+            centre = CENTRES[dice.integers(TOPICS)] + 0.4 * drawn(1)
+            vectors = unit(centre + 0.6 * drawn(PER_DOCUMENT))
             self._rank(first, vectors)
+            ranks = word_ranks(PER_DOCUMENT, WORDS)
+            spelled = enumerate(SPELLINGS[ranks].tolist(), first)
+            texts = [" ".join([str(number), *words]) for number, words in spelled]
+            document = self.base.documents.create(
+                name=first, digest=first, space=self.base.space, **sizes
+            )
+            yield document, texts, ranks, packed(vectors)
         self.count += count
 
     def _rank(self, first, vectors):
@@ -120,11 +162,11 @@ class Corpus:
         times, right, before = [], 0, resident_mb()
         cpu = await db.run(database_seconds) + time.process_time()
         for number, exact in enumerate(self.best):
-            question = " ".join([str(number), *words(word_count)])
+            question = " ".join([str(number), *SPELLINGS[word_ranks(word_count)]])
             started = time.perf_counter()
             found = await search(self.base, models, question, BEST, Payer(source="benchmark"))
             times.append((time.perf_counter() - started) * 1000)
-            assert (found.method, found.notes) == ("hybrid", [])
+            assert (found.method, found.notes) == ("hybrid", []), found.notes
             right += len({int(hit.text.split()[0]) for hit in found.results} & set(exact))
         kind = f"and {word_count} words" if word_count else f"recall {right / self.best.size:.3f}"
         cpu = await db.run(database_seconds) + time.process_time() - cpu
@@ -178,9 +220,9 @@ def measure(count):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     instance = make_instance("openai-compatible", f"http://127.0.0.1:{server.server_port}")
     small, large = Corpus("Small", instance), Corpus("Large", instance)
-    small.add(SMALL)
     with timed("Made and stored", count - ADDED):
-        large.add(count - ADDED)
+        large.load(count - ADDED)
+    small.add(SMALL)
     for corpus in (small, large):
         move_to_pgvector(corpus)
     with timed("Added to the built index", ADDED):
@@ -190,4 +232,4 @@ def measure(count):
 
 
 if __name__ == "__main__":
-    scratch.run(measure, 200_000)
+    scratch.run(measure, 1_000_000)
