@@ -177,3 +177,4 @@ class ToolSpec(Struct, frozen=True, omit_defaults=True):
     deferred: bool = False  # left for the provider's tool search to find, if that fires
     strict: bool = False  # whether the model is held to `parameters`
     output_schema: Json | None = None
+    grammar: Json | None = None  # set for a tool that takes free text, and empty if any will do

@@ -13,7 +13,7 @@ SEED, TOP_K, LOGIT_BIAS, VERBOSITY = "random-seed", "top-k", "logit-bias", "verb
 PRESENCE, FREQUENCY = "presence-penalty", "frequency-penalty"
 ONE_CALL, JSON_MODE = "one-call-at-a-time", "json-object"
 # These are settings of a tool or of an image.
-STRICT, OUTPUT_SCHEMA = "strict-tools", "tool-output-schemas"
+STRICT, OUTPUT_SCHEMA, CUSTOM = "strict-tools", "tool-output-schemas", "custom-tools"
 DETAIL, ORIGINAL_DETAIL = "image-detail", "original-image-detail"
 
 PENALTIES = frozenset({PRESENCE, FREQUENCY})

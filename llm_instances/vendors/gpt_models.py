@@ -6,6 +6,7 @@ from typing import Any
 
 from capabilities.catalog.openai.context_options import CACHE_RETENTION, DAY_ONLY
 from capabilities.parameters import (
+    CUSTOM,
     DETAIL,
     LOGIT_BIAS,
     ONE_CALL,
@@ -21,9 +22,10 @@ from llm_instances.vendors.base import COMMON_IMAGES, Endpoint, ModelRule, apply
 from llm_instances.wires.errors import ProviderError
 
 _EVERY_MODELS = frozenset({SEED, STRICT, DETAIL})
+_SINCE_5 = _EVERY_MODELS | {ONE_CALL, VERBOSITY, CUSTOM}
 
 NEWEST = Abilities(
-    parameters=_EVERY_MODELS | {ONE_CALL, VERBOSITY, ORIGINAL_DETAIL, OUTPUT_SCHEMA},
+    parameters=_SINCE_5 | {ORIGINAL_DETAIL, OUTPUT_SCHEMA},
     reasoning="effort",
     efforts=("low", "medium", "high", "xhigh", "max"),
     reasons_by_default=True,
@@ -89,9 +91,10 @@ RULES: tuple[ModelRule, ...] = (
     (_BEFORE_5_6, {"unsupported": {"openai-programmatic-calling", "reasoning-mode"}}),
     (_BEFORE_5_6, {"tool_versions": {CACHE_RETENTION.key: DAY_ONLY}}),
     (r"^(?!.*gpt-4(o|\.1))", {"unsupported": {"predicted-outputs"}}),
-    (_BEFORE_5_6, {"parameters": _EVERY_MODELS | {ONE_CALL, VERBOSITY, ORIGINAL_DETAIL}}),
-    (_BEFORE_5_4, {"parameters": _EVERY_MODELS | {ONE_CALL, VERBOSITY}}),
-    (r"gpt-([34]|audio)|codex|-chat", {"parameters": _EVERY_MODELS | {ONE_CALL}}),
+    (_BEFORE_5_6, {"parameters": _SINCE_5 | {ORIGINAL_DETAIL}}),
+    (_BEFORE_5_4, {"parameters": _SINCE_5}),
+    (r"codex", {"parameters": _SINCE_5 - {VERBOSITY}}),
+    (r"gpt-([34]|audio)|-chat", {"parameters": _EVERY_MODELS | {ONE_CALL}}),
     (r"\bo[134]\b", {"parameters": _EVERY_MODELS}),
     (r"-search-", {"parameters": frozenset()}),
     (r"audio", {"audio": True}),

@@ -13,6 +13,10 @@ AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", 
 
 
 def declaration(tool: ToolSpec) -> Json:
+    if tool.grammar is not None:
+        shape = {"type": "grammar", "grammar": tool.grammar} if tool.grammar else {"type": "text"}
+        custom = {"name": tool.name, "description": tool.description, "format": shape}
+        return {"type": "custom", "custom": custom}
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {
         "type": "function",

@@ -10,6 +10,7 @@ from capabilities.messages import Json, ToolSpec
 from capabilities.plan import Plan
 from llm_instances.wires.causes import OVERFLOW_CODE
 from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.custom_tools import custom_spec
 from llm_instances.wires.dialect import (
     BadRequest,
     Feature,
@@ -173,6 +174,17 @@ def function_spec(function: Json, where: str) -> ToolSpec:
         strict=bool(optional(function, "strict", bool, where)),
         output_schema=verbatim(function, "output_schema", where),
     )
+
+
+def read_custom(tool: Json, where: str) -> ToolSpec:
+    """A custom tool. Chat Completions has its grammar one level deeper than Responses."""
+    name, about = required(tool, "name", str, where), optional(tool, "description", str, where)
+    shape, where, grammar = optional(tool, "format", dict, where) or {}, f"{where}format.", {}
+    if optional(shape, "type", Literal["text", "grammar"], where) == "grammar":
+        if inner := optional(shape, "grammar", dict, where):
+            shape, where = inner, f"{where}grammar."
+        grammar = {field: required(shape, field, str, where) for field in ("syntax", "definition")}
+    return custom_spec(name, about or "", grammar)
 
 
 def fit_store(body: Json, plan: Plan) -> None:

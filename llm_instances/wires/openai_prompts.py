@@ -82,6 +82,8 @@ class OpenAiPromptBuilder(PromptBuilder, ABC):
         consume(self.body, "prompt_cache_key")
         # It pads a stream's events, and changes no answer.
         consume(optional(self.body, "stream_options", dict) or {}, "include_obfuscation")
+        if any(tool.grammar for tool in features.tools):
+            self.essential.add("tool_grammar")  # so a route prefers a model that keeps to it
         super().account_for(features)
 
 

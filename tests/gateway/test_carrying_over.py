@@ -358,3 +358,12 @@ def test_a_stop_is_found_however_the_text_is_split(text, stops, cuts):
     deltas = [TextDelta(text[a:b]) for a, b in pairwise(sorted({0, 12, *cuts}))]
     passed = [*stopper.events(deltas), *stopper.release(len(stopper.held))]
     assert "".join(event.delta for event in passed) == expected
+
+
+@pytest.mark.parametrize("door", ["chat", "responses"])
+def test_a_named_tool_choice_is_no_loss(exchange, door):
+    function = {"name": "find"}
+    tool = {"type": "function", **({"function": function} if door == "chat" else function)}
+    answer = dialect("anthropic").calls(("c1", "find", {}), stream=False)
+    reply, sent = exchange(door, "claude", {"tools": [tool], "tool_choice": tool}, answer)
+    assert (sent["tool_choice"], degraded(reply)) == ({"type": "tool", "name": "find"}, [])

@@ -55,7 +55,7 @@ def test_all_that_has_no_place_is_listed(client, provider):
     messages = [user(text("Hi"), audio) | {"name": "Ann"}]
     fields = lost | idle | {"tools": tools, "web_search_options": {}}
     said = ask(client, model_on("gemini", provider), messages, **fields)
-    names = [*lost, "custom", "x", "name", "server_tool_web_search"]
+    names = [*lost, "x", "name", "server_tool_web_search"]
     assert sorted(said.degraded) == sorted(f"{name}_dropped" for name in names)
 
 

@@ -128,7 +128,7 @@ def _lost_in_translation(incoming: GatewayRequest) -> tuple[float, bool]:
     # Only the writing of a request tells whether a model takes these.
     in_doubt = (
         prompt.parameters
-        or any(tool.strict or tool.output_schema for tool in incoming.features.tools)
+        or any(t.strict or t.output_schema or t.grammar for t in incoming.features.tools)
         or any(file.detail for file in files_in(prompt.messages))
     )
     return prompt.essential_losses, bool(prompt.lost or prompt.adjusted or in_doubt)

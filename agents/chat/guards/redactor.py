@@ -77,6 +77,7 @@ class Redactor:
                 spec,
                 description=alike(spec.description),
                 parameters=in_json(alike, spec.parameters),
+                grammar=spec.grammar and in_json(alike, spec.grammar),
             )
             for spec in request.tools
         ]

@@ -1,4 +1,4 @@
-"""Keep a tool strict, and its output's schema, wherever the vendor can take them."""
+"""Keep a tool strict, its grammar and its output's schema, wherever the vendor can take them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from msgspec.structs import replace as amend
 
 from capabilities.catalog.structured_outputs import STRUCTURED_OUTPUTS, claude_schema
 from capabilities.messages import Json, ToolSpec
-from capabilities.parameters import OUTPUT_SCHEMA, STRICT
+from capabilities.parameters import CUSTOM, OUTPUT_SCHEMA, STRICT
 from capabilities.plan import Request
 from capabilities.strict_schemas import forbid_extras, is_strict, subschemas
 from capabilities.target import Target
@@ -28,6 +28,11 @@ def fit_strict(tools: Iterable[ToolSpec], request: Request) -> Iterator[ToolSpec
             said = f"{target.model} takes no schema of a tool's output."
             request.losses.dropped("output_schema", said, "Describe the output in words.")
             tool = amend(tool, output_schema=None)
+        if tool.grammar is not None and not (target.family == "openai" and _takes(CUSTOM, target)):
+            if tool.grammar:
+                said = f"{target.model} is shown a tool's grammar, but not held to it."
+                request.losses.dropped("tool_grammar", said, "Use GPT-5 or later.")
+            tool = amend(tool, grammar=None)
         if tool.strict:
             try:
                 tool = amend(tool, parameters=_strict_schema(tool, request, used))

@@ -55,7 +55,7 @@ def fit_tools(request: Request) -> Request:
                     "Simplify the schema if the model calls the tool wrongly.",
                 )
         tools.append(tool)
-    if any(tool.strict or tool.output_schema for tool in tools):
+    if any(tool.strict or tool.output_schema or tool.grammar is not None for tool in tools):
         tools = [*fit_strict(tools, request)]
     messages = [_aliased(m, aliases) for m in request.messages] if aliases else request.messages
     return replace(request, tools=tools, messages=messages)

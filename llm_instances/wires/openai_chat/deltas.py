@@ -19,6 +19,7 @@ class PartialCall:
     index: int | None
     name: str = ""
     pieces: list[str] = field(default_factory=list)
+    is_custom: bool = False  # then its pieces are free text
     sent: int = 0  # how many of them have been passed on
     # Such as Gemini's thought signature, which must go back on the same call.
     extra: Json = field(default_factory=dict)
@@ -45,6 +46,8 @@ class CallJoiner:
     def add(self, piece: Json, *, whole: bool) -> tuple[PartialCall, str]:
         """The call that a piece belongs to, and what the piece adds to its arguments."""
         function = piece.get("function") or {}
+        if custom := piece.get("custom"):
+            function = {"name": custom.get("name"), "arguments": custom.get("input")}
         given, index, name = (
             string(piece.get("id")),
             piece.get("index"),
@@ -57,6 +60,7 @@ class CallJoiner:
             self.calls.append(call)
         self.by_index[index] = self.by_index[None] = call
         call.name = call.name or name
+        call.is_custom |= bool(custom)
         if arguments:
             call.pieces.append(arguments)
         if extra := piece.get("extra_content"):

@@ -16,7 +16,7 @@ from llm_instances.wires.marked_text import MarkedTextDecoder
 from llm_instances.wires.names import alias
 from llm_instances.wires.openai_chat import sources
 from llm_instances.wires.openai_chat.deltas import CallJoiner, ReasoningBuffer
-from llm_instances.wires.openai_chat.request import tool_call
+from llm_instances.wires.openai_chat.request import custom_call, tool_call
 from llm_instances.wires.openai_chat.usage import read_usage
 
 CUT_SHORT = {
@@ -217,7 +217,8 @@ class ChatDecoder(MarkedTextDecoder):
         call, _ = self.joiner.add(piece, whole=whole)
         self.current = piece.get("index")
         # No client can be told of a call before its name has come.
-        if call.name and not whole and (arguments := "".join(call.pieces[call.sent :])):
+        streams = call.name and not (whole or call.is_custom)
+        if streams and (arguments := "".join(call.pieces[call.sent :])):
             call.sent = len(call.pieces)
             self.events.append(ArgumentsDelta(call.id, self.own_name(call.name), arguments))
 
@@ -232,6 +233,12 @@ class ChatDecoder(MarkedTextDecoder):
         """Add each complete call, and return their echoes."""
         echoes = []
         for partial in self.joiner.calls:
+            if partial.is_custom:
+                if not cut_short:
+                    call = ToolCall(partial.id, partial.name, {"input": "".join(partial.pieces)})
+                    self.add(replace(call, name=self.own_name(call.name)))
+                    echoes.append(custom_call(call))
+                continue
             written = partial.arguments
             call = self.function_call(partial.id, partial.name, written)
             if cut_short and (call.unparsed or not written):

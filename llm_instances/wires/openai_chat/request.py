@@ -1,6 +1,6 @@
 """Build a Chat Completions request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import msgspec
 
@@ -8,6 +8,7 @@ from capabilities.messages import File, Json, Message, Part, Text, ToolCall, Too
 from capabilities.plan import Request
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import audio_part, declaration, file_url, given, result_text
+from llm_instances.wires.custom_tools import custom_names, input_of
 from llm_instances.wires.inline_tools import in_prompt
 
 
@@ -15,7 +16,8 @@ def build(request: Request) -> Call:
     request = in_prompt(request)
     target, sampling = request.plan.target, request.plan.sampling
     messages = [{"role": "system", "content": request.system}] if request.system else []
-    messages += [sent for message in request.messages for sent in _messages(message)]
+    custom = custom_names(request.tools)
+    messages += [sent for message in request.messages for sent in _messages(message, custom)]
     body = given(
         model=target.model,
         messages=messages,
@@ -26,7 +28,7 @@ def build(request: Request) -> Call:
     )
     if request.stream:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
-    return Call("/chat/completions", body | _tools(request) | _options(request))
+    return Call("/chat/completions", body | _tools(request, custom) | _options(request))
 
 
 def tool_call(call: ToolCall, arguments: str = "") -> Json:
@@ -35,13 +37,18 @@ def tool_call(call: ToolCall, arguments: str = "") -> Json:
     return {"id": call.id, "type": "function", "function": function}
 
 
-def _tools(request: Request) -> Json:
+def custom_call(call: ToolCall) -> Json:
+    return {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": input_of(call)}}
+
+
+def _tools(request: Request, custom: Container[str]) -> Json:
     if not request.tools:
         return {}
     fields: Json = {"tools": [declaration(tool) for tool in request.tools]}
     choice = request.tool_choice
     if choice.mode == "named":
-        fields["tool_choice"] = {"type": "function", "function": {"name": choice.name}}
+        kind = "custom" if choice.name in custom else "function"
+        fields["tool_choice"] = {"type": kind, kind: {"name": choice.name}}
     elif choice.mode != "auto":
         fields["tool_choice"] = choice.mode
     return fields
@@ -66,9 +73,9 @@ def _options(request: Request) -> Json:
     return fields
 
 
-def _messages(message: Message) -> Iterator[Json]:
+def _messages(message: Message, custom: Container[str]) -> Iterator[Json]:
     if message.role == "assistant":
-        yield from message.echo.items if message.echo else _assistant(message)
+        yield from message.echo.items if message.echo else _assistant(message, custom)
         return
     shown: list[Part] = []
     for part in message.parts:
@@ -83,8 +90,8 @@ def _messages(message: Message) -> Iterator[Json]:
         yield {"role": "system" if message.role == "system" else "user", "content": _content(shown)}
 
 
-def _assistant(message: Message) -> Iterator[Json]:
-    if calls := [tool_call(call) for call in message.calls]:
+def _assistant(message: Message, custom: Container[str]) -> Iterator[Json]:
+    if calls := [custom_call(c) if c.name in custom else tool_call(c) for c in message.calls]:
         yield {"role": "assistant", "content": message.text or None, "tool_calls": calls}
     elif message.text:
         yield {"role": "assistant", "content": message.text}

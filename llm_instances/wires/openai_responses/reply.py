@@ -16,7 +16,12 @@ from llm_instances.wires.openai_responses.paired import (
     found_tools,
     is_hosted_call,
 )
-from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, PROVIDER_TOOLS, client_call
+from llm_instances.wires.openai_responses.tools import (
+    CLIENT_TOOLS,
+    DECLARED_CALLS,
+    PROVIDER_TOOLS,
+    client_call,
+)
 from llm_instances.wires.openai_responses.usage import read_usage
 
 RUNNING = ("queued", "in_progress")
@@ -195,7 +200,7 @@ class ResponsesDecoder(Decoder):
             self.add(PAIRED_CALLS[kind].call(item, call_id))
         elif kind in PAIRED_RESULTS:
             self.on_hosted_result(item)
-        elif kind == "function_call" or kind in CLIENT_TOOLS:
+        elif kind in DECLARED_CALLS or kind in CLIENT_TOOLS:
             self.on_call(place, item)
         elif read := PROVIDER_TOOLS.get(kind):
             self.reply.usage.web_searches += is_billed_search(item)
@@ -255,6 +260,9 @@ class ResponsesDecoder(Decoder):
             call = self.function_call(item["call_id"], item["name"], arguments)
             whole = whole and bool(arguments.strip()) and not call.unparsed
             item["arguments"] = arguments if arguments.strip() else "{}"
+        elif item["type"] == "custom_tool_call":
+            text = string(item.get("input"))
+            call = ToolCall(item["call_id"], self.own_name(item["name"]), {"input": text})
         else:
             call = client_call(item)
         if whole:

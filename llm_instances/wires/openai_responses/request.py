@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import msgspec
 
-from capabilities.ask import ToolChoice
 from capabilities.messages import (
     Approval,
     File,
@@ -19,9 +18,15 @@ from capabilities.messages import (
 from capabilities.plan import Plan, Request
 from llm_instances.wires.base import Call
 from llm_instances.wires.chat_shapes import file_url, given, result_text
+from llm_instances.wires.custom_tools import custom_names, input_of
 from llm_instances.wires.fields import only, without
 from llm_instances.wires.openai_responses.paired import is_hosted_call
-from llm_instances.wires.openai_responses.tools import CLIENT_TOOLS, client_call, image_type
+from llm_instances.wires.openai_responses.tools import (
+    CLIENT_TOOLS,
+    DECLARED_CALLS,
+    client_call,
+    image_type,
+)
 
 _EXIT_STATUS = re.compile(r"^\[Exit status (\d+)\]$", re.MULTILINE)  # as the sandbox tells of it
 # Calls that have an answer of their own form while this capability declares their tool.
@@ -44,7 +49,7 @@ def build(request: Request) -> Call:
         shown = {"role": "user", "content": [reference | {"file_id": id} for id in videos]}
         body["input"].insert(1 if request.system and caching else 0, shown)
     if request.tool_choice.mode != "auto" and (request.tools or "tools" in plan.fragment.body):
-        body["tool_choice"] = _tool_choice(request.tool_choice)
+        body["tool_choice"] = _tool_choice(request)
     if plan.target.abilities.reasoning != "none":
         body["include"] = ["reasoning.encrypted_content"]
     if "stored-completions" not in plan.target.lacks:
@@ -63,6 +68,14 @@ def build(request: Request) -> Call:
 
 
 def _function(tool: ToolSpec) -> Json:
+    if tool.grammar is not None:
+        shape = {"type": "grammar" if tool.grammar else "text", **tool.grammar}
+        return {
+            "type": "custom",
+            "name": tool.name,
+            "description": tool.description,
+            "format": shape,
+        }
     return {
         "type": "function",
         "name": tool.name,
@@ -81,8 +94,11 @@ def _reach(tool: ToolSpec, plan: Plan) -> Json:
     return reach
 
 
-def _tool_choice(choice: ToolChoice) -> Json | str:
-    return {"type": "function", "name": choice.name} if choice.mode == "named" else choice.mode
+def _tool_choice(request: Request) -> Json | str:
+    if (choice := request.tool_choice).mode != "named":
+        return choice.mode
+    kind = "custom" if choice.name in custom_names(request.tools) else "function"
+    return {"type": kind, "name": choice.name}
 
 
 def input_items(request: Request) -> list[Json]:
@@ -101,6 +117,7 @@ class _History:
             if isinstance(part, ToolResult) and part.files
         }
         self.active = request.plan.active
+        self.custom = custom_names(request.tools)
         # Replayed items that are answered in a form of their own, by call id.
         self.waiting: dict[str, Json] = {}
         self.decided: set[str] = set()
@@ -115,7 +132,9 @@ class _History:
             if isinstance(part, Text | File):
                 content.append(part)
             elif isinstance(part, ToolCall):
-                calls.append(_function_call(part))
+                calls.append(
+                    self.custom_call(part) if part.name in self.custom else _function_call(part)
+                )
             elif isinstance(part, ToolResult | Approval):
                 yield from self.answer(part)
         if content and message.role == "assistant":
@@ -125,6 +144,11 @@ class _History:
             yield {"role": role, "content": _content(content)}
         yield from calls
 
+    def custom_call(self, call: ToolCall) -> Json:
+        item = {"type": "custom_tool_call", "call_id": call.id, "name": call.name}
+        self.waiting[call.id] = item
+        return item | {"input": input_of(call)}
+
     def replay(self, echo: list[Json]) -> list[Json]:
         items: list[Json] = []
         orphaned = False
@@ -132,7 +156,7 @@ class _History:
             kind = item["type"]
             if "created_by" in item:  # which the request's types lack
                 item = without(item, "created_by")
-            if kind == "function_call" and item.get("caller"):
+            if kind == "custom_tool_call" or (kind == "function_call" and item.get("caller")):
                 self.waiting[item["call_id"]] = item
             if kind == "reasoning":
                 # A bare id names something that the provider was told not to store.
@@ -144,7 +168,7 @@ class _History:
                 while items and items[-1].get("type") == "reasoning":
                     items.pop()
                 items.append(stand_in)
-            elif orphaned and kind == "function_call":
+            elif orphaned and kind in DECLARED_CALLS:
                 # With its id, a call is refused without the reasoning that led to it.
                 items.append(without(item, "id"))
             elif kind == "file_search_call" and item.get("results"):

@@ -11,6 +11,7 @@ from capabilities.messages import File, Json, Source, ToolCall, ToolResult
 
 Parts = list[ToolCall | ToolResult | File]
 
+DECLARED_CALLS = ("function_call", "custom_tool_call")
 # Built-in tools that our side runs: their names and their functions.
 CLIENT_TOOLS = {
     "computer_call": ("computer", "computer_use"),

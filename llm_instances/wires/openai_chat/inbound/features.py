@@ -65,11 +65,14 @@ def _tools(body: Json, features: RequestedFeatures) -> None:
         if kind == "function":
             function = required(tool, "function", dict, where)
             features.tools.append(shared.function_spec(function, f"{where}function."))
+        elif kind == "custom":
+            custom = required(tool, kind, dict, where)
+            features.tools.append(shared.read_custom(custom, f"{where}custom."))
         elif (key := hosted_key(kind, "openai")) == shared.SEARCH:
             _search(features, tool, where).tools.append(tool)
         elif key:
             features.wanted.setdefault(key, Feature(kind)).tools.append(tool)
-        elif kind not in OWN_TOOLS:
+        else:
             features.want_newer(kind, tool)
     if (options := optional(body, "web_search_options", dict)) is not None:
         _search(features, options, "web_search_options.")
@@ -83,34 +86,32 @@ def _search(features: RequestedFeatures, options: Json, where: str) -> Feature:
 
 
 def _choice(body: Json, features: RequestedFeatures) -> None:
-    choice = _read_choice(body, features)
-    # The resolver knows only of functions.
-    if features.tools or not any(tool["type"] == "custom" for tool in body.get("tools") or ()):
-        features.choose(choice)
+    features.choose(_read_choice(body, features))
 
 
 def _read_choice(body: Json, features: RequestedFeatures) -> ToolChoice:
-    choice, where = body.get("tool_choice"), "tool_choice."
-    if not isinstance(choice, dict):
+    if not isinstance(body.get("tool_choice"), dict):
         return shared.choice_by_mode(body)
-    if (kind := required(choice, "type", str, where)) == "function":
-        name = _function_name(choice, where)
+    choice, where = required(body, "tool_choice", dict), "tool_choice."
+    if (kind := required(choice, "type", str, where)) in OWN_TOOLS:
+        name = _tool_name(choice, where)
         if name not in [tool.name for tool in features.tools]:
-            raise BadRequest(f"{where}function.name: there is no tool called {name!r} in tools.")
+            raise BadRequest(f"{where}{kind}.name: there is no tool called {name!r} in tools.")
         return ToolChoice("named", name)
     if kind == "allowed_tools":
         allowed, where = required(choice, kind, dict, where), f"{where}{kind}."
         tools = required(allowed, "tools", list[Json], where)
-        names = {_function_name(tool, f"{where}tools.") for tool in tools if "function" in tool}
+        own = (tool for tool in tools if not tool.keys().isdisjoint(OWN_TOOLS))
+        names = {_tool_name(tool, f"{where}tools.") for tool in own}
         features.tools = [tool for tool in features.tools if tool.name in names]
         return ToolChoice(required(allowed, "mode", Literal["auto", "required"], where))
     return AUTO
 
 
-def _function_name(holder: Json, where: str) -> str:
+def _tool_name(holder: Json, where: str) -> str:
     consume(holder, "type")
-    function = required(holder, "function", dict, where)
-    return str(required(function, "name", str, f"{where}function."))
+    kind = "custom" if holder.get("type") == "custom" else "function"
+    return str(required(required(holder, kind, dict, where), "name", str, f"{where}{kind}."))
 
 
 def _sampling(body: Json, features: RequestedFeatures) -> None:

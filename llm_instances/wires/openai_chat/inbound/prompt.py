@@ -6,7 +6,7 @@ from capabilities.messages import File, Json, Message, Text, ToolCall
 from llm_instances.wires import plain
 from llm_instances.wires.dialect import BadRequest, Prompt
 from llm_instances.wires.fields import objects, optional, required, verbatim
-from llm_instances.wires.openai_chat.inbound.features import read_parameters
+from llm_instances.wires.openai_chat.inbound.features import OWN_TOOLS, read_parameters
 from llm_instances.wires.openai_prompts import (
     DEFAULTS,
     OpenAiPromptBuilder,
@@ -55,12 +55,9 @@ class _ChatReader(OpenAiPromptBuilder):
             )
         self.account_for(features)
         choice = body.get("tool_choice")
-        if isinstance(choice, dict) and choice["type"] not in ("function", "allowed_tools"):
+        if isinstance(choice, dict) and choice["type"] not in (*OWN_TOOLS, "allowed_tools"):
             take_unread(choice)
             self.lost.append("tool_choice")
-        for tool in body.get("tools") or ():
-            if tool["type"] == "custom":
-                self.lose_whole(tool, "custom")
 
     def read(self, message: Json, where: str) -> None:
         role, parts = message["role"], self.parts(message, "content", where)

@@ -43,7 +43,7 @@ class CallRepairer:
 
     def closing_pieces(self) -> list[Json]:
         """The arguments of each function that was called with none."""
-        empty = [call for call in self.joiner.calls if call.name and not call.arguments]
+        empty = [c for c in self.joiner.calls if c.name and not (c.arguments or c.is_custom)]
         for call in empty:
             call.pieces.append("{}")
         return [{"index": self.indexes[c.id], "function": {"arguments": "{}"}} for c in empty]

@@ -13,9 +13,10 @@ from capabilities.events import (
 )
 from capabilities.messages import Citation, File, Json, ToolCall
 from llm_instances.wires.chat_shapes import as_link
+from llm_instances.wires.custom_tools import custom_names
 from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
 from llm_instances.wires.openai_chat.inbound import frames
-from llm_instances.wires.openai_chat.request import tool_call
+from llm_instances.wires.openai_chat.request import custom_call, tool_call
 
 _CUT_SHORT = {
     None: "length",
@@ -44,6 +45,7 @@ class ChatWriter(Writer):
         self.opening = b'data: %b,"choices":[{"index":0,"delta":' % encode(self.head)[:-1]
         self.unsent: list[Json] = [{"role": "assistant", "content": ""}]  # deltas
         self.calls: dict[str, _Call] = {}
+        self.custom = custom_names(features.tools)
         self.citations: list[Citation] = []
         self.text_length = 0
         self.links: list[tuple[int, int]] = []  # where files entered the text, and their lengths
@@ -78,6 +80,11 @@ class ChatWriter(Writer):
                 self.text_length += len(event.delta)
             case ReasoningDelta():
                 self.unsent.append({"reasoning_content": event.delta})
+            case ArgumentsDelta() if event.name in self.custom:
+                pass  # its text is inside JSON, so it goes out once it is whole
+            case ToolCall(by_provider=False) if event.name in self.custom:
+                call = self.calls[event.id] = _Call(len(self.calls), whole=event)
+                self.unsent.append({"tool_calls": [{"index": call.index, **custom_call(event)}]})
             case ArgumentsDelta() if event.delta:
                 self.add_arguments(event.call_id, event.name, event.delta)
             case ToolCall(by_provider=False):
@@ -114,7 +121,11 @@ class ChatWriter(Writer):
             "".join([delta.get(field, "") for delta in self.unsent])
             for field in ("content", "reasoning_content")
         )
-        calls = [tool_call(c.whole, c.whole.unparsed) for c in self.calls.values() if c.whole]
+        calls = [
+            custom_call(call) if call.name in self.custom else tool_call(call, call.unparsed)
+            for each in self.calls.values()
+            if (call := each.whole)
+        ]
         message: Json = {"role": "assistant", "content": text or (None if calls else "")}
         extras = {"reasoning_content": reasoning, "tool_calls": calls}
         return message | {"refusal": None} | {name: v for name, v in extras.items() if v}

@@ -129,9 +129,9 @@ def _config(tool: Json, where: str) -> Json:
 
 
 def _choice(body: Json, features: RequestedFeatures) -> ToolChoice:
-    choice, where = body.get("tool_choice"), "tool_choice."
-    if not isinstance(choice, dict):
+    if not isinstance(body.get("tool_choice"), dict):
         return shared.choice_by_mode(body)
+    choice, where = required(body, "tool_choice", dict), "tool_choice."
     if (kind := required(choice, "type", str, where)) == "allowed_tools":
         _allow_only(required(choice, "tools", list[Json], where), body, features)
         return ToolChoice(required(choice, "mode", Literal["auto", "required"], where))

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from capabilities.messages import Json, ToolCall, ToolSpec
 from llm_instances.wires.chat_shapes import given
+from llm_instances.wires.custom_tools import input_of
 from llm_instances.wires.dialect import BadRequest, encode
 from llm_instances.wires.fields import objects, optional, required, verbatim
-from llm_instances.wires.openai_clients import function_spec
+from llm_instances.wires.openai_clients import function_spec, read_custom
 from llm_instances.wires.openai_prompts import written_call
 from llm_instances.wires.tracking import consume
 
@@ -82,12 +83,10 @@ class Function(msgspec.Struct, frozen=True):
             return {"type": f"{self.kind}_call", "call_id": call.id, **held, **where}
         head = {"call_id": call.id, "name": self.tool["name"]}
         head |= {"namespace": self.namespace} if self.namespace else {}
+        if self.kind == "custom":
+            return {"type": "custom_tool_call", **head, "input": input_of(call)}
         arguments = call.unparsed or encode(call.arguments).decode()
-        if self.kind == "function":
-            return {"type": "function_call", **head, "arguments": arguments}
-        text = call.arguments.get("input")
-        text = text if isinstance(text, str) else arguments
-        return {"type": "custom_tool_call", **head, "input": text}
+        return {"type": "function_call", **head, "arguments": arguments}
 
 
 def runs_at_client(tool: Json) -> bool:
@@ -171,15 +170,7 @@ def _spec(tool: Json, where: str) -> ToolSpec:
         consume(optional(tool, "environment", dict, where) or {}, "type")
         usual = {"description": built_in.description, "parameters": built_in.parameters}
         return function_spec(usual | given(**tool) | {"name": tool["type"]}, where)
-    spec = function_spec(tool, where)
-    if tool["type"] == "function":
-        return spec
-    about = "The tool's whole input, as free text."
-    shape = optional(tool, "format", dict, where) or {}
-    consume(shape, "type", "definition", "syntax")
-    if grammar := shape.get("definition"):
-        about += f" It must match this {shape.get('syntax')} grammar:\n{grammar}"
-    return replace(spec, parameters=_object("input", input=_STRING | {"description": about}))
+    return (function_spec if tool["type"] == "function" else read_custom)(tool, where)
 
 
 def _joined(namespace: str, name: str) -> str:

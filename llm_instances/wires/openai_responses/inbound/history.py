@@ -28,9 +28,9 @@ from llm_instances.wires.openai_responses.inbound.items import (
 )
 from llm_instances.wires.openai_responses.paired import is_hosted_call
 from llm_instances.wires.openai_responses.request import made_image
+from llm_instances.wires.openai_responses.tools import DECLARED_CALLS
 
 LONGEST_CALL_ID = 64
-_DECLARED = ("function_call", "custom_tool_call")
 _UPDATES = {"reasoning": "reasoning-effort", "text": "structured-outputs"}
 
 
@@ -46,7 +46,9 @@ def bare_calls(body: Json) -> list[Message]:
 
 def declared_calls(items: list[Json]) -> list[ToolCall]:
     """The function calls among the items, without namespaces, as the decoder reads them."""
-    return [read_call(without(i, "namespace"), "input.") for i in items if kind_of(i) in _DECLARED]
+    return [
+        read_call(without(i, "namespace"), "input.") for i in items if kind_of(i) in DECLARED_CALLS
+    ]
 
 
 def for_other_provider(items: list[Json], foreign: Container[int]) -> tuple[list[Json], list[str]]:
@@ -93,7 +95,7 @@ class ResponsesHistory:
 
     def restored(self, run: list[Json]) -> list[Json]:
         """Put back the saved reasoning that the client left out, and the items after it."""
-        ids = (item["call_id"] for item in run if kind_of(item) in _DECLARED)
+        ids = (item["call_id"] for item in run if kind_of(item) in DECLARED_CALLS)
         echo = next((self.saved[id].echo for id in ids if id in self.saved), None)
         if not (echo and any(map(has_reasoning, echo.items))) or any(map(has_reasoning, run)):
             return run

@@ -87,11 +87,8 @@ class _ResponsesReader(OpenAiPromptBuilder):
         declared = functions(body)
         # With a search for tools, a deferred one is only offered sooner.
         searches = "tool_search" in declared or "openai-tool-search" in features.wanted
-        for function in declared.values():
-            if searches:
-                consume(function.tool, "defer_loading")
-            if (function.tool.get("format") or {}).get("type") == "grammar":
-                self.lose("tool_grammar")  # the model is shown it, but not held to it
+        for function in declared.values() if searches else ():
+            consume(function.tool, "defer_loading")
         choice = body.get("tool_choice")
         # Beside functions, a hosted tool cannot be the one that is forced.
         if declared and isinstance(choice, dict):
