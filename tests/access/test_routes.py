@@ -27,6 +27,7 @@ NOTHING_THERE |= {"/v1/files/*", "/v1/files/*/content"}  # the key has uploaded 
 NOTHING_THERE |= {"/api/approval/*/decline"}  # the call before it has approved
 NOTHING_THERE |= {"/v1/responses/*", "/v1/responses/*/input_items"}  # the key has made none
 NOTHING_THERE |= {"/v1/exchanges/*/feedback"}  # the key keeps none
+NOTHING_THERE |= {"/sources/*/"}  # no reply has cited the document
 NOTHING_THERE |= {"/api/review/*/file/*/content"}  # the file is not of that conversation
 
 

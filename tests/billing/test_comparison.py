@@ -103,6 +103,6 @@ def test_calls_after_the_import_hide_no_outside_spend(
     vendor.openai(today(), "gpt-5", 100, 1.5)
     imported(account, today(), today())
     spend(account, timezone.now(), "gpt-5", 100, 1.5)
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         [day] = compare(account, period()).days
     assert day.is_partial and day.totals.outside_usd == Decimal("1.5")

@@ -18,7 +18,7 @@ def test_a_slow_check_leaves_the_loop_and_skips_no_approval(monkeypatch):
 
     monkeypatch.setattr(patterns, "search", too_slow)
     spec = ToolSpec("pay", "", {"properties": {"to": {"pattern": "a+"}}})
-    toolbox = Toolbox(SimpleNamespace(active={}), [])
+    toolbox = Toolbox(SimpleNamespace(active={}, provider_searches_tools=False), [])
     monkeypatch.setattr(toolbox, "find", lambda call: ToolEntry("pay", "", Tool(spec, None)))
     call = ToolCall("1", "pay", {"to": "a"})
     asyncio.run(approval.hold([call], {"pay"}, toolbox))

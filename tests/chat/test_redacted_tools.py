@@ -23,6 +23,7 @@ EMAIL = "ana@example.com"
 IN_HOUSE = {
     *("anthropic-bash", "anthropic-memory", "anthropic-text-editor"),
     *("anthropic-wait", "turing-tool-search"),
+    *("openai-apply-patch", "openai-shell"),
     *("turing-code-interpreter", "turing-date-time"),
 }
 TOOLS = [(key, tool) for key, executor in executors().items() for tool in executor.tools]

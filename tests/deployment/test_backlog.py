@@ -35,14 +35,17 @@ def test_an_earlier_save_of_a_turn_does_not_undo_a_later_one(turn):
 
 
 @pytest.mark.parametrize("erased", [False, True])
-def test_a_file_gets_its_row_unless_its_conversation_has_gone(turn, erased):
+def test_a_file_gets_its_row_unless_its_conversation_has_gone(
+    turn, erased, django_capture_on_commit_callbacks
+):
     conversation = str(turn.conversation_id)
     file = File(media_type="text/plain", data=b"Hi", name="a.txt")
     row = files.store_content(file, "", "", conversation)
     pending = PendingFile(conversation, serializers.serialize("json", [row]))
     if erased:
         turn.conversation.delete()
-    replayed(pending, pending)
+    with django_capture_on_commit_callbacks(execute=True):
+        replayed(pending, pending)
     assert [each.content.read() for each in StoredFile.objects.all()] == [b"Hi"] * (not erased)
     assert row.content.storage.exists(row.content.name) != erased
 

@@ -69,12 +69,13 @@ def test_caching_sends_a_key_and_puts_the_system_prompt_in_the_prefix(body):
     assert built["input"][0] == {"role": "system", "content": "Be brief."}
 
 
-def test_zeros_are_kept_and_stop_sequences_get_a_verdict(openai):
+def test_zeros_are_kept_and_stop_sequences_are_left_to_turing(openai):
     sampling = Sampling(temperature=0, top_p=0, max_output_tokens=50, stop=("END",))
     request = request_for(openai, sampling=sampling, options={"reasoning-effort": "none"})
     built = sent(openai, request).body
     assert (built["temperature"], built["top_p"], built["max_output_tokens"]) == (0, 0, 50)
-    assert verdict(request.plan, "stop-sequences").status == "dropped"
+    assert "stop" not in built
+    assert verdict(request.plan, "stop-sequences").status == "active"
 
 
 @pytest.mark.parametrize(
