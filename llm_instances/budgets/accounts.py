@@ -3,6 +3,7 @@
 import math
 import uuid
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -33,8 +34,9 @@ AMPLE_TOKENS = 4096
 # Written out, because the ORM would spend ten times the call's own CPU on compiling them.
 _RELEASE = "DELETE FROM budgets_reservation WHERE hold = %s"
 _CHARGE = "UPDATE budgets_account SET usd = usd + %s, tokens = tokens + %s WHERE id = %s"
+_COUNT = "UPDATE budgets_account SET requests = %s WHERE id = %s"
 _READ = """
-    SELECT a.id, a.terms, a.tokens, a.requests, a.resets_at, a.usd,
+    SELECT a.id, a.terms, a.resets_at, a.usd, a.tokens, a.requests,
         COALESCE(SUM(r.usd), 0), COALESCE(SUM(r.tokens), 0)
     FROM budgets_account a
     LEFT JOIN budgets_reservation r ON r.account_id = a.id AND r.expires_at > %s
@@ -49,11 +51,26 @@ class Charge(NamedTuple):
     tokens: int
 
 
+@dataclass(slots=True)
+class Balance:
+    """An `Account` as it stands under the lock, with what running calls hold of it."""
+
+    budget: Budget
+    pk: int
+    terms: str
+    resets_at: datetime
+    usd: Decimal
+    tokens: int
+    requests: int
+    held_usd: Decimal
+    held_tokens: int
+
+
 def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
     """Take each hold or return its refusal. Raising would fail the transaction's other writes."""
     lock()
     now = timezone.now()
-    accounts: dict[tuple[Budget, Subject], Account] = {}
+    accounts: dict[tuple[Budget, Subject], Balance] = {}
     refusals = []
     for hold in holds:
         own = [
@@ -62,8 +79,8 @@ def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
         ]
         refusals.append(_take(own, hold, now))
         hold.allowances |= _allowances(own)
-    for account in accounts.values():
-        statements.update(Account, account.pk, requests=account.requests)
+    with connection.cursor() as cursor:
+        cursor.executemany(_COUNT, [(each.requests, each.pk) for each in accounts.values()])
     lease = {"expires_at": now + LEASE}
     reservations = [
         lease | {"account_id": pk, "hold": hold.id, "usd": hold.usd, "tokens": hold.tokens}
@@ -123,7 +140,7 @@ def reopen(instance: Budget, **signal: object) -> None:
         Account.objects.bulk_create(opened, ignore_conflicts=True)
 
 
-def share_used(account: Account) -> float:
+def share_used(account: Account | Balance) -> float:
     """The share that is used of whichever limit is nearest."""
     budget = account.budget
     pairs = (
@@ -146,44 +163,45 @@ def _terms(budget: Budget) -> str:
     return f"{budget.scope} {budget.period} {budget.is_metered:d}"
 
 
-def _account(budget: Budget, subject: Subject, now: datetime) -> Account:
+def _account(budget: Budget, subject: Subject, now: datetime) -> Balance:
     terms, account = _terms(budget), _read(budget, subject, now)
-    if account.terms != terms or account.resets_at <= now:
-        start, account.resets_at = bounds(budget.period, now)
-        # A budget that is set midway counts what the period has already seen.
-        is_fresh = budget.period == Period.MINUTE
-        use = spending.Use() if is_fresh else spending.since(start, Scope(budget.scope), subject)
-        account.terms = terms
-        account.usd, account.tokens, account.requests = use
-        account.save()
-    return account
+    if account and account.terms == terms and account.resets_at > now:
+        return account
+    start, end = bounds(budget.period, now)
+    # A budget that is set midway counts what the period has already seen.
+    is_fresh = budget.period == Period.MINUTE
+    use = spending.Use() if is_fresh else spending.since(start, Scope(budget.scope), subject)
+    row = Account(budget=budget, subject=subject.id, team_id=subject.team_id, **use._asdict())
+    row.pk, row.terms, row.resets_at = account and account.pk, terms, end
+    row.save()
+    held = (account.held_usd, account.held_tokens) if account else (Decimal(0), 0)
+    return Balance(budget, row.pk, terms, end, *use, *held)
 
 
-def _read(budget: Budget, subject: Subject, now: datetime) -> Account:
-    """The account with what running calls hold of it, or an unsaved one."""
-    account = Account(budget=budget, subject=subject.id, team_id=subject.team_id)
+def _read(budget: Budget, subject: Subject, now: datetime) -> Balance | None:
     with connection.cursor() as cursor:
         moment = connection.ops.adapt_datetimefield_value(now)
         cursor.execute(_READ, [moment, budget.pk.hex, *subject])
-        row = cursor.fetchone()
-    if row:
-        account.pk, account.terms, account.tokens, account.requests = row[:4]
-        resets_at, usd, held_usd, held_tokens = row[4:]
-        # SQLite keeps no time zones, and money as floats.
-        account.resets_at = resets_at if resets_at.tzinfo else resets_at.replace(tzinfo=UTC)
-        account.usd, account.held_usd = round(Decimal(usd), 10), round(Decimal(held_usd), 10)
-        account.held_tokens = int(held_tokens)
-    return account
+        if not (row := cursor.fetchone()):
+            return None
+    pk, terms, resets_at, usd, tokens, requests, held_usd, held_tokens = row
+    # SQLite keeps no time zones, and money as floats.
+    resets_at = resets_at if resets_at.tzinfo else resets_at.replace(tzinfo=UTC)
+    usd, held_usd = round(Decimal(usd), 10), round(Decimal(held_usd), 10)
+    return Balance(budget, pk, terms, resets_at, usd, tokens, requests, held_usd, int(held_tokens))
 
 
-def _take(accounts: list[Account], hold: Hold, now: datetime) -> Problem | None:
+def _take(accounts: list[Balance], hold: Hold, now: datetime) -> Problem | None:
     """Take the hold from all of the accounts, or from none."""
     hold.account_ids = []
     least = hold.less(hold.leeway.spare)
     for account in accounts:
         if refusal := _refusal(account, least, bool(hold.leeway.spare), now):
             return refusal
-    _fit(accounts, hold)
+    if hold.leeway.spare or hold.unseen.tokens:
+        _fit(accounts, hold)
+    else:
+        hold.usd, hold.tokens = least
     for account in accounts:
         if refusal := _crowded(account, hold):
             return refusal
@@ -197,7 +215,7 @@ def _take(accounts: list[Account], hold: Hold, now: datetime) -> Problem | None:
     return None
 
 
-def _allowances(accounts: list[Account]) -> dict[str, Allowance]:
+def _allowances(accounts: list[Balance]) -> dict[str, Allowance]:
     """The tightest limit of each unit. An instance's is left out: a route may have others."""
     tightest: dict[str, Allowance] = {}
     for account in accounts:
@@ -212,7 +230,7 @@ def _allowances(accounts: list[Account]) -> dict[str, Allowance]:
     return tightest
 
 
-def _refusal(account: Account, least: Amount, is_lowered: bool, now: datetime) -> Problem | None:
+def _refusal(account: Balance, least: Amount, is_lowered: bool, now: datetime) -> Problem | None:
     """Refuse a call that would not fit even if no other were running."""
     budget = account.budget
     for most, used, needed, spell in (
@@ -230,7 +248,7 @@ def _refusal(account: Account, least: Amount, is_lowered: bool, now: datetime) -
     return None
 
 
-def _fit(accounts: list[Account], hold: Hold) -> None:
+def _fit(accounts: list[Balance], hold: Hold) -> None:
     """Size the hold to what is unspent, by taking tokens off its output cap.
 
     A cap that has to be lowered takes half of what is free, so that other calls can run beside it.
@@ -256,7 +274,7 @@ def _fit(accounts: list[Account], hold: Hold) -> None:
     hold.tokens = min([tokens + hold.unseen.tokens, *tokens_left])
 
 
-def _excess(account: Account, hold: Hold, held: Amount) -> int:
+def _excess(account: Balance, hold: Hold, held: Amount) -> int:
     """How many tokens of the output cap do not fit, beside what is spent and `held`."""
     budget, price, over = account.budget, hold.leeway.usd_per_token, 0
     if budget.max_tokens is not None:
@@ -267,7 +285,7 @@ def _excess(account: Account, hold: Hold, held: Amount) -> int:
     return over
 
 
-def _crowded(account: Account, hold: Hold) -> Problem | None:
+def _crowded(account: Balance, hold: Hold) -> Problem | None:
     """Turn a call away for now: running calls hold what it needs, and will give most of it back."""
     budget = account.budget
     for most, used, held, needed, spell in (
@@ -297,7 +315,7 @@ def _dollars(amount: Any) -> str:
     return dollars(amount, 4)
 
 
-def _exhausted(account: Account, detail: str, now: datetime) -> Problem:
+def _exhausted(account: Balance, detail: str, now: datetime) -> Problem:
     is_rate = account.budget.period == Period.MINUTE
     resets_at = timezone.localtime(account.resets_at).isoformat(timespec="seconds")
     wait = str(math.ceil((account.resets_at - now).total_seconds()))
@@ -312,7 +330,7 @@ def _exhausted(account: Account, detail: str, now: datetime) -> Problem:
     )
 
 
-def _warning(account: Account) -> str:
+def _warning(account: Balance) -> str:
     budget = account.budget
     if budget.period == Period.MINUTE:
         return ""

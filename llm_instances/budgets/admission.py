@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from capabilities.events import Usage
 from llm_instances import failover
 from llm_instances.budgets import accounts
-from llm_instances.budgets.holds import Amount, Hold, Leeway
+from llm_instances.budgets.holds import NO_LEEWAY, Amount, Hold, Leeway
 from llm_instances.budgets.models import LEDGER_FIELDS, Budget, Scope, Subject, name_subjects
 from llm_instances.budgets.periods import Period
 from llm_instances.usage.meter import Cost, Purchase
@@ -61,35 +61,49 @@ def claims_on(budgets: Budgets, ids: Mapping[str, str]) -> Claims:
 def hold_for(claims: Claims, purchase: Purchase) -> Hold:
     """The hold of a call's worst case. Raises a `Problem` if a budget needs a price it lacks."""
     worst = purchase.worst_usage()
-    in_dollars = [budget for budget, _ in claims if budget.max_usd is not None]
-
-    def price(usage: Usage) -> Cost:
-        return purchase.worst_price(usage) if in_dollars else Cost()
-
-    most = price(worst)
-    if most.why_unknown and (strict := [b for b in in_dollars if not b.allow_unpriced]):
+    most = _price(claims, purchase, worst)
+    if most.why_unknown and (strict := [b for b in _in_dollars(claims) if not b.allow_unpriced]):
         detail = purchase.explain_unpriced(str(strict[0]))
         raise Problem(403, "price_unknown", f"{detail} {most.why_unknown}")
-    cap = worst.output_tokens
-    hold = Hold(claims, most.known, worst.input_tokens + cap, is_priced=not most.why_unknown)
-    if not purchase.strict and (least := purchase.least_output()) and least < cap:
-        saved = most.known - price(replace(worst, output_tokens=least)).known
-        hold.leeway = Leeway(cap, cap - least, saved / (cap - least))
+    tokens = worst.input_tokens + worst.output_tokens
+    hold = Hold(claims, most.known, tokens, is_priced=not most.why_unknown)
     if unseen := purchase.unseen_input():
-        larger = price(replace(worst, input_tokens=worst.input_tokens + unseen))
+        larger = _price(claims, purchase, replace(worst, input_tokens=worst.input_tokens + unseen))
         hold.unseen = Amount(larger.known - most.known, unseen)
     return hold
+
+
+def _leeway(hold: Hold, purchase: Purchase) -> Leeway:
+    worst = purchase.worst_usage()
+    cap = worst.output_tokens
+    if purchase.strict or not (least := purchase.least_output()) or least >= cap:
+        return NO_LEEWAY
+    short = _price(hold.claims, purchase, replace(worst, output_tokens=least))
+    return Leeway(cap, cap - least, (hold.asked.usd - short.known) / (cap - least))
+
+
+def _price(claims: Claims, purchase: Purchase, usage: Usage) -> Cost:
+    return purchase.worst_price(usage) if _in_dollars(claims) else Cost()
+
+
+def _in_dollars(claims: Claims) -> list[Budget]:
+    return [budget for budget, _ in claims if budget.max_usd is not None]
 
 
 async def reserve(ids: Mapping[str, str], purchase: Purchase) -> Hold | None:
     """Hold a call's worst case, or raise a `Problem`. None if no budget covers it."""
     if not (claims := await _claims(ids)):
         return None
-    if any(budget.is_metered for budget, _ in claims):
+    if is_metered := any(budget.is_metered for budget, _ in claims):
         await purchase.measure()
     hold, deadline = hold_for(claims, purchase), time.monotonic() + WAIT_SECONDS
     purchase.allowances = hold.allowances
     while refusal := await _try(hold):
+        # Most calls fit whole, so a shorter answer is priced only now.
+        if is_metered and not hold.leeway.spare:
+            hold.leeway = _leeway(hold, purchase)
+            if hold.leeway.spare:
+                continue
         moves_on = failover.cause_of(refusal) == failover.FULL and failover.has_next.get()
         if refusal.code != accounts.RESERVED or moves_on or time.monotonic() >= deadline:
             raise refusal

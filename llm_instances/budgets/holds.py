@@ -1,5 +1,6 @@
 """What one call asks of the budgets, and what it is given."""
 
+import random
 import uuid
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -24,6 +25,14 @@ class Leeway(NamedTuple):
     usd_per_token: Decimal = Decimal(0)
 
 
+NOTHING, NO_LEEWAY = Amount(), Leeway()
+
+
+def _new_id() -> uuid.UUID:
+    # It need not be secret, and `uuid4` makes a system call.
+    return uuid.UUID(int=random.getrandbits(128))
+
+
 @dataclass(eq=False)
 class Hold:
     """One call's claim on each budget that covers it."""
@@ -31,15 +40,15 @@ class Hold:
     claims: "list[tuple[Budget, Subject]]"  # with the subject that it is charged to
     usd: Decimal
     tokens: int
-    id: uuid.UUID = field(default_factory=uuid.uuid4)
+    id: uuid.UUID = field(default_factory=_new_id)
     account_ids: list[int] = field(default_factory=list)
     warning: str = ""
     # The tightest limit of each unit, once the hold is taken or refused.
     allowances: dict[str, Allowance] = field(default_factory=dict)
     is_priced: bool = True  # or else `usd` is only the known part of the worst case
-    leeway: Leeway = field(default_factory=Leeway)
+    leeway: Leeway = NO_LEEWAY  # until its worst case has been refused
     # For input of unknown size. It is held as far as there is room, and refuses no call.
-    unseen: Amount = field(default_factory=Amount)
+    unseen: Amount = NOTHING
     lowered_cap: int = 0
     lowered_by: str = ""
 

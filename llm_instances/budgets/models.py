@@ -186,10 +186,6 @@ class Account(models.Model):
     tokens = models.PositiveBigIntegerField(default=0)
     requests = models.PositiveBigIntegerField(default=0)
 
-    # Of the calls that are running, when the row was read for a reservation.
-    held_usd = Decimal(0)
-    held_tokens = 0
-
     ownership = Through("budget")
     objects = AccountQuerySet.as_manager()
 

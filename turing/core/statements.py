@@ -15,6 +15,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 # Fields whose Python values the drivers take as they are.
 _PLAIN = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
+_ABSENT = object()
 
 Prepare = Callable[[Any, BaseDatabaseWrapper], Any]
 
@@ -56,8 +57,12 @@ def values_by_key(model: type[models.Model], keys: list[str], name: str) -> dict
 def _execute(sql: str, converters: dict[int, Prepare], rows: list[list[Any]]) -> None:
     connection = connections["default"]
     for position, prepare in converters.items():
+        last = prepared = _ABSENT
         for row in rows:
-            row[position] = prepare(row[position], connection)
+            if row[position] is not last:  # rows that go together share many values
+                last = row[position]
+                prepared = prepare(last, connection)
+            row[position] = prepared
     with connection.cursor() as cursor:
         cursor.executemany(sql, rows)
 
