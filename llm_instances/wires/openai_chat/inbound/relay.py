@@ -62,7 +62,8 @@ class ChatRelay(Relay):
 
     def __init__(self, body: Json) -> None:
         self.wants_usage = frames.wants_usage(body)
-        self.head = frames.envelope(frames.CHUNK, body["model"])
+        self.model = body["model"]
+        self.head: Json = {}
         self.has_several = (body.get("n") or 1) > 1
         self.calls: dict[int, CallRepairer] = defaultdict(CallRepairer)  # by choice
         self.begun: set[int] = set()
@@ -113,6 +114,8 @@ class ChatRelay(Relay):
 
     def enveloped(self, event: Json, kind: str) -> Json:
         self.head |= {name: event[name] for name in _ENVELOPE if event.get(name)}
+        if len(self.head) < len(_ENVELOPE):
+            self.head = frames.envelope(kind, self.model) | self.head
         return event | self.head | {"object": kind}
 
     def numbered(self, event: Json) -> list[tuple[int, Json]]:
