@@ -1,11 +1,15 @@
 """A model's Markdown as inert HTML: no raw HTML, no images, and only http(s) links."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
-import nh3
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from nh3 import Cleaner
 
 _TAGS = {
     *("p", "br", "hr", "blockquote", "pre", "code", "em", "strong", "s", "a", "ul", "ol", "li"),
@@ -14,7 +18,7 @@ _TAGS = {
 _OPERATOR = re.compile(r"(?<=[0-9A-Za-z)])(?:\*(?=[0-9A-Za-z(])|\*\*(?=[0-9]))")
 
 
-def _arithmetic(state: StateInline, silent: bool) -> bool:
+def _arithmetic(state: "StateInline", silent: bool) -> bool:
     """Keep the stars of 2*3*4 and x**2, which Markdown would take for emphasis."""
     if found := _OPERATOR.match(state.src, state.pos, state.posMax):
         state.pending += "" if silent else found[0]
@@ -22,15 +26,26 @@ def _arithmetic(state: StateInline, silent: bool) -> bool:
     return bool(found)
 
 
-# An image loads by itself, so its URL could carry the conversation away. It becomes a link.
-_parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
-_parser.inline.ruler.before("emphasis", "arithmetic", _arithmetic)
-_cleaner = nh3.Cleaner(
-    tags=_TAGS,
-    attributes={"*": set(), "a": {"href"}, "ol": {"start"}},
-    attribute_filter=lambda tag, name, value: value if name != "href" or web_url(value) else None,
-    set_tag_attribute_values={"a": {"target": "_blank"}},
-)
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # large, as nh3 is, and most processes need neither
+
+    # An image loads by itself, so its URL could carry the conversation away. It becomes a link.
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
+    parser.inline.ruler.before("emphasis", "arithmetic", _arithmetic)
+    return parser
+
+
+@cache
+def _cleaner() -> "Cleaner":
+    from nh3 import Cleaner
+
+    return Cleaner(
+        tags=_TAGS,
+        attributes={"*": set(), "a": {"href"}, "ol": {"start"}},
+        attribute_filter=lambda tag, name, text: text if name != "href" or web_url(text) else None,
+        set_tag_attribute_values={"a": {"target": "_blank"}},
+    )
 
 
 def web_url(url: str) -> str:
@@ -39,4 +54,4 @@ def web_url(url: str) -> str:
 
 
 def render(text: str) -> SafeString:
-    return mark_safe(_cleaner.clean(_parser.render(text)))
+    return mark_safe(_cleaner().clean(_parser().render(text)))

@@ -8,8 +8,6 @@ from contextlib import suppress
 from io import StringIO
 from itertools import islice
 
-from markdown_it import MarkdownIt
-
 from agents.documents import tables
 from agents.documents.base import Block, one_line
 
@@ -28,6 +26,8 @@ def read(media_type: str, text: str) -> list[Block]:
 
 
 def _markdown(text: str) -> Iterator[Block]:
+    from markdown_it import MarkdownIt  # large, and seldom needed
+
     if front := _FRONT_MATTER.match(text):
         yield Block(front[0])
         text = text[front.end() :]

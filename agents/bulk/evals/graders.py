@@ -6,9 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, cached_property
-from typing import Any, Literal, NamedTuple, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypedDict
 
-import jsonpath_rfc9535 as jsonpath
 from msgspec import Struct
 
 from agents.bulk.datasets.templating import fill
@@ -17,6 +16,9 @@ from capabilities.schemas import checker
 from turing.core.money import dollars
 from turing.core.nesting import decode
 from turing.core.rest.encoding import encode
+
+if TYPE_CHECKING:
+    from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathQuery
 
 REGEX_SECONDS = 1.0
 FENCE = re.compile(r"```[a-zA-Z]*+(.*?)```", re.DOTALL)
@@ -87,7 +89,7 @@ class Grader(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=T
         return checker(self.value)
 
     @cached_property
-    def query(self) -> jsonpath.JSONPathQuery:
+    def query(self) -> "JSONPathQuery":
         return _paths().compile(self.path)
 
     def grade(self, result: Gradable, case: Case) -> Grade:
@@ -204,8 +206,10 @@ def _equals(grader: Grader, value: object, wanted: str) -> bool:
 
 
 @cache
-def _paths() -> jsonpath.JSONPathEnvironment:
-    environment = jsonpath.JSONPathEnvironment()
+def _paths() -> "JSONPathEnvironment":
+    from jsonpath_rfc9535 import JSONPathEnvironment  # large, and seldom needed
+
+    environment = JSONPathEnvironment()
     # The library's version 2, which needs Python 3.12, renamed the attribute.
     functions = vars(environment).get("functions") or vars(environment)["function_extensions"]
     # They run regular expressions with no limit on time.

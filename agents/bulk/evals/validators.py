@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from uuid import UUID
 
-import jsonpath_rfc9535 as jsonpath
 import msgspec
 from django.core.exceptions import ValidationError
 from msgspec.structs import replace
@@ -108,9 +107,11 @@ def _grader(grader: Grader, dataset: Dataset | None) -> Grader:
             except patterns.BadPattern as error:
                 raise InvalidConfig(str(error)) from None
         case "json_path":
+            from jsonpath_rfc9535 import JSONPathError
+
             try:
                 grader.query  # noqa: B018
-            except (jsonpath.JSONPathError, RecursionError) as error:
+            except (JSONPathError, RecursionError) as error:
                 raise InvalidConfig(f"Expected a path such as $.city, but: {error}") from None
     for name in PLACEHOLDER.findall(grader.text):
         if dataset and dataset.row_count and not find(name, dataset.columns):
