@@ -2,9 +2,10 @@
 
 import re
 
+import msgspec
 from pybase64 import b64encode_as_string
 
-from capabilities.messages import File, Json, ToolResult, ToolSpec
+from capabilities.messages import File, Json, ToolCall, ToolResult, ToolSpec
 
 _INLINE_FILE = re.compile(r"\n\n!?\[([^\]\n]*)\]\(data:[^;\s]*;base64,[A-Za-z0-9+/=]*\)\n\n")
 
@@ -43,6 +44,16 @@ def result_text(result: ToolResult) -> str:
         and (fields := list(filter(None, (source.title, source.url, source.text))))
     ]
     return "\n\n".join(filter(None, (text, *sources)))
+
+
+def code_of(call: ToolCall) -> str:
+    """What a provider ran. Claude also runs shell commands, and edits files."""
+    match call.arguments:
+        case {"code": str(code)}:
+            return code
+        case {"command": str(command)} if "path" not in call.arguments:
+            return command
+    return msgspec.json.encode(call.arguments).decode()
 
 
 def file_url(file: File) -> str:

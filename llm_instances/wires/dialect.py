@@ -65,6 +65,7 @@ class RequestedFeatures:
     # Hosted tools and fields that cannot be gated or served, so that no provider is sent them.
     refused: list[Feature] = field(default_factory=list)
     tools: list[ToolSpec] = field(default_factory=list)
+    deferred: frozenset[str] = frozenset()  # the names of those that a hosted search is to find
     tool_choice: ToolChoice = AUTO
     sampling: Sampling = field(default_factory=Sampling)
     inputs: frozenset[str] = frozenset()  # "image", "pdf"

@@ -11,7 +11,7 @@ from capabilities.catalog.turing_tools import FILLS_IN
 from capabilities.descriptor import Kind
 from capabilities.messages import Json
 from capabilities.parameters import JSON_MODE
-from capabilities.plan import Plan
+from capabilities.plan import TOOL_SEARCH, Plan
 from capabilities.registry import find, registry
 from capabilities.resolver import resolve
 from capabilities.resolver.filling import STAND_INS, may_fill_in
@@ -24,6 +24,10 @@ from turing.gateway import losses
 from turing.gateway.losses import Losses
 
 FUNCTIONS, SCHEMA = "tools", "structured-outputs"
+# The hosted tools whose work has a shape in every dialect that can ask for them.
+PORTABLE = frozenset({*STAND_INS, "code_execution", TOOL_SEARCH})
+# Settings that say no more than leaving them out.
+USUAL = ("medium", "bm25")
 # Of the JSON that they were made from, which takes some ten times as much once it is parsed.
 KEPT_BYTES = 4 * 2**20
 LEAST_BYTES = 1024
@@ -86,6 +90,7 @@ async def plan_for(
                 features.betas,
                 not features.resumes,
                 features.choices,
+                features.deferred,
             ),
         )
     )
@@ -186,7 +191,7 @@ def _loses_settings(asked: Feature, config: Json) -> bool:
     """Whether another vendor's tool, with this config, lacks a setting of the one asked for."""
     settings = asked.value.items() if isinstance(asked.value, dict) else ()
     kept = {*config, "citations"} if FILLS_IN in config else config  # Turing's tools always cite
-    return any(value and value != "medium" and name not in kept for name, value in settings)
+    return any(value and value not in USUAL and name not in kept for name, value in settings)
 
 
 def _is_essential(key: str) -> bool:
@@ -203,10 +208,8 @@ def _translatable(
     for key, asked in features.wanted.items():
         capability = find(key)
         is_tool = capability and capability.kind is Kind.TOOL
-        if capability and is_tool and capability.function not in STAND_INS:
-            # Of the hosted tools, only the web's have a shape in every dialect that asks for them.
-            lost.append(asked.name)
-        elif key == AUDIO and not target.abilities.audio:
+        stays_home = capability and is_tool and capability.function not in PORTABLE
+        if stays_home or (key == AUDIO and not target.abilities.audio):
             lost.append(asked.name)
         elif key == JSON_MODE and has_only_json_mode(target):
             wanted[key] = asked
@@ -228,12 +231,19 @@ def has_only_json_mode(target: Target) -> bool:
 def _ask(features: RequestedFeatures, wanted: dict[str, Feature], passthrough: bool) -> Ask:
     known = {key: (found.kind, w.value) for key, w in wanted.items() if (found := find(key))}
     tools = {key: value for key, (kind, value) in known.items() if kind is Kind.TOOL}
+    configs = {key: value for key, value in tools.items() if isinstance(value, dict)}
     names = tuple(tool.name for tool in features.tools)
+    attached = AttachedTools(FUNCTIONS, "The request's tools", names)
+    if features.deferred and not passthrough:
+        attached = replace(attached, searchable=True)
+        loaded = {"alwaysLoaded": [name for name in names if name not in features.deferred]}
+        searches = (key for key in tools if (tool := find(key)) and tool.function == TOOL_SEARCH)
+        configs |= {key: configs.get(key, {}) | loaded for key in searches}
     return Ask(
         picks=tuple(tools),
-        configs={key: value for key, value in tools.items() if isinstance(value, dict)},
+        configs=configs,
         options={key: value for key, (_, value) in known.items() if key not in tools},
-        attached=(AttachedTools(FUNCTIONS, "The request's tools", names),) if names else (),
+        attached=(attached,) if names else (),
         tool_choice=features.tool_choice,
         sampling=features.sampling,
         inputs=features.inputs,

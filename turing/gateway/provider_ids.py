@@ -12,6 +12,7 @@ from agents.files import files_in
 from capabilities.messages import Json, Message
 from capabilities.target import Target
 from llm_instances.wires.dialect import RequestedFeatures
+from llm_instances.wires.openai_responses.inbound.items import MARK
 from turing.core import nesting
 from turing.core.problems import Problem
 from turing.gateway import losses, state
@@ -135,6 +136,8 @@ def _ids(holder: Json, field: str, value: Any) -> list[str]:
     if field == "skill_id" and holder.get("type") == "anthropic":
         return []  # the vendor's own, which are public
     ids = [str(each) for each in values if each and not isinstance(each, dict | list)]
+    if field == "container_id":  # the gateway makes one up for code that another vendor ran
+        return [each for each in ids if not each.startswith(f"cntr{MARK}")]
     if field == "engine":  # Vertex AI Search's; other hosts use the word for a setting
         return [each for each in ids if "/" in each]
     if field == "fileuri":  # Gemini fetches a page on the web as anyone could

@@ -8,7 +8,7 @@ from msgspec.structs import replace as amend
 from agents.documents import UnreadableDocument, extract_text
 from agents.files import files_in
 from capabilities.events import Event, Finish, Reply
-from capabilities.messages import Citation, Message
+from capabilities.messages import Citation, Message, ToolSpec
 from capabilities.parameters import JSON_MODE, Given
 from capabilities.plan import Request
 from llm_instances.calls import Emit, ModelCall
@@ -46,6 +46,8 @@ async def prepare(incoming: GatewayRequest, planned: InstancePlan) -> tuple[Requ
         labels=prompt.labels,
         parameters=prompt.parameters,
     )
+    if plan.deferred_tools:
+        request.tools = _with_deferred(request)
     if (asked := incoming.features.wanted.get(JSON_MODE)) and has_only_json_mode(plan.target):
         request.parameters = prompt.parameters | {JSON_MODE: Given(asked.name, "json_object")}
         # These hosts refuse JSON mode unless the prompt names it.
@@ -54,6 +56,14 @@ async def prepare(incoming: GatewayRequest, planned: InstancePlan) -> tuple[Requ
     if await prepare_media(request) and await asyncio.to_thread(exceeds_pdf_limits, request):
         await read_pdfs(prompt.messages)
     return request, lost | planned.losses
+
+
+def _with_deferred(request: Request) -> list[ToolSpec]:
+    """A tool that was called stays loaded, unless the provider gets back the search for it."""
+    plan = request.plan
+    bare = (m for m in request.messages if not (m.echo and m.echo.origin == plan.target.origin))
+    waiting = plan.deferred_tools - {call.name for message in bare for call in message.calls}
+    return [amend(tool, deferred=True) if tool.name in waiting else tool for tool in request.tools]
 
 
 async def read_pdfs(messages: list[Message]) -> Losses:

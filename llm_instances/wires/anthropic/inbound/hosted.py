@@ -6,6 +6,8 @@ from capabilities.messages import Citation, Json, Source, ToolCall, ToolResult
 from llm_instances.wires.anthropic.inbound.shapes import CALL_PREFIX, UNSIGNED, every_block
 from llm_instances.wires.names import digest
 
+_TOOL_SEARCHES = ("tool_search_tool_bm25", "tool_search_tool_regex")
+
 
 class HostedTools:
     def __init__(self, body: Json, message_id: str) -> None:
@@ -16,14 +18,15 @@ class HostedTools:
 
     def call(self, call: ToolCall) -> Json | None:
         """A call as a `server_tool_use` block, or None if the protocol has no such tool."""
-        if call.function not in ("web_search", "web_fetch", "code_execution"):
+        name = self.tool_search if call.function == "tool_search" else call.function
+        if name not in ("web_search", "web_fetch", "code_execution", *_TOOL_SEARCHES):
             return None
         self.calls[call.id] = call
         given = call.arguments
         if call.function == "web_search":
             query = given.get("query") or "; ".join(map(str, given.get("queries") or ()))
             given = {"query": query or given.get("url") or ""}
-        block = {"type": "server_tool_use", "id": self.id(call.id), "name": call.function}
+        block = {"type": "server_tool_use", "id": self.id(call.id), "name": name}
         return block | {"input": given}
 
     def result(self, result: ToolResult) -> Json | None:
@@ -33,6 +36,9 @@ class HostedTools:
         content: Json | list[Json]
         if call.function == "code_execution":
             content = _output(result)
+        elif call.function == "tool_search" and not result.is_error:
+            found = [{"type": "tool_reference", "tool_name": name} for name in result.found_tools]
+            content = {"type": "tool_search_tool_search_result", "tool_references": found}
         elif result.is_error or (call.function == "web_fetch" and not result.sources):
             content = {"type": f"{kind}_error", "error_code": result.error_code or "unavailable"}
         elif call.function == "web_fetch":
@@ -41,6 +47,12 @@ class HostedTools:
         else:
             content = [_found(source) for source in result.sources]
         return {"type": kind, "tool_use_id": self.id(call.id), "content": content}
+
+    @cached_property
+    def tool_search(self) -> str:
+        """The name of the client's search for tools, if it has one."""
+        kinds = [tool.get("type") or "" for tool in self.body.get("tools") or ()]
+        return next((name for name in _TOOL_SEARCHES for k in kinds if k.startswith(name)), "")
 
     def id(self, call_id: str) -> str:
         return CALL_PREFIX + digest(self.message_id + call_id)

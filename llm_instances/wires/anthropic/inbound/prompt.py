@@ -63,7 +63,7 @@ class _MessagesReader(PromptBuilder):
             self.lost.append("effort")
         for edit in (body.get("context_management") or {}).get("edits") or ():
             self.within(features.wanted[edit_key(edit)].name, take_unread(edit, "edits"))
-        # A search for tools is told of as lost, and that is why none is deferred.
+        # If the search for tools is lost, that is told, and it is why none is deferred.
         searches = TOOL_SEARCH in features.wanted
         self.cache_marker(body, "")
         for tool, where in objects(body, "tools"):

@@ -42,9 +42,12 @@ def read_tools(body: Json, features: RequestedFeatures) -> None:
             wanted.tools.append(tool)
         else:
             features.want_newer(kind, tool, name)
+    if TOOL_SEARCH in features.wanted:
+        waiting = (t for t in body["tools"] if is_function(t) and t.get("defer_loading"))
+        features.deferred = frozenset(tool["name"] for tool in waiting)
     for key, name in ((CODE, "container"), (MCP, "mcp_servers")):
         if body.get(name):
-            features.wanted.setdefault(key, Feature(name, {})).paths = (name,)
+            features.wanted.setdefault(key, Feature(name, {}, on_other_vendor={})).paths = (name,)
     if optional(body, "mcp_servers", list[Json]):
         features.wanted[MCP].name = "mcp_servers"
     if isinstance(container := body.get("container"), dict) and container.get("skills"):

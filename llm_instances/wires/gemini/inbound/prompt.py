@@ -13,7 +13,8 @@ from llm_instances.wires.gemini.request import RESOLUTIONS
 from llm_instances.wires.prompts import PDF, PromptBuilder
 from llm_instances.wires.tracking import consume, take_unread
 
-_HOSTED_STEPS = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
+CODE_STEPS = ("executableCode", "codeExecutionResult")
+_HOSTED_STEPS = (*CODE_STEPS, "toolCall", "toolResponse")
 _DETAILS = {level: detail for detail, level in RESOLUTIONS.items()}
 
 
@@ -96,6 +97,9 @@ class _GeminiReader(PromptBuilder):
                 self.call(part, at)
             elif part.get("thought") and from_model:
                 take_unread(part)  # the text after it holds what came of it
+            elif from_model and not part.keys().isdisjoint(CODE_STEPS):
+                take_unread(part)
+                self.adjusted.append("earlier_tool_calls")
             elif read := self.part(part, at):
                 self.assistant(read) if from_model else self.user([read])
 

@@ -4,12 +4,14 @@ import secrets
 
 from capabilities.events import Event, Finish, ReasoningDelta, Reply, TextDelta, Usage
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
+from llm_instances.wires.chat_shapes import code_of
 from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
 from llm_instances.wires.gemini.inbound.boxing import unboxed
 from llm_instances.wires.gemini.inbound.calls import call_part
 from llm_instances.wires.gemini.inbound.errors import error_frame
 from llm_instances.wires.gemini.inbound.features import CHOICE_TEXT, SCHEMA
 from llm_instances.wires.gemini.inbound.grounding import GroundingWriter
+from llm_instances.wires.gemini.inbound.prompt import CODE_STEPS
 from llm_instances.wires.gemini.request import file_part
 
 _CUT_SHORT = {
@@ -32,6 +34,8 @@ class GeminiWriter(Writer):
         # All go in the last chunk: SDKs answer each chunk's calls as if they were a turn's.
         self.calls: list[ToolCall] = []
         self.grounding = GroundingWriter()
+        self.shows_code = "gemini-code-execution" in features.wanted
+        self.runs: set[str] = set()  # the ids of the provider's calls of its code tool
         self.as_enum = CHOICE_TEXT in features.wanted
         asked = features.wanted.get(CHOICE_TEXT if self.as_enum else SCHEMA)
         self.is_boxed = bool(asked and asked.on_other_vendor)
@@ -48,6 +52,17 @@ class GeminiWriter(Writer):
                 self.calls.append(event)
             case File():
                 self.unsent.append(file_part(event))
+            case ToolCall(function="code_execution") if self.shows_code:
+                self.runs.add(event.id)
+                language = "PYTHON" if "code" in event.arguments else "LANGUAGE_UNSPECIFIED"
+                self.unsent.append(
+                    {"executableCode": {"language": language, "code": code_of(event)}}
+                )
+            case ToolResult() if event.call_id in self.runs:
+                outcome = "OUTCOME_FAILED" if event.is_error else "OUTCOME_OK"
+                self.unsent.append(
+                    {"codeExecutionResult": {"outcome": outcome, "output": event.text}}
+                )
             case ToolCall() | ToolResult() | Citation():
                 self.grounding.note(event)
                 self.pass_over(event)
@@ -64,7 +79,7 @@ class GeminiWriter(Writer):
             self.unsent.append({"text": text})
         earlier = self.flush() if self.stream else b""
         parts = [] if self.stream else self.merged(text)
-        text_index = int(bool(parts) and "thought" in parts[0])
+        text_index = next((n for n, part in enumerate(parts) if part.keys() == {"text"}), 0)
         parts += [call_part(call) for call in self.calls if not call.unparsed]
         ending = self.ending(reply) | self.grounding.metadata(text, text_index, reply)
         if reply.logprobs:
@@ -77,9 +92,10 @@ class GeminiWriter(Writer):
 
     def merged(self, text: str) -> list[Json]:
         thoughts = "".join([part["text"] for part in self.unsent if "thought" in part])
-        said: list[Json] = [{"text": thoughts, "thought": True}, {"text": text}]
-        files = [part for part in self.unsent if "text" not in part]
-        return [part for part in said if part["text"]] + files
+        steps = [part for part in self.unsent if not part.keys().isdisjoint(CODE_STEPS)]
+        files = [part for part in self.unsent if part.keys().isdisjoint(("text", *CODE_STEPS))]
+        parts = [{"text": thoughts, "thought": True}, *steps, {"text": text}, *files]
+        return [part for part in parts if part.get("text") != ""]
 
     def ending(self, reply: Reply) -> Json:
         if reply.finish in _CUT_SHORT:

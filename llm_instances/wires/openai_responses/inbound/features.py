@@ -29,6 +29,7 @@ from llm_instances.wires.tracking import consume
 
 LOGPROBS = "message.output_text.logprobs"
 SUMMARY = "reasoning-summary"
+CODE, TOOL_SEARCH = "openai-code-interpreter", "openai-tool-search"
 
 # What all keys would share at the provider, where no gate or scope could bound it.
 _HELD = {
@@ -83,12 +84,17 @@ def _tools(body: Json, features: RequestedFeatures) -> None:
         wanted.tools.append(tool)
         if key != shared.SEARCH:
             wanted.value |= _config(tool, where)
+            if wanted.value.get("fileIds"):
+                wanted.on_other_vendor = {}  # only a body that passes through may name files
             continue
         cap = optional(body, "max_tool_calls", Annotated[int, Meta(ge=1)])
         wanted.name = "server_tool_web_search"
         wanted.value |= shared.search_config(tool, where) | given(maxUses=cap)
         if optional(tool, "external_web_access", bool, where) is False:
             wanted.on_other_vendor = {}  # no other vendor can keep a search off the live web
+    if TOOL_SEARCH in features.wanted:
+        declared = functions(body).items()
+        features.deferred = frozenset(name for name, f in declared if f.tool.get("defer_loading"))
 
 
 def _config(tool: Json, where: str) -> Json:
@@ -106,6 +112,7 @@ def _config(tool: Json, where: str) -> Json:
                     'Send {"type": "auto"}, which reuses the conversation\'s own.'
                 )
             container, where = optional(tool, "container", dict, where) or {}, f"{where}container."
+            consume(container, "type")  # there is only one
             return given(
                 memoryLimit=optional(container, "memory_limit", str, where),
                 fileIds=optional(container, "file_ids", list[str], where),
@@ -116,6 +123,8 @@ def _config(tool: Json, where: str) -> Json:
                 memoryLimit=optional(place, "memory_limit", str, where),
                 fileIds=optional(place, "file_ids", list[str], where),
             )
+        case "tool_search":
+            consume(tool, "execution")
         case "video_read":
             return {"execution": required(tool, "execution", Literal["client", "server"], where)}
         case "mcp":

@@ -75,6 +75,18 @@ class Function(msgspec.Struct, frozen=True):
     def kind(self) -> str:
         return str(self.tool["type"])
 
+    @property
+    def listed(self) -> Json:
+        """As a search for tools returns it."""
+        if not self.namespace:
+            return self.tool
+        return {
+            "type": "namespace",
+            "name": self.namespace,
+            "description": "",
+            "tools": [self.tool],
+        }
+
     def item(self, call: ToolCall) -> Json:
         """A call of it as an output item, but for the item's id and status."""
         if built_in := _BUILT_INS.get(self.kind):
@@ -114,7 +126,8 @@ def functions(body: Json) -> dict[str, Function]:
     entries = [*tools_of(body)]
     if isinstance(items := body.get("input"), list):
         for index, item in enumerate(items):
-            if item.get("type") in BRING_TOOLS:
+            # A search that the provider ran has only found what `tools` declares.
+            if item.get("type") in BRING_TOOLS and item.get("execution") != "server":
                 entries += tools_of(item, f"input.{index}.")
     found: dict[str, Function] = {}
     for function in (each for tool, where in entries for each in _functions(tool, where)):

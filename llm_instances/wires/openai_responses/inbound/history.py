@@ -125,6 +125,8 @@ class ResponsesHistory:
                 orphaned = True
             elif not (orphaned or is_ours(item)):
                 fitted.append(item)
+            elif kind == "code_interpreter_call" and is_ours(item):
+                self.lost.append("earlier_tool_calls")  # it ran in no container of this provider's
             elif kind != "web_search_call":
                 fitted.append(self.without_id(item))
         return fitted
@@ -145,6 +147,7 @@ class ResponsesHistory:
         if kind == "configuration_update":
             return self.update(item)
         if kind in BRING_TOOLS:
+            item = without(item, "id") if is_ours(item) else item
             tools = [tool for tool in item.get("tools") or () if self.may_define(tool)]
             return item | {"tools": tools} if tools or kind != "additional_tools" else None
         if self.new_ids and item.get("call_id") in self.new_ids:

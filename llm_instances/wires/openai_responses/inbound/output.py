@@ -16,6 +16,7 @@ _PREFIXES = {
     "function_call": "fc",
     "custom_tool_call": "ctc",
     "web_search_call": "ws",
+    "code_interpreter_call": "ci",
     "image_generation_call": "ig",
 }
 # Each kind of content: the stems of its part's events and of its text's, and its text's field.
@@ -114,6 +115,12 @@ class OutputItems:
         elif json["type"] == "web_search_call":
             for stage in ("in_progress", "searching", "completed"):
                 self.emit(f"web_search_call.{stage}", item)
+        elif json["type"] == "code_interpreter_call":
+            self.emit("code_interpreter_call.in_progress", item)
+            self.emit("code_interpreter_call_code.delta", item, delta=json["code"])
+            self.emit("code_interpreter_call_code.done", item, code=json["code"])
+            for stage in ("interpreting", "completed"):
+                self.emit(f"code_interpreter_call.{stage}", item)
         self.close(item, json.get("status", "completed"))
 
 

@@ -10,7 +10,11 @@ from llm_instances.wires.openai_prompts import (
     file_from,
     file_type,
 )
-from llm_instances.wires.openai_responses.inbound.features import LOGPROBS, read_parameters
+from llm_instances.wires.openai_responses.inbound.features import (
+    LOGPROBS,
+    TOOL_SEARCH,
+    read_parameters,
+)
 from llm_instances.wires.openai_responses.inbound.functions import (
     BRING_TOOLS,
     CALLS,
@@ -30,7 +34,10 @@ from llm_instances.wires.prompts import PDF
 from llm_instances.wires.tracking import consume, enter, take_unread
 
 # The gateway itself keeps the reasoning that a provider needs back.
-_INCLUDED = (LOGPROBS, "reasoning.encrypted_content", "web_search_call.action.sources")
+_INCLUDED = (
+    *(LOGPROBS, "reasoning.encrypted_content"),
+    *("web_search_call.action.sources", "code_interpreter_call.outputs"),
+)
 _OUTPUTS = ("tool_search_output", *(f"{kind}_output" for kind in CALLS))
 _HOSTED = {*PROVIDER_TOOLS, *ALWAYS_HOSTED}
 _PARTS = (
@@ -86,7 +93,7 @@ class _ResponsesReader(OpenAiPromptBuilder):
         self.lost += [entry for entry in body.get("include") or () if entry not in _INCLUDED]
         declared = functions(body)
         # With a search for tools, a deferred one is only offered sooner.
-        searches = "tool_search" in declared or "openai-tool-search" in features.wanted
+        searches = "tool_search" in declared or TOOL_SEARCH in features.wanted
         for function in declared.values() if searches else ():
             consume(function.tool, "defer_loading")
         choice = body.get("tool_choice")

@@ -4,6 +4,8 @@ from pybase64 import b64encode_as_string
 
 from capabilities.events import Usage
 from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
+from llm_instances.wires.chat_shapes import code_of
+from llm_instances.wires.openai_responses.inbound.items import new_id
 
 
 def search_item(call: ToolCall, result: ToolResult) -> Json:
@@ -15,6 +17,24 @@ def search_item(call: ToolCall, result: ToolResult) -> Json:
         action = {"type": "open_page", "url": str(given["url"])}
     status = "failed" if result.is_error else "completed"
     return {"type": "web_search_call", "status": status, "action": action}
+
+
+def code_item(call: ToolCall, result: ToolResult) -> Json:
+    return {
+        "type": "code_interpreter_call",
+        "status": "failed" if result.is_error else "completed",
+        "code": code_of(call),
+        "container_id": new_id("cntr"),
+        "outputs": [{"type": "logs", "logs": result.text}] if result.text else [],
+    }
+
+
+def tool_search_items(call: ToolCall, found: list[Json]) -> list[Json]:
+    both = {"call_id": new_id("call"), "execution": "server"}
+    return [
+        {"type": "tool_search_call", **both, "arguments": call.arguments},
+        {"type": "tool_search_output", **both, "tools": found},
+    ]
 
 
 def image_item(file: File) -> Json:

@@ -8,6 +8,7 @@ from capabilities.messages import Citation, File, Json, ToolCall, ToolResult
 from llm_instances.wires.chat_shapes import as_link
 from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
 from llm_instances.wires.openai_responses.inbound import shapes
+from llm_instances.wires.openai_responses.inbound.features import CODE, TOOL_SEARCH
 from llm_instances.wires.openai_responses.inbound.functions import Function, functions, undeclared
 from llm_instances.wires.openai_responses.inbound.output import Item, OutputItems, failure_frames
 from llm_instances.wires.openai_responses.inbound.resource import Outcome, new_response
@@ -18,6 +19,8 @@ _CUT_SHORT = {
     Finish.PAUSE: "max_output_tokens",
     Finish.CONTENT_FILTER: "content_filter",
 }
+# The hosted tools whose work is shown only to a client that asked for them.
+_ASKED_BY = {"code_execution": CODE, "tool_search": TOOL_SEARCH}
 _IMAGES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 
 
@@ -33,7 +36,8 @@ class ResponsesWriter(Writer):
         self.length = 0
         # Calls of which only pieces have come. None for those whose pieces mean nothing alone.
         self.unfinished: dict[str, Item | None] = {}
-        self.searches: dict[str, ToolCall] = {}
+        self.wanted = features.wanted
+        self.hosted: dict[str, ToolCall] = {}
         self.found: list[Json] = []
         self.output.emit("created", response=self.response)
         self.output.emit("in_progress", response=self.response)
@@ -82,10 +86,12 @@ class ResponsesWriter(Writer):
             case ToolCall(by_provider=False):
                 self.finish_call(event)
             case ToolCall(function="web_search" | "web_fetch"):
-                self.searches[event.id] = event
-            case ToolResult() if call := self.searches.pop(event.call_id, None):
+                self.hosted[event.id] = event
+            case ToolCall() if _ASKED_BY.get(event.function) in self.wanted:
+                self.hosted[event.id] = event
+            case ToolResult() if call := self.hosted.pop(event.call_id, None):
                 # Some vendors tell of a search after the text, and its citations come next.
-                self.found.append(shapes.search_item(call, event))
+                self.found += self.hosted_items(call, event)
             case Citation():
                 self.cite(event)
             case File() if event.data and event.media_type in _IMAGES:
@@ -95,6 +101,14 @@ class ResponsesWriter(Writer):
                 self.add_message("output_text", as_link(event))
             case _:
                 self.pass_over(event)
+
+    def hosted_items(self, call: ToolCall, result: ToolResult) -> list[Json]:
+        if call.function == "code_execution":
+            return [shapes.code_item(call, result)]
+        if call.function == "tool_search":
+            found = [self.function(name).listed for name in result.found_tools]
+            return shapes.tool_search_items(call, found)
+        return [shapes.search_item(call, result)]
 
     def add_text(self, kind: str, delta: str) -> None:
         if self.found or not self.current or self.current.holder["type"] != kind:
@@ -114,11 +128,11 @@ class ResponsesWriter(Writer):
         self.output.close(item)
 
     def close_open(self, status: str = "completed") -> None:
-        """Close the open item and add the finished searches, before a new item starts."""
+        """Close the open item and add the provider's finished work, before a new item starts."""
         if self.current:
             self.output.close(self.current, status)
-        for search in self.found:
-            self.output.add(search)
+        for item in self.found:
+            self.output.add(item)
         self.current, self.found = None, []
 
     @cached_property
