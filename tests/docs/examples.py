@@ -12,7 +12,9 @@ ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
 MANUAL = (
     "operators",
+    "teams",
     "authors",
+    "documents",
     "changing-agents",
     "rest",
     "gateway",
@@ -21,6 +23,7 @@ MANUAL = (
     "from-litellm",
     "jobs",
     "deployment",
+    "backups",
     "extending",
     "architecture",
 )

@@ -59,10 +59,19 @@ def test_operators(follow, provider):
     assert provider.requests == []
 
 
+def test_teams(follow, provider):
+    follow("teams")
+    assert provider.requests == []
+
+
 def test_authors(follow, provider):
     follow("authors")
-    offered = {tool["name"] for tool in provider.bodies[0]["tools"]}
-    assert offered == {"fetch_webpage", "search_knowledge_ferry"}
+    assert provider.requests == []
+
+
+def test_documents(follow, provider):
+    follow("documents")
+    assert [tool["name"] for tool in provider.bodies[0]["tools"]] == ["search_knowledge_ferry"]
 
 
 def test_rest(follow, provider):
@@ -103,8 +112,13 @@ def test_jobs(follow, provider):
     assert sorted(efforts) == [""] * 6 + ["high"] * 3 + ["low"] * 3
 
 
-def test_deployment(follow, shell):
+def test_deployment(follow, provider):
     follow("deployment")
+    assert provider.requests == []
+
+
+def test_backups(follow, shell):
+    follow("backups")
     original, restored = (shell.folder / name / "encryption.key" for name in ("data", "restored"))
     assert restored.read_text() == original.read_text()
 

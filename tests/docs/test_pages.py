@@ -6,8 +6,12 @@ import shutil
 import pytest
 from django.core.management import call_command
 
+from capabilities.descriptor import Kind
+from capabilities.registry import of_kind
 from capabilities.verdicts import Reason, Status
+from llm_instances.wires import wires
 from tests.docs.examples import DOCS, MANUAL, ROOT
+from turing.reference.samples import real_vendors
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 PACKAGES = ("agents", "capabilities", "llm_instances", "turing")
@@ -27,7 +31,7 @@ def leads_somewhere(folder, link):
     return not anchor or anchor in anchors
 
 
-def test_the_manual_is_eight_short_pages():
+def test_each_guide_is_short():
     assert {page.stem for page in DOCS.glob("*.md")} == {*MANUAL, "performance"}
     assert [name for name in MANUAL if len((DOCS / f"{name}.md").read_text().split()) > 1200] == []
 
@@ -37,6 +41,17 @@ def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https:)(.+?)\)", page.read_text())
     links = [page.name + link if link.startswith("#") else link for link in links]
     assert [link for link in links if not leads_somewhere(page.parent, link)] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\]\((docs/[\w/-]+\.md)\)", (ROOT / "README.md").read_text()))
+    assert listed == {str(page.relative_to(ROOT)) for page in DOCS.rglob("*.md")}
+
+
+def test_the_readme_counts_what_is_there():
+    text = " ".join((ROOT / "README.md").read_text().split())
+    assert f"{len(real_vendors())} kinds of host over {len(wires())} protocols" in text
+    assert f"{len(of_kind(Kind.REQUEST_OPTION))} request options" in text
 
 
 def test_every_page_that_the_source_names_is_there():
