@@ -41,7 +41,8 @@ def test_a_link_logs_in_once_and_is_audited(openid, client, make_user):
     openid.configure(passwords=False)
     make_user("admin"), make_user("author")
     link = link_for("admin")
-    assert AuditEntry.objects.first().after == {"loginLink": "issued"}
+    issued, created = AuditEntry.objects.filter(kind="user")[:2]
+    assert (issued.after, issued.team_id) == ({"loginLink": "issued"}, created.team_id)
     assert client.post(link.replace("user=admin", "user=author")).status_code == 400
     assert "Log in as admin" in client.get(link).text
     assert client.get("/admin/").status_code == 302

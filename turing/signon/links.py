@@ -13,7 +13,7 @@ MINUTES = 15
 
 def issue(user: User) -> str:
     audit.record_change(
-        "user", user.pk, str(user), None, {"loginLink": None}, {"loginLink": "issued"}
+        "user", user.pk, str(user), "", {"loginLink": None}, {"loginLink": "issued"}
     )
     return signing.dumps(user.pk, salt=_salt(user))
 
