@@ -1,8 +1,10 @@
 """The client for model calls, against servers and proxies that do all that HTTP allows."""
 
 import asyncio
+import gc
 import gzip
 import ssl
+import weakref
 import zlib
 from contextlib import asynccontextmanager, suppress
 from io import BytesIO
@@ -139,6 +141,8 @@ WAYS_TO_SAY_HELLO = {
     "closed": [b"HTTP/1.0 200 OK\r\n\r\nHello", CLOSE],
     "hinted": [b"HTTP/1.1 103 Early Hints\r\ncontent-encoding: gzip\r\n\r\n" + HELLO],
     "bare line ends": [b"HTTP/1.1 200 OK\ncontent-length: 5\n\nHello"],
+    "folded": [sized(b"Hello", b"x: a\r\n b\x01\r\n")],
+    "mislabelled": [sized(b"Hello", b"content-encoding: utf-8\r\n")],
     "gzip": [zipped(gzip.compress(b"Hello"))],
     "two gzips": [zipped(gzip.compress(b"He") + gzip.compress(b"llo"))],
     "deflate": [sized(zlib.compress(b"Hello"), b"Content-Encoding: Deflate\r\n")],
@@ -166,6 +170,8 @@ FLAWS = {
     "another protocol": [b"SSH-2.0-OpenSSH\r\n"],
     "an upgrade": [b"HTTP/1.1 101 OK\r\nconnection: upgrade\r\nupgrade: other\r\n\r\n"],
     "an endless head": [OK + b"x: " + b"y" * 2**20],
+    "brotli": [sized(b"\x0b\x02\x80Hello\x03", b"content-encoding: br\r\n")],
+    "two lengths": [sized(b"Hello", b"content-length: 2\r\n")],
     "bad gzip": [zipped(b"Hello")],
     "half a gzip": [zipped(gzip.compress(b"Hello")[:-4])],
 }
@@ -365,3 +371,92 @@ def test_a_proxys_refusal_names_it_without_its_password(run, secure, monkeypatch
                 await fetch(server.url)
             said = f"refused with status 407, by the proxy at {proxy.authority}"
             assert (str(raised.value), server.connections) == (said, 0)
+
+
+def test_a_tunnel_that_is_refused_is_closed(run, secure, monkeypatch):
+    @run
+    async def _():
+        async def serve(reader, writer):
+            await reader.readuntil(b"\r\n\r\n")
+            writer.write(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n")
+            await reader.read()
+            closed.set()
+
+        closed = asyncio.Event()
+        async with answering(tls=secure) as server, listening(serve) as proxy:
+            monkeypatch.setenv("https_proxy", proxy.url)
+            with pytest.raises(Unreachable, match="403"):
+                await fetch(server.url)
+            await closed.wait()
+
+
+def test_a_proxy_that_is_miswritten_is_refused_without_its_password(monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://me:secret#1@127.0.0.1:1")
+    with pytest.raises(Unreachable, match="percent-encode") as raised:
+        route_to("https://127.0.0.1:2")
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("status", [204, 304])
+def test_a_reply_that_has_no_body_ends_with_its_head(run, status):
+    @run
+    async def _():
+        async with answering(b"HTTP/1.1 %d None\r\n\r\n" % status, HELLO) as server:
+            assert await ask(server.url) == (status, [])
+            assert (await fetch(server.url), server.connections) == (b"Hello", 1)
+
+
+def test_the_first_of_two_headers_counts(run):
+    types = b"content-type: application/json\r\nContent-Type: text/event-stream\r\n"
+
+    @run
+    async def _():
+        async with answering(sized(b"{}", types)) as server:
+            link = await pools.pool().request("GET", route_to(server.url), {}, b"", 10, resend=True)
+            link.close()
+            assert link.headers["content-type"] == "application/json"
+
+
+def test_a_call_that_is_cancelled_at_any_point_leaves_nothing_behind(run, tls):
+    """No socket stays open, and the next caller gets its own answer."""
+    served = []
+
+    async def echo(reader, writer):
+        served.append(asyncio.current_task())
+        while await reader.readuntil(b"\r\n\r\n"):
+            writer.write(sized(await reader.readexactly(4)))
+
+    async def cancel_after(url, turns):
+        call = asyncio.create_task(fetch(url, b"Mine"))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        call.cancel()
+        await asyncio.wait([call])
+
+    @run
+    async def _():
+        async with listening(echo, tls) as server:
+            for is_kept in (False, True):
+                for turns in range(25):
+                    if not is_kept:
+                        pools.pool().close()
+                    await cancel_after(server.url, turns)
+                    assert await fetch(server.url, b"Next") == b"Next"
+            await pools.close_pool()
+            _, still_open = await asyncio.wait(served, timeout=5)
+            assert not still_open
+
+
+def test_a_closed_link_is_freed_without_the_collector(run, tls):
+    @run
+    async def _():
+        async with answering(HELLO, tls=tls) as server:
+            link = await pools.pool().request("GET", route_to(server.url), {}, b"", 10, resend=True)
+            gc.disable()
+            try:
+                link.close()
+                link = weakref.ref(link)
+                await asyncio.sleep(0.05)
+                assert link() is None
+            finally:
+                gc.enable()

@@ -14,6 +14,8 @@ MAX_HEAD_BYTES = 2**18
 PIECE_BYTES = 2**18
 # How many times within its allowed silence a server is checked on.
 SILENCE_CHECKS = 10
+# Only gzip is asked for. Any word that is not here is a server's slip, such as "utf-8".
+_PACKINGS = ("gzip", "deflate", "br", "zstd")
 
 
 class HttpError(Exception):
@@ -45,7 +47,9 @@ class Link(asyncio.Protocol):
         self.on_body = self._pieces.append
         self._parser = httptools.HttpResponseParser(self)
         self._parser.set_dangerous_leniencies(
-            lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
+            lenient_headers=True,
+            lenient_optional_cr_before_lf=True,
+            lenient_spaces_after_chunk_size=True,
         )
         self._waiter: asyncio.Future[bool] | None = None
         self._take: Take | None = None
@@ -110,17 +114,25 @@ class Link(asyncio.Protocol):
 
     def finish(self) -> bool:
         """End the request. The connection is closed, unless it can serve another."""
+        if not (self._keeps_alive and self._sent_all) or self._error or self._must_drain:
+            self.close()
+            return False
+        self._end_request()
+        self._forget_reply()
+        return True
+
+    def close(self) -> None:
+        """End the request and the connection."""
+        self.transport.abort()
+        self._end_request()
+        self._error = None  # its traceback holds the request
+
+    def _end_request(self) -> None:
         if self._watch:
             self._watch.cancel()
         if self._rest or self._is_full:
             self._read_on()
         self._pieces.clear()
-        if self._keeps_alive and self._sent_all and not (self._error or self._must_drain):
-            self._forget_reply()
-            return True
-        self.transport.abort()
-        self._error = None  # its traceback holds the request
-        return False
 
     # The event loop calls these.
 
@@ -154,6 +166,7 @@ class Link(asyncio.Protocol):
         if self.status and self._ends_by_closing and not (error or self._error):
             self._is_whole = True
         self._fail(Broken(str(error or "") or "it was closed"))
+        del self._parser  # a cycle, which would keep the buffers of TLS until it is collected
 
     def pause_writing(self) -> None:
         self._must_drain = True
@@ -171,15 +184,16 @@ class Link(asyncio.Protocol):
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if not self.status:
-            self.headers[name.decode().lower()] = value.decode("latin-1").strip()
+            # Of two, the first is the server's own, and the second what a proxy added.
+            self.headers.setdefault(name.decode().lower(), value.decode("latin-1").strip())
 
     def on_headers_complete(self) -> None:
         if (status := self._parser.get_status_code()) >= 200:
             self.status, headers = status, self.headers
             chunked = headers.get("transfer-encoding", "").lower().endswith("chunked")
             self._ends_by_closing = not (chunked or "content-length" in headers)
-            if headers.get("content-encoding", "").lower() in ("gzip", "deflate"):
-                self._unzip = _Unzip()
+            if (packing := headers.get("content-encoding", "").lower()) in _PACKINGS:
+                self._unzip = _Unzip(packing)
 
     def on_message_complete(self) -> None:
         if self.status:
@@ -237,7 +251,8 @@ class Link(asyncio.Protocol):
 class _Unzip:
     """Unpacks gzip a bounded piece at a time, since a little of it can hold gigabytes."""
 
-    def __init__(self) -> None:
+    def __init__(self, packing: str) -> None:
+        self._packing = packing
         self._member: zlib._Decompress | None = None
 
     def some(self, pieces: list[bytes], is_all: bool) -> bytes:
@@ -249,7 +264,7 @@ class _Unzip:
             try:
                 piece = member.decompress(pieces.pop(0) if pieces else b"", PIECE_BYTES)
             except zlib.error:
-                raise Broken("its reply is not valid gzip") from None
+                raise Broken(f"its reply, marked as {self._packing}, is not valid gzip") from None
             if left := member.unused_data if member.eof else member.unconsumed_tail:
                 pieces.insert(0, left)
             if member.eof:

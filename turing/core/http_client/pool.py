@@ -54,7 +54,7 @@ class Pool:
             # was new, or lasted, the server may be at work, so only the caller may send again.
             at_once = time.monotonic() - began < link.opening_seconds + STALE_SOCKET_SECONDS
             was_stale = kept and at_once and isinstance(error, Broken) and not link.bytes_heard
-            link.finish()
+            link.close()
             if not (was_stale and resend):
                 raise
             self._close_idle(route[:2], before=began)
@@ -140,7 +140,7 @@ async def _tunnel(outer: Link, proxy: Host, host: Host) -> Link:
             outer.hand_over(), inner, tls.context(), server_hostname=host.name.rstrip(".")
         )
     except BaseException:
-        outer.finish()
+        outer.close()
         raise
     assert secured
     inner.connection_made(secured)

@@ -27,7 +27,7 @@ class Host(NamedTuple):
     @classmethod
     def of(cls, url: SplitResult) -> "Host":
         if url.scheme not in ("http", "https") or not url.hostname:
-            raise ValueError("it, or its proxy, is not an http or https URL")
+            raise ValueError("Not an http or https URL.")
         is_secure, login = url.scheme == "https", ""
         if url.username or url.password:
             pair = unquote_to_bytes(f"{url.username}:{url.password or ''}")
@@ -70,8 +70,9 @@ def route_to(address: str) -> Route:
         host = Host.of(url)
         named = not proxy_bypass(url.hostname or "") and getproxies().get(url.scheme)
         proxy = Host.of(urlsplit(named if "://" in named else f"http://{named}")) if named else None
-    except ValueError as error:
-        raise Unreachable(str(error)) from None
+    except ValueError:  # whose words may quote a password
+        flaw = "it, or its proxy, is not a valid http or https URL (percent-encode a password)"
+        raise Unreachable(flaw) from None
     authority = host.authority.removesuffix(":443" if host.is_secure else ":80")
     target = quote(url.path or "/", safe=punctuation)
     target += f"?{quote(url.query, safe=punctuation)}" if url.query else ""
