@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
+from django.core.management import get_commands, load_command_class
 
 from capabilities.descriptor import Capability, Kind, Provider
 from capabilities.messages import Json
@@ -12,6 +13,7 @@ from capabilities.registry import of_kind, registry
 from capabilities.target import Abilities
 from llm_instances.wires import wires
 from turing.gateway import losses
+from turing.reference.model_rules import MEANINGS
 from turing.reference.samples import FEATURES, grade, read_evidence, real_vendors, sample_for
 
 _MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -108,7 +110,17 @@ def _model_rules(evidence: Json) -> str:
             return " / ".join(map(_code, rule["enum"]))
         return " or ".join(each["type"] for each in rule.get("anyOf", [rule]))
 
-    return _table(("Rule", "Value"), ((_code(name), values(rule)) for name, rule in rules.items()))
+    rows = ((_code(name), values(rule), MEANINGS[name]) for name, rule in rules.items())
+    return _table(("Rule", "Value", "Meaning"), rows)
+
+
+def _commands(evidence: Json) -> str:
+    rows = [
+        (_code(f"turing {name}"), load_command_class(app, name).help)
+        for name, app in sorted(get_commands().items())
+        if app == "turing"
+    ]
+    return _table(("Command", "What it does"), rows)
 
 
 def _degraded(evidence: Json) -> str:
@@ -125,4 +137,5 @@ _TABLES: dict[str, Callable[[Json], str]] = {
     "by-wire": _by_wire,
     "model-rules": _model_rules,
     "degraded": _degraded,
+    "commands": _commands,
 }
