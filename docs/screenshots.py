@@ -128,14 +128,15 @@ def photograph(page: Page, demo: str, researcher: str) -> None:
     page.goto(trace.partition("#")[0])
     page.locator(".a-traced").screenshot(path=IMAGES / "trace.png")
 
-    page.set_viewport_size({"width": 1280, "height": 900})
+    page.set_viewport_size({"width": 1280, "height": 930})
     page.goto(f"/capabilities?agent={researcher}")
     page.screenshot(path=IMAGES / "picker.png")
 
+    page.set_viewport_size({"width": 1280, "height": 812})
     page.goto("/admin/", wait_until="networkidle")
     page.screenshot(path=IMAGES / "home.png")
 
-    page.set_viewport_size({"width": 1440, "height": 720})
+    page.set_viewport_size({"width": 1920, "height": 740})
     page.goto(reverse("admin:llm_instances_matrix"))
     page.screenshot(path=IMAGES / "matrix.png")
 

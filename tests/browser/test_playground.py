@@ -81,7 +81,7 @@ def test_two_instances_answer_side_by_side_and_history_reopens_one(page, make_us
     assert "Left" not in json.dumps(right.bodies)
     assert [len(server.bodies[1]["messages"]) for server in (left, right)] == [3, 3]
 
-    page.get_by_role("button", name="History").click()
+    page.get_by_role("button", name="Past chats").click()
     earlier = page.locator("#history a:has(strong)")
     expect(earlier).to_contain_text(["One", "One"])
     expect(earlier).to_have_count(2)
