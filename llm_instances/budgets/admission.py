@@ -65,11 +65,12 @@ def hold_for(claims: Claims, purchase: Purchase) -> Hold:
     if most.why_unknown and (strict := [b for b in _in_dollars(claims) if not b.allow_unpriced]):
         detail = purchase.explain_unpriced(str(strict[0]))
         raise Problem(403, "price_unknown", f"{detail} {most.why_unknown}")
-    tokens = worst.input_tokens + worst.output_tokens
+    tokens = purchase.worst_tokens(worst)
     hold = Hold(claims, most.known, tokens, is_priced=not most.why_unknown)
     if unseen := purchase.unseen_input():
-        larger = _price(claims, purchase, replace(worst, input_tokens=worst.input_tokens + unseen))
-        hold.unseen = Amount(larger.known - most.known, unseen)
+        larger = replace(worst, input_tokens=worst.input_tokens + unseen)
+        dollars = _price(claims, purchase, larger).known - most.known
+        hold.unseen = Amount(dollars, purchase.worst_tokens(larger) - tokens)
     return hold
 
 

@@ -24,6 +24,7 @@ ASSUMED_USES = 5
 MOST_PRICED_USES = 100  # whatever cap a client names
 TOKENS_PER_USE = 5_000
 HOUR = 3600
+ADVISOR = "anthropic-advisor"
 
 
 def context_window(connection: Connection) -> int:
@@ -52,6 +53,14 @@ def worst_usage(request: Request, cap: int | None = None, attached: int = 0) -> 
     return worst
 
 
+def worst_advice(worst: Usage, plan: Plan) -> list[Usage]:
+    """Each piece of advice that Claude may ask for. It reads the whole conversation, uncached."""
+    if (advisor := plan.active.get(ADVISOR)) is None:
+        return []
+    advice = Usage(worst.input_tokens, advisor.get("maxTokens", ASSUMED_OUTPUT_TOKENS))
+    return [advice] * min(_uses(plan, "advisor"), MOST_PRICED_USES)
+
+
 def worst_price(connection: Connection, worst: Usage, plan: Plan, audio_tokens: int = 0) -> Cost:
     model, calls = connection.endpoint.model, _most_calls(plan)
     extras = dearest_extras(connection, worst)
@@ -67,12 +76,9 @@ def worst_price(connection: Connection, worst: Usage, plan: Plan, audio_tokens: 
         worst = replace(
             worst, input_tokens=2 * worst.input_tokens, cached_input_tokens=worst.input_tokens
         )
-    if advisor := plan.active.get("anthropic-advisor"):
-        # Each piece of advice reads the whole conversation, uncached.
-        advice = Usage(worst.input_tokens, advisor.get("maxTokens", ASSUMED_OUTPUT_TOKENS))
-        uses = min(_uses(plan, "advisor"), MOST_PRICED_USES)
-        extras.other_models += [(advisor.get("model", ""), advice)] * uses
-        worst = sum([advice] * uses, worst)
+    if advice := worst_advice(worst, plan):
+        extras.other_models += [(plan.active[ADVISOR].get("model", ""), each) for each in advice]
+        worst = sum(advice, worst)
     tools = plan.fragment.body.get("tools", ())
     asked = quote(connection, model, worst, calls, extras, tools)
     others = []

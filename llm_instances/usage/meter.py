@@ -80,6 +80,10 @@ class Purchase(ABC):
         """The most that it may use. Asked only if a budget covers the call."""
         return Usage()
 
+    def worst_tokens(self, worst: Usage) -> int:
+        """The tokens to hold for that usage."""
+        return worst.input_tokens + worst.output_tokens
+
     @abstractmethod
     def worst_price(self, worst: Usage) -> Cost:
         """The most that it may cost. Asked only if a budget is in dollars."""

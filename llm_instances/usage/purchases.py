@@ -77,6 +77,9 @@ class ChatPurchase(InstancePurchase):
         worst.output_tokens *= self.request.choices
         return worst
 
+    def worst_tokens(self, worst: Usage) -> int:
+        return super().worst_tokens(sum(worst_case.worst_advice(worst, self.request.plan), worst))
+
     def worst_price(self, worst: Usage) -> Cost:
         plan, audio = self.request.plan, self.attached.audio_tokens
         return worst_case.worst_price(self.connection, worst, plan, audio)

@@ -68,6 +68,12 @@ def test_what_searches_add_to_the_prompt_is_reserved(reserved):
     assert 10_000 < reserved("anthropic", tools, ["anthropic-web-search"])[1] < 10_100
 
 
+def test_an_advisors_tokens_are_reserved(reserved):
+    config = {"model": "claude-opus-4-8", "maxUses": 2, "maxTokens": 5000}
+    tools = {"tools": [{"type": "advisor_20260301", "name": "advisor", "model": config["model"]}]}
+    assert 10_000 < reserved("anthropic", tools, {"anthropic-advisor": config})[1] < 10_500
+
+
 def test_a_tool_with_a_fee_is_reserved_for_five_calls():
     key = "openai-image-generation"
     prices = {"toolCallsPerThousand": {"image_generation": 40}}

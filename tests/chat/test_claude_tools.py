@@ -142,9 +142,16 @@ def through(gateway, provider):
 
 
 def test_open_gates_let_a_clients_request_through_unchanged(through):
-    body, degraded = through([SEARCH, ADVISOR, WAIT, BROWSER, CODE, SKILLS])
+    gates = {key: {} for key in (SEARCH, WAIT, BROWSER, CODE, SKILLS)}
+    body, degraded = through(gates | {ADVISOR: {"model": "claude-opus-5-6"}})
     assert ({name: body[name] for name in ASKED}, degraded) == (ASKED, set())
     assert body["messages"][1]["content"] == [*ADVICE, DONE]
+
+
+def test_a_client_cannot_choose_an_advisor_that_the_operator_has_not(through):
+    body, degraded = through([ADVISOR, CODE])
+    assert "claude-opus-5-6" not in str(body)
+    assert "advisor_dropped" in degraded
 
 
 def test_closed_gates_take_each_out_and_say_so(through):

@@ -37,7 +37,16 @@ TOOL_SEARCH = Capability(
 
 
 def _advisor(context: BuildContext) -> Fragment:
-    config = context.config
+    config, target = context.config, context.target
+    gate = target.gates.get(ADVISOR.key)
+    # An agent's author may choose it. A gateway key is granted instances, not a vendor's models.
+    if context.ask.verbatim and not (gate and gate.config.get("model")):
+        raise Obstacle(
+            Reason.INSTANCE_GATE_OFF,
+            f"The instance “{target.title}” names no advisor for gateway clients.",
+            "An operator can enter one in the instance's Advisor settings.",
+            on_instance=True,
+        )
     if "model" not in config:
         raise Obstacle(
             Reason.CONFIG_MISSING,
@@ -61,7 +70,10 @@ ADVISOR = Capability(
     category="Utility",
     function="advisor",
     config_schema=schema(
-        model=text("Model", "Such as claude-opus-4-8. The instance's choice wins."),
+        model=text(
+            "Model",
+            "Such as claude-opus-4-8. The instance's choice wins, and gateway clients need one.",
+        ),
         maxUses=number("Most uses", "In one model call.") | {"x-narrow": "min"},
         maxTokens=number("Most tokens", "Of one piece of advice.") | {"x-narrow": "min"},
         cacheTtl=text("Cache lifetime", "Of its prompt. Not cached if empty.", enum=["5m", "1h"]),
