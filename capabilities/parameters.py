@@ -12,6 +12,7 @@ from msgspec import Meta
 SEED, TOP_K, LOGIT_BIAS, VERBOSITY = "random-seed", "top-k", "logit-bias", "verbosity"
 PRESENCE, FREQUENCY = "presence-penalty", "frequency-penalty"
 ONE_CALL, JSON_MODE = "one-call-at-a-time", "json-object"
+IN_MEMORY = "in-memory-cache"
 # These are settings of a tool or of an image.
 STRICT, OUTPUT_SCHEMA, CUSTOM = "strict-tools", "tool-output-schemas", "custom-tools"
 DETAIL, ORIGINAL_DETAIL = "image-detail", "original-image-detail"
@@ -73,6 +74,12 @@ PARAMETERS = {
         },
         usual=True,
         negated_on="anthropic",
+    ),
+    # A longer retention costs more, and so has a gate.
+    IN_MEMORY: Parameter(
+        Literal["in_memory", "24h"],
+        dict.fromkeys(("openai-chat", "openai-responses"), "prompt_cache_retention"),
+        usual="24h",
     ),
     # Only for a model that takes no schema. The readers know it as an output format.
     JSON_MODE: Parameter(str, {"openai-chat": "response_format.type"}),

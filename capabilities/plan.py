@@ -98,7 +98,7 @@ class Request:
     # Stable hashes of the end user, and of the prefix that is worth caching.
     user: str = ""
     cache_key: str = ""
-    labels: Json = field(default_factory=dict)  # to find it by, if the provider stores it
+    labels: Json = field(default_factory=dict)  # to find it by, in the provider's records
     parameters: Mapping[str, Given] = field(default_factory=dict)  # a gateway client's
     # For estimates: the size of a prompt that passes through without becoming `messages`.
     unread_bytes: int = 0

@@ -343,7 +343,10 @@ RECIPES: dict[str, Recipe | str] = {
     ),
     "context-editing": _LONG_ONLY,
     "compaction": _LONG_ONLY,
-    "safety-identifier": Recipe(otherwise="Nothing in a reply shows that the provider uses it."),
+    **dict.fromkeys(
+        ("safety-identifier", "anthropic-user-id"),
+        Recipe(otherwise="Nothing in a reply shows that the provider uses it."),
+    ),
     "stored-completions": Recipe(otherwise="Nothing in a reply proves that the provider kept it."),
     "openai-background": Recipe(otherwise="Only a broken connection would show the difference."),
 }

@@ -8,6 +8,7 @@ from capabilities.catalog.openai.context_options import CACHE_RETENTION, DAY_ONL
 from capabilities.parameters import (
     CUSTOM,
     DETAIL,
+    IN_MEMORY,
     LOGIT_BIAS,
     ONE_CALL,
     ORIGINAL_DETAIL,
@@ -115,6 +116,8 @@ _NEEDS_RESPONSES = re.compile(
 
 def gpt_abilities(model: str, wire: str) -> Abilities:
     abilities = apply_rules(NEWEST, RULES, model)
+    if abilities.parameters and re.search(rf"{_BEFORE_5_4}|gpt-5\.4", model):
+        abilities = abilities.changed({"parameters": abilities.parameters | {IN_MEMORY}})
     if wire != "openai-chat":
         return abilities
     efforts = tuple(effort for effort in abilities.efforts if effort != "max")

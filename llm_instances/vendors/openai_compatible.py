@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from capabilities.catalog.reasoning_effort import EFFORTS
-from capabilities.parameters import DETAIL, JSON_MODE, ORIGINAL_DETAIL, PARAMETERS, STRICT, TOP_K
+from capabilities.parameters import (
+    DETAIL,
+    IN_MEMORY,
+    JSON_MODE,
+    ORIGINAL_DETAIL,
+    PARAMETERS,
+    STRICT,
+    TOP_K,
+)
 from capabilities.target import Abilities
 from llm_instances.vendors.anthropic import messages_headers
 from llm_instances.vendors.base import ALL_MEDIA, Endpoint, Http, Vendor
@@ -16,7 +24,7 @@ from llm_instances.wires.reranking import BuildRerank, build_rerank
 # The version that every imitator knows, and the last that takes sampling fields.
 ANTHROPIC_VERSION = "2023-06-01"
 
-_PARAMETERS = frozenset({*PARAMETERS, STRICT, DETAIL, ORIGINAL_DETAIL}) - {JSON_MODE}
+_PARAMETERS = frozenset({*PARAMETERS, STRICT, DETAIL, ORIGINAL_DETAIL}) - {JSON_MODE, IN_MEMORY}
 
 # What a server's refusal says, and what that reveals.
 _ABILITIES_BY_ERROR: tuple[tuple[str, Mapping[str, Any]], ...] = (

@@ -98,14 +98,20 @@ class Wire:
     def _add_labels(self, request: Request, body: Json) -> None:
         if not request.labels:
             return
-        if not body.get("store"):
-            said = "Metadata labels what a provider stores, and this request is not stored."
-            request.losses.dropped("metadata", said, "Send store: true to OpenAI, or no metadata.")
+        if not (name := self.labels_field(request, body)):
+            said = f"{request.plan.target.vendor} has no place for these labels on this request."
+            fix = "Remove metadata. On Chat Completions, OpenAI takes it with store: true."
+            request.losses.dropped("metadata", said, fix)
             return
-        body["metadata"] = labels = request.labels | body.get("metadata", {})
-        if any(labels[name] != value for name, value in request.labels.items()):
+        body[name] = labels = request.labels | body.get(name, {})
+        if any(labels[key] != value for key, value in request.labels.items()):
             said = "The instance sets a label of the same name."
             request.losses.changed("metadata", said, "Rename the label.", Reason.CONFLICT)
+
+    def labels_field(self, request: Request, body: Json) -> str:
+        """The field that takes this request's labels, if one does."""
+        is_openais = self.id == "openai-responses" and "store" in body  # Chat needs it to be true
+        return "metadata" if is_openais or body.get("store") else ""
 
     def caches_for_an_hour(self, plan: Plan) -> bool:
         return plan.target.family == "anthropic" or plan.target.model.startswith("anthropic/")

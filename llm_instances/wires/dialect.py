@@ -22,6 +22,8 @@ from llm_instances.wires.rate_limits import Allowances, openai_headers
 encode = msgspec.json.Encoder().encode
 
 AUDIO = "audio-input"  # a `Feature` by this key makes a route prefer a model that can hear
+# Each vendor's option that tells it which end user a request is for.
+USER_IDS = dict.fromkeys(("safety-identifier", "anthropic-user-id"), True)
 MOST_NEWER_TOOLS = 8  # kinds in one request
 
 

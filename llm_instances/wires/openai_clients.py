@@ -12,6 +12,7 @@ from llm_instances.wires.causes import OVERFLOW_CODE
 from llm_instances.wires.chat_shapes import given
 from llm_instances.wires.custom_tools import custom_spec
 from llm_instances.wires.dialect import (
+    USER_IDS,
     BadRequest,
     Feature,
     RequestedFeatures,
@@ -35,6 +36,8 @@ UNGATED = (
     *("plugins", "search_parameters", "enable_search"),
     *("models", "fallbacks", "preset", "effort"),
 )
+
+_USUAL_CACHE = {"mode": "implicit", "ttl": "30m"}
 
 _Temperature = Annotated[float, Meta(ge=0, le=2)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
@@ -67,7 +70,9 @@ def read_options(body: Json) -> RequestedFeatures:
     features.refused += [Feature(name, paths=(name,)) for name in UNGATED if body.get(name)]
     wanted = features.wanted
     if identifier:
-        wanted["safety-identifier"] = Feature("safety_identifier", paths=("safety_identifier",))
+        wanted["safety-identifier"] = Feature(
+            "safety_identifier", paths=("safety_identifier",), on_other_vendor=USER_IDS
+        )
     if optional(body, "store", bool):
         wanted[STORE] = Feature("store", paths=("store",))
     if (tier := optional(body, "service_tier", str)) not in (None, "auto", "default"):
@@ -83,8 +88,9 @@ def read_options(body: Json) -> RequestedFeatures:
 
 
 def _read_retention(body: Json, features: RequestedFeatures) -> None:
-    options = body.get("prompt_cache_options")
-    if isinstance(options, dict) and options.get("ttl") == "12h":
+    options = optional(body, "prompt_cache_options", dict) or {}
+    consume(options, *(name for name, usual in _USUAL_CACHE.items() if options.get(name) == usual))
+    if options.get("ttl") == "12h":
         consume(options, "ttl")
         features.wanted[RETENTION] = Feature("ttl", "12h", ("prompt_cache_options.ttl",))
     elif body.get(name := "prompt_cache_retention") == "24h":

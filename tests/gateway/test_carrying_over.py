@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capabilities.events import TextDelta
+from llm_instances.models import InstanceCapability
 from llm_instances.steps.stop_sequences import Stopper
 from llm_instances.usage.models import UsageRecord
 from tests.support import completions_client as chat
@@ -39,6 +40,7 @@ SOUND = b64encode(b"RIFF sound").decode()
 FILM = {"type": "video_url", "video_url": {"url": f"data:video/mp4;base64,{SOUND}"}}
 HEARD = {"type": "input_audio", "input_audio": {"data": SOUND, "format": "wav"}}
 CLIP = {"type": "input_audio", "audio_url": f"data:audio/wav;base64,{SOUND}"}
+BRIEFLY = {"prompt_cache_retention": "in_memory", "prompt_cache_key": "mine"}
 DIALS = {"seed": 7, "presence_penalty": 0.5, "top_k": 40}
 
 
@@ -105,6 +107,10 @@ def at(body, path):
             DIALS,
             {"generationConfig": {"seed": 7, "topK": 40, "presencePenalty": 0.5}},
         ),
+        ("chat", "gpt", {"metadata": {"job": "7"}}, {"metadata": {"job": "7"}, "store": False}),
+        ("chat", "converse", {"metadata": {"job": "7"}}, {"requestMetadata": {"job": "7"}}),
+        ("responses", "gpt-chat", BRIEFLY, BRIEFLY),
+        ("chat", "gpt", {"prompt_cache_options": {"mode": "implicit", "ttl": "30m"}}, {}),
         ("chat", "ollama", DIALS, {"options.seed": 7, "options.presence_penalty": 0.5}),
         (
             "gemini",
@@ -367,3 +373,21 @@ def test_a_named_tool_choice_is_no_loss(exchange, door):
     answer = dialect("anthropic").calls(("c1", "find", {}), stream=False)
     reply, sent = exchange(door, "claude", {"tools": [tool], "tool_choice": tool}, answer)
     assert (sent["tool_choice"], degraded(reply)) == ({"type": "tool", "name": "find"}, [])
+
+
+@pytest.mark.parametrize("is_vetoed", [False, True])
+@pytest.mark.parametrize(
+    ("door", "model", "fields", "gate"),
+    [
+        ("chat", "claude", {"user": "ada"}, "anthropic-user-id"),
+        ("messages", "gpt", {"metadata": {"user_id": "ada"}}, "safety-identifier"),
+    ],
+)
+def test_the_end_user_arrives_as_a_hash(gateway, provider, door, model, fields, gate, is_vetoed):
+    theirs, made = dialect(MODELS[model][2]), instance(model, provider)
+    provider.answer(theirs.says("Hi", stream=False))
+    InstanceCapability.put(made, gate, not is_vetoed, None)
+    assert degraded(send(gateway, door, made.slug, fields)) == []
+    theirs.check(sent := provider.bodies[0])
+    told = sent.get("safety_identifier") or sent.get("metadata", {}).get("user_id", "")
+    assert len(told) == (0 if is_vetoed else 32)

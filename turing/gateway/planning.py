@@ -18,7 +18,7 @@ from capabilities.resolver.filling import STAND_INS, may_fill_in
 from capabilities.target import Target
 from capabilities.verdicts import Status
 from llm_instances.connection import Connection
-from llm_instances.wires.dialect import AUDIO, Dialect, Feature, RequestedFeatures, encode
+from llm_instances.wires.dialect import AUDIO, USER_IDS, Dialect, Feature, RequestedFeatures, encode
 from turing.core import config_cache, heavy
 from turing.gateway import losses
 from turing.gateway.losses import Losses
@@ -91,6 +91,7 @@ async def plan_for(
                 not features.resumes,
                 features.choices,
                 features.deferred,
+                not features.end_user,
             ),
         )
     )
@@ -220,6 +221,15 @@ def _translatable(
             lost += [] if asked.on_other_vendor else [asked.name]
         else:
             wanted.setdefault(key, asked)
+    # The end user is on the usage row in any case, so a vendor that is not told loses nothing.
+    for key in USER_IDS if features.end_user else ():
+        option = registry()[key]
+        if (
+            option.fits(target)
+            and option.allowed(target)
+            and key not in target.abilities.unsupported
+        ):
+            wanted.setdefault(key, Feature("user"))
     return wanted, losses.of_names(lost, "The model's own protocol has no way to ask for it.")
 
 

@@ -1,4 +1,4 @@
-"""Where Claude runs, and how many tokens it plans to spend."""
+"""Where Claude runs, for whom, and how many tokens it plans to spend."""
 
 from capabilities.catalog.properties import number
 from capabilities.descriptor import (
@@ -8,6 +8,7 @@ from capabilities.descriptor import (
     Kind,
     Provider,
     Triggers,
+    no_fragment,
     schema,
 )
 from capabilities.verdicts import Obstacle, Reason
@@ -22,6 +23,17 @@ INFERENCE_GEO = Capability(
     options=("us", "global"),
     wires={"anthropic": lambda context: Fragment({"inference_geo": context.config["value"]})},
     triggers=Triggers(fields=("inference_geo",)),
+)
+
+USER_ID = Capability(
+    key="anthropic-user-id",
+    label="User Id",
+    description="Sends Anthropic a hash of the end user, so that abuse is traced to one person.",
+    kind=Kind.REQUEST_OPTION,
+    provider=Provider.ANTHROPIC,
+    category="Safety",
+    wires={"anthropic": no_fragment},
+    triggers=Triggers(fields=("metadata.user_id",)),
 )
 
 

@@ -58,6 +58,8 @@ def build(request: Request) -> Call:
         "container": _container(request),
         "stream": request.stream or None,
     }
+    if request.user and "anthropic-user-id" in plan.active:
+        body["metadata"] = {"user_id": request.user}
     return Call("/messages", given(**body))
 
 

@@ -1,6 +1,8 @@
 """Bedrock's Converse protocol, which reaches every model that AWS hosts."""
 
-from capabilities.messages import File
+import re
+
+from capabilities.messages import File, Json
 from capabilities.plan import Plan, Request
 from llm_instances.wires.anthropic.thinking import must_skip_thinking
 from llm_instances.wires.anthropic.turns import is_citable
@@ -10,6 +12,9 @@ from llm_instances.wires.bedrock_converse.request import RECORDINGS, build, coun
 from llm_instances.wires.event_stream import EventStream
 from llm_instances.wires.fields import without
 
+_is_label = re.compile(r"[a-zA-Z0-9\s:_@$#=/+,.-]{0,256}", re.ASCII).fullmatch
+MOST_LABELS = 16
+
 
 class Converse(Wire):
     def encode(self, request: Request) -> Call:
@@ -18,6 +23,11 @@ class Converse(Wire):
             fields = call.body["additionalModelRequestFields"]
             call.body["additionalModelRequestFields"] = without(fields, "thinking")
         return call
+
+    def labels_field(self, request: Request, body: Json) -> str:
+        labels = request.labels
+        fit = (k and _is_label(k) and type(v) is str and _is_label(v) for k, v in labels.items())
+        return "requestMetadata" if len(labels) <= MOST_LABELS and all(fit) else ""
 
     def carries(self, file: File, plan: Plan) -> bool:
         return super().carries(file, plan) or is_citable(file, plan)

@@ -78,7 +78,7 @@ class _ChatReader(OpenAiPromptBuilder):
         kind = block["type"]
         self.cache_marker(block, where)
         if mark := optional(block, "prompt_cache_breakpoint", dict, where):
-            consume(mark, "mode")  # there is only one
+            consume(mark, "mode", "ttl" if mark.get("ttl") == "30m" else "")  # the usual ones
             self.lifetimes.add("5m")
         if kind in ("text", "refusal"):
             consume(block, "annotations", "id", "index")  # LangChain labels its blocks
