@@ -17,6 +17,7 @@ class UnsavedTurn:
 
     Nobody is there to approve a call, so one that needs it is declined, and `degraded` says so.
     A call of a tool in `handed_back` ends the run, and is left in `transcript.unfinished`.
+    `begun` is what an earlier attempt at this turn has made, and counts as made by this one.
     """
 
     def __init__(
@@ -29,12 +30,14 @@ class UnsavedTurn:
         listener: Listener | None = None,
         system: str = "",
         handed_back: Container[str] = (),
+        begun: Sequence[Message] = (),
     ) -> None:
         asked = [number for number, message in enumerate(messages) if message.role == "user"]
         if not asked:
             raise invalid({"messages": ["There is no message from the user."]})
         self.transcript = Transcript(list(messages[asked[-1] :]), messages[: asked[-1]])
         self._given = len(self.transcript.messages)
+        self.transcript.messages += begun
         payer.revision = chain.compiled.revision
         reply = ChatReply(payer.conversation_id, payer.turn_id, revision=payer.revision)
         # The turn's earlier calls count towards its limit.

@@ -198,6 +198,21 @@ def test_a_failing_instance_is_passed_over(gateway, provider, searxng, servers):
     assert response.headers["x-gateway-fallbacks"] == f"{first.pk}=outage"
 
 
+@pytest.mark.parametrize("is_narrower", [False, True])
+def test_the_next_instance_goes_on_from_a_search(gateway, provider, searxng, servers, is_narrower):
+    down = servers().answer(CLAUDE.calls(LOOKS, stream=False), Answer({"message": "Down"}, 503))
+    provider.answer(*[BEDROCK.calls(LOOKS, stream=False)] * is_narrower)
+    provider.answer(BEDROCK.says("Open [1].", stream=False))
+    first = instance_on("anthropic", down, gates={SEARCH: FILLS})
+    bounds = {"allowedDomains": ["example.com"]} if is_narrower else {}
+    second = instance_on("bedrock-converse", provider, gates={SEARCH: FILLS | bounds})
+    response = ask(gateway, make_route(first, second))
+    assert response.headers["x-gateway-fallbacks"] == f"{first.pk}=outage"
+    assert (len(searxng.requests), len(results(response))) == (1 + is_narrower, 1)
+    assert response.json()["content"][-1]["citations"][0]["url"] == NEWS
+    BEDROCK.check(provider.bodies[-1])
+
+
 def test_a_search_that_must_stay_off_the_live_web_is_not_filled_in(gateway, provider, searxng):
     provider.answer(dialect("openai-responses").says("No idea", stream=False))
     body = {"input": "Hi", "tools": [{"type": "web_search", "external_web_access": False}]}

@@ -136,11 +136,12 @@ def _lost_in_translation(incoming: GatewayRequest) -> tuple[float, bool]:
 
 async def dispatch(incoming: GatewayRequest) -> None:
     failover, plans = await ranked(incoming)
+    begun: filling.Begun = {}
 
     async def attempt(connection: Connection) -> bytes:
         # One that has just learned a limit has no plan yet.
         planned = plans.get(connection) or await _plan(incoming, connection)
-        return await _Attempt(incoming, connection, planned, failover.retries).run()
+        return await _Attempt(incoming, connection, planned, failover.retries, begun).run()
 
     last = await failover.run(attempt, incoming.payer.fall_back, lambda: incoming.has_output)
     await incoming.end(last)
@@ -152,6 +153,7 @@ class _Attempt:
     connection: Connection
     planned: InstancePlan
     retries: int
+    begun: filling.Begun
 
     async def run(self) -> bytes:
         """All but the reply's last bytes have been written when this returns them."""
@@ -202,7 +204,7 @@ class _Attempt:
         request, lost = await translation.prepare(self.incoming, self.planned)
         self._expect(lost.copy)
         return await filling.FilledReply(self.incoming, self.connection, request, lost).run(
-            self.retries
+            self.retries, self.begun
         )
 
     def _accept_reply(self) -> None:

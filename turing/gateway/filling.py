@@ -19,9 +19,11 @@ from capabilities.ask import ToolChoice
 from capabilities.events import Event, Usage
 from capabilities.messages import Message, ToolCall, ToolResult
 from capabilities.plan import Request
+from capabilities.resolver.filling import STAND_INS
 from capabilities.verdicts import Verdict
 from llm_instances.connection import Connection
 from llm_instances.failover import Fallback
+from llm_instances.wires.dialect import encode
 from llm_instances.wires.openai_clients import STORE
 from turing.core import config_cache
 from turing.gateway import vetoes
@@ -33,6 +35,9 @@ from turing.gateway.request import GatewayRequest
 T = TypeVar("T")
 
 MOST_MODEL_CALLS = 20  # for one request
+
+# What failed attempts at one request had looked up, by the settings of the tools that did it.
+Begun = dict[bytes, list[Message]]
 
 
 class FilledReply(LoopReply):
@@ -50,10 +55,11 @@ class FilledReply(LoopReply):
         self.functions: dict[str, str] = {}  # of Turing's calls, by id
         self.searches = 0
 
-    async def run(self, retries: int) -> bytes:
+    async def run(self, retries: int, begun: Begun) -> bytes:
         """All but the reply's last bytes have been written when this returns them."""
         incoming, request = self.incoming, self.model.first
         incoming.payer.turn_id = str(uuid.uuid4())
+        bounds = encode([request.plan.active.get(tool.key) for tool in STAND_INS.values()])
         turn = UnsavedTurn(
             _OneAttempt(self.model, retries),
             await self.history([*request.messages]),
@@ -62,10 +68,17 @@ class FilledReply(LoopReply):
             listener=self.listen,
             system=request.system,
             handed_back=self.tools.names,
+            begun=begun.get(bounds, ()),
         )
         self.model.start_from(turn)
+        steps = (part for message in turn.made for part in message.parts)
+        await self.listen([step for step in steps if isinstance(step, ToolCall | ToolResult)])
         with config_cache.under_way():
-            return await self.end(turn, await turn.run())
+            try:
+                reply = await turn.run()
+            finally:
+                begun[bounds] = _answered(turn.made)
+            return await self.end(turn, reply)
 
     def degrade(self, verdicts: list[Verdict]) -> None:
         told = self.model.bound.plan.degraded  # by the gateway's own plan
@@ -87,6 +100,12 @@ class FilledReply(LoopReply):
         return amend(reply.usage, web_searches=reply.usage.web_searches + self.searches)
 
 
+def _answered(made: list[Message]) -> list[Message]:
+    """The messages up to the last results. What came after them was cut short."""
+    ends = [number for number, message in enumerate(made, 1) if message.role == "tool"]
+    return made[: max(ends, default=0)]
+
+
 class _PlannedModel(CompiledAgent):
     """What the loop needs of an agent, made from a request that the gateway has planned."""
 
@@ -103,7 +122,7 @@ class _PlannedModel(CompiledAgent):
     def start_from(self, turn: UnsavedTurn) -> None:
         """Leave out of the limits whatever the client's own loop has done in this turn."""
         messages = turn.transcript.messages
-        self.sent = len(messages)
+        self.sent = len(messages) - len(turn.made)
         self.agent.max_iterations = MOST_MODEL_CALLS + sum(m.role == "assistant" for m in messages)
         self.agent.max_tool_calls += len(turn.loop.report.reply.tool_calls)
 
