@@ -1,6 +1,6 @@
 """DeepSeek."""
 
-from capabilities.parameters import JSON_MODE, PENALTIES
+from capabilities.parameters import JSON_MODE
 from capabilities.target import Abilities
 from llm_instances.vendors.base import Endpoint, Http, Vendor, with_reasoning_content
 from llm_instances.wires.base import Call
@@ -30,7 +30,7 @@ DEEPSEEK = DeepSeek(
     price_provider="deepseek",
     offers=frozenset({"reasoning-effort", "logprobs", "prompt-caching"}),
     newest=Abilities(
-        parameters=PENALTIES | {JSON_MODE},
+        parameters=frozenset({JSON_MODE}),  # its reference says that penalties have no effect
         reasoning="effort",
         efforts=("none", "low", "high", "max"),
         reasons_by_default=True,

@@ -24,7 +24,7 @@ _BUILT_INS = (
 )
 _EVERY_LEVEL = ("minimal", "low", "medium", "high")
 
-_BEFORE_3 = PENALTIES | {SEED, TOP_K, STRICT, OUTPUT_SCHEMA, DETAIL}
+_BEFORE_3 = frozenset({SEED, TOP_K, STRICT, OUTPUT_SCHEMA, DETAIL})
 
 NEWEST = Abilities(
     parameters=_BEFORE_3 | {ORIGINAL_DETAIL},
@@ -66,6 +66,8 @@ RULES: tuple[ModelRule, ...] = (
         {"unsupported": {"gemini-computer-use"}},
     ),
     (r"gemini-[12]\.|gemma", {"parameters": _BEFORE_3}),
+    # Users report "Penalty is not enabled" from every later model.
+    (r"gemini-(1\.|2\.0)", {"parameters": _BEFORE_3 | PENALTIES}),
     (rf"gemma|{_IMAGE}", {"audio": False}),
     (r"gemini-2\.5", {"reasoning": "budget", "efforts": _EVERY_LEVEL}),
     (r"gemini-2\.5-flash", {"efforts": ("none", *_EVERY_LEVEL)}),

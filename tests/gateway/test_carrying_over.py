@@ -30,6 +30,7 @@ MODELS = {
     "nova": ("bedrock", "amazon.nova-2-lite-v1:0", "bedrock-converse"),
     "gemini": ("gemini", "gemini-3-flash", "gemini"),
     "gemini-2": ("gemini", "gemini-2.5-flash", "gemini"),
+    "gemini-2.0": ("gemini", "gemini-2.0-flash", "gemini"),
     "ollama": ("ollama", "llama3.2", "ollama"),
     "deepseek": ("deepseek", "deepseek-chat", "openai-chat"),
 }
@@ -103,7 +104,7 @@ def at(body, path):
     [
         (
             "chat",
-            "gemini",
+            "gemini-2.0",
             DIALS,
             {"generationConfig": {"seed": 7, "topK": 40, "presencePenalty": 0.5}},
         ),
@@ -279,7 +280,7 @@ def test_a_route_gives_sound_to_a_model_that_hears(gateway, provider):
 def test_a_refusal_of_penalties_is_learnt(gateway, provider):
     refusal = {"error": {"code": 400, "message": "Penalty is not enabled for this model"}}
     provider.answer(Answer(refusal, status=400), dialect("gemini").says("Hi", stream=False))
-    reply = send(gateway, "chat", instance("gemini", provider).slug, DIALS)
+    reply = send(gateway, "chat", instance("gemini-2.0", provider).slug, DIALS)
     assert (reply.status_code, degraded(reply)) == (200, ["presence_penalty_dropped"])
 
 
@@ -391,3 +392,11 @@ def test_the_end_user_arrives_as_a_hash(gateway, provider, door, model, fields, 
     theirs.check(sent := provider.bodies[0])
     told = sent.get("safety_identifier") or sent.get("metadata", {}).get("user_id", "")
     assert len(told) == (0 if is_vetoed else 32)
+
+
+@pytest.mark.parametrize("model", ["gemini", "deepseek"])
+def test_a_penalty_that_would_be_refused_or_ignored_is_told_of(exchange, model):
+    fields = config(presencePenalty=1) if model == "deepseek" else {"presence_penalty": 1}
+    reply, sent = exchange("gemini" if model == "deepseek" else "chat", model, fields)
+    assert "enalty" in degraded(reply)[0]
+    assert "enalty" not in str(sent)

@@ -31,7 +31,7 @@ from turing.gateway.request import GatewayRequest, reading
 # What has no effect on the answer, by a pattern for its path.
 EXEMPT = {
     r"^model\b": "It chooses the instance.",
-    r"^(user|safety_identifier|metadata\.user_id)$": "It names the end user on the usage row.",
+    r"^(user|safety_identifier|metadata\.user_id)$": "It is on the usage row, and goes as a hash.",
     r"^stream_options\.include_|display=|eager_input": "Turing writes the client's stream itself.",
     r"^include=(reasoning.encrypted|web_search_call.action)": "Turing keeps or sends it unasked.",
     r"^service_tier=(auto|default|standard_only)": "It is the usual tier.",
@@ -69,16 +69,16 @@ SYNONYMS = [
 # Why a field is lost although the target's SDK has one of its name, by a pattern for its path.
 NAMESAKES = {
     r"file_id|\[file\]|^container|compaction|^context_management": "One vendor holds it.",
-    r"^tools\[(code_exec|file_search|shell|web_)|^(tools\.)?mcp_servers|\[developer\]\.tools"
-    r"|\.environment|^tool_choice\[|caller|defer_loading|tool_(addition|removal)": (
-        "It belongs to a provider's tool. Only the web's have a shape in every dialect's reply."
-    ),
+    r"^tools\[file_search|\.environment": "It names a store or a container that one vendor holds.",
+    r"^tools\[(web_|code_|tool_search).*\.(strict|description)": "There only a function has it.",
+    r"\[developer\]\.tools\[\w+_search": "A hosted tool in a message would get round its gate.",
+    r"defer_loading": "Here no search would find it. `test_hosted_elsewhere` has one.",
+    r"^tool_choice\[(?!function|custom|allowed)": "The request has no such tool to force.",
     r"\[assistant\]|\[system\]\.(content.*citations|output_config)|^system.*citations"
     r"|\.citations\[": "The target has it, but not at this place in a conversation.",
     r"\]\.name$|^background|^image\.|^reasoning\.mode|^cache_control": "It means something else.",
-    r"^(audio|modalities)|\.response_format$": "The neutral reply has no sound or film.",
-    r"^prompt_cache|prompt_cache_breakpoint": "Each wire places its own cache markers.",
-    r"^(metadata|store)": "Only OpenAI keeps a request, and labels only one that it keeps.",
+    r"^store": "Only OpenAI keeps a request for its client to read back.",
+    r"\.ttl=12h": "The target's cache has no such lifetime.",
     r"(^top_|\.)logprobs$": "Here it comes without the switch that it is a setting of.",
     r"^generation_config\.media_resolution|parts\.media_resolution": "Here it has no image.",
     r"\.response_mime_type$": "The sample is no type that an answer can have.",
@@ -86,14 +86,25 @@ NAMESAKES = {
     r"^response_format\[json_schema\]$": "The sample names a schema, and holds none.",
     r"^service_tier=(scale|fast|ultrafast)": "The target has no such tier.",
 }
+# What a target could take, and Turing does not carry.
+GAPS = {
+    r"^(audio|modalities)|\.response_format$": "The neutral reply has no sound or film.",
+    r"^prompt_cache_options\.(mode=explicit|prewarm)|prompt_cache_breakpoint$": (
+        "The neutral form has no place for a cache marker, so each wire places its own."
+    ),
+    r"tool_(addition|removal)": "The neutral form has one list of tools for a whole conversation.",
+    r"^tools\[shell|^(tools\.)?mcp_servers|caller": (
+        "A hosted shell, a provider's MCP client and calls from code stay on their own vendor."
+    ),
+}
 # And where the swept model lacks what its vendor's SDK has. `test_carrying_over` sends these to
 # models that have them.
 MODELS_LACK = {
     "gpt-5.2": r"output_schema|function_declarations\.response|input_audio",
-    "gpt-4.1": r"verbosity|input_audio",
-    "claude-sonnet-4-5": r"^service_tier|json_object",  # it has no JSON mode
+    "gpt-4.1": r"verbosity|input_audio|^metadata",  # Chat labels only what it stores
+    "claude-sonnet-4-5": r"^service_tier|json_object|^metadata",  # no JSON mode, and no labels
     "us.anthropic.claude-sonnet-4-5-20250929-v1:0": r"input_audio|json_object",
-    "gemini-2.5-flash": r"json_object|^text\.format",  # beside tools
+    "gemini-2.5-flash": r"json_object|^text\.format|_penalty",  # the first two beside tools
     "qwen3.5": r"json_object|^text\.format",  # beside tools
 }
 
@@ -289,7 +300,7 @@ def test_nothing_vanishes_on_the_way_to_an_instance(name, vendor, model, wire):
     lacks = MODELS_LACK.get(connection.endpoint.model)
     # The SDKs describe their own vendors, and what passes through is not Turing's to carry.
     if lacks and wire != request_type(name)[0].wire and (vendor, wire) != ("ollama", "openai-chat"):
-        excused = "|".join([*NAMESAKES, lacks])
+        excused = "|".join([*NAMESAKES, *GAPS, lacks])
         assert [path for path in could_take(sweep, wire) if not re.search(excused, path)] == []
 
 
