@@ -221,8 +221,8 @@ def _translatable(
             lost += [] if asked.on_other_vendor else [asked.name]
         else:
             wanted.setdefault(key, asked)
-    # The end user is on the usage row in any case, so a vendor that is not told loses nothing.
-    for key in USER_IDS if features.end_user else ():
+    # The usage row has the end user in any case. Another host of a protocol may refuse the field.
+    for key in USER_IDS if features.end_user and target.defines_wire else ():
         option = registry()[key]
         if (
             option.fits(target)
