@@ -41,7 +41,7 @@ class ResponsesBodyDialect(ResponsesDialect):
 class _FreeformWriter(ChatWriter):
     def __init__(self, body: Json, features: RequestedFeatures) -> None:
         super().__init__(body, features)
-        self.freeform = _freeform(body)
+        self.freeform, self.custom = _freeform(body), set()
 
     def note(self, event: Event) -> None:
         if isinstance(event, ArgumentsDelta) and event.name in self.freeform:
