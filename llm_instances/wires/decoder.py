@@ -67,6 +67,10 @@ class Decoder(ABC):
     def on_end(self) -> None:  # noqa: B027
         """Finish a closed stream, for protocols that have no last event of their own."""
 
+    def has_reasoning_state(self) -> bool:
+        """Whether what has been read so far holds reasoning that the provider needs back."""
+        return False
+
     def only_text(self, payload: bytes) -> str:
         """The text of a payload that does nothing but go on from the last. Else `ValueError`.
 

@@ -100,8 +100,7 @@ def test_opaque_state_survives_a_tool_round(gateway, provider, client, wire, str
     vendor = {"openai-chat": "deepseek"}.get(wire)
     model = make_instance(vendor, provider.url).slug if vendor else model_on(wire, provider)
     provider.answer(thinks_and_calls(wire, stream), dialect(wire).says("Rain.", stream=stream))
-    unstored = {"store": False} if client.wire == "openai-responses" else {}
-    ask = client.asking(gateway, model, stream=stream, **unstored)
+    ask = client.asking(gateway, model, stream=stream)
     first = ask()
     ask(first.answered(*["Rain"] * len(first.calls), bare=True))
     dialect(wire).check(provider.bodies[1])

@@ -1,18 +1,22 @@
 """`store: false` and the vetoes keep nothing, here or at the provider, and tools still work."""
 
 import json
+import re
+from functools import partial
 
 import pytest
 
 from llm_instances.models import InstanceCapability
-from tests.support.chat import http_tool, instance_on
+from tests.support.chat import WIRES, dialect, http_tool, instance_on
 from tests.support.dialects import anthropic as claude
+from tests.support.dialects import gemini
 from tests.support.dialects import openai_responses as gpt
 from tests.support.gateway import Gateway, both_ways, degraded
-from tests.support.live import make_agent
+from tests.support.live import make_agent, make_instance
 from tests.support.open_responses import conforming, final, turn
 from tests.support.provider import Answer
 from tests.support.responses_client import HELLO, WEATHER, ask
+from tests.support.thinking import thinks_and_calls
 from turing.core.encryption import keyring
 from turing.erasure import erase
 from turing.gateway.models import CarriedState, SavedResponse, StoredResponse
@@ -57,6 +61,85 @@ def test_the_client_carries_claudes_thinking(gateway, provider, veto, stream):
     assert client.responses.create(model=instance.slug, input=onward, **fields).output_text == "Wet"
     assert provider.bodies[1]["messages"][1]["content"][0] == THINKING
     assert not is_anything_kept()
+
+
+def thinker(wire, provider):
+    if wire == "openai-chat":
+        return make_instance("deepseek", provider.url)
+    return instance_on(wire, provider)
+
+
+@both_ways
+@pytest.mark.parametrize("wire", [wire for wire in WIRES if wire != "ollama"])
+@pytest.mark.parametrize("is_agent", [False, True], ids=["model", "agent"])
+def test_only_an_unstored_round_of_a_bare_client_loses_its_state_and_it_is_told(
+    gateway, provider, wire, is_agent, stream
+):
+    instance, client, mock = thinker(wire, provider), gateway.openai(), dialect(wire)
+    gateway.key.agents.add(make_agent(instance))
+    model = "agent/helper" if is_agent else instance.slug
+    loss = "earlier_tool_calls_adjusted" if is_agent else "reasoning_state_dropped"
+    provider.default = mock.says("Rain.", stream=stream)
+    for store in (False, True):
+        fields = {"tools": [WEATHER], "store": store, "stream": stream}
+        provider.answer(thinks_and_calls(wire, stream))
+        first = ask(client, model, **fields)
+        for bare in (False, True):
+            onward = first.answered(*["Rain"] * len(first.calls), bare=bare)
+            last, sent = ask(client, model, onward, **fields), json.dumps(provider.bodies[-1])
+            mock.check(provider.bodies[-1])
+            is_lost = bare and not store
+            assert (last.text, first.degraded, last.degraded) == ("Rain.", [], [loss] * is_lost)
+            assert sent.count("c2lnbmVk") == (not is_lost)
+            assert mock.tool_results(provider.bodies[-1]) == ["Rain"] * len(first.calls)
+            assert "_trs" not in sent
+        assert is_anything_kept() == store
+
+
+@both_ways
+@pytest.mark.parametrize("wire", ["anthropic", "openai-responses", "openai-chat"])
+def test_a_call_with_no_reasoning_keeps_its_id_and_loses_nothing(gateway, provider, wire, stream):
+    mock, model = dialect(wire), thinker(wire, provider).slug
+    provider.answer(mock.calls(("c", "get_weather", {}), stream=stream))
+    provider.answer(mock.says("Wet", stream=stream))
+    asking = partial(ask, gateway.openai(), model, tools=[WEATHER], store=False, stream=stream)
+    first = asking()
+    assert (first.calls[0][0], asking(first.answered("Rain", bare=True)).degraded) == ("c", [])
+
+
+@pytest.mark.parametrize("wire", ["anthropic", "openai-responses"])
+@pytest.mark.parametrize("include", [[], ["reasoning.encrypted_content"]])
+def test_a_call_has_one_id_in_all_its_events(gateway, provider, wire, include):
+    provider.answer(thinks_and_calls(wire, True))
+    body = {"model": thinker(wire, provider).slug, "input": "Hi", "tools": [WEATHER]}
+    reply = gateway.post("/responses", body | {"store": False, "stream": True, "include": include})
+    is_untouched = include and wire == "openai-responses"
+    ids = re.findall(r'"call_id": ?"(\w+)"', reply.text)
+    assert ids == ["call_1" if is_untouched else "call_1_trs"] * 3
+
+
+def test_under_every_veto_a_strict_key_is_told_how_to_keep_the_reasoning(gateway, provider, veto):
+    instance = instance_on("gemini", provider)
+    provider.answer(thinks_and_calls("gemini", False)).default = gemini.says("Wet", stream=False)
+    fields = {"tools": [WEATHER]} | ({} if veto(instance)["store"] else {"store": False})
+    gateway.key.strict = True
+    gateway.key.save()
+    first = ask(gateway.openai(), instance.slug, **fields)
+    bare, body = first.answered("Rain", "Sun", bare=True), fields | {"model": instance.slug}
+    refused = gateway.post("/responses", body | {"input": bare})
+    assert (refused.status_code, degraded(refused)) == (400, ["reasoning_state_dropped"])
+    assert "output items back" in refused.json()["error"]["message"]
+    later = [*bare, {"role": "assistant", "content": "Wet"}, HELLO]
+    assert gateway.post("/responses", body | {"input": later}).status_code == 200
+
+
+def test_state_that_another_key_sends_is_reported_as_lost(gateway, provider):
+    provider.answer(thinks_and_calls("anthropic", False), claude.says("Wet", stream=False))
+    model, fields = instance_on("anthropic", provider).slug, {"tools": [WEATHER], "store": False}
+    onward = ask(gateway.openai(), model, **fields).answered("Rain")
+    last = ask(Gateway.open(gateway.url).openai(), model, onward, **fields)
+    assert last.degraded == ["reasoning_state_dropped"]
+    assert "c2lnbmVk" not in json.dumps(provider.bodies[1])
 
 
 def test_the_provider_is_told_to_keep_nothing(gateway, provider, veto):

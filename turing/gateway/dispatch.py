@@ -197,7 +197,7 @@ class _Attempt:
         reply.notices += answer.writer.losses  # only steps on the way: the answer is whole
         if veto := await state.save(incoming, incoming.prompt.messages, answer.made):
             why = f"The model will not get back the reasoning behind these calls. {veto}"
-            lost[losses.dropped("reasoning_state")] = why
+            lost[losses.STATE_DROPPED] = why
         return answer.writer.end(reply)
 
     async def _fill_in(self) -> bytes:
@@ -221,18 +221,21 @@ class _Attempt:
                 else lost
             )
 
-        self._expect(so_far)
+        self._expect(so_far, current)
         current().retries = self.retries
         if tracing.exporter:
             self._describe(current(), lost)
 
-    def _expect(self, so_far: Callable[[], Losses]) -> None:
+    def _expect(
+        self, so_far: Callable[[], Losses], call: Callable[[], ModelCall] | None = None
+    ) -> None:
         """Make this the instance that answers, if the client can be told of what it loses."""
         told = self.incoming.told
         if told is not None and self.incoming.instance_id and so_far().keys() - told.keys():
             raise Unsuitable("It would lose more than the headers, which a heartbeat sent, say.")
         losses.accept(self.incoming.key, so_far())
         self.incoming.losses, self.incoming.instance_id = so_far, self.connection.id
+        self.incoming.call = call
 
     def _describe(self, call: ModelCall, lost: Losses) -> None:
         """Give the call's span what only the gateway knows."""

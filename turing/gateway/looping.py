@@ -19,8 +19,9 @@ from turing.gateway.request import GatewayRequest
 
 WORK_MISSING = {
     losses.adjusted("earlier_tool_calls"): (
-        "What Turing's own tools did for the last reply is no longer kept, so the model is not "
-        "shown it. Answer a reply's calls with the same key and model, within 7 days, and send "
+        "The reasoning and Turing's own tool work behind the last reply are not kept, so the model "
+        "is not shown them. "
+        "Answer a reply's calls with the same key and model, within 7 days, and send "
         "back the reasoning items of a response that is not stored. Where an operator has "
         "switched storing off, only /v1/responses carries it."
     )

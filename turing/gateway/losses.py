@@ -13,6 +13,7 @@ SEARCH = "server_tool_web_search"
 SEARCH_DROPPED = f"{SEARCH}_dropped"
 SEARCH_REPLACED = f"{SEARCH}_replaced"
 SEARCH_UNAVAILABLE = f"{SEARCH}_unavailable"
+STATE_DROPPED = "reasoning_state_dropped"
 MAX_ENTRIES = 50
 
 # What a client can tell its users. The docs' table is made from this.
@@ -22,6 +23,9 @@ MESSAGES = {
     "extended_thinking_dropped": "This model could not think at length, so it answered directly.",
     "prompt_caching_dropped": "The prompt was not cached, so the call may be slower and cost more.",
     "anthropic_beta_dropped": "A beta feature that the request named is not available here.",
+    STATE_DROPPED: "The model goes on without the reasoning behind its tool calls, which is not "
+    "stored. Send all of a `/v1/responses` reply's output items back unchanged, with the same key, "
+    "or let it be stored.",
     "NAME_dropped": "The tool or parameter NAME could not be passed on, and was left out.",
     "NAME_adjusted": "NAME applied, but not quite as asked: a lower cap, say, or a nearby effort.",
     "NAME_replaced": "The gateway's own tool did the job of the hosted tool NAME.",

@@ -28,9 +28,10 @@ async def prepare(
     given, adjusted = incoming.body_for(instance_id)
     with reading:
         history = dialect.bare_calls(given) if features.tools else []
+    recalled = await state.recall(incoming, history)
     saved = {
         call.id: made[-1]
-        for made in (await state.recall(incoming, history)).values()
+        for made in recalled.values()
         if made[-1].echo and made[-1].echo.origin == plan.target.origin
         for call in made[-1].calls
     }
@@ -40,6 +41,7 @@ async def prepare(
         fit_values(body, features, plan)
         unfit = dialect.fit(body, features, plan, saved)
     lost |= losses.of_names(unfit, "This model cannot take it.")
+    lost |= incoming.lost_state(history, recalled)
     lost |= await provider_ids.check_body(
         incoming.key, body, features, plan.target, incoming.held_files
     )

@@ -1,13 +1,13 @@
 """One client request, and its response."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 
 import msgspec
 
-from capabilities.messages import Json
-from llm_instances.calls import check_tools
+from capabilities.messages import Json, Message
+from llm_instances.calls import ModelCall, check_tools
 from llm_instances.usage import estimates
 from llm_instances.usage.ledger import cost_header
 from llm_instances.wires.dialect import BadRequest, Dialect, Prompt
@@ -34,6 +34,7 @@ class GatewayRequest:
 
     exchange_id = ""  # under which it is kept, if it is
     preferred_instance_id = ""  # which can read more of the conversation than others can
+    calls_with_state: frozenset[str] = frozenset()  # ids of calls that had reasoning behind them
 
     def __init__(
         self,
@@ -69,6 +70,7 @@ class GatewayRequest:
         # Set by whoever is answering. Losses are asked for as late as can be.
         self.instance_id = ""
         self.losses: Callable[[], Losses] = dict
+        self.call: Callable[[], ModelCall] | None = None
         self.fail: Callable[[int, str, str], bytes] | None = None
         if self.features.stream:
             exchange.stream_headers = self.headers
@@ -93,6 +95,14 @@ class GatewayRequest:
 
     async def kept_state(self, places: list[str]) -> dict[str, bytes]:
         return await state.unseal(places)
+
+    def lost_state(self, history: Sequence[Message], recalled: Container[int]) -> Losses:
+        """A loss, if a reply had reasoning state and its position is not among those `recalled`."""
+        if ids := self.calls_with_state:
+            places = [n for n, m in enumerate(history) if any(c.id in ids for c in m.calls)]
+            if places and places[-1] not in recalled:
+                return {losses.STATE_DROPPED: losses.MESSAGES[losses.STATE_DROPPED]}
+        return {}
 
     def body_for(self, instance_id: str) -> tuple[Json, Losses]:
         """The body to pass through to this instance, and what that has changed."""
@@ -139,6 +149,7 @@ class GatewayRequest:
     def close(self) -> None:
         """Break its cycles, so that a large body is freed now and not by the collector."""
         self.exchange.stream_headers, self.losses, self.fail = None, dict, None
+        self.call = None
 
 
 def read_object(raw: bytes) -> Json:

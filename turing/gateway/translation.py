@@ -33,6 +33,7 @@ async def prepare(incoming: GatewayRequest, planned: InstancePlan) -> tuple[Requ
         lost |= await read_pdfs(prompt.messages)
     await provider_ids.check_messages(incoming.key, prompt.messages)
     saved = await state.recall(incoming, prompt.messages)
+    lost |= incoming.lost_state(prompt.messages, saved)
     prefix = payer.key_id + payer.end_user_id + prompt.system[:200]
     request = Request(
         plan=plan,

@@ -9,7 +9,7 @@ from capabilities.catalog import bedrock
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import Citation, Json, Source, ToolCall, ToolResult
 from capabilities.plan import Request
-from llm_instances.wires.anthropic.thinking import ThinkingReplay
+from llm_instances.wires.anthropic.thinking import ThinkingReplay, is_thinking
 from llm_instances.wires.anthropic.usage import read_usage
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.errors import ProviderError, from_payload
@@ -107,6 +107,9 @@ class MessagesDecoder(Decoder):
                 self.on_end()
             case "error":
                 raise from_payload(event)
+
+    def has_reasoning_state(self) -> bool:
+        return any(map(is_thinking, self.blocks))
 
     def only_text(self, payload: bytes) -> str:
         event = _text_delta(payload)

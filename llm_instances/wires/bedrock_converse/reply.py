@@ -9,7 +9,7 @@ from msgspec import Struct, json
 from capabilities.events import ArgumentsDelta, Finish
 from capabilities.messages import Citation, Json, ToolCall
 from capabilities.plan import Request
-from llm_instances.wires.anthropic.thinking import ThinkingReplay
+from llm_instances.wires.anthropic.thinking import ThinkingReplay, is_thinking
 from llm_instances.wires.bedrock_converse.usage import read_usage
 from llm_instances.wires.decoder import Decoder
 from llm_instances.wires.errors import ProviderError, from_payload
@@ -93,6 +93,9 @@ class ConverseDecoder(Decoder):
             read_usage(found, self.reply)
         elif "error" in event:
             raise from_payload(event)
+
+    def has_reasoning_state(self) -> bool:
+        return any(map(is_thinking, self.items))
 
     def only_text(self, payload: bytes) -> str:
         event = _text_delta(payload).content_block_delta

@@ -79,6 +79,9 @@ class GeminiDecoder(Decoder):
             self.ending = Finish.CONTENT_FILTER
             self.reply.details["blockReason"] = blocked
 
+    def has_reasoning_state(self) -> bool:
+        return any("thoughtSignature" in part for part in self.parts)
+
     def only_text(self, payload: bytes) -> str:
         chunk = _text_chunk(payload)
         self.unread_usage = chunk.usage_metadata or self.unread_usage

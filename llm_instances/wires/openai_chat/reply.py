@@ -87,6 +87,10 @@ class ChatDecoder(MarkedTextDecoder):
     def on_event(self, event: Json) -> None:
         self._read(event, whole=False)
 
+    def has_reasoning_state(self) -> bool:
+        is_signed = any("signature" in str(call.extra) for call in self.joiner.calls)
+        return is_signed or any(self.thoughts.echo("").values())
+
     def only_text(self, payload: bytes) -> str:
         if self.request.choices > 1:
             raise ValueError

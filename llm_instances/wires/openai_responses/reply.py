@@ -109,6 +109,9 @@ class ResponsesDecoder(Decoder):
                 self.on_response(event["response"], stage if stage in ENDINGS else RUNNING[0])
         self.sequence_number = number
 
+    def has_reasoning_state(self) -> bool:
+        return any(item.get("encrypted_content") for item in self.items.values())
+
     def only_text(self, payload: bytes) -> str:
         if self.resumed_after is not None:
             raise ValueError

@@ -36,6 +36,7 @@ class ResponsesRequest(GatewayRequest):
     """To a route or an agent, it is a request that holds its whole conversation."""
 
     history: History  # up to and with this request's input
+    sent_entries: list[Entry]  # the history's, as a model is sent them
     own_input: list[Json]  # as it came, but for compaction items
     sealed_state: list[Json]  # the history's items that carry state, which no model is sent
     state_places: list[str]  # of the state that it has kept
@@ -54,20 +55,19 @@ class ResponsesRequest(GatewayRequest):
         if previous_id or any(map(is_reference, items)):
             local = cls.remembered(exchange, previous_id) if previous_id else History()
             known = await _recall(key, body, items, local)
-        sent, sealed = known, [*filter(carried.is_sealed, known.items)]
-        if sealed:
-            sent = replace(
-                known, entries=[e for e in known.entries if not carried.is_sealed(e.item)]
-            )
+        sent = carried.taken_out(known) if carried.is_in(known.items) else known
         if (whole := cls.to_send(body, sent)) is not body:
             history.check_size(len(raw := encode(whole)))
 
         self = cls(exchange, DIALECT, key, raw, whole)
         self.history, self.own_input, self.previous_id = known, items, previous_id or None
-        self.sealed_state, self.state_places = sealed, []
+        self.sent_entries, self.sealed_state, self.state_places = sent.entries, [], []
+        if sent is not known:
+            self.sealed_state = [*filter(carried.is_sealed, known.items)]
+            self.calls_with_state = carried.calls_with_state(known.items)
         self.preferred_instance_id = known.instance_id
         self.closed_instances = await vetoes.instances()
-        self.outcome = Outcome(self._stated)
+        self.outcome = Outcome(self._stated, lambda: not self.is_stored, self._has_reasoning_state)
         self.dialect = DIALECT.reporting_to(self.outcome)
         self.features.wanted.pop(STORE, None)  # it is Turing that stores, or does not
         losses.accept(key, self._vetoed())
@@ -123,7 +123,7 @@ class ResponsesRequest(GatewayRequest):
 
     def body_for(self, instance_id: str) -> tuple[Json, Losses]:
         body = self.body | {"store": False} if vetoes.on_key(self.key) else self.body
-        entries = self.history.entries
+        entries = self.sent_entries
         foreign = {id(item) for item, maker, _ in entries if maker not in ("", instance_id)}
         if not foreign:
             return body, {}
@@ -165,6 +165,11 @@ class ResponsesRequest(GatewayRequest):
     def close(self) -> None:
         super().close()
         self.outcome.stated = dict
+        self.outcome.is_unstored = self.outcome.has_reasoning_state = bool
+
+    def _has_reasoning_state(self) -> bool:
+        """A loop has no one call, and marks its work with ids of its own."""
+        return self.call is not None and self.call().decoder.has_reasoning_state()
 
     def _stated(self) -> Json:
         stated: dict[str, Any] = {PREVIOUS: self.previous_id} if self.previous_id else {}

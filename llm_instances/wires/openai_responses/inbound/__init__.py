@@ -17,8 +17,10 @@ from llm_instances.wires.dialect import (
 )
 from llm_instances.wires.openai_clients import error_body
 from llm_instances.wires.openai_responses.inbound.features import read_features
-from llm_instances.wires.openai_responses.inbound.fit import fit_body
+from llm_instances.wires.openai_responses.inbound.fit import ENCRYPTED_REASONING, fit_body
 from llm_instances.wires.openai_responses.inbound.history import bare_calls, declared_calls
+from llm_instances.wires.openai_responses.inbound.items import has_reasoning
+from llm_instances.wires.openai_responses.inbound.marks import CallMarks
 from llm_instances.wires.openai_responses.inbound.output import failure_frames
 from llm_instances.wires.openai_responses.inbound.prompt import read_prompt
 from llm_instances.wires.openai_responses.inbound.resource import (
@@ -27,6 +29,7 @@ from llm_instances.wires.openai_responses.inbound.resource import (
     with_required_fields,
 )
 from llm_instances.wires.openai_responses.inbound.writer import ResponsesWriter
+from llm_instances.wires.openai_responses.tools import DECLARED_CALLS
 
 _BEGUN = ("response.created", "response.queued", "response.in_progress")
 _ENDED = ("response.completed", "response.incomplete")
@@ -41,12 +44,18 @@ class ResponsesRelay(Relay):
         self.items: list[Json] = []  # the finished ones
         self.opening: Json | None = None
         self.last: object = None  # the latest sequence number
+        # A client that asks for the reasoning sends it back, so its events stay as they are.
+        may_drop = outcome.is_unstored() and ENCRYPTED_REASONING not in (body.get("include") or ())
+        self.marks = CallMarks() if may_drop else None
 
     def frame(self, payload: bytes, event: Json) -> bytes:
         self.last = event.get("sequence_number", self.last)
         kind, response = event.get("type"), event.get("response")
         if kind == "response.output_item.done":
             self.items.append(event["item"])
+        if self.marks and isinstance(item := event.get("item"), dict):
+            if (marked := self.marked(item, self.items)) is not item:
+                return named_frame(event | {"item": marked})
         elif isinstance(response, dict) and kind in (*_BEGUN, *_ENDED):
             if kind in _ENDED:
                 shown = self.finished(response, kind.removeprefix("response."))
@@ -62,10 +71,17 @@ class ResponsesRelay(Relay):
 
     def finished(self, response: Json, status: str) -> Json:
         # Some hosts do not repeat a stream's items at its end.
-        ending = {"status": status, "output": self.items}
+        ending: Json = {"status": status, "output": self.items}
         ending = {name: response.get(name) or value for name, value in ending.items()}
+        if self.marks:
+            ending["output"] = [self.marked(item, ending["output"]) for item in ending["output"]]
         self.outcome.response = self.as_shown(response | ending)
         return self.outcome.response
+
+    def marked(self, item: Json, output: list[Json]) -> Json:
+        if self.marks and item.get("type") in DECLARED_CALLS and item.get("call_id"):
+            return self.marks.on(item, lambda: any(map(has_reasoning, output)))
+        return item
 
     def as_shown(self, response: Json) -> Json:
         return with_required_fields(response, self.body) | self.outcome.stated()

@@ -37,6 +37,8 @@ class Outcome:
 
     # The response's fields that only the gateway can tell, such as whether it is stored.
     stated: Callable[[], Json] = dict
+    is_unstored: Callable[[], bool] = bool  # so that only the client can hold a call's reasoning
+    has_reasoning_state: Callable[[], bool] = bool  # of a reply that is translated, so far
     last_items: list[Json] = field(default_factory=list)  # for a writer to add to the output
     response: Json | None = None  # once it has finished, as the client is sent it
 

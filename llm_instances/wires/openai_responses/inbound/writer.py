@@ -10,6 +10,7 @@ from llm_instances.wires.dialect import RequestedFeatures, Writer, encode
 from llm_instances.wires.openai_responses.inbound import shapes
 from llm_instances.wires.openai_responses.inbound.features import CODE, TOOL_SEARCH
 from llm_instances.wires.openai_responses.inbound.functions import Function, functions, undeclared
+from llm_instances.wires.openai_responses.inbound.marks import CallMarks
 from llm_instances.wires.openai_responses.inbound.output import Item, OutputItems, failure_frames
 from llm_instances.wires.openai_responses.inbound.resource import Outcome, new_response
 
@@ -37,6 +38,7 @@ class ResponsesWriter(Writer):
         # Calls of which only pieces have come. None for those whose pieces mean nothing alone.
         self.unfinished: dict[str, Item | None] = {}
         self.wanted = features.wanted
+        self.marks = CallMarks()
         self.hosted: dict[str, ToolCall] = {}
         self.found: list[Json] = []
         self.output.emit("created", response=self.response)
@@ -142,11 +144,15 @@ class ResponsesWriter(Writer):
     def function(self, name: str) -> Function:
         return self.functions.get(name) or undeclared(name)
 
+    def call_item(self, call: ToolCall) -> Json:
+        item, outcome = self.function(call.name).item(call), self.outcome
+        return self.marks.on(item, outcome.has_reasoning_state) if outcome.is_unstored() else item
+
     def continue_call(self, event: ArgumentsDelta) -> None:
         if event.call_id not in self.unfinished:
             self.close_open()
             function = self.function(event.name)
-            head = function.item(ToolCall(event.call_id, event.name))
+            head = self.call_item(ToolCall(event.call_id, event.name))
             # A call that streamed would overtake an earlier one that has to wait.
             streams = function.kind == "function" and all(self.unfinished.values())
             self.unfinished[event.call_id] = self.output.open(head) if streams else None
@@ -156,7 +162,7 @@ class ResponsesWriter(Writer):
     def finish_call(self, call: ToolCall) -> None:
         self.close_open()
         if not (item := self.unfinished.pop(call.id, None)):
-            return self.output.add(self.function(call.name).item(call))
+            return self.output.add(self.call_item(call))
         if not any(piece.strip() for piece in item.pieces):
             self.output.grow(item, encode(call.arguments).decode())
         return self.output.close(item)
