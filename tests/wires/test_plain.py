@@ -1,14 +1,20 @@
 """What is not tracked must be read whole, or it would be lost with no word."""
 
 from copy import deepcopy
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import inspect as info
 
 from llm_instances.wires import plain
 from llm_instances.wires.anthropic.inbound import prompt as messages
+from llm_instances.wires.dialect import BadRequest
 from llm_instances.wires.openai_chat.inbound import prompt as chat
 from llm_instances.wires.openai_responses.inbound import prompt as responses
 
+ROLES = st.sampled_from(["user", "assistant", "system", "developer", "other"])
 TEXT = [{"type": "text", "text": "Hello"}]
 FUNCTION = {"name": "look", "description": "Look."}
 CALLED = {"name": "look", "arguments": "{}"}
@@ -85,3 +91,45 @@ def test_one_field_more_is_lost_at_any_depth(name):
             holder["novel"] = 1
             assert reader.read_prompt(body | {"model": "m"}).lost == ["novel"], holder
             del holder["novel"]
+
+
+def values_of(kind):
+    """Whatever fits a type of `plain`, from few enough words that ids and roles meet."""
+    match kind:
+        case info.StructType():
+            tag = {kind.tag_field: st.just(kind.tag)} if kind.tag else {}
+            fields = {True: tag, False: {}}
+            for field in kind.fields:
+                is_role = field.name == "role"
+                fields[field.required][field.name] = ROLES if is_role else values_of(field.type)
+            return st.fixed_dictionaries(fields[True], optional=fields[False])
+        case info.UnionType():
+            return st.one_of(*map(values_of, kind.types))
+        case info.ListType():
+            return st.lists(values_of(kind.item_type), max_size=3)
+        case info.LiteralType():
+            return st.sampled_from(kind.values)
+        case info.AnyType():
+            return st.sampled_from([{}, {"type": "object", "novel": {"a": 1}}])
+        case info.StrType():
+            return st.sampled_from(["c", "look", "{}", " ", ""])
+    return st.booleans() if isinstance(kind, info.BoolType) else st.none()
+
+
+def reading_of(reader, body):
+    try:
+        return reader.read_prompt(deepcopy(body) | {"model": "m"})
+    except BadRequest as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+@given(data=st.data())
+def test_any_plain_conversation_is_read_as_if_it_were_tracked(name, data):
+    (reader, _), body = DIALECTS[name], {}
+    for array, shapes in getattr(plain, name).items():
+        [entry] = info.type_info(shapes._holder).fields
+        body[array] = data.draw(st.lists(values_of(entry.type), min_size=1, max_size=4))
+    untracked = reading_of(reader, body)
+    with patch.object(plain, name, {}):
+        assert reading_of(reader, body) == untracked
