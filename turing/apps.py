@@ -29,6 +29,7 @@ class TuringConfig(AppConfig):
         audited.watch_all()
         checks.register(check_agents_package, INSTALLATION)
         checks.register(check_encryption_keys, INSTALLATION)
+        checks.register(check_plugins, INSTALLATION)
 
 
 def check_agents_package(**kwargs: Any) -> list[checks.Error]:
@@ -58,3 +59,18 @@ def check_encryption_keys(**kwargs: Any) -> list[checks.Error]:
                 )
             )
     return errors
+
+
+def check_plugins(**kwargs: Any) -> list[checks.Error]:
+    """A broken plugin of these kinds would fail every model call."""
+    from capabilities.registry import registry
+    from llm_instances.vendors import vendors
+    from llm_instances.wires import wires
+
+    try:
+        for load in (registry, vendors, wires):
+            load()
+    except Exception as error:
+        message = f"A plugin cannot be loaded ({type(error).__name__}: {error})."
+        return [checks.Error(message, hint="Mend its package, or remove it.", id="turing.E003")]
+    return []

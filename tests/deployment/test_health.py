@@ -1,4 +1,5 @@
 import sys
+from importlib.metadata import EntryPoint
 
 import pytest
 from cryptography.fernet import Fernet
@@ -7,8 +8,10 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from llm_instances.models import LlmInstance
+from llm_instances.vendors import vendors
 from tests.support.calls import KEY
 from tests.support.live import make_instance
+from turing.apps import INSTALLATION
 from turing.core.encryption import KEY_FILE, KeyMissing, unreadable_secrets
 from turing.health import HealthMiddleware
 
@@ -68,3 +71,13 @@ def test_the_other_agents_package_is_noticed(tmp_path, monkeypatch):
 
 def test_djangos_own_checks_pass_as_a_start_leaves_them_out():
     assert run_checks() == []
+
+
+def test_a_start_names_a_plugin_that_cannot_be_imported(monkeypatch):
+    entry = EntryPoint("acme", "turing_acme_is_gone", "turing.vendors")
+    monkeypatch.setattr(
+        "capabilities.plugins.entry_points", lambda group: [entry] * (group == entry.group)
+    )
+    monkeypatch.setattr("llm_instances.vendors.vendors", vendors.__wrapped__)
+    [error] = run_checks(tags=[INSTALLATION])
+    assert "turing_acme_is_gone" in error.msg
