@@ -81,7 +81,7 @@ export class Pane {
   }
 
   async #fetch(conversation, { last = TURNS_AT_ONCE, before } = {}) {
-    const query = new URLSearchParams({ replay: conversation, last, ...(before && { before }) });
+    const query = new URLSearchParams({ retelling: conversation, last, ...(before && { before }) });
     // After the back button, a browser would answer from its cache, without the latest turns.
     const options = { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) };
     const response = await fetch(`${location.pathname}?${query}`, options).catch(() => null);
