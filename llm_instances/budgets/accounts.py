@@ -172,7 +172,7 @@ def _account(budget: Budget, subject: Subject, now: datetime) -> Balance:
     is_fresh = budget.period == Period.MINUTE
     use = spending.Use() if is_fresh else spending.since(start, Scope(budget.scope), subject)
     row = Account(budget=budget, subject=subject.id, team_id=subject.team_id, **use._asdict())
-    row.pk, row.terms, row.resets_at = account and account.pk, terms, end
+    row.pk, row.terms, row.resets_at = account.pk if account else None, terms, end
     row.save()
     held = (account.held_usd, account.held_tokens) if account else (Decimal(0), 0)
     return Balance(budget, row.pk, terms, end, *use, *held)
