@@ -39,6 +39,18 @@ agents:
   analyst:
     {title: Analyst, llmInstances: [gpt, gemini],
      nativeCapabilities: [openai-web-search, openai-code-interpreter]}
+  help-desk:
+    {title: Help desk, llmInstances: [claude], publishing: manual,
+     systemPrompt: Answer questions about the ferry. Search the web for today's times.,
+     nativeCapabilities: [anthropic-web-search]}
+"""
+DRAFT = """
+version: 1
+agents:
+  help-desk:
+    {title: Help desk, llmInstances: [claude], publishing: manual,
+     systemPrompt: Answer questions about the ferry in one sentence. Check today's date first.,
+     nativeCapabilities: [turing-date-time]}
 """
 
 
@@ -66,10 +78,11 @@ def configure() -> None:
     from turing.first_start import seed
 
     seed(demo=True, first=False)
-    with tempfile.NamedTemporaryFile("w") as file:
-        file.write(CONFIGURATION)
-        file.flush()
-        call_command("apply", file.name, stdout=io.StringIO())
+    for text in (CONFIGURATION, DRAFT):
+        with tempfile.NamedTemporaryFile("w") as file:
+            file.write(text)
+            file.flush()
+            call_command("apply", file.name, stdout=io.StringIO())
 
 
 def make_up_usage() -> None:
@@ -107,10 +120,11 @@ def make_up_usage() -> None:
 def agent_ids() -> list[str]:
     from agents.models import Agent
 
-    return [str(Agent.objects.get(slug=slug).pk) for slug in ("demo-agent", "researcher")]
+    slugs = ("demo-agent", "researcher", "help-desk")
+    return [str(Agent.objects.get(slug=slug).pk) for slug in slugs]
 
 
-def photograph(page: Page, demo: str, researcher: str) -> None:
+def photograph(page: Page, demo: str, researcher: str, help_desk: str) -> None:
     expect.set_options(timeout=30_000)
     page.goto(f"/playground?agent={demo}")
     page.fill("[name=username]", "admin")
@@ -135,6 +149,10 @@ def photograph(page: Page, demo: str, researcher: str) -> None:
     page.set_viewport_size({"width": 1280, "height": 812})
     page.goto("/admin/", wait_until="networkidle")
     page.screenshot(path=IMAGES / "home.png")
+
+    page.set_viewport_size({"width": 1280, "height": 1000})
+    page.goto(reverse("admin:agents_agent_revision", args=[help_desk, 2]))
+    page.screenshot(path=IMAGES / "revision.png")
 
     page.set_viewport_size({"width": 1920, "height": 740})
     page.goto(reverse("admin:llm_instances_matrix"))

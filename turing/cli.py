@@ -23,6 +23,8 @@ turing explain SLUG [--instance SLUG] [--json]
 turing eval SLUG [--json]
                     Run an eval and print its report. Exits non-zero if it fails.
 turing unlock USER  Let a user who is locked out log in again.
+turing loginlink USER
+                    Print a link that logs a user in once, when sign-on is down.
 turing newkey       Print a new key for TURING_ENCRYPTION_KEYS.
 turing rotatekeys   Encrypt everything again with the first of those keys.
 turing backup FILE  Write the SQLite database and the data folder to a .tar.gz file.
