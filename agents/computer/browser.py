@@ -97,7 +97,7 @@ class Browser(Driver):
         page = await self.page()
         if not page.url.startswith(_SHOWN):
             await self.do(screen.Navigate())
-        png = await (self._enlarged(page, zoom) if zoom else page.screenshot())
+        png = await (self._enlarged(page, zoom) if zoom else self._screenshot(page))
         notes, self.notes = self.notes, []
         url = page.url if page.url.startswith("http") else "about:blank"
         return View(png, url, notes=notes)
@@ -143,6 +143,16 @@ class Browser(Driver):
                     await asyncio.sleep(QUIET_SECONDS)
                     busy = busy or bool(self.loading)
         self.loading.clear()
+
+    async def _screenshot(self, page: "Page") -> bytes:
+        from playwright.async_api import Error
+
+        try:
+            return await page.screenshot()
+        except Error:
+            # Chromium has no picture while it swaps one page for the next.
+            await self._settle()
+            return await page.screenshot()
 
     async def _enlarged(self, page: "Page", zoom: screen.Zoom) -> bytes:
         width, height = zoom.right - zoom.left, zoom.bottom - zoom.top
