@@ -12,8 +12,10 @@ _calls: set["asyncio.Task[Any]"] = set()
 async def hear_out(call: Coroutine[Any, Any, T], on_leaving: Callable[[], None]) -> T:
     """Await a call that goes on, in the background, if the caller is cancelled."""
     task = asyncio.create_task(call)
+    ended = task.get_loop().create_future()  # all that is needed of `asyncio.wait`
+    task.add_done_callback(lambda _: None if ended.done() else ended.set_result(None))
     try:
-        await asyncio.wait([task])
+        await ended
     except asyncio.CancelledError:
         on_leaving()
         _calls.add(task)

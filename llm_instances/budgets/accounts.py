@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -17,7 +17,6 @@ from llm_instances.budgets.holds import Hold as Hold
 from llm_instances.budgets.models import LEDGER_FIELDS, Account, Budget, Reservation, Scope, Subject
 from llm_instances.budgets.periods import Period, bounds
 from llm_instances.wires.rate_limits import Allowance
-from turing.core import statements
 from turing.core.money import dollars
 from turing.core.problems import Problem
 from turing.core.times import zoned
@@ -35,6 +34,10 @@ AMPLE_TOKENS = 4096
 _RELEASE = "DELETE FROM budgets_reservation WHERE hold = %s"
 _CHARGE = "UPDATE budgets_account SET usd = usd + %s, tokens = tokens + %s WHERE id = %s"
 _COUNT = "UPDATE budgets_account SET requests = %s WHERE id = %s"
+_HOLD = """
+    INSERT INTO budgets_reservation (hold, account_id, usd, tokens, expires_at)
+    VALUES (%s, %s, %s, %s, %s)
+"""
 _READ = """
     SELECT a.id, a.terms, a.resets_at, a.usd, a.tokens, a.requests,
         COALESCE(SUM(r.usd), 0), COALESCE(SUM(r.tokens), 0)
@@ -43,6 +46,8 @@ _READ = """
     WHERE a.budget_id = %s AND a.subject = %s AND a.team_id = %s
     GROUP BY a.id
 """
+
+Claim = tuple[Budget, Subject]  # with the subject that it is charged to
 
 
 class Charge(NamedTuple):
@@ -70,24 +75,18 @@ def reserve(holds: Sequence[Hold]) -> list[Problem | None]:
     """Take each hold or return its refusal. Raising would fail the transaction's other writes."""
     lock()
     now = timezone.now()
-    accounts: dict[tuple[Budget, Subject], Balance] = {}
+    balances = _balances({claim for hold in holds for claim in hold.claims}, now)
     refusals = []
     for hold in holds:
-        own = [
-            accounts.get(claim) or accounts.setdefault(claim, _account(*claim, now))
-            for claim in hold.claims
-        ]
+        own = [balances[claim] for claim in hold.claims]
         refusals.append(_take(own, hold, now))
         hold.allowances |= _allowances(own)
+    until = connection.ops.adapt_datetimefield_value(now + LEASE)
+    held = [(h.id.hex, pk, h.usd, h.tokens, until) for h in holds for pk in h.account_ids]
     with connection.cursor() as cursor:
-        cursor.executemany(_COUNT, [(each.requests, each.pk) for each in accounts.values()])
-    lease = {"expires_at": now + LEASE}
-    reservations = [
-        lease | {"account_id": pk, "hold": hold.id, "usd": hold.usd, "tokens": hold.tokens}
-        for hold in holds
-        for pk in hold.account_ids
-    ]
-    statements.insert_many(Reservation, reservations)
+        cursor.executemany(_COUNT, [(each.requests, each.pk) for each in balances.values()])
+        if held:
+            cursor.executemany(_HOLD, held)
     return refusals
 
 
@@ -163,32 +162,36 @@ def _terms(budget: Budget) -> str:
     return f"{budget.scope} {budget.period} {budget.is_metered:d}"
 
 
-def _account(budget: Budget, subject: Subject, now: datetime) -> Balance:
-    terms, account = _terms(budget), _read(budget, subject, now)
-    if account and account.terms == terms and account.resets_at > now:
-        return account
+def _balances(claims: Iterable[Claim], now: datetime) -> dict[Claim, Balance]:
+    moment, balances = connection.ops.adapt_datetimefield_value(now), {}
+    with connection.cursor() as cursor:
+        for budget, subject in claims:
+            cursor.execute(_READ, [moment, budget.pk.hex, *subject])
+            found = _balance(budget, *row) if (row := cursor.fetchone()) else None
+            if not (found and found.terms == _terms(budget) and found.resets_at > now):
+                found = _count_anew(budget, subject, now, found)
+            balances[budget, subject] = found
+    return balances
+
+
+def _balance(budget: Budget, pk: int, terms: str, resets_at: datetime, *counts: Any) -> Balance:
+    usd, tokens, requests, held_usd, held_tokens = counts
+    # SQLite keeps no time zones, and money as floats.
+    resets_at = resets_at if resets_at.tzinfo else resets_at.replace(tzinfo=UTC)
+    usd, held_usd = round(Decimal(usd), 10), round(Decimal(held_usd), 10)
+    return Balance(budget, pk, terms, resets_at, usd, tokens, requests, held_usd, int(held_tokens))
+
+
+def _count_anew(budget: Budget, subject: Subject, now: datetime, old: Balance | None) -> Balance:
     start, end = bounds(budget.period, now)
     # A budget that is set midway counts what the period has already seen.
     is_fresh = budget.period == Period.MINUTE
     use = spending.Use() if is_fresh else spending.since(start, Scope(budget.scope), subject)
     row = Account(budget=budget, subject=subject.id, team_id=subject.team_id, **use._asdict())
-    row.pk, row.terms, row.resets_at = account.pk if account else None, terms, end
+    row.pk, row.terms, row.resets_at = old.pk if old else None, _terms(budget), end
     row.save()
-    held = (account.held_usd, account.held_tokens) if account else (Decimal(0), 0)
-    return Balance(budget, row.pk, terms, end, *use, *held)
-
-
-def _read(budget: Budget, subject: Subject, now: datetime) -> Balance | None:
-    with connection.cursor() as cursor:
-        moment = connection.ops.adapt_datetimefield_value(now)
-        cursor.execute(_READ, [moment, budget.pk.hex, *subject])
-        if not (row := cursor.fetchone()):
-            return None
-    pk, terms, resets_at, usd, tokens, requests, held_usd, held_tokens = row
-    # SQLite keeps no time zones, and money as floats.
-    resets_at = resets_at if resets_at.tzinfo else resets_at.replace(tzinfo=UTC)
-    usd, held_usd = round(Decimal(usd), 10), round(Decimal(held_usd), 10)
-    return Balance(budget, pk, terms, resets_at, usd, tokens, requests, held_usd, int(held_tokens))
+    held = (old.held_usd, old.held_tokens) if old else (Decimal(0), 0)
+    return Balance(budget, row.pk, row.terms, end, *use, *held)
 
 
 def _take(accounts: list[Balance], hold: Hold, now: datetime) -> Problem | None:

@@ -32,7 +32,7 @@ WAIT_SECONDS = 10.0
 POLL_SECONDS = 0.25
 
 Budgets = dict[tuple[str, str], list[Budget]]  # by scope and subject
-Claims = list[tuple[Budget, Subject]]  # each with the subject that it is charged to
+Claims = list[accounts.Claim]
 
 _running: WeakKeyDictionary[asyncio.AbstractEventLoop, WeakSet[Hold]] = WeakKeyDictionary()
 _renewers: set["asyncio.Task[None]"] = set()

@@ -88,6 +88,8 @@ def worst_price(connection: Connection, worst: Usage, plan: Plan, audio_tokens: 
         others.append(
             replace(worst, cache_write_tokens=worst.input_tokens, long_cache_write_tokens=0)
         )
+    if not others:
+        return asked
     known = [quote(connection, model, each, calls, extras, tools).known for each in others]
     return asked._replace(known=max([asked.known, *known]))
 
@@ -108,6 +110,7 @@ def _uses(plan: Plan, function: str) -> int:
     return total
 
 
+@per_plan
 def _dearer_tier(plan: Plan) -> str:
     if "anthropic-fast-mode" in plan.active:
         return "fast"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from functools import reduce
 from math import prod
 
 from msgspec.structs import replace
@@ -71,7 +70,9 @@ def quote(
     region = extras.region or connection.billed_region
     tariff = tariff_for(vendor.id, first_listed(vendor.price_provider, models))
     bill = Bill(vendor.price_provider, tariff, own)
-    own_part = reduce(_without, (used for _, used in extras.other_models), usage)
+    own_part = usage
+    for _, used in extras.other_models:
+        own_part = _without(own_part, used)
     for side_call in extras.side_calls:
         own_part = _without(own_part, side_call)
         apart = Bill(vendor.price_provider, tariff, own)

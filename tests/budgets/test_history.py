@@ -50,7 +50,7 @@ def test_a_new_period_reads_no_row_from_before_it():
     for period in ("minute", "day"):
         budget = Budget.objects.create(scope="end_user", period=period, max_requests=9)
         with CaptureQueriesContext(connection) as queries:
-            accounts._account(budget, Subject("ada"), NOW)
+            accounts._balances([(budget, Subject("ada"))], NOW)
         read[period] = [q["sql"] for q in queries if "usage_usagerecord" in q["sql"]]
     assert read["minute"] == []
     assert f'"id" >= {first_today}' in read["day"][-1]
@@ -72,7 +72,7 @@ def test_retention_keeps_the_sums(settings):
         for period, count in (("year", 6), ("month", 4), ("day", 0)):
             budget = Budget.objects.create(scope=scope, period=period, max_usd=9)
             assert sum(account.requests for account in budget.accounts.all()) == count
-            accounts._account(budget, Subject(subject), NOW)
+            accounts._balances([(budget, Subject(subject))], NOW)
             account = budget.accounts.get()
             assert (account.usd, account.tokens) == (count * Decimal("0.25"), 3 * count)
 
@@ -84,7 +84,7 @@ def test_use_from_before_teams_becomes_the_default_teams():
     migration = import_module("llm_instances.budgets.migrations.0004_default_teams_use")
     team, use = migration.DEFAULT_TEAM, {"usd": 1, "tokens": 1, "requests": 5}
     rate = Budget.objects.create(scope="end_user", period="minute", max_requests=9)
-    accounts._account(rate, Subject("ada"), NOW)
+    accounts._balances([(rate, Subject("ada"))], NOW)
     Account.objects.update(**use)
     for scope, subject in (("install", ""), ("end_user", "ada")):
         EarlierUse.objects.create(scope=scope, subject=subject, day=NOW, **use)
@@ -93,4 +93,4 @@ def test_use_from_before_teams_becomes_the_default_teams():
     people, teams = (Budget.objects.create(scope=each, max_usd=9) for each in ("end_user", "team"))
     ada = Subject("ada", team)
     claims = (rate, ada), (people, ada), (teams, Subject(team)), (people, Subject("ada", "other"))
-    assert [accounts._account(*claim, NOW).requests for claim in claims] == [5, 5, 5, 0]
+    assert [each.requests for each in accounts._balances(claims, NOW).values()] == [5, 5, 5, 0]

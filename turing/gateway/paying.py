@@ -46,20 +46,17 @@ class KeyPayer(Payer):
 
     @classmethod
     def of(cls, key: Key, end_user: str | None, model: str, headers: Mapping[str, str]) -> Self:
-        end_user = "".join(filter(str.isprintable, (end_user or "")[:200]))
-        payer = cls(
-            source="gateway",
-            team_id=str(key.team_id),
-            key_id=str(key.pk),
-            user_id=str(key.owner_id or ""),
-            end_user_id=end_user,
-        )
+        payer = cls(source="gateway")
+        payer.key_id, payer.team_id, payer.user_id = key.ledger_ids
+        if end_user:
+            payer.end_user_id = "".join(filter(str.isprintable, end_user[:200]))
         payer.input_tokens, payer.warning = 0, ""
         payer.passed_over, payer.strict = "", key.strict
         payer.is_admitted, payer.cost_usd = False, Decimal(0)
         payer.allowances, payer.spell_limits = {}, openai_headers
         payer.model = "" if key.skips_route(model) else model
-        payer.tags = tags.stored(key.tags + tags.of_request(headers))
+        if given := key.tags + tags.of_request(headers):
+            payer.tags = tags.stored(given)
         return payer
 
     def fall_back(self, passed_over: Sequence[Fallback]) -> None:

@@ -138,6 +138,11 @@ class Key(Credential, Reviewable):
         return sorted({*routes, *(instance.slug for instance in self.instances.all())})
 
     @cached_property
+    def ledger_ids(self) -> tuple[str, str, str]:
+        """Its own id, its team's and its owner's, as a usage row holds them."""
+        return str(self.pk), str(self.team_id), str(self.owner_id or "")
+
+    @cached_property
     def _granted(self) -> dict[str, bool]:
         """Each name that it was granted, and whether as an instance's."""
         return (
