@@ -36,11 +36,13 @@ def unseal(items: list[Json]) -> dict[str, bytes]:
 
 def is_in(items: list[Json]) -> bool:
     """Whether any item is sealed, or has a marked id. Every request asks, so it is one pass."""
-    return any(
-        is_sealed(item) if "encrypted_content" in item else item["call_id"].endswith(CALL_MARK)
-        for item in items
-        if "encrypted_content" in item or isinstance(item.get("call_id"), str)
-    )
+    for item in items:
+        if "call_id" in item:
+            if str(item["call_id"]).endswith(CALL_MARK):
+                return True
+        elif "encrypted_content" in item and is_sealed(item):
+            return True
+    return False
 
 
 def taken_out(known: History) -> History:
