@@ -9,7 +9,6 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
-from turing import unused_extras
 from turing.core.keyfiles import read_or_create
 from turing.environment import choice, database, env, positive, switch, time_zone, words
 from turing.settings_admin import UNFOLD as UNFOLD
@@ -110,7 +109,6 @@ else:
         "keepalives_count": 3,
         **DATABASES["default"].get("OPTIONS", {}),
     }
-unused_extras.leave_out(on_sqlite=DATABASES["default"]["ENGINE"].endswith("sqlite3"))
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

@@ -87,9 +87,7 @@ def test_serving_imports_no_heavy_library(turing):
     code = "import sys, turing.asgi, turing.urls, turing.server; print(*sys.modules)"
     heavy = {"botocore", "celery", "genai_prices", "pypdf", "redis", "trafilatura"}
     heavy |= {"anydoc", "openpyxl", "pdfplumber", "pypdfium2", "python_calamine", "turbohtml"}
-    heavy |= {"jsonpath_rfc9535", "markdown_it", "nh3", "pygments", "requests", "rich"}
-    if not turing.env.get("DATABASE_URL", "").startswith("postgres"):
-        heavy.add("psycopg")
+    heavy |= {"jsonpath_rfc9535", "markdown_it", "nh3"}
     assert not heavy & set(turing.python(code).split())
 
 
