@@ -20,9 +20,14 @@ from llm_instances.models import LlmInstance
 from llm_instances.probes.models import FAILURES, Outcome, ProbeResult
 from llm_instances.probes.results import results_for
 
-GROUPS = {"native": "Provider tools", "own": "Turing's tools", "options": "Request options"}
+GROUPS = {
+    "native": "Common provider tools",
+    "unique": "Other provider tools",
+    "own": "Turing's tools",
+    "options": "Request options",
+}
 _BEYOND_IT = (Reason.VENDOR_UNSUPPORTED, Reason.MODEL_UNSUPPORTED)
-_SPELLINGS = {"remote_mcp": "Remote MCP"}
+_SPELLINGS = {"remote_mcp": "Remote MCP", "date_time": "Clock"}
 
 
 class CellState(NamedTuple):
@@ -64,7 +69,7 @@ def columns() -> dict[str, Column]:
             found.append(Column(capability.key, capability.label, group, [capability]))
     for function, tools in by_function.items():
         label = _SPELLINGS.get(function, function.replace("_", " ").capitalize())
-        found.append(Column(function, label, "native", tools))
+        found.append(Column(function, label, "native" if len(tools) > 1 else "unique", tools))
     found.sort(key=lambda c: (c.id != "web_search", -len(c.capabilities), c.label))
     return {column.id: column for column in found}
 
@@ -120,7 +125,7 @@ class Cell:
         if state in OUTCOMES and not (self.probe and self.probe.outcome in OUTCOMES[state]):
             return False
         if state == ON.id:
-            return self.column.group == "native" or self.state is not CANNOT
+            return self.column.group in ("native", "unique") or self.state is not CANNOT
         return self.state.id == state
 
 
