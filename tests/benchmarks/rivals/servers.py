@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -154,7 +155,11 @@ def turing_at(revision, scratch, provider, rivals):
     tree = tempfile.mkdtemp(dir=scratch)
     archive = subprocess.check_output(["git", "archive", revision], cwd=ROOT)
     subprocess.run(["tar", "-x"], input=archive, cwd=tree, check=True)
-    return turing(scratch, provider, rivals, tree=tree)
+    # Where the first release finds bubblewrap, its agents need `os.memfd_create`, which some builds
+    # of Python lack. No case uses the sandbox, so it is given no program but `taskset`.
+    programs = Path(tempfile.mkdtemp(dir=scratch))
+    (programs / "taskset").symlink_to(shutil.which("taskset"))
+    return turing(scratch, provider, rivals, tree=tree, PATH=str(programs))
 
 
 @contextmanager
