@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from capabilities.ask import Ask, AttachedTools
-from capabilities.events import TextDelta
+from capabilities.events import ArgumentsDelta, TextDelta
 from capabilities.messages import Message, Text, ToolSpec
 from capabilities.plan import Request
 from capabilities.resolver import resolve
@@ -75,9 +75,15 @@ class Run:
 
     @property
     def story(self):
-        """The events, with each run of text joined: where it is split depends on the network."""
-        runs = groupby(self.events, lambda event: isinstance(event, TextDelta))
-        return ["".join(e.delta for e in run) if is_text else list(run) for is_text, run in runs]
+        """The events, with each run of deltas joined: where it is split depends on the network."""
+
+        def adds_to(event):
+            if isinstance(event, ArgumentsDelta):
+                return event.call_id, event.name
+            return isinstance(event, TextDelta)
+
+        runs = groupby(self.events, adds_to)
+        return ["".join(e.delta for e in run) if joins else list(run) for joins, run in runs]
 
     async def emit(self, events):
         self.events += events

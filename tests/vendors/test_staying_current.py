@@ -50,7 +50,7 @@ DECLINED = {
         "prompt": SHARED,
     },
     ("anthropic", "request field"): {
-        "billing_policy diagnostics fallback_credit_token metadata resumption": PASSES,
+        "billing_policy diagnostics fallback_credit_token resumption": PASSES,
         "server_timeout_minutes service_tier": PASSES,
         "fallbacks": "It reaches another model, past the key's grants. Routes do this job.",
         "thread": SHARED,
@@ -75,7 +75,7 @@ DECLINED = {
     },
     ("openai-chat", "content block"): {"function_call": NEVER_ASKED},
     ("openai-responses", "content block"): {
-        "custom_tool_call local_shell_call": NEVER_ASKED,
+        "local_shell_call": NEVER_ASKED,
         "function_call_output computer_call_output custom_tool_call_output": INPUT,
         "local_shell_call_output apply_patch_call_output mcp_approval_response": INPUT,
         "additional_tools configuration_update": INPUT,
