@@ -24,6 +24,7 @@ from turing.gateway.paying import KeyPayer
 INSTANCE_HEADER = "x-gateway-instance"
 REVIEWED_HEADER = "x-gateway-reviewed"
 EXCHANGE_HEADER = "x-gateway-exchange"
+LONG_MESSAGE_BYTES = 2**17
 
 _object = msgspec.json.Decoder(Json)
 _INLINE_FILE = re.compile(rb'(?:;base64,|"data": ?")[A-Za-z0-9+/_-]{1000}')
@@ -59,7 +60,7 @@ class GatewayRequest:
             self.features = dialect.features(self.body, exchange.headers)
         check_tools(len(self.features.tools))
         self.size = _text_equivalent_size(raw, self.features.inputs)
-        self.may_name_files = raw.rfind(b"file_id") >= 0  # on large bodies, quicker than `in`
+        self.may_name_files = _may_name_files(raw, body)
         self.held_files: frozenset[str] = frozenset()  # those of them that the key uploaded
         self.stored_tokens: int | None = 0  # of the history that the provider holds for it
         self.payer = KeyPayer.of(key, self.features.end_user, self.features.model, exchange.headers)
@@ -154,9 +155,17 @@ class GatewayRequest:
 
 def read_object(raw: bytes) -> Json:
     body = parse(raw, _object)
-    if nesting.is_too_deep(body):
+    if nesting.is_too_deep(body, just_parsed=True):
         raise Problem(400, "parse_error", f"The body is {nesting.TOO_DEEP}")
     return body
+
+
+def _may_name_files(raw: bytes, body: Json) -> bool:
+    """Search a few long messages by their fields, and many short ones by their bytes."""
+    entries = sum(len(value) for value in body.values() if type(value) is list)
+    if len(raw) > LONG_MESSAGE_BYTES * entries:
+        return any("file_id" in name for name in nesting.field_names(body))
+    return raw.rfind(b"file_id") >= 0  # quicker than `in`
 
 
 def _text_equivalent_size(raw: bytes, inputs: frozenset[str]) -> int:
