@@ -123,9 +123,9 @@ def name_of(file: File) -> str:
 def files_in(messages: Iterable[Message]) -> Iterator[File]:
     for message in messages:
         for part in message.parts:
-            if isinstance(part, File):
+            if type(part) is File:
                 yield part
-            elif isinstance(part, ToolResult):
+            elif type(part) is ToolResult and part.files:
                 yield from part.files
 
 

@@ -44,7 +44,7 @@ def adapt(request: Request, carries: Carries, takes_system: TakesSystem) -> Requ
     taken = request.plan.fragment.names
     adapter = _Adapter(request, carries)
     choice = request.tool_choice
-    messages = [*filter(None, map(adapter.message, request.messages))]
+    messages = [sent for message in request.messages if (sent := adapter.message(message))]
     if adapter.has_system:
         messages = [*_with_system_messages(messages, request, takes_system)]
     return replace(

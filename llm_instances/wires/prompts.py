@@ -111,7 +111,7 @@ class PromptBuilder:
             messages += (Message("assistant", []), Message("tool", []), Message("user", []))
             self.names = {}
         messages[-3].parts.append(part)
-        if isinstance(part, ToolCall):
+        if type(part) is ToolCall:
             self.names[part.id] = part.name
             if part.unparsed:
                 self.adjusted.append("arguments")  # providers take only an object

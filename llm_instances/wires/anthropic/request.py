@@ -154,21 +154,13 @@ class MessagesTurns(AlternatingTurns):
         return block | {"citations": citations} if citations else text_block(block["text"])
 
     def block(self, part: Part) -> Json | None:
-        match part:
-            case Text() if part.text.strip():
-                return text_block(part.text)
-            case File():
-                return self.file(part)
-            case ToolCall():
-                return {
-                    "type": "tool_use",
-                    "id": part.id,
-                    "name": part.name,
-                    "input": part.arguments,
-                }
-            case ToolResult():
-                return self.result(part)
-        return None
+        if type(part) is Text:
+            return text_block(part.text) if part.text.strip() else None
+        if type(part) is ToolCall:
+            return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
+        if type(part) is ToolResult:
+            return self.result(part)
+        return self.file(part) if type(part) is File else None
 
     def file(self, file: File) -> Json:
         if file.upload_id:
@@ -196,7 +188,8 @@ class MessagesTurns(AlternatingTurns):
         if not content:
             text = result_text(result) or ("The tool failed." if result.is_error else "")
             content = [text_block(text)] if text else []
-            content += map(self.file, result.files)
+            if result.files:
+                content += map(self.file, result.files)
         if result.tabs and self.toolsets.get(result.call_id):
             # The result of a call about tabs may hold nothing else.
             about_tabs = result.name.endswith(("_tab", "_tabs"))

@@ -24,7 +24,7 @@ class AlternatingTurns(ABC):
     def block(self, part: Part) -> Json | None: ...
 
     def blocks(self, message: Message) -> list[Json]:
-        return [*filter(None, map(self.block, message.parts))]
+        return [block for part in message.parts if (block := self.block(part))]
 
     def written(self) -> list[Json]:
         """The conversation's turns, with neighbours of one role joined."""
@@ -53,7 +53,7 @@ def passages(result: ToolResult, plan: Plan) -> list[Source]:
 
     Claude refuses a result that mixes passages with anything else.
     """
-    if "citations" not in plan.active or result.files or result.is_error:
+    if not result.sources or "citations" not in plan.active or result.files or result.is_error:
         return []
     if not (found := [source for source in result.sources if source.text.strip()]):
         return []

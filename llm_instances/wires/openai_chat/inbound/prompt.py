@@ -14,7 +14,7 @@ from llm_instances.wires.openai_prompts import (
     written_call,
 )
 from llm_instances.wires.prompts import opening, video_type
-from llm_instances.wires.tracking import consume, take_unread
+from llm_instances.wires.tracking import Tracked, consume, take_unread
 
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 
@@ -65,7 +65,8 @@ class _ChatReader(OpenAiPromptBuilder):
             consume(message, "role", "name")  # which only repeats its call's
             self.fill(self.result(message, "tool_call_id", where), parts)
             return
-        consume(message, *(_IN_REPLIES if role == "assistant" else ("role", "id")))
+        if type(message) is Tracked:
+            consume(message, *(_IN_REPLIES if role == "assistant" else ("role", "id")))
         self.message(role, parts)
         if role == "assistant":
             refusal = optional(message, "refusal", str, where)
