@@ -15,3 +15,12 @@ def test_only_lists_and_objects_count_as_levels(is_list, leaf):
     for each in is_list:
         value = [leaf, value] if each else {"before": leaf, "inner": value}
     assert nesting.is_too_deep(value) == (len(is_list) > nesting.MAX_DEPTH)
+
+
+@given(st.lists(st.booleans(), min_size=60, max_size=70), st.sampled_from([1.5, "text", [], {}]))
+def test_json_that_was_just_parsed_has_the_same_limit(is_list, leaf):
+    value = leaf
+    for each in is_list:
+        value = [None, value] if each else {"before": None, "inner": value}
+    depth = len(is_list) + isinstance(leaf, list | dict)
+    assert nesting.is_too_deep(value, just_parsed=True) == (depth > nesting.MAX_DEPTH)

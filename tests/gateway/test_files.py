@@ -18,6 +18,7 @@ from turing.core import jobs
 from turing.core.models import Job
 from turing.gateway import state
 from turing.gateway.models import Route, StoredFile
+from turing.gateway.request import LONG_MESSAGE_BYTES
 
 NOTE = ("note.txt", b"Hi\x00\xff", "text/plain")
 WIRES = {"completions": "openai-chat", "responses": "openai-responses", "messages": "anthropic"}
@@ -122,6 +123,17 @@ def test_a_request_goes_to_the_account_that_holds_its_file(gateway, host):
     assert ask(gateway, model, file_id).headers["x-gateway-instance"] == str(holder.pk)
     assert ask(gateway, sibling.slug, file_id).status_code == 200
     assert ask(gateway, first.slug, file_id).json()["error"]["code"] == "file_held_elsewhere"
+
+
+def test_a_file_is_found_beside_a_long_text(gateway, host):
+    other = make_instance("openai", host.url, api_key="another-account")
+    holder = make_instance("openai", host.url)
+    file = {"type": "file", "file": {"file_id": upload(gateway, holder.slug)}}
+    text = {"type": "text", "text": "x" * LONG_MESSAGE_BYTES}
+    messages = [{"role": "user", "content": [file, text]}]
+    body = {"model": make_route(other, holder), "messages": messages}
+
+    assert gateway.post("/chat/completions", body).headers["x-gateway-instance"] == str(holder.pk)
 
 
 def test_a_file_serves_every_model_of_a_pattern(gateway, host):
