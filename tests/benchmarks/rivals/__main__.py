@@ -119,29 +119,11 @@ def _turing_first(contender):
     return not contender[0].startswith(("Turing", "At "))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--rivals", type=Path, help="The folder that install-rivals filled.")
-    add("--beside", nargs="+", default=[], help="Commits of Turing to measure too.")
-    add("--cases", type=re.compile, default="", help="Only the rows that match this pattern.")
-    add("--only", nargs="+", default=(names := [*CONTENDERS, "pydantic-ai"]), choices=names)
-    options = parser.parse_args()
-    rivals = options.rivals and options.rivals.resolve()
-    if rivals and [name for _, name in socket.if_nameindex()] != ["lo"]:
-        parser.error("Portkey listens on every interface: run this with `make bench`.")
-    os.sched_setaffinity(0, {servers.LOAD_CORE})
-    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-
-    contenders = {
-        name: start
-        for name, start in CONTENDERS.items()
-        if name in options.only and (rivals or name.startswith(("Turing", "Floor")))
-    }
-    earlier = {f"At {commit}": partial(servers.turing_at, commit) for commit in options.beside}
-    table = {}
+def one_round(contenders, options):
+    """Each contender's column, from servers started afresh."""
+    table, rivals = {}, options.rivals
     with tempfile.TemporaryDirectory() as folder, servers.mock(scratch := Path(folder)) as mock:
-        for name, start in sorted((contenders | earlier).items(), key=_turing_first):
+        for name, start in sorted(contenders.items(), key=_turing_first):
             print(name, file=sys.stderr)
             with start(scratch, mock, rivals) as server:
                 table[name] = measure(server, options.cases)
@@ -153,15 +135,44 @@ def main():
             ]
             printed = subprocess.check_output(["taskset", "-c", str(servers.SERVER_CORE), *turn])
             table["pydantic-ai"] = {"Agent turn, one tool round": float(printed.split()[-1])}
+    return table
 
-    print(f"| CPU ms per request | {' | '.join(table)} |\n|---{'|--:' * len(table)}|")
+
+def print_medians(rounds):
+    names = list(rounds[0])
+    print(f"| CPU ms per request | {' | '.join(names)} |\n|---{'|--:' * len(names)}|")
     for row in (*CASES, *DELAYS, *OPEN, "Idle memory (MB)", "Start (s)"):
+        samples = ([table[name][row] for table in rounds if row in table[name]] for name in names)
         cells = [
-            f"{column[row]:.3g}".replace("inf", "failed") if row in column else ""
-            for column in table.values()
+            f"{statistics.median(each):.3g}".replace("inf", "failed") if each else ""
+            for each in samples
         ]
         if any(cells):
             print(f"| {row} | {' | '.join(cells)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--rivals", type=Path, help="The folder that install-rivals filled.")
+    add("--beside", nargs="+", default=[], help="Commits of Turing to measure too.")
+    add("--cases", type=re.compile, default="", help="Only the rows that match this pattern.")
+    add("--only", nargs="+", default=(names := [*CONTENDERS, "pydantic-ai"]), choices=names)
+    add("--rounds", type=int, default=1, help="Measure this many times, and print the medians.")
+    options = parser.parse_args()
+    rivals = options.rivals = options.rivals and options.rivals.resolve()
+    if rivals and [name for _, name in socket.if_nameindex()] != ["lo"]:
+        parser.error("Portkey listens on every interface: run this with `make bench`.")
+    os.sched_setaffinity(0, {servers.LOAD_CORE})
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+
+    contenders = {
+        name: start
+        for name, start in CONTENDERS.items()
+        if name in options.only and (rivals or name.startswith(("Turing", "Floor")))
+    }
+    earlier = {f"At {commit}": partial(servers.turing_at, commit) for commit in options.beside}
+    print_medians([one_round(contenders | earlier, options) for _ in range(options.rounds)])
 
 
 main()
