@@ -239,6 +239,34 @@ def test_a_paused_postgresql_hangs_nothing(pair):
     wait_for(lambda: pair.ask(0, key).is_success)
 
 
+QUICK_RESTART = """
+import asyncio
+from django.db import connection
+from turing.core import db
+
+def backend():
+    return connection.cursor().execute("SELECT pg_backend_pid()").fetchone()[0]
+
+def end(*backends):
+    for pid in backends:
+        connection.cursor().execute("SELECT pg_terminate_backend(%s, 5000)", [pid])
+
+async def main():
+    await asyncio.to_thread(end, await db.run(backend), await db.commit(backend))
+    [failure] = await asyncio.gather(db.commit(backend), return_exceptions=True)
+    assert isinstance(failure, db.OUTAGE)
+    await db.run(backend)
+
+db.IDLE_SECONDS = 60  # however busy the machine is
+asyncio.run(main())
+"""
+
+
+def test_once_one_connection_fails_the_others_are_tested_before_use(pair):
+    done = pair.run("shell", "--no-imports", "-c", QUICK_RESTART)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_slow_query_is_not_taken_for_an_outage(pair):
     slow = "from django.db import connection as c; c.cursor().execute('SELECT pg_sleep(0.5)')"
     done = pair.run("shell", "--no-imports", "-c", slow, TURING_DATABASE_WAIT_SECONDS="0.5")

@@ -29,7 +29,8 @@ Write = tuple[Writer[Any, Any], Any, "asyncio.Future[Any]", float]
 OUTAGE = (OperationalError, InterfaceError)
 POOL_SIZE = 8
 LARGEST_GROUP = 500
-# A connection that sat idle for longer is tested first: the server may have restarted.
+# A connection that sat idle for longer is tested first: the server may have restarted. So is one
+# that has not been used since another failed.
 IDLE_SECONDS = 1.0
 # How long a group waits for a lock, before those of its writes that can go elsewhere do.
 LOCK_SECONDS = 1.0
@@ -41,7 +42,7 @@ _readers = ThreadPoolExecutor(POOL_SIZE, "db-read")
 _writer = ThreadPoolExecutor(1, "db-write", lambda: setattr(_thread, "writes", True))
 # A loop is in here from its first write until its last is done.
 _waiting: WeakKeyDictionary[asyncio.AbstractEventLoop, list[Write]] = WeakKeyDictionary()
-_silent_at = 0.0
+_failed_at = _silent_at = 0.0
 atexit.register(_writer.shutdown)
 
 
@@ -152,19 +153,20 @@ def _is_lock(error: Exception) -> bool:
 
 
 def _on_live_connection(work: Callable[[], T], asked_at: float) -> T:
-    global _silent_at
+    global _failed_at, _silent_at
     if asked_at < _silent_at:
         raise OperationalError("The database did not answer whoever was ahead in line.")
     began = time.monotonic()
-    idle = began - getattr(_thread, "used_at", 0) > IDLE_SECONDS
-    if (idle or connection.errors_occurred) and connection.connection:
+    doubtful = getattr(_thread, "used_at", 0) < max(began - IDLE_SECONDS, _failed_at)
+    if (doubtful or connection.errors_occurred) and connection.connection:
         if not connection.is_usable():
             connection.close()
         connection.errors_occurred = False
     try:
         return work()
     except OUTAGE:
-        if time.monotonic() - began > SILENT_SECONDS and not connection.is_usable():
+        _failed_at = time.monotonic()
+        if _failed_at - began > SILENT_SECONDS and not connection.is_usable():
             _silent_at = time.monotonic()
         raise
     finally:
