@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capabilities.ask import Sampling, ToolChoice
-from capabilities.events import ArgumentsDelta, Finish
+from capabilities.events import ArgumentsDelta, Finish, merge_deltas
 from capabilities.messages import (
     Citation,
     Echo,
@@ -184,7 +184,7 @@ async def test_a_call_cut_by_the_limit_is_neither_run_nor_echoed(upstream, writt
 async def test_arguments_that_come_before_the_name_are_not_lost(upstream):
     pieces = [piece('{"x"', id="a", index=0), piece(":1", "f", index=0), piece("}", index=0)]
     *deltas, call = (await hear(upstream, sse(*pieces, chunk({}, "tool_calls")))).events
-    assert deltas == [ArgumentsDelta("a", "f", '{"x":1'), ArgumentsDelta("a", "f", "}")]
+    assert list(merge_deltas(deltas)) == [ArgumentsDelta("a", "f", '{"x":1}')]
     assert call == ToolCall("a", "f", {"x": 1})
 
 
