@@ -16,6 +16,7 @@ from tests.deployment.conftest import Deployment, wait_for
 from tests.support import services
 from tests.support.dialects import anthropic, openai_responses
 from tests.support.provider import Provider
+from turing.core import config_cache
 
 ANSWER = anthropic.says("Hi", stream=False, usage=(10, 1000))
 
@@ -202,6 +203,7 @@ def test_answers_that_end_while_postgresql_is_stopped_are_delivered_and_stored_l
         ]
         pair.provider.wait_for(3)
         with pair.postgres.stopped():
+            time.sleep(config_cache.FRESH_SECONDS)  # so that no answer may rest on the cache
             stopped.set()
             response, _, turn = [each.result().raise_for_status().json() for each in running]
             waiting = list((pair.folder / "data/unrecorded").iterdir())

@@ -75,7 +75,7 @@ class Carrier:
     async def keep_calls(self, made: list[Message], turn_id: str, tokens: int) -> None:
         work = Work([], {}, turn_id, tokens)
         has_results = any(isinstance(part, ToolResult) for m in made for part in m.parts)
-        if await self.keeper.state_veto():
+        if self.keeper.state_veto():
             work.is_withheld = has_results
         elif has_results or state.is_opaque(made):  # or the client's own copy will do
             work.messages, work.calls = made, {new: old for old, new in self.handed.items()}

@@ -26,6 +26,7 @@ from turing.gateway import (
     google_embeddings,
     keeping,
     listing,
+    vetoes,
 )
 from turing.gateway.dispatch import dispatch
 from turing.gateway.google_stream import GoogleStream
@@ -112,6 +113,8 @@ async def _handle(
         incoming = GatewayRequest(exchange, dialect, key, await exchange.body(), **in_path)
     try:
         access.require_model(key, incoming.features.model)
+        # Now, since a reply that is paid for must not depend on a read from the database.
+        incoming.closed_instances = await vetoes.instances()
         with WhileConnected(exchange):
             await serve(incoming)
     except FAILURES as error:

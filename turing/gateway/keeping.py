@@ -68,7 +68,6 @@ async def serve(
 ) -> None:
     """Answer a request, and then keep it, however it has ended."""
     began_at, status, problem = timezone.now(), Turn.Status.CANCELLED, None
-    closed = await vetoes.instances()
     veto = await vetoes.on_model(incoming.key, incoming.features.model)
     incoming.sent, incoming.exchange_id = [], str(uuid.uuid4())
     try:
@@ -79,7 +78,8 @@ async def serve(
         raise problem from None
     finally:
         try:
-            if incoming.instance_id in closed:  # which an overflow may have led to
+            # An overflow may have led to an instance that is not behind the model.
+            if incoming.instance_id in incoming.closed_instances:
                 veto = vetoes.ON_INSTANCE
             kept = _pack(incoming, began_at, status, problem, veto)
             await backlog.store(lambda: kept)

@@ -36,6 +36,7 @@ class GatewayRequest:
     exchange_id = ""  # under which it is kept, if it is
     preferred_instance_id = ""  # which can read more of the conversation than others can
     calls_with_state: frozenset[str] = frozenset()  # ids of calls that had reasoning behind them
+    closed_instances: frozenset[str] = frozenset()  # ids of those that store nothing
 
     def __init__(
         self,
@@ -86,10 +87,15 @@ class GatewayRequest:
         """Whose text it holds, and so with whom anything that is kept of it is erased."""
         return self.payer.end_user_id
 
-    async def state_veto(self) -> str:
-        """Why no text or reasoning of this reply can be kept for the next request, if so."""
-        on_instance = self.instance_id in await vetoes.instances()
+    @property
+    def veto(self) -> str:
+        """Why the operator lets nothing of this reply be stored, if that is so."""
+        on_instance = self.instance_id in self.closed_instances
         return vetoes.ON_INSTANCE if on_instance else vetoes.on_key(self.key)
+
+    def state_veto(self) -> str:
+        """Why no text or reasoning of this reply can be kept for the next request, if so."""
+        return self.veto
 
     async def keep_state(self, place: str, data: bytes) -> None:
         await state.seal(place, data, self.payer.key_id, self.end_user_id)

@@ -28,7 +28,7 @@ class Keeper(Protocol):
 
     key: Key
 
-    async def state_veto(self) -> str: ...
+    def state_veto(self) -> str: ...
 
     async def keep_state(self, place: str, data: bytes) -> None: ...
 
@@ -71,7 +71,7 @@ async def save(keeper: Keeper, history: Sequence[Message], made: Sequence[Messag
     """
     if not (made[-1].calls and is_opaque(made)):
         return ""
-    if not (veto := await keeper.state_veto()):
+    if not (veto := keeper.state_veto()):
         place = _call_digest(str(keeper.key.pk), _first_message_digest(history), made[-1].calls[0])
         await keeper.keep_state(place, msgspec.json.encode(made))
     return veto

@@ -41,7 +41,6 @@ class ResponsesRequest(GatewayRequest):
     sealed_state: list[Json]  # the history's items that carry state, which no model is sent
     state_places: list[str]  # of the state that it has kept
     previous_id: str | None
-    closed_instances: frozenset[str] = frozenset()
     outcome: Outcome
 
     @classmethod
@@ -66,7 +65,6 @@ class ResponsesRequest(GatewayRequest):
             self.sealed_state = [*filter(carried.is_sealed, known.items)]
             self.calls_with_state = carried.calls_with_state(known.items)
         self.preferred_instance_id = known.instance_id
-        self.closed_instances = await vetoes.instances()
         self.outcome = Outcome(self._stated, lambda: not self.is_stored, self._has_reasoning_state)
         self.dialect = DIALECT.reporting_to(self.outcome)
         self.features.wanted.pop(STORE, None)  # it is Turing that stores, or does not
@@ -87,12 +85,6 @@ class ResponsesRequest(GatewayRequest):
         return without(body, PREVIOUS) | held | {"input": known.items}
 
     @property
-    def veto(self) -> str:
-        """Why the operator lets nothing of this response be stored, if that is so."""
-        on_instance = self.instance_id in self.closed_instances
-        return vetoes.ON_INSTANCE if on_instance else vetoes.on_key(self.key)
-
-    @property
     def is_stored(self) -> bool:
         return self.body.get("store") is not False and not self.veto
 
@@ -100,7 +92,7 @@ class ResponsesRequest(GatewayRequest):
     def end_user_id(self) -> str:
         return self.payer.end_user_id or self.history.end_user_id
 
-    async def state_veto(self) -> str:
+    def state_veto(self) -> str:
         return ""  # the client carries what is not stored
 
     async def keep_state(self, place: str, data: bytes) -> None:
