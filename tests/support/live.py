@@ -1,5 +1,6 @@
 """The whole product on a loopback port, with its users. Loaded as a pytest plugin."""
 
+import asyncio
 import json
 import threading
 import time
@@ -11,6 +12,7 @@ import uvicorn
 from tests.support.calls import KEY
 
 PASSWORD = "correct horse battery"
+LAST_CALLS_SECONDS = 3
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +30,8 @@ def _server(django_db_setup):
     while not server.started:
         assert thread.is_alive()
         time.sleep(0.01)
-    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    yield server
     server.should_exit = True
     thread.join(10)
 
@@ -39,7 +42,17 @@ def live(_server, transactional_db):
     from turing.core import config_cache
 
     config_cache.clear()
-    return _server
+    yield _server.url
+    # A call whose client has left is recorded later, which must not be in the next test.
+    asyncio.run_coroutine_threadsafe(_settle(_server), _server.servers[0].get_loop()).result()
+
+
+async def _settle(server):
+    from turing.core import db
+
+    if server.server_state.tasks:
+        await asyncio.wait(server.server_state.tasks, timeout=LAST_CALLS_SECONDS)
+    await db.drain()
 
 
 @pytest.fixture
