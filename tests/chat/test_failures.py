@@ -10,6 +10,7 @@ from tests.support.calls import KEY
 from tests.support.chat import Talk, dialect, http_tool, instance_on, talk_on
 from tests.support.live import make_agent
 from tests.support.provider import Answer, sse
+from turing.core import config_cache
 
 CLAUDE, GPT = dialect("anthropic"), dialect("openai-responses")
 HEL = (
@@ -139,10 +140,12 @@ def test_a_retry_goes_on_from_the_saved_results_and_reruns_no_tool(api, servers,
 
 
 def test_a_model_that_refuses_tools_gets_them_inline_from_then_on(api, provider):
+    config_cache.catch_up()  # so that the agent is made just after a check
     ollama = dialect("ollama")
     provider.answer(Answer({"error": "smol does not support tools"}, 400))
     provider.default = ollama.says("Hi", stream=False)
     talk = talk_on(api, "ollama", provider, picks=["turing-date-time"])
     for _ in range(2):
         assert [verdict["key"] for verdict in talk.say()["degraded"]] == ["tool-calling"]
+        config_cache.catch_up()
     assert ["tools" in body for body in provider.bodies] == [True, False, False]

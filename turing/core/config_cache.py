@@ -100,7 +100,8 @@ def catch_up() -> None:
 
 
 def clear() -> None:
-    _cache.loads = {}
+    # The next use reads the stamp first, or a later check would drop what is loaded meanwhile.
+    _cache.loads, _cache.fresh_until = {}, 0.0
 
 
 def _on_change(update_fields: frozenset[str] | None = None, action: str = "", **_: Any) -> None:
